@@ -1,0 +1,61 @@
+"""Train game-level generators by reinforcement learning.
+
+Importing the package registers `{problem}-{representation}-v0` with Gymnasium. Everything
+heavier is loaded on first use.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+_HERE = Path(__file__).parent
+if not (_HERE / "problems").is_dir():
+    # Git wrote the links to problems/, representations/ and viewer/ as plain files.
+    __path__.append(str(_HERE.parent))
+
+from pcgrl.core import InputError, Level  # noqa: E402
+from pcgrl.envs.registration import register_envs  # noqa: E402
+from pcgrl.problems import get_problem  # noqa: E402
+
+if TYPE_CHECKING:
+    from pcgrl.api import evaluate, generate
+    from pcgrl.checking import check
+    from pcgrl.levels import read_levels, write_levels
+    from pcgrl.plots import plot
+    from pcgrl.training.trainer import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "Level",
+    "check",
+    "evaluate",
+    "generate",
+    "get_problem",
+    "plot",
+    "read_levels",
+    "train",
+    "write_levels",
+]
+
+_LAZY = {
+    "check": "checking",
+    "evaluate": "api",
+    "generate": "api",
+    "plot": "plots",
+    "read_levels": "levels",
+    "train": "training.trainer",
+    "write_levels": "levels",
+}
+
+register_envs()
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'pcgrl' has no attribute {name!r}")
+    return getattr(import_module(f"pcgrl.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})

@@ -1,0 +1,126 @@
+"""Steps per CPU-second under random actions, beside gym-pcgrl where it is installed."""
+
+import json
+import platform
+import subprocess
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from pcgrl.core import InputError
+from pcgrl.core.duration import parse_duration
+from pcgrl.core.errors import one_of
+from pcgrl.envs.registration import ENV_IDS
+from pcgrl.storage import PathLike
+
+FORMAT_VERSION = 1
+_PEER_PROBLEMS = ("binary", "ddave")
+_PEER_GRACE_SECONDS = 120
+
+# Run by the peer's interpreter, which has the old gym API and cannot import us.
+_PEER_LOOP = """
+import json, sys, time
+import gym, gym_pcgrl
+env, seconds = gym.make(sys.argv[1]), float(sys.argv[2])
+env.seed(0)
+env.reset()
+steps, started = 0, time.process_time()
+while not steps or time.process_time() - started < seconds:
+    if env.step(env.action_space.sample())[2]:
+        env.reset()
+    steps += 1
+print(json.dumps(steps / (time.process_time() - started)))
+"""
+
+
+def bench(
+    env_ids: Iterable[str] = (),
+    *,
+    peer_python: PathLike | None = None,
+    envs: int = 512,
+    seconds: str | float = 1.0,
+) -> dict[str, Any]:
+    """Time each env (by default all) for `seconds` of CPU: as a batch, alone, and in the peer."""
+    chosen = [one_of("env", env_id, ENV_IDS) for env_id in env_ids] or list(ENV_IDS)
+    cpu_seconds = parse_duration(seconds)
+    if peer_python is not None:
+        _peer_rate(peer_python, "binary-narrow-v0", 0)  # fail before the long part
+    results = []
+    for env_id in chosen:
+        batch, peer = _batch_rate(env_id, envs, cpu_seconds), None
+        if peer_python is not None and ENV_IDS[env_id][0] in _PEER_PROBLEMS:
+            peer = _peer_rate(peer_python, env_id, cpu_seconds)
+        results.append(
+            {
+                "env": env_id,
+                "steps_per_cpu_second": batch,
+                "single_steps_per_cpu_second": _single_rate(env_id, cpu_seconds),
+                "peer_steps_per_cpu_second": peer,
+                "speedup": batch / peer if peer else None,
+            }
+        )
+    machine = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
+    return {"format_version": FORMAT_VERSION, "machine": machine, "envs": envs, "results": results}
+
+
+def _batch_rate(env_id: str, envs: int, seconds: float) -> float:
+    env = gymnasium.make_vec(env_id, num_envs=envs)
+    env.reset(seed=0)
+    resetting = 0
+
+    def step() -> int:
+        # A row spends the call after its episode on the reset: that is timed, but is no step.
+        nonlocal resetting
+        stepped = envs - resetting
+        _, _, terminated, truncated, _ = env.step(env.action_space.sample())
+        resetting = int(np.count_nonzero(terminated | truncated))
+        return stepped
+
+    return _rate(step, seconds)
+
+
+def _single_rate(env_id: str, seconds: float) -> float:
+    env = gymnasium.make(env_id)
+    env.reset(seed=0)
+
+    def step() -> int:
+        _, _, terminated, truncated, _ = env.step(env.action_space.sample())
+        if terminated or truncated:
+            env.reset()
+        return 1
+
+    return _rate(step, seconds)
+
+
+def _rate(step: Callable[[], int], seconds: float) -> float:
+    for _ in range(20):  # compile
+        step()
+    steps, started = 0, time.process_time()
+    while not steps or time.process_time() - started < seconds:
+        steps += sum(step() for _ in range(10))
+    return steps / (time.process_time() - started)
+
+
+def _peer_rate(python: PathLike, env_id: str, seconds: float) -> float:
+    try:
+        done = subprocess.run(
+            [python, "-c", _PEER_LOOP, env_id, str(seconds)],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=10 * seconds + _PEER_GRACE_SECONDS,
+            check=False,
+        )
+    except OSError as error:
+        raise InputError(f"cannot run {python}: {error.strerror}") from None
+    except subprocess.TimeoutExpired:
+        raise InputError(f"{python} did not finish timing gym-pcgrl") from None
+    try:
+        return float(json.loads(done.stdout.splitlines()[-1]))
+    except (IndexError, ValueError, TypeError):
+        cause = (done.stderr.strip().splitlines() or ["it printed no result"])[-1]
+        raise InputError(f"{python} cannot run gym-pcgrl: {cause}") from None

@@ -1,0 +1,57 @@
+"""The `pcgrl` command: parsing and wiring only. Heavy imports wait inside the commands."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import pcgrl
+from pcgrl.cli import bench, catalogue, check, evaluate, generate, plot, train
+from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, say
+from pcgrl.core import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("list")(catalogue.list_all)
+for _command in (
+    train.train, generate.generate, evaluate.evaluate, check.check, plot.plot, bench.bench,
+):  # fmt: skip
+    app.command()(_command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Train game-level generators by reinforcement learning, and get checked levels from them.
+
+    Exit codes: 0 done, 1 fell short, 2 bad input.
+    """
+    if version:
+        print(f"pcgrl {pcgrl.__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit code."""
+    try:
+        return int(app(arguments, prog_name="pcgrl", standalone_mode=False) or 0)
+    except InputError as error:
+        say(f"error: {error}")
+    except typer.TyperException as error:
+        message = getattr(error, "format_message", error.__str__)()
+        say(f"error: {message.replace('(Possible options:', '(did you mean')}")
+    except OSError as error:
+        say(f"error: {error.filename or 'a file'}: {error.strerror}")
+        return FELL_SHORT
+    finally:
+        sys.stderr.flush()
+    return BAD_INPUT

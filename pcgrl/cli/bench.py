@@ -1,0 +1,45 @@
+"""`pcgrl bench`."""
+
+import json
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pcgrl.cli.console import announce_compiling, print_table, say
+from pcgrl.cli.options import AsJson
+
+_COLUMNS = {
+    "steps_per_cpu_second": "batch",
+    "single_steps_per_cpu_second": "one env",
+    "peer_steps_per_cpu_second": "gym-pcgrl",
+    "speedup": "batch / gym-pcgrl",
+}
+
+
+def bench(
+    env_ids: Annotated[
+        list[str] | None,
+        Argument(metavar="[ENV]...", help="Such as binary-narrow-v0. Default: all."),
+    ] = None,
+    peer_python: Annotated[
+        str | None, Option(metavar="PATH", help="A Python that can import gym_pcgrl.")
+    ] = None,
+    envs: Annotated[int, Option(metavar="N", help="Size of the batch.")] = 512,
+    time: Annotated[str, Option(metavar="T", help="CPU time for each figure.")] = "1s",
+    as_json: AsJson = False,
+) -> None:
+    """Measure the engine's steps per CPU-second."""
+    from pcgrl import benchmark
+
+    announce_compiling()
+    report = benchmark.bench(env_ids or (), peer_python=peer_python, envs=envs, seconds=time)
+    if as_json:
+        print(json.dumps(report))
+        return
+    say(f"Steps per CPU-second with random actions; a batch is {envs} envs.")
+    keys = [key for key in _COLUMNS if any(result[key] for result in report["results"])]
+    rows = [
+        [result["env"], *(f"{result[key]:,.0f}" if result[key] else "-" for key in keys)]
+        for result in report["results"]
+    ]
+    print_table([["env", *(_COLUMNS[key] for key in keys)], *rows])

@@ -1,0 +1,83 @@
+"""Results go to stdout; messages and progress go to stderr."""
+
+import sys
+import time
+from collections.abc import Sequence
+from types import TracebackType
+from typing import Self
+
+from pcgrl.core.errors import printable
+
+FELL_SHORT, BAD_INPUT = 1, 2
+_LOG_SECONDS = 10.0
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def print_table(rows: Sequence[Sequence[str]], *, numbers: bool = True) -> None:
+    """The first row is the heading. With `numbers`, all columns but the first align right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            cell.rjust(width) if numbers and index else cell.ljust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        print(printable("  ".join(cells).rstrip()))
+
+
+def announce_compiling() -> None:
+    """Explain the pause on first use, if there turns out to be one."""
+    from pcgrl.kernels import compiler
+
+    compiler.on_first_compile(lambda: say("Compiling kernels; they are cached for next time."))
+
+
+class ProgressBar:
+    """A live bar on a terminal; elsewhere, a plain line now and then."""
+
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+        console = Console(stderr=True)
+        self._is_live = console.is_interactive
+        self._bar = Progress(
+            BarColumn(bar_width=16),
+            TaskProgressColumn(),
+            TextColumn("{task.description}", markup=False),
+            console=console,
+            disable=not self._is_live,
+            refresh_per_second=4,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task("starting", total=1.0)
+        self._logged = time.monotonic()
+        self._unlogged = ""
+
+    def update(self, fraction: float, text: str) -> None:
+        if self._is_live:
+            self._bar.start()
+            self._bar.update(self._task, completed=fraction, description=text)
+            return
+        self._unlogged = f"{fraction:4.0%}  {text}"
+        if time.monotonic() - self._logged >= _LOG_SECONDS:
+            say(self._unlogged)
+            self._logged, self._unlogged = time.monotonic(), ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+        if self._unlogged:
+            say(self._unlogged)
+
+
+def clock_time(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}:{rest:02}"

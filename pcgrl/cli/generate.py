@@ -1,0 +1,61 @@
+"""`pcgrl generate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from pcgrl.cli.console import FELL_SHORT, ProgressBar, announce_compiling, say
+from pcgrl.cli.options import Budget, Force, LevelSize, SourceName, TargetList, pairs
+from pcgrl.interrupts import stop_requests
+
+_METHODS = {
+    "auto": "the policy, with search to finish what it misses",
+    "policy": "the policy alone",
+    "search": "search",
+}
+
+
+def generate(
+    source: SourceName,
+    out: Annotated[
+        Path,
+        Option(metavar="PATH", help="A .jsonl, .txt or .png file, or with --format a folder."),
+    ],
+    count: Annotated[int, Option("-n", "--count", metavar="N", help="How many levels.")] = 1,
+    format: Annotated[
+        str | None, Option(metavar="F", help="jsonl, txt or png: one file for each level.")
+    ] = None,
+    method: Annotated[str, Option(metavar="M", help="auto, policy or search.")] = "auto",
+    seed: Annotated[
+        int | None, Option(metavar="N", help="The same seed gives the same levels.")
+    ] = None,
+    size: LevelSize = None,
+    budget: Budget = None,
+    targets: TargetList = None,
+    time: Annotated[str, Option(metavar="T", help="Stop after this long.")] = "5m",
+    force: Force = False,
+) -> None:
+    """Make N different levels, each checked by the solver."""
+    from pcgrl.api import stream_levels
+    from pcgrl.levels import LevelOutput
+
+    announce_compiling()
+    output = LevelOutput(out, format, force=force)
+    stream = stream_levels(
+        source, count, method=method, seed=seed, size=size, budget=budget,
+        targets=pairs("--target", targets), time=time,
+    )  # fmt: skip
+    task = stream.task
+    output.expect(count, task.size)
+    method = _METHODS[stream.method]
+    say(f"Making {task.size} {task.problem.name} levels by {method}; seed {stream.seed}.")
+    with stop_requests(stream.interrupt), output, ProgressBar() as bar:
+        for level in stream:
+            output.add(level)
+            bar.update(stream.made / count, f"{stream.made:,} levels, {stream.attempts:,} attempts")
+    if stream.made:
+        print(out)
+    if stream.shortfall:
+        say(f"Fell short: {stream.shortfall}.")
+        raise Exit(FELL_SHORT)

@@ -1,0 +1,68 @@
+"""`pcgrl train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import pcgrl
+from pcgrl.cli.console import ProgressBar, announce_compiling, clock_time, say
+from pcgrl.cli.options import Force, LevelSize, ProblemName, pairs
+from pcgrl.problems import get_problem
+
+if TYPE_CHECKING:
+    from pcgrl.training.reporting import Progress
+
+
+def train(
+    problem: ProblemName,
+    representation: Annotated[
+        str | None,
+        Option("--representation", "-r", metavar="NAME", help="narrow, turtle or wide (default)."),
+    ] = None,
+    time: Annotated[
+        str | None, Option(metavar="T", help="How long, such as 90s or 5m (default).")
+    ] = None,
+    steps: Annotated[int | None, Option(metavar="N", help="Train for N steps instead.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="RUN", help="Default: runs/PROBLEM-REPRESENTATION.")
+    ] = None,
+    budget: Annotated[
+        float | None, Option(metavar="F", help="Share of cells an episode may change (0.4).")
+    ] = None,
+    size: LevelSize = None,
+    envs: Annotated[int | None, Option(metavar="N", help="Levels edited at once.")] = None,
+    threads: Annotated[int | None, Option(metavar="N", help="CPU threads.")] = None,
+    device: Annotated[str | None, Option(metavar="D", help="cpu (default), cuda or auto.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="Settings as TOML, or a run's config.json.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="One setting, such as ppo.gamma=0.98."),
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Train a generator. Ctrl-C saves it and stops."""
+    announce_compiling()
+    get_problem(problem)  # a misspelt name should not wait for torch
+    with ProgressBar() as bar:
+        run = pcgrl.train(
+            problem, representation, time=time, steps=steps, out=out, budget=budget, size=size,
+            envs=envs, threads=threads, device=device, seed=seed, config=config,
+            settings=pairs("--set", settings), force=force,
+            on_progress=lambda progress: bar.update(progress.fraction, _describe(progress)),
+        )  # fmt: skip
+    ending = "Interrupted and saved after" if run.interrupted else "Trained for"
+    say(
+        f"{ending} {run.steps:,} steps in {clock_time(run.seconds)}. "
+        f"Best success on held-out starts: {run.best_score:.1%}."
+    )
+    print(run.path)
+
+
+def _describe(progress: "Progress") -> str:
+    success = "-" if progress.success_rate is None else f"{progress.success_rate:.1%}"
+    left = "-" if progress.seconds_left is None else clock_time(progress.seconds_left)
+    return f"success {success}  {progress.steps_per_second:,.0f} steps/s  {left} left"

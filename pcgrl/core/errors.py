@@ -1,0 +1,46 @@
+"""The error for bad input, and the checks that many callers share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+
+MAX_SEED = 2**64 - 1
+
+
+class InputError(ValueError):
+    """Something the user gave is wrong. The message names the place and the cause."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not in `known`, with the nearest one suggested."""
+    choices = list(known)
+    nearest = get_close_matches(str(name).lower(), choices, n=1)
+    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
+    return InputError(f"unknown {kind} {name!r}: {hint}Choose from {', '.join(choices)}")
+
+
+def one_of(kind: str, name: object, known: Iterable[str]) -> str:
+    """`name` as it is spelt in `known`, whatever its letter case."""
+    choices = list(known)
+    for choice in choices:
+        if isinstance(name, str) and name.lower() == choice.lower():
+            return choice
+    raise unknown_name(kind, name, choices)
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if low <= number and (high is None or number <= high):
+            return number
+    allowed = f"at least {low}" if high is None else f"from {low} to {high:,}"
+    raise InputError(f"{name} must be a whole number, {allowed}; got {value!r}")
+
+
+def checked_seed(seed: object) -> int:
+    return whole_number("seed", seed, 0, MAX_SEED)
+
+
+def printable(text: object) -> str:
+    """`text` with control characters spelt out, so that it cannot drive a terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))

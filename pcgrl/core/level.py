@@ -1,0 +1,125 @@
+"""A level: a grid of one problem's tiles."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pcgrl.core.arrays import Bytes
+from pcgrl.core.errors import InputError
+from pcgrl.core.metric import Range
+from pcgrl.core.play import Verdict
+from pcgrl.core.size import Size
+
+if TYPE_CHECKING:
+    from pcgrl.core.problem import Problem
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Level:
+    """Metrics and verdict come from the grid on first use, never from a file's word."""
+
+    problem: Problem
+    grid: Bytes  # [y, x], read-only
+    targets: Mapping[str, Range] = field(default_factory=dict)  # in place of the problem's own
+    details: Mapping[str, Any] = field(default_factory=dict)  # where it came from
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "grid", _checked_grid(self.problem, self.grid))
+
+    @classmethod
+    def from_rows(cls, problem: Problem, rows: str | Sequence[str]) -> Level:
+        """From rows of tile characters: a list, or one string with a row on each line."""
+        lines = rows.split() if isinstance(rows, str) else rows
+        if not lines or not all(isinstance(row, str) for row in lines):
+            raise InputError("rows must be a list of strings, at least one")
+        Size.parse((len(lines[0]), len(lines)))
+        numbers = []
+        for y, row in enumerate(lines):
+            try:
+                numbers.append(problem.read_row(row, len(lines[0])))
+            except InputError as error:
+                raise InputError(f"row {y + 1}: {error}") from None
+        return cls(problem, np.array(numbers, np.uint8))
+
+    @property
+    def size(self) -> Size:
+        return Size(self.grid.shape[1], self.grid.shape[0])
+
+    @property
+    def rows(self) -> list[str]:
+        return self.problem.write_rows(self.grid)
+
+    @cached_property
+    def metrics(self) -> dict[str, int]:
+        return self.problem.measure_level(self.grid)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return self.problem.solve(self.grid.copy())
+
+    @property
+    def solution(self) -> str | None:
+        return self.verdict.solution.moves if self.verdict.solution else None
+
+    @property
+    def goal(self) -> dict[str, Range]:
+        return self.problem.goal(self.size) | dict(self.targets)
+
+    @property
+    def missed(self) -> list[str]:
+        """The metrics that lie outside the goal."""
+        return [name for name, wanted in self.goal.items() if not wanted.holds(self.metrics[name])]
+
+    @property
+    def goal_met(self) -> bool:
+        return not self.missed and self.verdict.status == "playable"
+
+    def fingerprint(self) -> bytes:
+        """The same for a level, its mirror images and its rotations."""
+        shape, tiles = min(
+            (view.shape, view.tobytes())
+            for grid in (self.grid, self.grid.T)
+            for view in (grid, grid[::-1], grid[:, ::-1], grid[::-1, ::-1])
+        )
+        return hashlib.blake2b(repr(shape).encode() + tiles, digest_size=16).digest()
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Level)
+            and self.problem.name == other.problem.name
+            and np.array_equal(self.grid, other.grid)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.problem.name, self.grid.tobytes()))
+
+    def __str__(self) -> str:
+        return "\n".join(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<Level {self.problem.name} {self.size}>"
+
+
+def _checked_grid(problem: Problem, tiles: object) -> Bytes:
+    try:
+        grid = np.asarray(tiles)
+    except ValueError:
+        raise InputError("a level's rows must all be the same length") from None
+    if grid.ndim != 2 or grid.dtype.kind not in "iub":
+        raise InputError("a level must be a 2-D array of tile numbers")
+    Size.parse(grid.shape[::-1])
+    if grid.min() < 0 or grid.max() >= len(problem.tiles):
+        y, x = np.argwhere((grid < 0) | (grid >= len(problem.tiles)))[0]
+        raise InputError(
+            f"unknown tile {grid[y, x]} at {x},{y}: "
+            f"{problem.name} has tiles 0 to {len(problem.tiles) - 1}"
+        )
+    copy = np.array(grid, np.uint8, order="C")
+    copy.flags.writeable = False
+    return copy

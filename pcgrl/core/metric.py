@@ -1,0 +1,70 @@
+"""What is measured in a level, and where it should lie."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal, NamedTuple
+
+from pcgrl.core.errors import InputError
+
+
+class Range(NamedTuple):
+    """Both ends are included; an open end is infinite."""
+
+    low: float = -math.inf
+    high: float = math.inf
+
+    @classmethod
+    def parse(cls, value: object) -> "Range":
+        """From `40`, `"40"`, `"40..60"`, `"40.."`, `"..60"`, or a pair (None for an open end)."""
+        ends = value
+        if isinstance(value, Integral):
+            ends = value, value
+        elif isinstance(value, str):
+            text = value.replace(" ", "")
+            if re.fullmatch(r"\d{1,9}|\d{1,9}\.\.\d{0,9}|\.\.\d{1,9}", text):
+                parts = [int(part) if part else None for part in text.split("..")]
+                ends = parts[0], parts[-1]
+        if isinstance(ends, tuple | list) and len(ends) == 2:
+            low, high = _end(ends[0], -math.inf), _end(ends[1], math.inf)
+            if low is not None and high is not None:
+                if low > high:
+                    raise InputError(f"the range {value!r} ends before it begins")
+                return cls(low, high)
+        raise InputError(
+            f"a range is whole numbers, such as 40, 40..60, 40.. or ..60; got {value!r}"
+        )
+
+    def holds(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+    def __str__(self) -> str:
+        low, high = (f"{end:.0f}" if math.isfinite(end) else "" for end in self)
+        return low if self.low == self.high else f"{low}..{high}"
+
+
+def _end(value: object, open_end: float) -> float | None:
+    if value is None or value == open_end:
+        return open_end
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    return value if isinstance(value, float) and value.is_integer() else None
+
+
+ANY = Range()
+RangeLike = int | str | tuple[float | None, float | None]
+Targets = Mapping[str, RangeLike]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A whole number measured in a level. The score loses `weight` per unit outside `target`."""
+
+    name: str
+    target: Range = ANY
+    weight: float = 1.0
+    in_goal: bool = True  # False: it only shapes the reward
+    scales_with: Literal["length", "area"] | None = None
+    from_start: bool = False  # the target is counted from the value in the episode's start

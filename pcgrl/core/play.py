@@ -1,0 +1,26 @@
+"""Playing a level: a position, a way to win, and whether there is one."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Outcome = Literal["playing", "won", "lost"]
+
+
+class PlayState(NamedTuple):
+    x: int
+    y: int
+    outcome: Outcome = "playing"
+    memory: tuple[int, ...] = ()  # whatever else the game tracks, such as a held key
+
+
+@dataclass(frozen=True)
+class Solution:
+    moves: str  # letters from `Problem.moves`
+    cells: tuple[tuple[int, int], ...]  # (x, y) at the start and after each move
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Literal["playable", "unplayable", "unknown"]
+    reason: str = ""
+    solution: Solution | None = None

@@ -1,0 +1,141 @@
+"""What a game gives the toolkit."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.core.errors import InputError, one_of, unknown_name
+from pcgrl.core.metric import ANY, Metric, Range, Targets
+from pcgrl.core.play import PlayState, Solution, Verdict
+from pcgrl.core.size import Size
+from pcgrl.core.tile import Tile
+
+
+class Problem(ABC):
+    """The rules of one game, at any size. A problem holds no state.
+
+    The batch methods get arrays with one level in each row, and work on the listed `rows` only.
+    """
+
+    name: str
+    summary: str
+    version: int = 1  # raised when a change of rules, metrics or planes outdates trained models
+    default_size: Size
+    tiles: tuple[Tile, ...]
+    metrics: tuple[Metric, ...]  # with their targets at the default size
+    moves: Mapping[str, str]  # letter in a solution -> name
+    planes: tuple[str, ...] = ()  # what `measure` can tell a policy about each cell
+    side_view: bool = False  # how pictures show it
+    goal_bonus: float = 10.0
+
+    @abstractmethod
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        """Draw the task's start levels, and lock the cells that must stay."""
+
+    def draw_generation_starts(
+        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        """Draw starts for making levels. A published task may have better ones than its own."""
+        self.draw_starts(grids, locks, streams, rows)
+
+    @abstractmethod
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+        """Fill `values[row, metric]`, and `planes[row, y, x, plane]` unless it is empty."""
+
+    @abstractmethod
+    def solve(self, grid: Bytes) -> Verdict:
+        """A shortest win, or the reason why there is none."""
+
+    @abstractmethod
+    def begin(self, grid: Bytes) -> PlayState:
+        """The player's first position. Raises InputError if the level has none."""
+
+    @abstractmethod
+    def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
+        """The position after one of `moves`."""
+
+    def replay(self, grid: Bytes, moves: str) -> list[PlayState]:
+        """Every position from the first, until the moves run out or the game ends."""
+        states = [self.begin(grid)]
+        for move in moves:
+            if move not in self.moves:
+                raise unknown_name("move", move, self.moves)
+            if states[-1].outcome != "playing":
+                break
+            states.append(self.move(grid, states[-1], move))
+        return states
+
+    def proven(self, grid: Bytes, moves: str) -> Verdict:
+        """The verdict for a solver's answer, once it has been replayed to a win."""
+        states = self.replay(grid, moves)
+        if states[-1].outcome != "won":
+            raise RuntimeError(f"the {self.name} solver's moves do not win: {moves}")
+        cells = tuple((state.x, state.y) for state in states)
+        return Verdict("playable", solution=Solution(moves, cells))
+
+    def measure_level(self, grid: Bytes) -> dict[str, int]:
+        values = np.zeros((1, len(self.metrics)), np.int64)
+        no_planes = np.zeros((1, *grid.shape, 0), np.uint8)
+        self.measure(grid[None].copy(), np.zeros(1, np.int64), values, no_planes)
+        return dict(zip(self.metric_names, values[0].tolist(), strict=True))
+
+    @cached_property
+    def metric_names(self) -> tuple[str, ...]:
+        return tuple(metric.name for metric in self.metrics)
+
+    def metrics_at(self, size: Size) -> tuple[Metric, ...]:
+        """The metrics, with their targets scaled to `size`."""
+        ratios = {
+            "length": (sum(size), sum(self.default_size)),
+            "area": (size.cells, self.default_size.cells),
+        }
+        return tuple(
+            replace(metric, target=_scaled(metric.target, *ratios[metric.scales_with]))
+            if metric.scales_with
+            else metric
+            for metric in self.metrics
+        )
+
+    def goal(self, size: Size) -> dict[str, Range]:
+        """The ranges that a good level of this size lies in."""
+        return {m.name: m.target for m in self.metrics_at(size) if m.in_goal and m.target != ANY}
+
+    def parse_targets(self, targets: Targets | None) -> dict[str, Range]:
+        if targets is None:
+            return {}
+        if not isinstance(targets, Mapping):
+            raise InputError(f"targets must map metric names to ranges; got {targets!r}")
+        return {
+            one_of("metric", name, self.metric_names): Range.parse(wanted)
+            for name, wanted in targets.items()
+        }
+
+    @cached_property
+    def tile_numbers(self) -> dict[str, int]:
+        """Character to tile number, in the other letter case too where that is no other tile."""
+        exact = {tile.char: number for number, tile in enumerate(self.tiles)}
+        return {char.swapcase(): number for char, number in exact.items()} | exact
+
+    def read_row(self, row: str, width: int) -> list[int]:
+        for column, char in enumerate(row, 1):
+            if char not in self.tile_numbers:
+                known = " ".join(tile.char for tile in self.tiles)
+                raise InputError(
+                    f"unknown tile {char!r} in column {column}; {self.name} has {known}"
+                )
+        if len(row) != width:
+            raise InputError(f"ragged rows: this one has {len(row)} tiles, the first has {width}")
+        return [self.tile_numbers[char] for char in row]
+
+    def write_rows(self, grid: Bytes) -> list[str]:
+        chars = dict(enumerate(tile.char for tile in self.tiles))
+        return [row.tobytes().decode("latin-1").translate(chars) for row in grid]
+
+
+def _scaled(target: Range, new: int, default: int) -> Range:
+    return Range(*(max(1, end * new // default) if 0 < end < math.inf else end for end in target))

@@ -1,0 +1,228 @@
+"""The state of a batch of episodes, and its step and reset."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pcgrl.core import InputError, Level, Metric, Range
+from pcgrl.core.arrays import NO_TILE, Bytes, Flags, Ints
+from pcgrl.core.errors import checked_seed, whole_number
+from pcgrl.core.metric import ANY, Targets
+from pcgrl.engine import stepping
+from pcgrl.engine.task import Task
+from pcgrl.kernels.streams import choose, seeded_streams
+
+MAX_ROWS = 65_536
+MAX_BATCH_CELLS = 2**26
+
+LevelLike = Level | str | Sequence[str] | ArrayLike
+
+
+class Engine:
+    """A batch of episodes of one task. It never resets a row by itself.
+
+    Callers read the arrays below, and copy what they keep: each is overwritten in place.
+    `rows` arguments are an int64 array of row numbers, or None for all.
+    """
+
+    def __init__(self, task: Task, count: int = 1, *, analysis: bool = False) -> None:
+        """With `analysis`, each measurement also fills `planes`."""
+        self.task, self.count = task, checked_batch(task, count)
+        problem, (width, height) = task.problem, task.size
+        shape, metric_count = (count, height, width), len(problem.metrics)
+        self.all_rows = np.arange(count, dtype=np.int64)
+        self.term_names = (*problem.metric_names, "goal")
+        self.weights = np.array([*(m.weight for m in problem.metrics), problem.goal_bonus], float)
+        self.max_edits = task.max_edits
+
+        self.grids = np.zeros(shape, np.uint8)  # [row, y, x]
+        self.starts = np.zeros(shape, np.uint8)
+        self.locks = np.zeros(shape, bool)
+        self.heatmaps = np.zeros(shape, np.uint16)  # edits made to each cell
+        self.planes = np.zeros((*shape, len(problem.planes) * analysis), np.uint8)
+        self.cursors = np.zeros((count, 2), np.int64)  # (x, y)
+        # [row, k] = (x, y, tile) of the last step's edits, with NO_TILE where none was made
+        self.last_edits = np.zeros((count, task.representation.edits_per_step, 3), np.int64)
+        self.values = np.zeros((count, metric_count), np.int64)
+        self.targets = np.zeros((count, metric_count, 2))  # (low, high)
+        self.in_goal = np.zeros((count, metric_count), bool)
+        self.penalties = np.zeros((count, metric_count))  # they sum to minus the score
+        self.terms = np.zeros((count, metric_count + 1))  # the last reward, by `term_names`
+        self.rewards = np.zeros(count)
+        self.edits = np.zeros(count, np.int64)
+        self.steps = np.zeros(count, np.int64)
+        self.goal_met = np.zeros(count, bool)
+        self.terminated = np.zeros(count, bool)
+        self.truncated = np.zeros(count, bool)
+
+        self._action_sizes = np.array(task.action_sizes, np.int64)
+        self._step_limit = task.step_limit
+        self._aims = _aims(task.metrics())
+        self._changed = np.zeros(count, np.int64)
+        self._no_planes = np.zeros((*shape, 0), np.uint8)
+        self._was_reset = False
+        self.seed(secrets.randbits(64))
+
+    def seed(self, seed: int, first: int = 0) -> None:
+        """Give row k the stream `first + k` of `seed`."""
+        self.streams = seeded_streams(checked_seed(seed), first, self.count)
+
+    def reset(
+        self,
+        rows: Ints | None = None,
+        *,
+        level: LevelLike | None = None,
+        locks: ArrayLike | None = None,
+        targets: Targets | None = None,
+    ) -> None:
+        """Begin new episodes. The keywords hold for these episodes only.
+
+        `level` takes the place of a drawn start, `locks[y, x]` marks cells that no edit may
+        change, and `targets` replaces the ranges of the metrics that it names.
+        """
+        rows = self._checked_rows(rows)
+        start = None if level is None else self._checked_start(level)
+        locked = None if locks is None else self._checked_locks(locks)
+        ranges, in_goal, from_start = _aims(self.task.metrics(targets)) if targets else self._aims
+
+        self.locks[rows] = False
+        if start is None:
+            self._draw_starts(rows)
+        else:
+            self.grids[rows] = start
+        if locked is not None:
+            self.locks[rows] |= locked
+        self.starts[rows] = self.grids[rows]
+        self.heatmaps[rows] = self.cursors[rows] = self.edits[rows] = self.steps[rows] = 0
+        self.terminated[rows] = self.truncated[rows] = False
+        self.last_edits[rows] = NO_TILE
+        if self.task.representation.first_cursor_is_random():
+            stepping.scatter_cursors(self.cursors, self.streams, rows, *self.task.size)
+        self.measure(rows)
+        self.targets[rows] = ranges + (self.values[rows] * from_start)[:, :, None]
+        self.in_goal[rows] = in_goal
+        self.settle(rows)
+        self.terms[rows] = self.rewards[rows] = 0
+        self._was_reset = True
+
+    def step(self, actions: ArrayLike, rows: Ints | None = None) -> None:
+        """Act in each of `rows`: edit, measure what changed, reward, and see what has ended."""
+        rows = self._checked_rows(rows)
+        checked = self.checked_actions(actions, len(rows))
+        if not self._was_reset:
+            raise InputError("reset must be called before the first step")
+        self.task.representation.act(
+            self.task.size, checked, rows, self.cursors, self.streams, self.last_edits
+        )
+        changed = stepping.apply_edits(
+            self.last_edits, rows, self.grids, self.locks, self.heatmaps,
+            self.edits, self.max_edits, self._changed,
+        )  # fmt: skip
+        if changed:
+            self.measure(self._changed[:changed])
+        self.settle(rows)
+        stepping.count_step(
+            rows, self.goal_met, self.edits, self.max_edits,
+            self.steps, self._step_limit, self.terminated, self.truncated,
+        )  # fmt: skip
+
+    def measure(self, rows: Ints, *, analysis: bool = True) -> None:
+        """Bring `values`, and with `analysis` any `planes`, up to date with `grids`."""
+        planes = self.planes if analysis else self._no_planes
+        self.task.problem.measure(self.grids, rows, self.values, planes)
+
+    def settle(self, rows: Ints) -> None:
+        """Bring penalties, rewards and `goal_met` up to date with `values`."""
+        stepping.settle(
+            rows, self.values, self.targets, self.in_goal, self.weights,
+            self.penalties, self.terms, self.rewards, self.goal_met,
+        )  # fmt: skip
+
+    def level(self, row: int, details: Mapping[str, Any] | None = None) -> Level:
+        """A copy of the level in `row`, with the goal of its episode."""
+        problem = self.task.problem
+        wanted = zip(problem.metric_names, self.targets[row].tolist(), strict=True)
+        targets = {
+            name: Range(*ends)
+            for (name, ends), counts in zip(wanted, self.in_goal[row], strict=True)
+            if counts
+        }
+        return Level(problem, self.grids[row], targets, details or {})
+
+    def checked_actions(self, actions: ArrayLike, count: int) -> Ints:
+        """`actions` as `[count, part]`. Compiled code would take a wrong one in silence."""
+        given, sizes = np.asarray(actions), self._action_sizes
+        shape = count, len(sizes)
+        if given.dtype.kind not in "iu":
+            raise InputError(f"actions must be integers; got {given.dtype}")
+        if given.shape != shape and (given.size != count * len(sizes) or given.ndim > min(shape)):
+            raise InputError(
+                f"expected {count} action(s) of {len(sizes)} number(s); got shape {given.shape}"
+            )
+        checked = np.array(given, np.int64, order="C").reshape(shape)
+        wrong = stepping.first_out_of_range(checked, sizes)
+        if wrong >= 0:
+            allowed = ", ".join(f"0..{size - 1}" for size in sizes)
+            raise InputError(
+                f"action {given.reshape(shape)[wrong].tolist()} of env {wrong} "
+                f"is out of range: allowed is [{allowed}]"
+            )
+        return checked
+
+    def _checked_rows(self, rows: Ints | None) -> Ints:
+        if rows is None:
+            return self.all_rows
+        given = np.asarray(rows)
+        if given.ndim != 1 or given.dtype.kind not in "iu" or len(given) > self.count:
+            raise InputError("rows must be a list of row numbers")
+        if len(given) and not 0 <= given.min() <= given.max() < self.count:
+            raise InputError(f"rows must be from 0 to {self.count - 1}")
+        return np.ascontiguousarray(given, np.int64)
+
+    def _draw_starts(self, rows: Ints) -> None:
+        problem, arrays = self.task.problem, (self.grids, self.locks, self.streams)
+        if self.task.starts == "task":
+            problem.draw_starts(*arrays, rows)
+        elif self.task.starts == "generate":
+            problem.draw_generation_starts(*arrays, rows)
+        else:
+            heads = choose(self.streams, rows, np.ones((len(rows), 2))) == 1
+            problem.draw_starts(*arrays, rows[heads])
+            problem.draw_generation_starts(*arrays, rows[~heads])
+
+    def _checked_start(self, level: Any) -> Bytes:
+        problem = self.task.problem
+        if isinstance(level, Level):
+            level = level.rows
+        is_text = isinstance(level, Sequence) and all(isinstance(row, str) for row in level)
+        start = Level.from_rows(problem, level) if is_text else Level(problem, level)
+        if start.size != self.task.size:
+            raise InputError(f"the level is {start.size}, but this env's size is {self.task.size}")
+        return start.grid
+
+    def _checked_locks(self, locks: ArrayLike) -> Flags:
+        given = np.asarray(locks)
+        if given.shape != self.locks.shape[1:] or given.dtype.kind not in "iub":
+            raise InputError(f"locks must be booleans of shape {self.locks.shape[1:]}")
+        return given.astype(bool)
+
+
+def checked_batch(task: Task, count: int) -> int:
+    whole_number("the number of envs", count, 1, MAX_ROWS)
+    if count * task.size.cells > MAX_BATCH_CELLS:
+        raise InputError(
+            f"{count:,} envs of size {task.size} pass the limit of {MAX_BATCH_CELLS:,} cells"
+        )
+    return count
+
+
+def _aims(metrics: Sequence[Metric]) -> tuple[Any, Flags, Flags]:
+    """Each metric's range, whether the goal needs it, and whether it counts from the start."""
+    return (
+        np.array([metric.target for metric in metrics], float),
+        np.array([metric.in_goal and metric.target != ANY for metric in metrics]),
+        np.array([metric.from_start for metric in metrics]),
+    )

@@ -1,0 +1,90 @@
+"""Everything that defines an episode."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from numbers import Real
+from typing import Any
+
+from pcgrl.core import InputError, Metric, Problem, Range, Representation, Size
+from pcgrl.core.errors import one_of, unknown_name, whole_number
+from pcgrl.core.metric import Targets
+from pcgrl.core.size import SizeLike
+from pcgrl.problems import get_problem
+from pcgrl.representations import get_representation, option_defaults
+
+STARTS = ("task", "generate", "mixed")
+_OPTIONS = ("size", "budget", "targets", "starts", "max_steps")
+
+
+@dataclass(frozen=True)
+class Task:
+    """Make one with `Task.create`, which checks what it is given."""
+
+    problem: Problem
+    representation: Representation
+    size: Size
+    budget: float  # the share of cells that an episode may change
+    targets: Mapping[str, Range]  # in place of the problem's own
+    starts: str  # one of STARTS; "mixed" draws either kind with equal chance
+    max_steps: int | None  # cuts episodes before the rules' own limit
+
+    @classmethod
+    def create(
+        cls,
+        problem: str | Problem,
+        representation: str = "wide",
+        *,
+        size: SizeLike | None = None,
+        budget: float = 0.2,
+        targets: Targets | None = None,
+        starts: str = "task",
+        max_steps: int | None = None,
+        **options: Any,
+    ) -> "Task":
+        """`options` are the representation's, such as `warp`."""
+        game = get_problem(problem)
+        known = [*_OPTIONS, *option_defaults(representation)]
+        for option in options:
+            if option not in known:
+                raise unknown_name("option", option, known)
+        if isinstance(budget, bool) or not isinstance(budget, Real) or not 0 < budget <= 1:
+            raise InputError(f"budget must be a share above 0 and at most 1; got {budget!r}")
+        return cls(
+            game,
+            get_representation(representation, **options),
+            game.default_size if size is None else Size.parse(size),
+            float(budget),
+            game.parse_targets(targets),
+            one_of("kind of starts", starts, STARTS),
+            None if max_steps is None else whole_number("max_steps", max_steps, 1, 2**62),
+        )
+
+    @property
+    def max_edits(self) -> int:
+        # Through the decimal text, because 0.29 * 100 is 28.999... in floating point.
+        return max(1, math.floor(Fraction(str(self.budget)) * self.size.cells))
+
+    @property
+    def step_limit(self) -> int:
+        by_the_rules = self.max_edits * self.size.cells
+        return min(by_the_rules, self.max_steps or by_the_rules)
+
+    @property
+    def action_sizes(self) -> tuple[int, ...]:
+        return self.representation.action_sizes(self.size, len(self.problem.tiles))
+
+    def metrics(self, targets: Targets | None = None) -> tuple[Metric, ...]:
+        """The problem's metrics at this size, under the task's targets and then `targets`."""
+        chosen = {**self.targets, **self.problem.parse_targets(targets)}
+        return tuple(
+            replace(metric, target=chosen[metric.name], in_goal=True, from_start=False)
+            if metric.name in chosen
+            else metric
+            for metric in self.problem.metrics_at(self.size)
+        )
+
+    def cut_at(self, steps_per_cell: float) -> "Task":
+        """The same task, with episodes cut short where a policy dawdles."""
+        return replace(self, max_steps=max(self.max_edits, round(steps_per_cell * self.size.cells)))

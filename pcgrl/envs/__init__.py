@@ -1,0 +1,1 @@
+"""Gymnasium's Env and VectorEnv over the engine."""

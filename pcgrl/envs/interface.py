@@ -1,0 +1,64 @@
+"""The spaces, observations and info that all three env adapters share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from pcgrl.core.arrays import Ints
+from pcgrl.core.errors import unknown_name
+from pcgrl.engine import Engine, Task
+from pcgrl.engine.stepping import MAX_HEAT
+
+Observation = dict[str, NDArray[Any]]
+Info = dict[str, Any]
+
+_RESET_OPTIONS = ("level", "locks", "targets")
+
+
+def action_space(task: Task) -> spaces.Space[Any]:
+    sizes = task.action_sizes
+    return spaces.Discrete(sizes[0]) if len(sizes) == 1 else spaces.MultiDiscrete(list(sizes))
+
+
+def observation_space(task: Task) -> spaces.Space[Any]:
+    width, height = task.size
+    parts: dict[str, spaces.Space[Any]] = {
+        "map": spaces.Box(0, len(task.problem.tiles) - 1, (height, width), np.uint8),
+        "heatmap": spaces.Box(0, min(task.max_edits, MAX_HEAT), (height, width), np.uint16),
+    }
+    if task.representation.has_cursor:
+        parts["pos"] = spaces.Box(0, np.array([width - 1, height - 1]), dtype=np.int64)
+    return spaces.Dict(parts)
+
+
+def observation(engine: Engine, rows: int | slice | Ints = slice(None)) -> Observation:
+    """Copies, since trainers keep an observation past the next step."""
+    parts: Observation = {
+        "map": engine.grids[rows].copy(),
+        "heatmap": engine.heatmaps[rows].copy(),
+    }
+    if engine.task.representation.has_cursor:
+        parts["pos"] = engine.cursors[rows].copy()
+    return parts
+
+
+def row_info(engine: Engine, row: int) -> Info:
+    info: Info = {
+        "metrics": dict(zip(engine.term_names, engine.values[row].tolist(), strict=False)),
+        "reward_terms": dict(zip(engine.term_names, engine.terms[row].tolist(), strict=True)),
+        "edits": int(engine.edits[row]),
+        "is_success": bool(engine.goal_met[row]),
+    }
+    if engine.terminated[row] or engine.truncated[row]:
+        info["level"] = engine.grids[row].copy()
+    return info
+
+
+def reset_options(options: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    for option in options or ():
+        if option not in _RESET_OPTIONS:
+            raise unknown_name("reset option", option, _RESET_OPTIONS)
+    return options or {}

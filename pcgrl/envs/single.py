@@ -1,0 +1,63 @@
+"""One Gymnasium env: a batch of one."""
+
+from typing import Any
+
+import gymnasium
+
+from pcgrl.core import Level, Problem
+from pcgrl.core.errors import one_of, whole_number
+from pcgrl.engine import Engine, Task
+from pcgrl.envs import interface
+from pcgrl.envs.interface import Info, Observation
+
+
+class LevelEnv(gymnasium.Env[Observation, Any]):
+    """`options` are those of `Task.create`. With `rank=k` it plays as row k of a batch would."""
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 10}
+
+    def __init__(
+        self,
+        problem: str | Problem,
+        representation: str = "wide",
+        *,
+        rank: int = 0,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.engine = Engine(Task.create(problem, representation, **options))
+        self.rank = whole_number("rank", rank, 0, 2**62)
+        if render_mode is not None:
+            self.render_mode = one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self.action_space = interface.action_space(self.engine.task)
+        self.observation_space = interface.observation_space(self.engine.task)
+
+    @property
+    def level(self) -> Level:
+        """The level as it stands."""
+        return self.engine.level(0)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, Info]:
+        """`options` may hold `level`, `locks` and `targets` for this episode."""
+        chosen = interface.reset_options(options)
+        if seed is not None:
+            self.engine.seed(seed, self.rank)
+        super().reset(seed=None if seed is None else int(seed))
+        self.engine.reset(**chosen)
+        return interface.observation(self.engine, 0), interface.row_info(self.engine, 0)
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
+        engine = self.engine
+        engine.step(action)
+        return (
+            interface.observation(engine, 0),
+            float(engine.rewards[0]),
+            bool(engine.terminated[0]),
+            bool(engine.truncated[0]),
+            interface.row_info(engine, 0),
+        )
+
+    def render(self) -> Any:
+        return f"{self.level}\n" if self.render_mode else None

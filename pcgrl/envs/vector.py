@@ -1,0 +1,101 @@
+"""The compiled batch as a Gymnasium vector env."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from pcgrl.core import InputError, Problem
+from pcgrl.core.arrays import Flags, Floats
+from pcgrl.core.errors import checked_seed, one_of
+from pcgrl.engine import Engine, Task
+from pcgrl.envs import interface
+from pcgrl.envs.interface import Info, Observation
+from pcgrl.envs.single import LevelEnv
+from pcgrl.kernels.streams import seeded_streams
+
+
+class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
+    """A row whose episode has ended ignores its next action and resets: Gymnasium's default."""
+
+    metadata = {**LevelEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        problem: str | Problem,
+        representation: str = "wide",
+        *,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.engine = Engine(Task.create(problem, representation, **options), num_envs)
+        self.num_envs = num_envs
+        if render_mode is not None:
+            self.render_mode = one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self.single_action_space = interface.action_space(self.engine.task)
+        self.single_observation_space = interface.observation_space(self.engine.task)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, Info]:
+        """One seed gives row k the stream of `rank=k`; a list seeds each row as a single env."""
+        chosen = interface.reset_options(options)
+        if isinstance(seed, Sequence):
+            if len(seed) != self.num_envs:
+                raise InputError(f"expected {self.num_envs} seeds; got {len(seed)}")
+            streams = [seeded_streams(checked_seed(each), 0, 1) for each in seed]
+            self.engine.streams = np.concatenate(streams)
+        elif seed is not None:
+            self.engine.seed(seed)
+            super().reset(seed=int(seed))
+        self.engine.reset(**chosen)
+        return interface.observation(self.engine), self._info()
+
+    def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, Info]:
+        engine = self.engine
+        ended = engine.terminated | engine.truncated
+        if ended.any():
+            going = np.flatnonzero(~ended)
+            engine.step(engine.checked_actions(actions, self.num_envs)[going], going)
+            engine.reset(np.flatnonzero(ended))
+        else:
+            engine.step(actions)
+        return (
+            interface.observation(engine),
+            engine.rewards.copy(),
+            engine.terminated.copy(),
+            engine.truncated.copy(),
+            self._info(),
+        )
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        return tuple(f"{self.engine.level(row)}\n" for row in range(self.num_envs))
+
+    def _info(self) -> Info:
+        engine = self.engine
+        every_row = np.ones(self.num_envs, bool)
+
+        def with_masks(parts: Info) -> Info:
+            # Gymnasium's wrappers expect `_key` to say which envs have `key`.
+            return parts | {f"_{key}": every_row for key in parts}
+
+        values, terms = engine.values.T.copy(), engine.terms.T.copy()
+        info = with_masks(
+            {
+                "metrics": with_masks(dict(zip(engine.term_names, values, strict=False))),
+                "reward_terms": with_masks(dict(zip(engine.term_names, terms, strict=True))),
+                "edits": engine.edits.copy(),
+                "is_success": engine.goal_met.copy(),
+            }
+        )
+        ended = engine.terminated | engine.truncated
+        if ended.any():
+            info["level"], info["_level"] = engine.grids.copy(), ended
+        return info

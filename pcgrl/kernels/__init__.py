@@ -1,0 +1,1 @@
+"""What compiled code is built from: the cached compiler and the random streams."""

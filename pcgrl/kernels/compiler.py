@@ -1,0 +1,95 @@
+"""`@kernel`: Numba compilation with a disk cache that is never stale and never fatal."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^(?:from|import) pcgrl\.([\w.]+)", re.MULTILINE)
+
+_first_compile_listeners: list[Callable[[], None]] = []
+
+
+def on_first_compile(listener: Callable[[], None]) -> None:
+    """Call `listener` once, when a kernel is next found missing from the cache."""
+    _first_compile_listeners[:] = [listener]
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, or load it from the cache."""
+    return _compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes and returns no array, and so can skip reference counting.
+
+    In a small helper that takes arrays, the counting costs more than the work.
+    """
+    return _compiled(function, _nrt=False, forceinline=True)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # With no writable folder, or no source file, Numba has no cache: compile at each start.
+    with contextlib.suppress(RuntimeError, OSError, AttributeError):
+        dispatcher._cache = _SourceKeyedCache(function)
+    return cast(Function, dispatcher)
+
+
+class _SourceKeyedCache(FunctionCache):
+    """Numba watches only the function's own file; this also watches the files it imports."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = _digest(Path(inspect.getfile(function))), bool(numba.config.BOUNDSCHECK)
+        self._cache_file._source_stamp = stamp
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        compiled = None
+        try:
+            compiled = super().load_overload(sig, target_context)
+        except Exception:  # a damaged file fails in many ways; each just means compiling again
+            with contextlib.suppress(OSError):
+                self.flush()
+        if compiled is None and _first_compile_listeners:
+            _first_compile_listeners.pop()()
+        return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError, EOFError):
+            super().save_overload(sig, data)
+
+
+@functools.cache
+def _digest(source: Path) -> str:
+    """A hash of `source` and of every module of this package that it imports, at any depth."""
+    texts: dict[Path, bytes] = {}
+    waiting = [source]
+    while waiting:
+        path = waiting.pop()
+        if path not in texts:
+            texts[path] = path.read_bytes()
+            for module in _IMPORT.findall(texts[path]):
+                waiting.extend(_files_of(module.decode()))
+    return hashlib.sha256(b"\0".join(texts.values())).hexdigest()
+
+
+def _files_of(module: str) -> list[Path]:
+    # The second root serves checkouts where git wrote the folder links as plain files.
+    for root in (_PACKAGE, _PACKAGE.parent):
+        path = root.joinpath(*module.split("."))
+        if path.is_dir():
+            return sorted(path.glob("*.py"))
+        if path.with_suffix(".py").is_file():
+            return [path.with_suffix(".py")]
+    return []

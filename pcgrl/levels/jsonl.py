@@ -1,0 +1,70 @@
+"""`.jsonl`: one JSON object for each level."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from pcgrl.core import InputError, Level, Problem
+from pcgrl.levels.formats import Entry, Lines, Writer
+from pcgrl.storage import check_format_version
+
+FORMAT_VERSION = 1
+_DETAILS = ("seed", "attempt", "source", "method", "start", "edits")
+
+
+class JsonlWriter(Writer):
+    def add(self, level: Level) -> None:
+        self.file.write(json.dumps(level_record(level)).encode() + b"\n")
+
+
+def level_record(level: Level) -> dict[str, Any]:
+    solution, usual = level.verdict.solution, level.problem.goal(level.size)
+    record = {
+        "format_version": FORMAT_VERSION,
+        "problem": level.problem.name,
+        "rows": level.rows,
+        "metrics": level.metrics,
+        "goal_met": level.goal_met,
+        "solution": level.solution,
+        "entrance": list(solution.cells[0]) if solution else None,
+        "exit": list(solution.cells[-1]) if solution else None,
+    }
+    if own := {name: str(ends) for name, ends in level.targets.items() if ends != usual.get(name)}:
+        record["targets"] = own
+    return record | {key: value for key, value in level.details.items() if key not in record}
+
+
+def read_jsonl(problem: Problem, lines: Lines) -> Iterator[Entry]:
+    begun = False
+    for number, line in lines:
+        is_title = not begun and not any(mark in line for mark in '{}["')
+        if not line or is_title or line.startswith(("#", "//")):
+            continue
+        begun = True
+        try:
+            yield Entry(number, _read_record(problem, line))
+        except InputError as error:
+            yield Entry(number, error=str(error))
+
+
+def _read_record(problem: Problem, line: str) -> Level:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        where = (
+            f": {error.msg} in column {error.colno}"
+            if isinstance(error, json.JSONDecodeError)
+            else ""
+        )
+        raise InputError(f"not valid JSON{where}") from None
+    if not isinstance(record, dict):
+        raise InputError('expected a JSON object with "rows"')
+    record = {key.lower(): value for key, value in record.items()}
+    check_format_version(record.get("format_version", 1), FORMAT_VERSION, "the level")
+    if not isinstance(record.get("rows"), list):
+        raise InputError('expected "rows": a list of strings')
+    grid = Level.from_rows(problem, record["rows"]).grid
+    # Other tools' files may use these names for other things.
+    ours = "format_version" in record and record.get("problem") == problem.name
+    targets = problem.parse_targets(record.get("targets")) if ours else {}
+    return Level(problem, grid, targets, {key: record[key] for key in _DETAILS if key in record})

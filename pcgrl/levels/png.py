@@ -1,0 +1,29 @@
+"""`.png`: a contact sheet to look at. It is not read back."""
+
+from typing import BinaryIO
+
+from PIL.PngImagePlugin import PngInfo
+
+from pcgrl.core import Level, Size
+from pcgrl.levels.formats import Writer
+from pcgrl.viewer.sheet import contact_sheet, sheet_layout
+
+FORMAT_VERSION = 1
+
+
+class SheetWriter(Writer):
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file)
+        self._levels: list[Level] = []
+
+    @classmethod
+    def check_room(cls, count: int, size: Size) -> None:
+        sheet_layout(count, size)
+
+    def add(self, level: Level) -> None:
+        self._levels.append(level)
+
+    def finish(self) -> None:
+        about = PngInfo()
+        about.add_text("pcgrl_format_version", str(FORMAT_VERSION))
+        contact_sheet(self._levels).save(self.file, "PNG", pnginfo=about)

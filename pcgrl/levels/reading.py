@@ -1,0 +1,74 @@
+"""From a path to levels, whatever way the text was saved."""
+
+import io
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from pcgrl.core import MAX_CELLS, InputError, Level, Problem
+from pcgrl.levels.formats import Entry
+from pcgrl.levels.jsonl import read_jsonl
+from pcgrl.levels.text import read_text
+from pcgrl.problems import get_problem
+from pcgrl.storage import PathLike, encoding_of
+
+MAX_LINE_CHARS = 64 * MAX_CELLS  # a .jsonl line holds a level twice, and its solution
+_SUFFIXES = (".jsonl", ".txt")
+_LINES_TO_SNIFF = 10
+
+
+def read_levels(problem: str | Problem, source: PathLike) -> list[Level]:
+    """The levels in a file, or in a folder of files. A broken one raises InputError."""
+    try:
+        paths = level_files(source)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    levels = []
+    for path in paths:
+        for entry in read_entries(get_problem(problem), path):
+            if entry.level is None:
+                raise InputError(f"{entry.place(path)}: {entry.error}")
+            levels.append(entry.level)
+    return levels
+
+
+def level_files(source: PathLike) -> list[Path]:
+    path = Path(source)
+    if not path.is_dir():
+        return [path]
+    found = sorted(each for each in path.glob("[!.]*") if each.suffix.lower() in _SUFFIXES)
+    if not found:
+        raise InputError(f"the folder has no {' or '.join(_SUFFIXES)} file")
+    return found
+
+
+def read_entries(problem: Problem, path: Path) -> Iterator[Entry]:
+    """At least one entry: what is wrong with the file itself comes as one, too."""
+    found = False
+    try:
+        lines = _lines(path)
+        head = list(islice(lines, _LINES_TO_SNIFF))
+        is_json = path.suffix.lower() == ".jsonl" or any(line[:2] == '{"' for _, line in head)
+        for entry in (read_jsonl if is_json else read_text)(problem, chain(head, lines)):
+            found = True
+            yield entry
+    except OSError as error:
+        yield Entry(0, error=f"cannot be read: {error.strerror}")
+    except InputError as error:
+        yield Entry(0, error=str(error))
+    else:
+        if not found:
+            tiles = " ".join(tile.char for tile in problem.tiles)
+            yield Entry(0, error=f"there is no {problem.name} level in it (tiles: {tiles})")
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    with path.open("rb") as file:
+        text = io.TextIOWrapper(file, encoding_of(file.peek(2)), errors="replace")
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARS + 1), ""), 1):
+            if "\0" in line:
+                raise InputError(f"not a text file; levels are read from {' and '.join(_SUFFIXES)}")
+            if len(line) > MAX_LINE_CHARS:
+                raise InputError(f"line {number} passes the limit of a level: {MAX_CELLS:,} cells")
+            # Files joined with `cat` have byte order marks inside; old DOS ones end in Ctrl-Z.
+            yield number, line.strip().strip("\ufeff\x1a").strip()

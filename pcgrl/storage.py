@@ -1,0 +1,87 @@
+"""Writing files so that a crash loses nothing, and reading users' text."""
+
+import codecs
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pcgrl.core import InputError
+
+PathLike = str | os.PathLike[str]
+
+MAX_SETTINGS_BYTES = 2**20
+
+
+def aside(path: Path) -> Path:
+    """A hidden name beside `path`, to write to before a rename."""
+    return path.with_name(f".{path.name}.{os.getpid()}.partial")
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Readers see the old file or the new one. With `durable`, after a power cut too."""
+    temporary = aside(path)
+    try:
+        with temporary.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_atomically(path, (json.dumps(content, indent=2) + "\n").encode())
+
+
+def check_writable(path: Path, *, force: bool, folder: bool = False) -> None:
+    """Refuse an output path before any work is done for it."""
+    if path.exists():
+        if path.is_dir() != folder:
+            raise InputError(f"{path} is a {'file' if folder else 'folder'}; choose another name")
+        if not force and (not folder or any(path.iterdir())):
+            raise InputError(f"{path} already exists; choose another name, or pass --force")
+    home = path if folder else path.parent
+    home = next(each for each in (home, *home.absolute().parents) if each.exists())
+    if not home.is_dir() or not os.access(home, os.W_OK):
+        raise InputError(f"cannot write {path}: {home} is not a folder that can be written to")
+
+
+def encoding_of(head: bytes) -> str:
+    """The encoding of a file that begins with `head`. Windows tools write UTF-16 with a mark."""
+    return "utf-16" if head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+
+
+def read_small_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_SETTINGS_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_SETTINGS_BYTES:
+        raise InputError(f"{path} is larger than the limit of 1 MiB")
+    return data.decode(encoding_of(data), errors="replace")
+
+
+def read_json_object(path: Path) -> dict[str, Any]:
+    text = read_small_text(path)
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: not valid JSON ({error})") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is damaged: it should hold one JSON object")
+    return content
+
+
+def check_format_version(found: object, supported: int, where: object) -> None:
+    if type(found) is not int or found < 1:
+        raise InputError(f"{where} is damaged: its format_version is {found!r}")
+    if found > supported:
+        raise InputError(
+            f"{where} has format version {found}, from a newer pcgrl; "
+            f"this one reads up to {supported}"
+        )

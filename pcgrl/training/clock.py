@@ -1,0 +1,61 @@
+"""How far a run has come, in time or in steps."""
+
+import math
+import time
+
+_LEAST_EVALUATION_SECONDS = 3.0
+_EVALUATION_SHARE = 0.03
+
+
+class RunClock:
+    """Drives the learning rate, the evaluations and the end of a run."""
+
+    def __init__(self, seconds: float | None = None, steps: int | None = None) -> None:
+        self._seconds, self._total_steps = seconds, steps
+        self.steps = 0
+        self._last_evaluation = self._all_evaluations = 0.0  # seconds
+        self.interrupted = False
+        self.start()
+
+    def start(self) -> None:
+        self._started = time.monotonic()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def fraction(self) -> float:
+        if self._seconds is not None:
+            # The final evaluation belongs to the run's time.
+            return min(1.0, (self.elapsed + self._last_evaluation) / self._seconds)
+        return min(1.0, self.steps / self._total_steps) if self._total_steps else 0.0
+
+    @property
+    def seconds_left(self) -> float | None:
+        if self._seconds is not None:
+            return max(0.0, self._seconds - self.elapsed)
+        return self.elapsed * (1 / self.fraction - 1) if self.fraction else None
+
+    @property
+    def must_stop(self) -> bool:
+        """A run of so many steps is ended by SB3 itself, after its last update."""
+        return self.interrupted or (self._seconds is not None and self.fraction >= 1)
+
+    def note_evaluation(self, seconds: float) -> None:
+        self._last_evaluation = seconds
+        self._all_evaluations += seconds
+
+    @property
+    def can_spare_evaluation(self) -> bool:
+        """A timed run skips evaluations while they have taken more than their share."""
+        if self.must_stop:
+            return False
+        return self._seconds is None or self._all_evaluations <= _EVALUATION_SHARE * self.elapsed
+
+    @property
+    def evaluation_seconds(self) -> float:
+        """The most that one evaluation may take, so that huge levels cannot stall a run."""
+        if self.interrupted:
+            return _LEAST_EVALUATION_SECONDS
+        return max(_LEAST_EVALUATION_SECONDS, _EVALUATION_SHARE * (self._seconds or math.inf))

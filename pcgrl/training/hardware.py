@@ -1,0 +1,42 @@
+"""Getting the most from the machine: device, threads, precision and the allocator."""
+
+import ctypes
+import os
+import platform
+
+import torch
+
+from pcgrl.core import InputError
+
+_MOST_DEFAULT_THREADS = 4  # these networks are too small to gain from more
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def checked_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError):
+        raise InputError(f"device {name!r} is not available here; use cpu or auto") from None
+    return device
+
+
+def default_threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(_MOST_DEFAULT_THREADS, cores or 1)
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Without the CPU's own instructions, bfloat16 is slower than float32."""
+    supported = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
+    return device.type == "cpu" and supported is not None and bool(supported())
+
+
+def keep_freed_memory() -> None:
+    """By default glibc hands each freed tensor back to the system, and faults it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)

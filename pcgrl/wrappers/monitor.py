@@ -1,0 +1,76 @@
+"""Record every finished episode, in one CSV for each rank."""
+
+from typing import Any, SupportsFloat
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import VectorEnv, VectorWrapper
+
+from pcgrl.core.errors import whole_number
+from pcgrl.engine import Engine
+from pcgrl.envs.interface import Info, row_info
+from pcgrl.storage import PathLike
+from pcgrl.wrappers.episode_log import EpisodeLog
+
+
+def _engine_of(env: gymnasium.Env[Any, Any] | VectorEnv[Any, Any, Any]) -> Engine:
+    engine = getattr(env.unwrapped, "engine", None)
+    if not isinstance(engine, Engine):
+        raise TypeError(f"a rank monitor needs a pcgrl env; got {env.unwrapped}")
+    return engine
+
+
+class RankMonitor(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """For one env, such as a worker of SB3's SubprocVecEnv. Writes `folder/<rank>.monitor.csv`."""
+
+    def __init__(self, env: gymnasium.Env[Any, Any], folder: PathLike, rank: int = 0) -> None:
+        super().__init__(env)
+        self.rank = whole_number("rank", rank, 0)
+        self._log = EpisodeLog(folder, [self.rank], _engine_of(env).task.problem.metric_names)
+        self._reward, self._length = 0.0, 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        self._reward, self._length = 0.0, 0
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self._reward += float(reward)
+        self._length += 1
+        if terminated or truncated:
+            info["episode"] = self._log.add(self.rank, self._reward, self._length, info)
+            # SubprocVecEnv may end a worker without closing it, so nothing waits in memory.
+            self._log.flush()
+        return observation, reward, terminated, truncated, info
+
+
+class VectorRankMonitor(VectorWrapper[Any, Any, Any]):
+    """For the batch from `gymnasium.make_vec`. Row k has the rank `first_rank + k`."""
+
+    def __init__(
+        self, env: VectorEnv[Any, Any, Any], folder: PathLike, first_rank: int = 0
+    ) -> None:
+        super().__init__(env)
+        self._engine = _engine_of(env)
+        self._ranks = range(whole_number("first_rank", first_rank, 0), first_rank + env.num_envs)
+        self._log = EpisodeLog(folder, self._ranks, self._engine.task.problem.metric_names)
+        self._rewards = np.zeros(env.num_envs)
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
+        self._rewards[:] = 0
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
+        observation, rewards, terminated, truncated, info = self.env.step(actions)
+        self._rewards += rewards
+        for row in np.flatnonzero(terminated | truncated).tolist():
+            reward, length = float(self._rewards[row]), int(self._engine.steps[row])
+            self._log.add(self._ranks[row], reward, length, row_info(self._engine, row))
+            self._rewards[row] = 0
+        return observation, rewards, terminated, truncated, info
+
+    def close(self, **kwargs: Any) -> None:
+        self._log.flush()
+        super().close(**kwargs)

@@ -1,0 +1,154 @@
+"""A top-down maze. Its entrance and exit are the two ends of its longest path."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
+from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.kernels.streams import below, uniform
+from pcgrl.problems.grid import REGION_PLANES, Board, draw_region_planes, flood, load, new_board
+
+EMPTY, SOLID = 0, 1
+_BLOCKING = 1 << SOLID
+_STEPS = {"l": (-1, 0), "r": (1, 0), "u": (0, -1), "d": (0, 1)}
+_ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END = range(3, 7)
+_NO_PATH = "no two empty cells touch, so there is no entrance and exit"
+
+
+class MazeRules(Problem):
+    """The tiles, measures and moves that maze and binary share."""
+
+    default_size = Size(14, 14)
+    tiles = (Tile("empty", "."), Tile("solid", "#", solid=True))
+    moves = {"l": "left", "r": "right", "u": "up", "d": "down"}
+    planes = (*REGION_PLANES, "on_path", "bottleneck", "from_nearer_end", "path_end")
+
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+        _measure(grids, rows, values)
+        if planes.size:
+            _analyse(grids, rows, planes)
+
+    def solve(self, grid: Bytes) -> Verdict:
+        path = _shortest_path(grid.copy())
+        if len(path) < 2:
+            return Verdict("unplayable", _NO_PATH)
+        letters = {step: letter for letter, step in _STEPS.items()}
+        moves = "".join(letters[dx, dy] for dx, dy in np.diff(path, axis=0).tolist())
+        return self.proven(grid, moves)
+
+    def begin(self, grid: Bytes) -> PlayState:
+        path = _shortest_path(grid.copy())
+        if len(path) < 2:
+            raise InputError(_NO_PATH)
+        x, y = path[0].tolist()
+        return PlayState(x, y, memory=tuple(path[-1].tolist()))
+
+    def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
+        dx, dy = _STEPS[move]
+        x, y = state.x + dx, state.y + dy
+        if not (0 <= y < grid.shape[0] and 0 <= x < grid.shape[1]) or grid[y, x] == SOLID:
+            return state
+        return PlayState(x, y, "won" if (x, y) == state.memory else "playing", state.memory)
+
+
+class Maze(MazeRules):
+    name = "maze"
+    summary = "one connected maze with a long path"
+    metrics = (Metric("regions", Range(1, 1), weight=3), Metric("path_length", Range(49)))
+
+    def metrics_at(self, size: Size) -> tuple[Metric, ...]:
+        regions, path_length = self.metrics
+        shortest = max(1, min(7 * sum(size) // 4, size.cells // 3))
+        return regions, replace(path_length, target=Range(shortest))
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        _draw_lattice(grids, streams, rows)
+
+
+@kernel
+def _draw_lattice(grids: Bytes, streams: Streams, rows: Ints) -> None:
+    """Posts on every second row and column, with a wall between some pairs of them.
+
+    . . . # .
+    # # . # #
+    . . . . .
+    """
+    for row in rows:
+        wall_share = 0.3 + 0.35 * uniform(streams, row)
+        shift_x, shift_y = below(streams, row, 2), below(streams, row, 2)
+        for y in range(grids.shape[1]):
+            for x in range(grids.shape[2]):
+                wall_lines = (x + shift_x) % 2 + (y + shift_y) % 2
+                grids[row, y, x] = wall_lines == 2 or (
+                    wall_lines == 1 and uniform(streams, row) < wall_share
+                )
+
+
+@lean_kernel
+def _longest_path(board: Board, grid: Bytes) -> tuple[int, int, int, int]:
+    """The number of regions, and the longest path's length, entrance and exit."""
+    load(board, grid, _BLOCKING)
+    regions, longest, entrance, way_out = 0, 0, 0, 0
+    for cell in range(len(board.visits)):
+        if board.visits[cell] == 0:
+            regions += 1
+            size, one_end = flood(board, cell)
+            if size - 1 > longest:
+                other_end = flood(board, one_end)[1]
+                if board.distance[other_end] > longest:
+                    longest, entrance, way_out = board.distance[other_end], one_end, other_end
+    return regions, longest, entrance, way_out
+
+
+@kernel
+def _measure(grids: Bytes, rows: Ints, values: Ints) -> None:
+    board = new_board(grids.shape[1], grids.shape[2])
+    for row in rows:
+        values[row, 0], values[row, 1], _, _ = _longest_path(board, grids[row])
+
+
+@kernel
+def _shortest_path(grid: Bytes) -> Ints:
+    """(x, y) of each cell from entrance to exit."""
+    board = new_board(grid.shape[0], grid.shape[1])
+    _, length, cell, way_out = _longest_path(board, grid)
+    path = np.zeros((length + 1, 2), np.int64)
+    if length:
+        flood(board, way_out)
+        for step in range(length + 1):
+            path[step, 0], path[step, 1] = cell % board.stride - 1, cell // board.stride - 1
+            for neighbour in (cell - board.stride, cell - 1, cell + 1, cell + board.stride):
+                if board.visits[neighbour] > 0 and board.distance[neighbour] == length - step - 1:
+                    cell = neighbour
+                    break
+    return path
+
+
+@kernel
+def _analyse(grids: Bytes, rows: Ints, planes: Bytes) -> None:
+    board = new_board(grids.shape[1], grids.shape[2])
+    to_entrance = np.empty(len(board.visits), np.int32)
+    for row in rows:
+        _, length, entrance, way_out = _longest_path(board, grids[row])
+        draw_region_planes(board, planes[row])
+        if length == 0:
+            continue
+        size = flood(board, entrance)[0]
+        for cell in board.queue[:size]:
+            to_entrance[cell] = board.distance[cell]
+        flood(board, way_out)
+        # How many cells of shortest paths lie side by side at each distance.
+        abreast = np.zeros(length + 1, np.int32)
+        for cell in board.queue[:size]:
+            if to_entrance[cell] + board.distance[cell] == length:
+                abreast[to_entrance[cell]] += 1
+        for cell in board.queue[:size]:
+            y, x = cell // board.stride - 1, cell % board.stride - 1
+            nearer = min(to_entrance[cell], board.distance[cell])
+            planes[row, y, x, _FROM_NEARER_END] = PLANE_ON * nearer // length
+            planes[row, y, x, _PATH_END] = PLANE_ON * (nearer == 0)
+            if to_entrance[cell] + board.distance[cell] == length:
+                planes[row, y, x, _ON_PATH] = PLANE_ON
+                planes[row, y, x, _BOTTLENECK] = PLANE_ON // abreast[to_entrance[cell]]

@@ -1,0 +1,194 @@
+"""A one-screen platformer: fetch the key, avoid the spikes, reach the exit."""
+
+import numpy as np
+
+from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
+from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
+from pcgrl.core.play import Outcome
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.grid import REGION_PLANES, count_regions, draw_region_planes, load, new_board
+from pcgrl.problems.jumping import (
+    DIAMOND,
+    EXIT,
+    JUMP,
+    KEY,
+    NO_WIN,
+    PLAYER,
+    SOLID,
+    SPIKE,
+    STATES_PER_CELL,
+    WITH_KEY,
+    Search,
+    advance,
+    explore,
+    is_solid,
+    new_search,
+    winning_moves,
+)
+from pcgrl.problems.ledges import draw_ledges
+
+_LETTERS = "wlrj"
+_BLOCKING = 1 << SOLID | 1 << SPIKE
+# Columns of `values`, in the order of `metrics`.
+_PLAYERS, _EXITS, _KEYS, _DIAMONDS, _SPIKES, _REGIONS, _FLOATING = range(7)
+_SOLUTION_LENGTH, _JUMPS, _OUT_OF_REACH, _LONE_BLOCKS = range(7, 11)
+_REACHED, _REACHED_WITH_KEY, _ROUTE, _ROUTE_WITH_KEY, _TAKE_OFF = range(3, 8)
+
+
+class PlatformRules(Problem):
+    """The measures and moves that platformer and ddave share."""
+
+    side_view = True
+    moves = dict(zip(_LETTERS, ("wait", "left", "right", "jump"), strict=True))
+    planes = (*REGION_PLANES, "reached", "reached_with_key", "route", "route_with_key", "take_off")
+
+    def draw_generation_starts(
+        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        draw_ledges(grids, locks, streams, rows)
+
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+        _measure(grids, rows, values, planes)
+
+    def solve(self, grid: Bytes) -> Verdict:
+        try:
+            (x, y), key, way_out = (self._only(grid, tile) for tile in (PLAYER, KEY, EXIT))
+        except InputError as error:
+            return Verdict("unplayable", str(error))
+        moves, got_key = winning_moves(grid.copy(), y * grid.shape[1] + x)
+        if len(moves):
+            return self.proven(grid, "".join(_LETTERS[move] for move in moves))
+        if got_key:
+            reason = f"the exit at {way_out[0]},{way_out[1]} cannot be reached with the key"
+            return Verdict("unplayable", reason)
+        return Verdict("unplayable", f"the key at {key[0]},{key[1]} cannot be reached")
+
+    def begin(self, grid: Bytes) -> PlayState:
+        return PlayState(*self._only(grid, PLAYER), memory=(0, 0))
+
+    def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
+        air, has_key = state.memory
+        x, y, air, _ = advance(grid, state.x, state.y, air, _LETTERS.index(move))
+        tile = int(grid[y, x])
+        has_key |= tile == KEY
+        outcome: Outcome = "playing"
+        if tile == SPIKE:
+            outcome = "lost"
+        elif tile == EXIT and has_key:
+            outcome = "won"
+        return PlayState(x, y, outcome, (air, has_key))
+
+    def _only(self, grid: Bytes, tile: int) -> tuple[int, int]:
+        ys, xs = np.nonzero(grid == tile)
+        if len(xs) != 1:
+            raise InputError(f"it needs exactly one {self.tiles[tile].name}, and has {len(xs)}")
+        return int(xs[0]), int(ys[0])
+
+
+class Platformer(PlatformRules):
+    name = "platformer"
+    summary = "ledges, spikes, a key and an exit, with jumps between"
+    default_size = Size(16, 9)
+    tiles = (
+        Tile("empty", "."),
+        Tile("solid", "#", solid=True),
+        Tile("player", "@", unique=True, grounded=True),
+        Tile("exit", "E", unique=True, grounded=True),
+        Tile("diamond", "$"),
+        Tile("key", "k", unique=True),
+        Tile("spike", "^", grounded=True),
+    )
+    metrics = (
+        Metric("players", Range(1, 1), weight=3),
+        Metric("exits", Range(1, 1), weight=3),
+        Metric("keys", Range(1, 1), weight=3),
+        Metric("diamonds", Range(1, 3), weight=2, scales_with="area"),
+        Metric("spikes", Range(3, 8), weight=3, scales_with="area"),
+        Metric("regions", Range(1, 1), weight=3),
+        Metric("floating", Range(0, 0), weight=2),
+        Metric("solution_length", Range(24), weight=0.5, scales_with="length"),
+        Metric("jumps", Range(3), scales_with="length"),
+        Metric("out_of_reach", Range(0, 0), in_goal=False),
+        Metric("lone_blocks", Range(0, 0), weight=0.5, in_goal=False),
+    )
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        self.draw_generation_starts(grids, locks, streams, rows)
+
+
+@kernel
+def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+    height, width = grids.shape[1:]
+    board, search = new_board(height, width), new_search(height, width)
+    counts, places = np.empty(7, np.int64), np.empty(7, np.int64)
+    for row in rows:
+        grid, out = grids[row], values[row]
+        out[_FLOATING], out[_LONE_BLOCKS] = _survey(grid, counts, places)
+        out[_PLAYERS], out[_EXITS], out[_KEYS] = counts[PLAYER], counts[EXIT], counts[KEY]
+        out[_DIAMONDS], out[_SPIKES] = counts[DIAMOND], counts[SPIKE]
+        load(board, grid, _BLOCKING)
+        out[_REGIONS] = count_regions(board)
+        out[_SOLUTION_LENGTH] = out[_JUMPS] = 0
+        # The worst value stands in while a landmark is missing, so that adding it never costs.
+        out[_OUT_OF_REACH] = (width + height) // 2
+        if planes.size:
+            draw_region_planes(board, planes[row])
+        complete = counts[EXIT] == 1 and counts[KEY] == 1
+        if counts[PLAYER] != 1 or not (complete or planes.size):
+            continue
+        reached, win = explore(search, grid, places[PLAYER])
+        if complete and win != NO_WIN:
+            out[_SOLUTION_LENGTH], out[_JUMPS] = search.length[win], search.jumps[win]
+            out[_OUT_OF_REACH] = 0
+        elif complete:
+            gap = _gap(search, reached, width, places[KEY], places[EXIT])
+            out[_OUT_OF_REACH] = min(out[_OUT_OF_REACH], gap)
+        if planes.size:
+            _draw_reach(search, reached, win if complete else NO_WIN, planes[row])
+
+
+@lean_kernel
+def _survey(grid: Bytes, counts: Ints, places: Ints) -> tuple[int, int]:
+    """Count and locate each tile. Returns the floating tiles and the solids that touch none."""
+    floating, lone = 0, 0
+    for tile in range(len(counts)):
+        counts[tile] = 0
+    for y in range(grid.shape[0]):
+        for x in range(grid.shape[1]):
+            tile = grid[y, x]
+            counts[tile] += 1
+            places[tile] = y * grid.shape[1] + x
+            hangs = not is_solid(grid, x, y + 1)
+            floating += hangs & ((tile == PLAYER) | (tile == EXIT) | (tile == SPIKE))
+            touches = is_solid(grid, x - 1, y) | is_solid(grid, x + 1, y) | is_solid(grid, x, y - 1)
+            lone += hangs & (tile == SOLID) & (not touches)
+    return floating, lone
+
+
+@lean_kernel
+def _gap(search: Search, reached: int, width: int, key: int, way_out: int) -> int:
+    """How many cells the player stays from the key, plus how many from the exit."""
+    to_key = to_exit = to_exit_with_key = len(search.queue)
+    for state in search.queue[:reached]:
+        y, x = divmod(state // STATES_PER_CELL, width)
+        to_key = min(to_key, abs(x - key % width) + abs(y - key // width))
+        distance = abs(x - way_out % width) + abs(y - way_out // width)
+        to_exit = min(to_exit, distance)
+        if state & WITH_KEY:
+            to_exit_with_key = min(to_exit_with_key, distance)
+    return to_key + to_exit if to_key else to_exit_with_key
+
+
+@lean_kernel
+def _draw_reach(search: Search, reached: int, win: int, planes: Bytes) -> None:
+    width = planes.shape[1]
+    for state in search.queue[:reached]:
+        y, x = divmod(state // STATES_PER_CELL, width)
+        planes[y, x, _REACHED_WITH_KEY if state & WITH_KEY else _REACHED] = PLANE_ON
+    state = win
+    while state != NO_WIN and search.length[state] > 0:
+        state, move = divmod(search.came_from[state], 4)
+        y, x = divmod(state // STATES_PER_CELL, width)
+        planes[y, x, _ROUTE_WITH_KEY if state & WITH_KEY else _ROUTE] = PLANE_ON
+        if move == JUMP:
+            planes[y, x, _TAKE_OFF] = PLANE_ON

@@ -1,0 +1,55 @@
+"""The cursor moves by itself; the agent only decides what goes under it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcgrl.core import Representation, Size
+from pcgrl.core.arrays import Flags, Ints, Streams
+from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.streams import below
+
+
+@dataclass(frozen=True)
+class Narrow(Representation):
+    """Action 0 keeps the tile, and t + 1 places tile t."""
+
+    name = "narrow"
+    summary = "keep or replace the tile under a cursor that moves by itself"
+
+    random_tile: bool = True  # False: the cursor goes in reading order, from the top left
+
+    def action_sizes(self, size: Size, tile_count: int) -> tuple[int, ...]:
+        return (tile_count + 1,)
+
+    def act(
+        self, size: Size, actions: Ints, rows: Ints, cursors: Ints, streams: Streams, edits: Ints
+    ) -> None:
+        _act(size.width, size.height, self.random_tile, actions, rows, cursors, streams, edits)
+
+    def useful_actions(self, size: Size, placeable: Flags, cursors: Ints) -> Flags:
+        return np.concatenate([np.ones((len(cursors), 1), bool), placeable[:, 0]], axis=1)
+
+    def first_cursor_is_random(self) -> bool:
+        return self.random_tile
+
+
+@kernel
+def _act(
+    width: int,
+    height: int,
+    random_tile: bool,
+    actions: Ints,
+    rows: Ints,
+    cursors: Ints,
+    streams: Streams,
+    edits: Ints,
+) -> None:
+    for i, row in enumerate(rows):
+        x, y = cursors[row, 0], cursors[row, 1]
+        edits[row, 0, 0], edits[row, 0, 1], edits[row, 0, 2] = x, y, actions[i, 0] - 1
+        if random_tile:
+            x, y = below(streams, row, width), below(streams, row, height)
+        else:
+            y, x = divmod((y * width + x + 1) % (width * height), width)
+        cursors[row, 0], cursors[row, 1] = x, y

@@ -1,0 +1,32 @@
+"""The agent names any cell and any tile."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcgrl.core import Representation, Size
+from pcgrl.core.arrays import Flags, Ints, Streams
+
+
+@dataclass(frozen=True)
+class Wide(Representation):
+    """An action is (x, y, tile). Flat, it is `(y * width + x) * tile_count + tile`."""
+
+    name = "wide"
+    summary = "place any tile on any cell"
+    has_cursor = False
+
+    def action_sizes(self, size: Size, tile_count: int) -> tuple[int, ...]:
+        return size.width, size.height, tile_count
+
+    def act(
+        self, size: Size, actions: Ints, rows: Ints, cursors: Ints, streams: Streams, edits: Ints
+    ) -> None:
+        edits[rows, 0] = actions
+
+    def useful_actions(self, size: Size, placeable: Flags, cursors: Ints) -> Flags:
+        return placeable.reshape(len(placeable), -1)
+
+    def unflatten(self, size: Size, tile_count: int, flat: Ints) -> Ints:
+        cell, tile = np.divmod(flat, tile_count)
+        return np.stack([cell % size.width, cell // size.width, tile], axis=1)
