@@ -16,6 +16,7 @@ if not (_HERE / "problems").is_dir():
 from pcgrl.core import InputError, Level  # noqa: E402
 from pcgrl.envs.registration import register_envs  # noqa: E402
 from pcgrl.problems import get_problem  # noqa: E402
+from pcgrl.version import __version__  # noqa: E402
 
 if TYPE_CHECKING:
     from pcgrl.api import evaluate, generate
@@ -24,10 +25,10 @@ if TYPE_CHECKING:
     from pcgrl.plots import plot
     from pcgrl.training.trainer import train
 
-__version__ = "0.1.0"
 __all__ = [
     "InputError",
     "Level",
+    "__version__",
     "check",
     "evaluate",
     "generate",

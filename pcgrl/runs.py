@@ -6,9 +6,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import pcgrl
 from pcgrl.core import InputError
 from pcgrl.storage import check_format_version, check_writable, read_json_object, write_json
+from pcgrl.version import __version__
 
 RUN_FORMAT_VERSION = 1
 CONFIG, PROGRESS, MONITOR, BEST, LATEST = "config.json", "progress.csv", "monitor", "best", "latest"
@@ -38,7 +38,7 @@ def create_run(folder: Path, config: Mapping[str, Any]) -> None:
         shutil.rmtree(folder / name, ignore_errors=True)
     for log in (folder / PROGRESS, *folder.glob("events.out.tfevents.*")):
         log.unlink(missing_ok=True)
-    versions = {"format_version": RUN_FORMAT_VERSION, "pcgrl_version": pcgrl.__version__}
+    versions = {"format_version": RUN_FORMAT_VERSION, "pcgrl_version": __version__}
     write_json(folder / CONFIG, versions | dict(config))
 
 

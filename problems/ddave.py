@@ -30,7 +30,7 @@ class DDave(PlatformRules):
         Metric("solution_length", Range(20), weight=0.5, scales_with="length"),
         Metric("jumps", Range(3), scales_with="length"),
         Metric("out_of_reach", Range(0, 0), in_goal=False),
-        Metric("lone_blocks"),
+        Metric("clutter"),
     )
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:

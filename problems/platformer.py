@@ -31,7 +31,7 @@ _LETTERS = "wlrj"
 _BLOCKING = 1 << SOLID | 1 << SPIKE
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _EXITS, _KEYS, _DIAMONDS, _SPIKES, _REGIONS, _FLOATING = range(7)
-_SOLUTION_LENGTH, _JUMPS, _OUT_OF_REACH, _LONE_BLOCKS = range(7, 11)
+_SOLUTION_LENGTH, _JUMPS, _OUT_OF_REACH, _CLUTTER = range(7, 11)
 _REACHED, _REACHED_WITH_KEY, _ROUTE, _ROUTE_WITH_KEY, _TAKE_OFF = range(3, 8)
 
 
@@ -109,7 +109,7 @@ class Platformer(PlatformRules):
         Metric("solution_length", Range(24), weight=0.5, scales_with="length"),
         Metric("jumps", Range(3), scales_with="length"),
         Metric("out_of_reach", Range(0, 0), in_goal=False),
-        Metric("lone_blocks", Range(0, 0), weight=0.5, in_goal=False),
+        Metric("clutter", Range(0, 0), in_goal=False),
     )
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
@@ -123,7 +123,7 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
     counts, places = np.empty(7, np.int64), np.empty(7, np.int64)
     for row in rows:
         grid, out = grids[row], values[row]
-        out[_FLOATING], out[_LONE_BLOCKS] = _survey(grid, counts, places)
+        out[_FLOATING], out[_CLUTTER] = _survey(grid, counts, places)
         out[_PLAYERS], out[_EXITS], out[_KEYS] = counts[PLAYER], counts[EXIT], counts[KEY]
         out[_DIAMONDS], out[_SPIKES] = counts[DIAMOND], counts[SPIKE]
         load(board, grid, _BLOCKING)
@@ -149,8 +149,11 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
 
 @lean_kernel
 def _survey(grid: Bytes, counts: Ints, places: Ints) -> tuple[int, int]:
-    """Count and locate each tile. Returns the floating tiles and the solids that touch none."""
-    floating, lone = 0, 0
+    """Count and locate each tile. Returns `floating`, and `clutter`.
+
+    Clutter is solids that touch no other, and spikes buried under a solid.
+    """
+    floating, clutter = 0, 0
     for tile in range(len(counts)):
         counts[tile] = 0
     for y in range(grid.shape[0]):
@@ -160,9 +163,10 @@ def _survey(grid: Bytes, counts: Ints, places: Ints) -> tuple[int, int]:
             places[tile] = y * grid.shape[1] + x
             hangs = not is_solid(grid, x, y + 1)
             floating += hangs & ((tile == PLAYER) | (tile == EXIT) | (tile == SPIKE))
-            touches = is_solid(grid, x - 1, y) | is_solid(grid, x + 1, y) | is_solid(grid, x, y - 1)
-            lone += hangs & (tile == SOLID) & (not touches)
-    return floating, lone
+            covered = is_solid(grid, x, y - 1)
+            touches = covered | is_solid(grid, x - 1, y) | is_solid(grid, x + 1, y)
+            clutter += (hangs & (tile == SOLID) & (not touches)) | (covered & (tile == SPIKE))
+    return floating, clutter
 
 
 @lean_kernel

@@ -24,9 +24,13 @@ def draw_level(
     if route and tile_pixels >= _LEAST_PIXELS_FOR_ROUTE:
         centres = [((x + 0.5) * tile_pixels, (y + 0.5) * tile_pixels) for x, y in solution.cells]
         ImageDraw.Draw(image).line(centres, _ROUTE_COLOUR, max(1, tile_pixels // 8), "curve")
-    if not any(tile.unique for tile in level.problem.tiles):
-        # No tile shows where play begins and ends.
-        for name, (x, y) in (("player", solution.cells[0]), ("flag", solution.cells[-1])):
+    # Sprites go back on top of the line. In a maze, no tile shows where play begins and ends.
+    tiles = level.problem.tiles
+    markers = {(x, y): tiles[level.grid[y, x]].name for x, y in solution.cells}
+    if not any(tile.unique for tile in tiles):
+        markers |= {solution.cells[0]: "player", solution.cells[-1]: "flag"}
+    for (x, y), name in markers.items():
+        if name != "empty":
             marker = sprite(name, tile_pixels)
             image.paste(marker, (x * tile_pixels, y * tile_pixels), marker)
     return image

@@ -1,8 +1,8 @@
 """The `pcgrl` command: parsing and wiring only. Heavy imports wait inside the commands."""
 
-import sys
 from collections.abc import Sequence
-from typing import Annotated
+from difflib import get_close_matches
+from typing import Annotated, Any
 
 import typer
 
@@ -47,11 +47,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         say(f"error: {error}")
     except typer.TyperException as error:
-        message = getattr(error, "format_message", error.__str__)()
-        say(f"error: {message.replace('(Possible options:', '(did you mean')}")
+        say(f"error: {_usage_message(error)}")
     except OSError as error:
         say(f"error: {error.filename or 'a file'}: {error.strerror}")
         return FELL_SHORT
-    finally:
-        sys.stderr.flush()
     return BAD_INPUT
+
+
+def _usage_message(error: Any) -> str:
+    if near := getattr(error, "possibilities", None):
+        nearest = get_close_matches(error.option_name, near, n=1, cutoff=0)[0]
+        return f"unknown option {error.option_name}: did you mean {nearest}?"
+    return str(error.format_message() if hasattr(error, "format_message") else error)

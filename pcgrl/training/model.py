@@ -10,7 +10,6 @@ import safetensors.torch
 import torch
 from pydantic import Field
 
-import pcgrl
 from pcgrl.core import InputError
 from pcgrl.core.arrays import Floats, Ints
 from pcgrl.engine import Engine, Task
@@ -26,6 +25,7 @@ from pcgrl.storage import (
 )
 from pcgrl.training.config import NetworkConfig, TaskConfig
 from pcgrl.training.networks import Network, build_network
+from pcgrl.version import __version__
 
 FORMAT_VERSION = 1
 _HEADER_ALLOWANCE = 2**20
@@ -88,7 +88,7 @@ class Model:
         description = _Description(
             **TaskConfig.describe(self.task),
             format_version=FORMAT_VERSION,
-            pcgrl_version=pcgrl.__version__,
+            pcgrl_version=__version__,
             rules_version=self.task.problem.version,
             network=self.config,
             steps=self.steps,

@@ -26,7 +26,9 @@ _BY_PROBLEM: dict[str, dict[str, Any]] = {
     "ddave": {"starts": "mixed"},
 }
 
-_BY_PAIRING: dict[tuple[str, str], dict[str, Any]] = {}
+_BY_PAIRING: dict[tuple[str, str], dict[str, Any]] = {
+    ("ddave", "wide"): {"network.width": 32, "ppo.gamma": 0.98},
+}
 
 # Memory goes with the cells that are in flight at once, so large levels get smaller batches.
 _CELLS_IN_WIDE_ENVS = 128 * 400

@@ -1,0 +1,64 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+import pcgrl
+from pcgrl.cli import main
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("quick")
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a command in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        code = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        kept = [line for line in err.splitlines(keepends=True) if not line.startswith("Compiling")]
+        return Result(code, out, "".join(kept))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def maze_run(tmp_path_factory):
+    """A short real training. Tests must not change its folder."""
+    return pcgrl.train("maze", steps=50_000, out=tmp_path_factory.mktemp("runs") / "maze").path
+
+
+def start_python(*arguments, env=None, **options):
+    """A separate interpreter that imports this checkout."""
+    return subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options,
+        env=os.environ | {"PYTHONPATH": str(ROOT)} | (env or {}),
+    )
+
+
+def run_python(*arguments, **options):
+    with start_python(*arguments, **options) as process:
+        out, err = process.communicate(timeout=600)
+    assert process.returncode == 0, err
+    return out
+
+
+def files_under(folder):
+    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}

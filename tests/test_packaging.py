@@ -1,0 +1,54 @@
+import configparser
+import shutil
+import zipfile
+
+import pytest
+
+from tests.conftest import ROOT, run_python
+
+LINKED = ("problems", "representations", "viewer")
+PROBE = "import pcgrl; print(len(pcgrl.generate('maze', 2, out='a.png')), pcgrl.__file__)"
+
+
+def checkout_without_links(folder):
+    """The sources as git writes them where it cannot make links."""
+    for name in ("pcgrl", *LINKED):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns(*LINKED))
+    for name in LINKED:
+        (folder / "pcgrl" / name).write_text(f"../{name}")
+    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def test_setup_lists_every_package():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    inner = {path.parent.name for path in ROOT.glob("pcgrl/*/__init__.py")} | set(LINKED)
+    nested = {
+        ".".join(path.parent.relative_to(ROOT / "pcgrl").parts)
+        for path in ROOT.glob("pcgrl/*/*/__init__.py")
+    }
+    expected = {"pcgrl", *(f"pcgrl.{name}" for name in inner | nested)}
+    assert set(setup["options"]["packages"].split()) == expected
+
+
+def test_a_checkout_without_links_works(tmp_path):
+    out = run_python("-c", PROBE, cwd=checkout_without_links(tmp_path))
+    assert out.startswith(f"2 {tmp_path}")
+
+
+@pytest.mark.slow
+def test_the_wheel_works_beside_a_users_own_modules(tmp_path):
+    source, site, work = (
+        checkout_without_links(tmp_path / "source"),
+        tmp_path / "site",
+        tmp_path / "work",
+    )
+    run_python("-m", "pip", "wheel", "--no-deps", "-q", "-w", tmp_path, source, cwd=tmp_path)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
+    assert [path.name for path in site.iterdir() if "dist-info" not in path.name] == ["pcgrl"]
+    work.mkdir()
+    for name in LINKED:
+        (work / f"{name}.py").write_text("raise SystemExit('shadowed')")
+    assert run_python("-c", PROBE, cwd=work, env={"PYTHONPATH": str(site)}).startswith(f"2 {site}")
