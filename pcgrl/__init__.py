@@ -19,17 +19,20 @@ from pcgrl.problems import get_problem  # noqa: E402
 from pcgrl.version import __version__  # noqa: E402
 
 if TYPE_CHECKING:
-    from pcgrl.api import evaluate, generate
+    from pcgrl.api import animate, evaluate, generate
     from pcgrl.checking import check
     from pcgrl.levels import read_levels, write_levels
     from pcgrl.plots import plot
     from pcgrl.training.trainer import train
+    from pcgrl.viewer.sheet import contact_sheet
 
 __all__ = [
     "InputError",
     "Level",
     "__version__",
+    "animate",
     "check",
+    "contact_sheet",
     "evaluate",
     "generate",
     "get_problem",
@@ -40,7 +43,9 @@ __all__ = [
 ]
 
 _LAZY = {
+    "animate": "api",
     "check": "checking",
+    "contact_sheet": "viewer.sheet",
     "evaluate": "api",
     "generate": "api",
     "plot": "plots",

@@ -1,4 +1,4 @@
-"""`generate` and `evaluate`, from a SOURCE to results and files."""
+"""`generate`, `animate` and `evaluate`, from a SOURCE to results and files."""
 
 import secrets
 import warnings
@@ -15,12 +15,21 @@ from pcgrl.interrupts import stop_requests
 from pcgrl.levels import LevelOutput
 from pcgrl.sources import SourceLike, open_source
 from pcgrl.storage import PathLike
+from pcgrl.viewer.apps.animation import Animation, record
+from pcgrl.viewer.frames import png_bytes
+from pcgrl.viewer.sheet import contact_sheet
+
+_LEVELS_IN_A_NOTEBOOK = 24
 
 
 class Generated(list[Level]):
     """The levels, and `shortfall`: why there are fewer than were asked for, or None."""
 
     shortfall: str | None = None
+
+    def _repr_png_(self) -> bytes | None:
+        """In a notebook: a contact sheet of the first levels."""
+        return png_bytes(contact_sheet(self[:_LEVELS_IN_A_NOTEBOOK])) if self else None
 
 
 def stream_levels(
@@ -81,6 +90,11 @@ def generate(
     if levels.shortfall:
         warnings.warn(levels.shortfall, stacklevel=2)
     return levels
+
+
+def animate(source: SourceLike, n: int = 1, *, heatmap: bool = False, **options: Any) -> Animation:
+    """`n` attempts being built, edit by edit. `options` are those of `stream_levels`."""
+    return record(stream_levels(source, **options), n, heat=heatmap)
 
 
 def evaluate(

@@ -2,18 +2,20 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 
 from pcgrl.core import InputError, Level
-from pcgrl.core.arrays import Flags, Ints
+from pcgrl.core.arrays import Flags
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import checked_seed, one_of, whole_number
 from pcgrl.engine import Engine, Task
 from pcgrl.rollout import Policy, rollout
 from pcgrl.search import climb, tidy
+
+Step = TypeVar("Step")
 
 METHODS = ("auto", "policy", "search")
 _MOST_ATTEMPTS_AT_ONCE = 256
@@ -38,7 +40,12 @@ class LevelStream:
         method: str = "auto",
         seed: int = 0,
         seconds: str | float = 300,
+        start: Level | None = None,
+        locks: Flags | None = None,
+        redraw: bool = False,
     ) -> None:
+        """`start`, `locks` and `redraw` are `level`, `locks` and `redraw` of `Engine.reset`."""
+        self._start, self._locks, self._redraw = start, locks, redraw
         self.task, self.source = task.cut_at(_STEPS_PER_CELL), source
         self.wanted = whole_number("the number of levels", wanted, 1)
         self.seed, self.seconds = checked_seed(seed), parse_duration(seconds)
@@ -63,27 +70,16 @@ class LevelStream:
     def __iter__(self) -> Iterator[Level]:
         # An attempt's cost grows with the square of the area.
         share = min(1.0, _FULL_BLOCK_CELLS / self.task.size.cells) ** 2
-        block = max(1, round(_MOST_ATTEMPTS_AT_ONCE * share))
-        analysis = self._policy is not None and self._policy.needs_analysis
-        engine = Engine(self.task, block, analysis=analysis)
-        self._compile(engine)
+        engine = self.new_engine(max(1, round(_MOST_ATTEMPTS_AT_ONCE * share)))
+        self.compile()
+        yield from filter(None, self.within_time(self._attempts(engine)))
+
+    def within_time(self, steps: Iterator[Step]) -> Iterator[Step]:
+        """`steps`, until the time limit has passed or the stream is interrupted."""
         deadline = time.monotonic() + self.seconds
-
-        def must_stop() -> bool:
-            return self.interrupted or time.monotonic() > deadline
-
-        for first in count(self.attempts, block):
-            engine.seed(self.seed, first)
-            engine.reset()
-            searched = self._work(engine, must_stop)
-            if searched is None or must_stop():
-                return
-            for row in range(block):
-                if self.made == self.wanted:
-                    return
-                if level := self._accept(engine, row, bool(searched[row])):
-                    yield level
-            if self.made == self.wanted:
+        for step in steps:
+            yield step
+            if self.interrupted or time.monotonic() > deadline:
                 return
 
     @property
@@ -96,36 +92,58 @@ class LevelStream:
         text = f"made {self.made:,} of {self.wanted:,} levels: {cause}"
         if not self.attempts:
             return f"{text} before the first attempts had ended"
+        return f"{text}; {self.obstacle}" if self.obstacle else text
+
+    @property
+    def obstacle(self) -> str | None:
+        """What the attempts that gave no level had wrong."""
         faults = [f"{times:,} missed {what}" for what, times in self._missed.most_common(3)]
         if self.repeats:
             faults.insert(0, f"{self.repeats:,} repeated an earlier level")
-        return f"{text}. Of {self.attempts:,} attempts, {', '.join(faults) or 'none failed'}"
+        return f"of {self.attempts:,} attempts, {', '.join(faults)}" if faults else None
 
-    def _compile(self, engine: Engine) -> None:
+    def new_engine(self, rows: int) -> Engine:
+        analysis = self._policy is not None and self._policy.needs_analysis
+        return Engine(self.task, rows, analysis=analysis)
+
+    def begin(self, engine: Engine, first_attempt: int) -> None:
+        engine.seed(self.seed, first_attempt)
+        engine.reset(level=self._start, locks=self._locks, redraw=self._redraw)
+
+    def edit(self, engine: Engine) -> Iterator[str]:
+        """Take the engine's attempts to their ends. After each step, yields who made it."""
+        if self._policy is not None:
+            yield from ("policy" for _ in rollout(engine, self._policy))
+        if self.method != "policy":
+            missed = ~engine.goal_met
+            yield from ("search" for _ in climb(engine, within_budget=False))
+            yield from ("tidying" for _ in tidy(engine, np.flatnonzero(missed & engine.goal_met)))
+
+    def compile(self) -> None:
         """One step of each kind, so that compiling does not count against the time limit."""
-        engine.reset()
+        engine = self.new_engine(1)
+        self.begin(engine, 0)
+        self.task.problem.solve(engine.grids[0])
         engine.goal_met[:] = False
         if self._policy is not None:
             next(rollout(engine, self._policy), None)
         if self.method != "policy":
+            engine.goal_met[:] = False
             next(climb(engine, within_budget=False), None)
             next(tidy(engine, engine.all_rows), None)
 
-    def _work(self, engine: Engine, must_stop: Callable[[], bool]) -> Flags | None:
-        """Run a block to its end. Returns the rows that search took over, or None if cut short."""
-
-        def finishes(steps: Iterator[Ints]) -> bool:
-            return not any(must_stop() for _ in steps)
-
-        if self._policy is not None and not finishes(rollout(engine, self._policy)):
-            return None
-        searched = ~engine.goal_met & (self.method != "policy")
-        if searched.any() and not (
-            finishes(climb(engine, within_budget=False))
-            and finishes(tidy(engine, np.flatnonzero(searched & engine.goal_met)))
-        ):
-            return None
-        return searched
+    def _attempts(self, engine: Engine) -> Iterator[Level | None]:
+        """The levels, with None between them whenever there is a chance to stop."""
+        while self.made < self.wanted:
+            self.begin(engine, self.attempts)
+            searched = ~engine.goal_met
+            for editor in self.edit(engine):
+                if editor == "policy":
+                    searched = ~engine.goal_met
+                yield None
+            for row in range(engine.count):
+                if self.made < self.wanted:
+                    yield self._accept(engine, row, bool(searched[row]))
 
     def _accept(self, engine: Engine, row: int, searched: bool) -> Level | None:
         method = "search" if self._policy is None else "policy+search" if searched else "policy"

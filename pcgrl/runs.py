@@ -12,6 +12,7 @@ from pcgrl.version import __version__
 
 RUN_FORMAT_VERSION = 1
 CONFIG, PROGRESS, MONITOR, BEST, LATEST = "config.json", "progress.csv", "monitor", "best", "latest"
+CHECKPOINTS = "checkpoints"  # those saved by hand, from the viewer
 MODEL = "model.json"
 
 

@@ -94,8 +94,8 @@ class Platformer(PlatformRules):
         Tile("solid", "#", solid=True),
         Tile("player", "@", unique=True, grounded=True),
         Tile("exit", "E", unique=True, grounded=True),
-        Tile("diamond", "$"),
-        Tile("key", "k", unique=True),
+        Tile("diamond", "$", collectible=True),
+        Tile("key", "k", unique=True, collectible=True),
         Tile("spike", "^", grounded=True),
     )
     metrics = (

@@ -1,38 +1,83 @@
-"""A level as a picture."""
+"""A level as a picture: the same for PNG, GIF, notebooks and the window."""
 
 import functools
+import io
+from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image, ImageDraw
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageOps
 
-from pcgrl.core import Level, Problem
+from pcgrl.core import Level, Problem, Size
 from pcgrl.core.arrays import Bytes
+from pcgrl.viewer.board import Board, Cell
 from pcgrl.viewer.sprites import PALETTE, SPRITE_PIXELS, SPRITES
 
-_ROUTE_COLOUR = (240, 110, 50)
+ROUTE_COLOUR, CURSOR_COLOUR, EDIT_COLOUR = (240, 110, 50), (255, 40, 160), (255, 230, 0)
+_HEAT_COLOUR = (255, 40, 20)
 _LEAST_PIXELS_FOR_ROUTE = 6
+_PICTURE_PIXELS = 1024
+
+Window = tuple[int, int, int, int]  # left, top, right, bottom in cells; the last two excluded
 
 
-def draw_level(
-    level: Level, tile_pixels: int = SPRITE_PIXELS, *, route: bool = False
-) -> Image.Image:
+def fitting_tile_pixels(size: Size, largest: int = 2 * SPRITE_PIXELS) -> int:
+    """A tile size that keeps a picture of the level to about a screen."""
+    return max(1, min(largest, _PICTURE_PIXELS // max(size)))
+
+
+def png_bytes(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return file.getvalue()
+
+
+def draw_level(level: Level, tile_pixels: int | None = None, *, route: bool = False) -> Image.Image:
     """With `route`, the solver's solution is drawn on top as a line."""
-    image = Image.fromarray(draw_grid(level.problem, level.grid, tile_pixels))
-    solution = level.verdict.solution
-    if solution is None:
-        return image
-    if route and tile_pixels >= _LEAST_PIXELS_FOR_ROUTE:
-        centres = [((x + 0.5) * tile_pixels, (y + 0.5) * tile_pixels) for x, y in solution.cells]
-        ImageDraw.Draw(image).line(centres, _ROUTE_COLOUR, max(1, tile_pixels // 8), "curve")
-    # Sprites go back on top of the line. In a maze, no tile shows where play begins and ends.
-    tiles = level.problem.tiles
-    markers = {(x, y): tiles[level.grid[y, x]].name for x, y in solution.cells}
-    if not any(tile.unique for tile in tiles):
-        markers |= {solution.cells[0]: "player", solution.cells[-1]: "flag"}
-    for (x, y), name in markers.items():
-        if name != "empty":
-            marker = sprite(name, tile_pixels)
-            image.paste(marker, (x * tile_pixels, y * tile_pixels), marker)
+    return draw_board(Board.of(level, route=route), tile_pixels or fitting_tile_pixels(level.size))
+
+
+def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> Image.Image:
+    """The part of the board inside `window`, or all of it."""
+    left, top, right, bottom = window or (0, 0, *board.size)
+    # A row more on each side, since a tile's look depends on the one above or below.
+    above = min(1, top)
+    tiles = draw_grid(board.problem, board.grid[top - above : bottom + 1, left:right], tile_pixels)
+    image = Image.fromarray(tiles[above * tile_pixels :][: (bottom - top) * tile_pixels])
+    pen, line = ImageDraw.Draw(image, "RGBA"), max(1, tile_pixels // 10)
+
+    def box(x: float, y: float) -> tuple[int, int, int, int]:
+        at_x, at_y = round((x - left) * tile_pixels), round((y - top) * tile_pixels)
+        return at_x, at_y, at_x + tile_pixels - 1, at_y + tile_pixels - 1
+
+    def stamp(art: Image.Image, x: float, y: float) -> None:
+        image.paste(art, box(x, y)[:2], art)
+
+    def marked(cells: NDArray[np.generic] | None) -> Iterator[Cell]:
+        if cells is not None:
+            for y, x in np.argwhere(cells[top:bottom, left:right]).tolist():
+                yield x + left, y + top
+
+    if board.heat is not None:
+        for x, y in marked(board.heat):
+            pen.rectangle(box(x, y), (*_HEAT_COLOUR, min(210, 50 + 45 * int(board.heat[y, x]))))
+    if board.route and tile_pixels >= _LEAST_PIXELS_FOR_ROUTE:
+        centres = [box(x + 0.5, y + 0.5)[:2] for x, y in board.route]
+        pen.line(centres, ROUTE_COLOUR, max(1, tile_pixels // 8))
+        for x, y in set(board.route):  # what the line crosses goes back on top of it
+            if (name := board.problem.tiles[board.grid[y, x]].name) != "empty":
+                stamp(sprite(name, tile_pixels), x, y)
+    for cell, name in board.markers.items():
+        stamp(sprite(name, tile_pixels), *cell)
+    for cell in marked(board.locks):
+        stamp(sprite("lock", tile_pixels), *cell)
+    if board.player:
+        player = sprite("player", tile_pixels)
+        stamp(ImageOps.mirror(player) if board.faces_left else player, *board.player)
+    if board.last_edit:
+        pen.ellipse(box(*board.last_edit), outline=EDIT_COLOUR, width=line)
+    if board.cursor:
+        pen.rectangle(box(*board.cursor), outline=CURSOR_COLOUR, width=line)
     return image
 
 

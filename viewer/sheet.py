@@ -14,7 +14,7 @@ _MOST_PIXELS = 48_000_000
 _TILE_PIXELS = (16, 8, 4, 2, 1)
 _SHEET_ASPECT = 1.6
 _CAPTION_PIXELS = 18
-_BACKGROUND, _INK = (30, 30, 42), (214, 218, 230)
+BACKGROUND, INK = (30, 30, 42), (214, 218, 230)
 
 
 class Layout(NamedTuple):
@@ -54,7 +54,7 @@ def contact_sheet(levels: Sequence[Level], *, route: bool = True) -> Image.Image
         raise InputError("a contact sheet needs at least one level")
     largest = Size(*map(max, zip(*(level.size for level in levels), strict=True)))
     layout = sheet_layout(len(levels), largest)
-    sheet = Image.new("RGB", layout.pixels, _BACKGROUND)
+    sheet = Image.new("RGB", layout.pixels, BACKGROUND)
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(12)
     for index, level in enumerate(levels):
         row, column = divmod(index, layout.columns)
@@ -65,6 +65,6 @@ def contact_sheet(levels: Sequence[Level], *, route: bool = True) -> Image.Image
             length = f"{len(level.solution)} moves" if level.solution else level.verdict.status
             for caption in (f"{index + 1}:  {length}", f"{index + 1}"):
                 if font.getlength(caption) <= layout.slot[0]:
-                    pen.text((left, top + picture.height + 3), caption, _INK, font)
+                    pen.text((left, top + picture.height + 3), caption, INK, font)
                     break
     return sheet

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import pcgrl
-from pcgrl.cli import bench, catalogue, check, evaluate, generate, plot, train
+from pcgrl.cli import bench, catalogue, check, evaluate, generate, plot, train, viewing
 from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, say
 from pcgrl.core import InputError
 
@@ -19,7 +19,8 @@ app = typer.Typer(
 )
 app.command("list")(catalogue.list_all)
 for _command in (
-    train.train, generate.generate, evaluate.evaluate, check.check, plot.plot, bench.bench,
+    train.train, generate.generate, evaluate.evaluate, check.check,
+    viewing.watch, viewing.view, viewing.edit, plot.plot, bench.bench,
 ):  # fmt: skip
     app.command()(_command)
 

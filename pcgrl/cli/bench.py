@@ -25,14 +25,23 @@ def bench(
         str | None, Option(metavar="PATH", help="A Python that can import gym_pcgrl.")
     ] = None,
     envs: Annotated[int, Option(metavar="N", help="Size of the batch.")] = 512,
-    time: Annotated[str, Option(metavar="T", help="CPU time for each figure.")] = "1s",
+    time: Annotated[
+        str | None, Option(metavar="T", help="For each timing: 1s, or 10s with --render.")
+    ] = None,
+    render: Annotated[
+        str | None,
+        Option(metavar="WHERE", help="Instead, time training with and without this viewer."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure the engine's steps per CPU-second."""
     from pcgrl import benchmark
 
     announce_compiling()
-    report = benchmark.bench(env_ids or (), peer_python=peer_python, envs=envs, seconds=time)
+    if render:
+        _bench_viewer(render, time or "10s", as_json)
+        return
+    report = benchmark.bench(env_ids or (), peer_python=peer_python, envs=envs, seconds=time or "1s")
     if as_json:
         print(json.dumps(report))
         return
@@ -43,3 +52,16 @@ def bench(
         for result in report["results"]
     ]
     print_table([["env", *(_COLUMNS[key] for key in keys)], *rows])
+
+
+def _bench_viewer(front: str, time: str, as_json: bool) -> None:
+    from pcgrl.training.benchmark import viewer_cost
+
+    report = viewer_cost(front, time)
+    if as_json:
+        print(json.dumps(report))
+        return
+    print(
+        f"Training steps/s: {report['without']:,.0f} alone, {report['with']:,.0f} with the "
+        f"{report['viewer']} ({report['change']:+.1%})."
+    )

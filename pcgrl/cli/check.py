@@ -2,22 +2,18 @@
 
 import json
 from collections import Counter
-from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit
+from typer import Exit
 
 from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, announce_compiling, say
-from pcgrl.cli.options import AsJson, ProblemName
+from pcgrl.cli.options import AsJson, LevelFiles, ProblemName
 from pcgrl.core import Level
 from pcgrl.core.errors import printable
 
 
 def check(
     problem: ProblemName,
-    files: Annotated[
-        list[Path], Argument(metavar="FILE...", help=".txt or .jsonl files, or folders of them.")
-    ],
+    files: LevelFiles,
     as_json: AsJson = False,
 ) -> None:
     """Solve levels, and say why any is not playable."""

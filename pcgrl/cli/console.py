@@ -76,8 +76,3 @@ class ProgressBar:
             self._bar.stop()
         if self._unlogged:
             say(self._unlogged)
-
-
-def clock_time(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}:{rest:02}"

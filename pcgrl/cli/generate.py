@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from pcgrl.cli.console import FELL_SHORT, ProgressBar, announce_compiling, say
-from pcgrl.cli.options import Budget, Force, LevelSize, SourceName, TargetList, pairs
+from pcgrl.cli.options import Budget, Force, LevelSize, Method, Seed, SourceName, TargetList, pairs
 from pcgrl.interrupts import stop_requests
 
 _METHODS = {
@@ -26,10 +26,8 @@ def generate(
     format: Annotated[
         str | None, Option(metavar="F", help="jsonl, txt or png: one file for each level.")
     ] = None,
-    method: Annotated[str, Option(metavar="M", help="auto, policy or search.")] = "auto",
-    seed: Annotated[
-        int | None, Option(metavar="N", help="The same seed gives the same levels.")
-    ] = None,
+    method: Method = "auto",
+    seed: Seed = None,
     size: LevelSize = None,
     budget: Budget = None,
     targets: TargetList = None,

@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,6 +25,11 @@ TargetList = Annotated[
         "--target", metavar="NAME=RANGE", help="A metric's range: 40, 40..60, 40.. or ..60."
     ),
 ]
+LevelFiles = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help=".txt or .jsonl files, or folders of them.")
+]
+Method = Annotated[str, typer.Option(metavar="M", help="auto, policy or search.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same levels.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace existing output.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -1,17 +1,15 @@
 """`pcgrl train`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 import pcgrl
-from pcgrl.cli.console import ProgressBar, announce_compiling, clock_time, say
+from pcgrl.cli.console import ProgressBar, announce_compiling, say
 from pcgrl.cli.options import Force, LevelSize, ProblemName, pairs
+from pcgrl.core.duration import clock_time
 from pcgrl.problems import get_problem
-
-if TYPE_CHECKING:
-    from pcgrl.training.reporting import Progress
 
 
 def train(
@@ -35,6 +33,9 @@ def train(
     threads: Annotated[int | None, Option(metavar="N", help="CPU threads.")] = None,
     device: Annotated[str | None, Option(metavar="D", help="cpu (default), cuda or auto.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
+    render: Annotated[
+        str | None, Option(metavar="WHERE", help="Watch rank 0 in a window or the terminal.")
+    ] = None,
     config: Annotated[
         Path | None, Option(metavar="FILE", help="Settings as TOML, or a run's config.json.")
     ] = None,
@@ -51,8 +52,8 @@ def train(
         run = pcgrl.train(
             problem, representation, time=time, steps=steps, out=out, budget=budget, size=size,
             envs=envs, threads=threads, device=device, seed=seed, config=config,
-            settings=pairs("--set", settings), force=force,
-            on_progress=lambda progress: bar.update(progress.fraction, _describe(progress)),
+            settings=pairs("--set", settings), force=force, render=render,
+            on_progress=lambda now: bar.update(now.fraction, "  ".join(now.phrases())),
         )  # fmt: skip
     ending = "Interrupted and saved after" if run.interrupted else "Trained for"
     say(
@@ -60,9 +61,3 @@ def train(
         f"Best success on held-out starts: {run.best_score:.1%}."
     )
     print(run.path)
-
-
-def _describe(progress: "Progress") -> str:
-    success = "-" if progress.success_rate is None else f"{progress.success_rate:.1%}"
-    left = "-" if progress.seconds_left is None else clock_time(progress.seconds_left)
-    return f"success {success}  {progress.steps_per_second:,.0f} steps/s  {left} left"

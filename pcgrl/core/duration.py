@@ -21,3 +21,8 @@ def parse_duration(value: str | float) -> float:
     if not 0 < seconds < math.inf:
         raise InputError(f"time must be above zero, such as 90s, 5m or 1h30m; got {value!r}")
     return seconds
+
+
+def clock_time(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}:{rest:02}"

@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -101,6 +102,11 @@ class Level:
 
     def __str__(self) -> str:
         return "\n".join(self.rows)
+
+    def _repr_png_(self) -> bytes:
+        """Jupyter's hook. The viewer builds on this module, so it is looked up only now."""
+        frames = import_module("pcgrl.viewer.frames")
+        return bytes(frames.png_bytes(frames.draw_level(self)))
 
     def __repr__(self) -> str:
         return f"<Level {self.problem.name} {self.size}>"

@@ -13,5 +13,6 @@ class Tile:
     name: str
     char: str
     unique: bool = False  # a landmark: a level has exactly one
-    grounded: bool = False  # belongs on top of a solid tile
+    grounded: bool = False  # belongs on top of a solid tile, and not under one
     solid: bool = False
+    collectible: bool = False  # in play, it is gone once the player has been there

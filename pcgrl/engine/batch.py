@@ -77,11 +77,13 @@ class Engine:
         level: LevelLike | None = None,
         locks: ArrayLike | None = None,
         targets: Targets | None = None,
+        redraw: bool = False,
     ) -> None:
         """Begin new episodes. The keywords hold for these episodes only.
 
         `level` takes the place of a drawn start, `locks[y, x]` marks cells that no edit may
-        change, and `targets` replaces the ranges of the metrics that it names.
+        change, and `targets` replaces the ranges of the metrics that it names. With
+        `redraw`, only the locked cells come from `level`, and the rest is drawn as usual.
         """
         rows = self._checked_rows(rows)
         start = None if level is None else self._checked_start(level)
@@ -89,10 +91,12 @@ class Engine:
         ranges, in_goal, from_start = _aims(self.task.metrics(targets)) if targets else self._aims
 
         self.locks[rows] = False
-        if start is None:
+        if start is None or redraw:
             self._draw_starts(rows)
         else:
             self.grids[rows] = start
+        if redraw and start is not None and locked is not None:
+            self._lay_over(rows, start, locked)
         if locked is not None:
             self.locks[rows] |= locked
         self.starts[rows] = self.grids[rows]
@@ -192,6 +196,14 @@ class Engine:
             heads = choose(self.streams, rows, np.ones((len(rows), 2))) == 1
             problem.draw_starts(*arrays, rows[heads])
             problem.draw_generation_starts(*arrays, rows[~heads])
+
+    def _lay_over(self, rows: Ints, start: Bytes, locked: Flags) -> None:
+        """Put the locked cells of `start` on drawn starts. Its landmarks replace drawn ones."""
+        tiles = self.task.problem.tiles
+        landmarks = [tile for tile in np.unique(start[locked]) if tiles[tile].unique]
+        replaced = np.isin(self.grids[rows], landmarks)
+        self.locks[rows] &= ~replaced
+        self.grids[rows] = np.where(locked, start, self.grids[rows] * ~replaced)
 
     def _checked_start(self, level: Any) -> Bytes:
         problem = self.task.problem

@@ -44,7 +44,8 @@ def placeable_tiles(grid: Bytes, locks: Flags, traits: Flags, spent: int, x: int
     if locks[y, x]:
         return 0
     barred = spent | 1 << grid[y, x]
-    if y + 1 < grid.shape[0] and not traits[grid[y + 1, x], _SOLID]:
+    hangs = y + 1 < grid.shape[0] and not traits[grid[y + 1, x], _SOLID]
+    if hangs or (y > 0 and traits[grid[y - 1, x], _SOLID]):
         for tile in range(len(traits)):
             barred |= traits[tile, _GROUNDED] << tile
     return int(~barred & ((1 << len(traits)) - 1))

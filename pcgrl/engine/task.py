@@ -62,6 +62,10 @@ class Task:
         )
 
     @property
+    def name(self) -> str:
+        return f"{self.problem.name}-{self.representation.name}"
+
+    @property
     def max_edits(self) -> int:
         # Through the decimal text, because 0.29 * 100 is 28.999... in floating point.
         return max(1, math.floor(Fraction(str(self.budget)) * self.size.cells))

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import Env, spaces
+from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
 from pcgrl.core.arrays import Ints
@@ -16,6 +17,13 @@ Observation = dict[str, NDArray[Any]]
 Info = dict[str, Any]
 
 _RESET_OPTIONS = ("level", "locks", "targets")
+
+
+def engine_of(env: Env[Any, Any] | VectorEnv[Any, Any, Any]) -> Engine:
+    engine = getattr(env.unwrapped, "engine", None)
+    if not isinstance(engine, Engine):
+        raise TypeError(f"this wrapper needs a pcgrl env; got {env.unwrapped}")
+    return engine
 
 
 def action_space(task: Task) -> spaces.Space[Any]:

@@ -5,16 +5,17 @@ from typing import Any
 import gymnasium
 
 from pcgrl.core import Level, Problem
-from pcgrl.core.errors import one_of, whole_number
+from pcgrl.core.errors import whole_number
 from pcgrl.engine import Engine, Task
 from pcgrl.envs import interface
 from pcgrl.envs.interface import Info, Observation
+from pcgrl.envs.rendering import METADATA, Renderer
 
 
 class LevelEnv(gymnasium.Env[Observation, Any]):
     """`options` are those of `Task.create`. With `rank=k` it plays as row k of a batch would."""
 
-    metadata = {"render_modes": ["ansi"], "render_fps": 10}
+    metadata = METADATA
 
     def __init__(
         self,
@@ -27,8 +28,8 @@ class LevelEnv(gymnasium.Env[Observation, Any]):
     ) -> None:
         self.engine = Engine(Task.create(problem, representation, **options))
         self.rank = whole_number("rank", rank, 0, 2**62)
-        if render_mode is not None:
-            self.render_mode = one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self._renderer = Renderer(self.engine, render_mode)
+        self.render_mode = self._renderer.mode
         self.action_space = interface.action_space(self.engine.task)
         self.observation_space = interface.observation_space(self.engine.task)
 
@@ -46,11 +47,13 @@ class LevelEnv(gymnasium.Env[Observation, Any]):
             self.engine.seed(seed, self.rank)
         super().reset(seed=None if seed is None else int(seed))
         self.engine.reset(**chosen)
+        self._renderer.after_step()
         return interface.observation(self.engine, 0), interface.row_info(self.engine, 0)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         engine = self.engine
         engine.step(action)
+        self._renderer.after_step()
         return (
             interface.observation(engine, 0),
             float(engine.rewards[0]),
@@ -60,4 +63,7 @@ class LevelEnv(gymnasium.Env[Observation, Any]):
         )
 
     def render(self) -> Any:
-        return f"{self.level}\n" if self.render_mode else None
+        return self._renderer.render()
+
+    def close(self) -> None:
+        self._renderer.close()

@@ -9,18 +9,18 @@ from gymnasium.vector.utils import batch_space
 
 from pcgrl.core import InputError, Problem
 from pcgrl.core.arrays import Flags, Floats
-from pcgrl.core.errors import checked_seed, one_of
+from pcgrl.core.errors import checked_seed
 from pcgrl.engine import Engine, Task
 from pcgrl.envs import interface
 from pcgrl.envs.interface import Info, Observation
-from pcgrl.envs.single import LevelEnv
+from pcgrl.envs.rendering import METADATA, Renderer
 from pcgrl.kernels.streams import seeded_streams
 
 
 class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
     """A row whose episode has ended ignores its next action and resets: Gymnasium's default."""
 
-    metadata = {**LevelEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}
+    metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
@@ -33,8 +33,8 @@ class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
     ) -> None:
         self.engine = Engine(Task.create(problem, representation, **options), num_envs)
         self.num_envs = num_envs
-        if render_mode is not None:
-            self.render_mode = one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self._renderer = Renderer(self.engine, render_mode)
+        self.render_mode = self._renderer.mode
         self.single_action_space = interface.action_space(self.engine.task)
         self.single_observation_space = interface.observation_space(self.engine.task)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -54,6 +54,7 @@ class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
             self.engine.seed(seed)
             super().reset(seed=int(seed))
         self.engine.reset(**chosen)
+        self._renderer.after_step()
         return interface.observation(self.engine), self._info()
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, Info]:
@@ -65,6 +66,7 @@ class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
             engine.reset(np.flatnonzero(ended))
         else:
             engine.step(actions)
+        self._renderer.after_step()
         return (
             interface.observation(engine),
             engine.rewards.copy(),
@@ -74,9 +76,12 @@ class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
         )
 
     def render(self) -> Any:
-        if self.render_mode is None:
+        if self.render_mode in (None, "human"):
             return None
-        return tuple(f"{self.engine.level(row)}\n" for row in range(self.num_envs))
+        return tuple(map(self._renderer.render, range(self.num_envs)))
+
+    def close_extras(self, **_: Any) -> None:
+        self._renderer.close()
 
     def _info(self) -> Info:
         engine = self.engine

@@ -24,12 +24,12 @@ class Writer(ABC):
     def __init__(self, file: BinaryIO) -> None:
         self.file = file
 
-    @classmethod  # noqa: B027
+    @classmethod
     def check_room(cls, count: int, size: Size) -> None:
         """Raise InputError if one file cannot hold `count` such levels."""
 
     @abstractmethod
     def add(self, level: Level) -> None: ...
 
-    def finish(self) -> None:  # noqa: B027
+    def finish(self) -> None:
         """Write whatever had to wait for the last level."""

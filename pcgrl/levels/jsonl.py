@@ -9,7 +9,7 @@ from pcgrl.levels.formats import Entry, Lines, Writer
 from pcgrl.storage import check_format_version
 
 FORMAT_VERSION = 1
-_DETAILS = ("seed", "attempt", "source", "method", "start", "edits")
+_DETAILS = ("seed", "attempt", "source", "method", "start", "edits", "locked")
 
 
 class JsonlWriter(Writer):

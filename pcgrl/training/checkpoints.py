@@ -40,7 +40,7 @@ class CheckpointCallback(BaseCallback):
     def _on_training_start(self) -> None:
         self._clock = self._given_clock or RunClock(steps=self.locals["total_timesteps"])
         self._evaluated = 0
-        self._save_latest(self._snapshot())
+        self._save_latest(self.snapshot())
 
     def _on_step(self) -> bool:
         self._clock.steps = self.num_timesteps
@@ -53,14 +53,14 @@ class CheckpointCallback(BaseCallback):
             self._evaluated = due
             self._evaluate()
         elif time.monotonic() - self._saved >= SAVE_SECONDS:
-            self._save_latest(self._snapshot())
+            self._save_latest(self.snapshot())
 
     def _on_training_end(self) -> None:
-        self._save_latest(self._snapshot())
+        self._save_latest(self.snapshot())
         self._evaluate()
 
     def _evaluate(self) -> None:
-        started, model = time.monotonic(), self._snapshot()
+        started, model = time.monotonic(), self.snapshot()
         score = self._held_out_success(model)
         self._clock.note_evaluation(time.monotonic() - started)
         self.logger.record("eval/success_rate", score)
@@ -80,7 +80,7 @@ class CheckpointCallback(BaseCallback):
             good += int(engine.goal_met.sum())
         return good / self._episodes
 
-    def _snapshot(self) -> Model:
+    def snapshot(self) -> Model:
         policy = self.model.policy
         if not isinstance(policy, EditorPolicy):
             raise TypeError("CheckpointCallback saves an EditorPolicy, trained on a FeatureVecEnv")

@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _LEAST_EVALUATION_SECONDS = 3.0
 _EVALUATION_SHARE = 0.03
@@ -19,6 +21,12 @@ class RunClock:
 
     def start(self) -> None:
         self._started = time.monotonic()
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        elapsed = self.elapsed
+        yield
+        self._started = time.monotonic() - elapsed
 
     @property
     def elapsed(self) -> float:

@@ -120,6 +120,7 @@ class TrainConfig(TaskConfig):
     device: str = "cpu"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     reward_scale: float = Field(0.1, gt=0)
+    edit_cost: float = Field(0.0, ge=0)  # taken from the reward that the learner sees
     steps_per_cell: float = Field(4.0, gt=0, le=1e6)  # training cuts an episode after this many
     eval_episodes: int = Field(256, ge=1, le=100_000)
     evaluations: int = Field(10, ge=1, le=10_000)  # spread evenly over the run

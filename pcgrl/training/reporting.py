@@ -1,13 +1,14 @@
 """The callback that ends a run on time, and reports how it is going."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
+from pcgrl.core.duration import clock_time
 from pcgrl.training.clock import RunClock
 
 REPORT_SECONDS = 1.0
@@ -22,13 +23,18 @@ class Progress:
     success_rate: float | None  # over the last RECENT_EPISODES of training
     seconds_left: float | None
 
+    def phrases(self) -> list[str]:
+        success = "-" if self.success_rate is None else f"{self.success_rate:.1%}"
+        left = "-" if self.seconds_left is None else clock_time(self.seconds_left)
+        return [f"success {success}", f"{self.steps_per_second:,.0f} steps/s", f"{left} left"]
+
 
 class ReportCallback(BaseCallback):
-    """Writes a line of the logs about once a second, and tells `on_progress`."""
+    """Writes a line of the logs about once a second, and tells the listeners."""
 
-    def __init__(self, clock: RunClock, on_progress: Callable[[Progress], None] | None) -> None:
+    def __init__(self, clock: RunClock, listeners: Sequence[Callable[[Progress], None]]) -> None:
         super().__init__()
-        self._clock, self._on_progress = clock, on_progress
+        self._clock, self._listeners = clock, listeners
         self._recent: deque[tuple[float, ...]] = deque(maxlen=RECENT_EPISODES)
         self._episodes = 0
         self._reported = 0.0
@@ -64,8 +70,6 @@ class ReportCallback(BaseCallback):
         for name, mean in zip(names, means, strict=False):
             self.logger.record(f"rollout/{name}", mean)
         self.logger.dump(steps)
-        if self._on_progress:
-            success = means[0] if means else None
-            self._on_progress(
-                Progress(clock.fraction, steps, steps / elapsed, success, clock.seconds_left)
-            )
+        success = means[0] if means else None
+        for listener in self._listeners:
+            listener(Progress(clock.fraction, steps, steps / elapsed, success, clock.seconds_left))

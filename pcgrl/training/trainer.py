@@ -9,11 +9,13 @@ from typing import Any
 
 import torch
 from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import VecEnv
 
 from pcgrl import runs
 from pcgrl.core import InputError
+from pcgrl.core.errors import one_of
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.batch import checked_batch
@@ -25,12 +27,15 @@ from pcgrl.training import hardware
 from pcgrl.training.checkpoints import CheckpointCallback
 from pcgrl.training.clock import RunClock
 from pcgrl.training.config import TrainConfig
+from pcgrl.training.live import LiveCallback
 from pcgrl.training.model import Model
 from pcgrl.training.networks import build_network
 from pcgrl.training.overrides import build_config
 from pcgrl.training.policy import EditorPolicy
 from pcgrl.training.reporting import Progress, ReportCallback
-from pcgrl.training.vec_env import FeatureVecEnv, ScaledRewards, VecRankMonitor
+from pcgrl.training.vec_env import FeatureVecEnv, LearnerRewards, VecRankMonitor
+from pcgrl.viewer.fronts import FRONTS, NoFrontError
+from pcgrl.viewer.live.link import LiveView
 
 MAX_TRAINING_BYTES = 8 * 2**30
 _UNBOUNDED_STEPS = 2**62
@@ -66,12 +71,14 @@ def train(
     config: PathLike | Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
     force: bool = False,
+    render: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Train a generator with PPO. Ctrl-C saves it and returns early.
 
     Named arguments win over `settings` (dotted keys, as for `--set`), those over `config`
-    (a TOML or JSON file), and that over the pairing's defaults.
+    (a TOML or JSON file), and that over the pairing's defaults. `render` is "window" or
+    "terminal", to watch rank 0.
     """
     named = {
         "problem": problem, "representation": representation, "time": time, "steps": steps,
@@ -95,20 +102,55 @@ def train(
         hardware.keep_freed_memory()
         _compile_kernels(task, chosen)
 
+        view = _open_view(render, f"Training {task.name}, rank 0") if render else None
+        if view:
+            cleanup.callback(view.close)
         cleanup.enter_context(stop_requests(lambda: setattr(clock, "interrupted", True)))
         runs.create_run(folder, chosen.model_dump())
         features = FeatureVecEnv(task, chosen.envs, chosen.network)
-        env = ScaledRewards(VecRankMonitor(features, folder / runs.MONITOR), chosen.reward_scale)
+        env = LearnerRewards(
+            VecRankMonitor(features, folder / runs.MONITOR), chosen.reward_scale, chosen.edit_cost
+        )
         cleanup.callback(env.close)
         ppo = _make_ppo(env, features.policy_kwargs, chosen, clock)
         ppo.set_logger(configure(str(folder), ["csv", "tensorboard"]))
         cleanup.callback(ppo.logger.close)
+        callbacks: list[BaseCallback] = [checkpoints]
+        listeners = [_unless_covered(on_progress, view)] if on_progress else []
+        if view:
+            callbacks.append(
+                live := LiveCallback(view, features.engine, clock, checkpoints, folder)
+            )
+            listeners.append(live.report)
         ppo.learn(
             chosen.steps or _UNBOUNDED_STEPS,
-            [checkpoints, ReportCallback(clock, on_progress)],
+            [*callbacks, ReportCallback(clock, listeners)],
             log_interval=_UNBOUNDED_STEPS,  # ReportCallback writes the logs
         )
-    return Run(folder, ppo.num_timesteps, clock.elapsed, checkpoints.best_score, clock.interrupted)
+        return Run(
+            folder, ppo.num_timesteps, clock.elapsed, checkpoints.best_score, clock.interrupted
+        )
+
+
+def _open_view(front: str, title: str) -> LiveView:
+    front = one_of("viewer", front, FRONTS)
+    try:
+        return LiveView(front, title, can_save=True)
+    except NoFrontError as error:
+        other = "terminal" if front == "window" else "window"
+        raise NoFrontError(f"{error}: use --render {other}, or leave --render out") from None
+
+
+def _unless_covered(
+    on_progress: Callable[[Progress], None], view: LiveView | None
+) -> Callable[[Progress], None]:
+    """A progress bar must keep quiet while the viewer has the terminal."""
+
+    def listener(progress: Progress) -> None:
+        if not (view and view.front == "terminal" and view.is_open):
+            on_progress(progress)
+
+    return listener
 
 
 def _make_ppo(

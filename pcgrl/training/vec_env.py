@@ -16,6 +16,7 @@ from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import feature_shapes, observe
 from pcgrl.envs import interface
 from pcgrl.envs.interface import Info, Observation
+from pcgrl.envs.rendering import Renderer
 from pcgrl.storage import PathLike
 from pcgrl.training.config import NetworkConfig
 from pcgrl.wrappers.episode_log import EpisodeLog
@@ -30,10 +31,15 @@ class _EngineVecEnv(VecEnv):
     _first_stream = 0
 
     def __init__(
-        self, engine: Engine, observations: spaces.Space[Any], actions: spaces.Space[Any]
+        self,
+        engine: Engine,
+        observations: spaces.Space[Any],
+        actions: spaces.Space[Any],
+        render_mode: str | None = None,
     ) -> None:
         self.engine = engine
-        self.render_mode = None
+        self._renderer = Renderer(engine, render_mode)
+        self.render_mode = self._renderer.mode  # the base constructor reads it
         self._next_seed: int | None = None
         self._actions: Any = None
         super().__init__(engine.count, observations, actions)
@@ -66,6 +72,7 @@ class _EngineVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         engine = self.engine
         engine.step(self._actions)
+        self._renderer.after_step()
         rewards, dones = engine.rewards.astype(np.float32), engine.terminated | engine.truncated
         ended = np.flatnonzero(dones)
         infos = self._infos(ended)
@@ -77,8 +84,12 @@ class _EngineVecEnv(VecEnv):
             engine.reset(ended)
         return self._observe(engine.all_rows), rewards, dones, infos
 
+    def render(self, mode: str | None = None) -> Any:
+        """Rank 0 only, where SB3 would tile every env."""
+        return self._renderer.render()
+
     def close(self) -> None:
-        """There is nothing to release."""
+        self._renderer.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
@@ -108,11 +119,15 @@ class LevelVecEnv(_EngineVecEnv):
         representation: str = "wide",
         *,
         num_envs: int = 1,
+        render_mode: str | None = None,
         **options: Any,
     ) -> None:
         task = Task.create(problem, representation, **options)
         super().__init__(
-            Engine(task, num_envs), interface.observation_space(task), interface.action_space(task)
+            Engine(task, num_envs),
+            interface.observation_space(task),
+            interface.action_space(task),
+            render_mode,
         )
 
     def _observe(self, rows: Ints) -> Observation:
@@ -184,16 +199,26 @@ class VecRankMonitor(VecEnvWrapper):
         super().close()
 
 
-class ScaledRewards(VecEnvWrapper):
-    """Keeps returns near one for the value head. Monitors belong inside it."""
+class LearnerRewards(VecEnvWrapper):
+    """The rewards that PPO learns from. Monitors belong inside it, to record the true ones.
 
-    def __init__(self, venv: VecEnv, scale: float) -> None:
+    The scale keeps returns near one. The cost of an edit stops a cursor from spending its budget
+    on edits that gain nothing, which the entropy bonus would otherwise encourage.
+    """
+
+    def __init__(self, venv: VecEnv, scale: float, edit_cost: float) -> None:
         super().__init__(venv)
-        self._scale = scale
+        self._scale, self._edit_cost = scale, edit_cost
+        self._engine: Engine = venv.get_attr("engine", 0)[0]
 
     def reset(self) -> Any:
         return self.venv.reset()
 
     def step_wait(self) -> VecEnvStepReturn:
+        edits = -self._engine.edits
         observation, rewards, dones, infos = self.venv.step_wait()
-        return observation, rewards * self._scale, dones, infos
+        edits += self._engine.edits
+        for row in np.flatnonzero(dones).tolist():  # these rows have been reset
+            edits[row] += infos[row]["edits"]
+        rewards = (rewards - self._edit_cost * edits) * self._scale
+        return observation, rewards.astype(np.float32), dones, infos

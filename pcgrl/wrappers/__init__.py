@@ -1,5 +1,6 @@
 """Plain Gymnasium wrappers. The envs themselves know nothing of ranks or files."""
 
 from pcgrl.wrappers.monitor import RankMonitor, VectorRankMonitor
+from pcgrl.wrappers.rendering import RankRenderer
 
-__all__ = ["RankMonitor", "VectorRankMonitor"]
+__all__ = ["RankMonitor", "RankRenderer", "VectorRankMonitor"]

@@ -7,17 +7,9 @@ import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 
 from pcgrl.core.errors import whole_number
-from pcgrl.engine import Engine
-from pcgrl.envs.interface import Info, row_info
+from pcgrl.envs.interface import Info, engine_of, row_info
 from pcgrl.storage import PathLike
 from pcgrl.wrappers.episode_log import EpisodeLog
-
-
-def _engine_of(env: gymnasium.Env[Any, Any] | VectorEnv[Any, Any, Any]) -> Engine:
-    engine = getattr(env.unwrapped, "engine", None)
-    if not isinstance(engine, Engine):
-        raise TypeError(f"a rank monitor needs a pcgrl env; got {env.unwrapped}")
-    return engine
 
 
 class RankMonitor(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -26,7 +18,7 @@ class RankMonitor(gymnasium.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: gymnasium.Env[Any, Any], folder: PathLike, rank: int = 0) -> None:
         super().__init__(env)
         self.rank = whole_number("rank", rank, 0)
-        self._log = EpisodeLog(folder, [self.rank], _engine_of(env).task.problem.metric_names)
+        self._log = EpisodeLog(folder, [self.rank], engine_of(env).task.problem.metric_names)
         self._reward, self._length = 0.0, 0
 
     def reset(
@@ -53,7 +45,7 @@ class VectorRankMonitor(VectorWrapper[Any, Any, Any]):
         self, env: VectorEnv[Any, Any, Any], folder: PathLike, first_rank: int = 0
     ) -> None:
         super().__init__(env)
-        self._engine = _engine_of(env)
+        self._engine = engine_of(env)
         self._ranks = range(whole_number("first_rank", first_rank, 0), first_rank + env.num_envs)
         self._log = EpisodeLog(folder, self._ranks, self._engine.task.problem.metric_names)
         self._rewards = np.zeros(env.num_envs)

@@ -1,0 +1,40 @@
+"""One level being built, edit by edit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcgrl.core import Level
+from pcgrl.core.arrays import Ints
+from pcgrl.generation import LevelStream
+
+
+@dataclass(frozen=True)
+class Stage:
+    level: Level
+    editor: str  # "start", "policy", "search" or "tidying"
+    edits: int
+    heat: Ints  # edits so far to each cell
+    last_edit: tuple[int, int] | None = None
+    cursor: tuple[int, int] | None = None
+
+
+def stages(stream: LevelStream, attempt: int) -> Iterator[Stage | None]:
+    """The start of an attempt, then a stage after each edit, and None after each idle step."""
+    engine = stream.new_engine(1)
+    stream.begin(engine, attempt)
+    details = {"seed": stream.seed, "attempt": attempt, "source": stream.source}
+    stage = Stage(engine.level(0, details), "start", 0, np.zeros(engine.grids[0].shape, np.int64))
+    yield stage
+    for editor in stream.edit(engine):
+        changed = engine.grids[0] != stage.level.grid
+        if not changed.any():
+            yield None
+            continue
+        y, x = np.argwhere(changed)[-1].tolist()
+        has_cursor = editor == "policy" and engine.task.representation.has_cursor
+        cursor = (int(engine.cursors[0, 0]), int(engine.cursors[0, 1])) if has_cursor else None
+        level = engine.level(0, details)
+        stage = Stage(level, editor, stage.edits + 1, stage.heat + changed, (x, y), cursor)
+        yield stage

@@ -1,0 +1,69 @@
+"""The render modes, for all three env adapters. The viewer is imported only when it is used."""
+
+import time
+import warnings
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pcgrl.core.errors import one_of
+from pcgrl.engine import Engine
+
+if TYPE_CHECKING:
+    from pcgrl.viewer.live.link import LiveView
+
+RENDER_FPS = 10
+METADATA = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": RENDER_FPS}
+
+
+class Renderer:
+    def __init__(self, engine: Engine, mode: str | None) -> None:
+        self._engine = engine
+        self.mode = mode and one_of("render_mode", mode, ("ansi", "rgb_array", "human"))
+        self._window: LiveView | None = None
+        self._tried_window = False
+        self._shown = 0.0
+
+    def render(self, row: int = 0) -> Any:
+        """Text or a picture. The human mode shows itself, in `after_step`."""
+        engine = self._engine
+        if self.mode == "ansi":
+            return f"{engine.level(row)}\n"
+        if self.mode != "rgb_array":
+            return None
+        from pcgrl.viewer.board import Board
+        from pcgrl.viewer.frames import draw_board, fitting_tile_pixels
+
+        board = Board.of(engine.level(row))
+        x, y, tile = engine.last_edits[row, -1].tolist()
+        board.last_edit = (x, y) if tile >= 0 else None
+        if engine.task.representation.has_cursor:
+            board.cursor = int(engine.cursors[row, 0]), int(engine.cursors[row, 1])
+        return np.array(draw_board(board, fitting_tile_pixels(board.size, 16)))
+
+    def after_step(self) -> None:
+        """In the human mode, show row 0 in a window, at a pace that the eye can follow."""
+        if self.mode != "human":
+            return
+        if not self._tried_window:
+            self._open_window()
+        if self._window and self._window.is_open:
+            time.sleep(max(0.0, self._shown + 1 / RENDER_FPS - time.monotonic()))
+            self._shown = time.monotonic()
+            self._window.show(self._engine, always=True)
+            self._window.wait_while_paused(self._engine)
+
+    def close(self) -> None:
+        if self._window:
+            self._window.close()
+
+    def _open_window(self) -> None:
+        from pcgrl.viewer.fronts import NoFrontError
+        from pcgrl.viewer.live.link import LiveView
+
+        self._tried_window = True
+        try:
+            self._window = LiveView("window", self._engine.task.name)
+        except NoFrontError as error:
+            # Not an error, or Gymnasium's check_env would fail on every server.
+            warnings.warn(f"{error}: use render_mode 'ansi' or 'rgb_array'", stacklevel=4)

@@ -1,0 +1,56 @@
+"""The callback behind `train --render`."""
+
+from pathlib import Path
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from pcgrl.engine import Engine
+from pcgrl.runs import CHECKPOINTS
+from pcgrl.training.checkpoints import CheckpointCallback
+from pcgrl.training.clock import RunClock
+from pcgrl.training.reporting import Progress
+from pcgrl.viewer.live.link import LiveView
+
+
+class LiveCallback(BaseCallback):
+    """Shows rank 0, and does what the viewer's keys ask. A pause stops the run's clock."""
+
+    def __init__(
+        self,
+        view: LiveView,
+        engine: Engine,
+        clock: RunClock,
+        checkpoints: CheckpointCallback,
+        folder: Path,
+    ) -> None:
+        super().__init__()
+        self._view, self._engine, self._clock = view, engine, clock
+        self._checkpoints, self._folder = checkpoints, folder
+
+    def report(self, progress: Progress) -> None:
+        self._view.status = [f"{progress.steps:,} steps", *progress.phrases()]
+        if progress.success_rate is not None:
+            self._view.add_to_curve(progress.success_rate)
+
+    def _on_step(self) -> bool:
+        self._view.show(self._engine)
+        self._save_if_asked()
+        if self._view.paused:
+            with self._clock.stopped():
+                self._view.wait_while_paused(self._engine, self._must_wake)
+        return True
+
+    def _must_wake(self) -> bool:
+        self._save_if_asked()
+        return self._clock.interrupted
+
+    def _save_if_asked(self) -> None:
+        if self._view.save_wanted:
+            self._view.save_wanted = False
+            # Not latest/, which the next save would replace.
+            folder = self._folder / CHECKPOINTS / f"step-{self.num_timesteps}"
+            try:
+                self._checkpoints.snapshot().save(folder)
+                self._view.message = f"Saved {folder}"
+            except OSError as error:
+                self._view.message = f"Could not save {folder}: {error.strerror}"

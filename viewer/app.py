@@ -1,0 +1,188 @@
+"""The one model behind both front ends: a stack of screens, their keys, and prompts.
+
+Keys are named by their character, or left, right, up, down, enter, esc, space, backspace,
+pageup, pagedown, or ctrl-z and the like.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pcgrl.core import InputError
+from pcgrl.viewer.board import Cell
+from pcgrl.viewer.camera import Camera
+from pcgrl.viewer.scene import Line, Scene, Tone
+
+Button = Literal["left", "right"]
+ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+_SCROLL_CELLS = 4
+
+
+class Action(NamedTuple):
+    keys: str  # separated by spaces
+    run: Callable[[], object]
+    help: str = ""  # with none, it is left out of the key help
+    shown_as: str = ""  # by default the first key
+
+
+def key_help(shown_as: str, help: str) -> Action:
+    """One entry in the key help for several keys that have actions of their own."""
+    return Action("", lambda: None, help, shown_as)
+
+
+class Screen(ABC):
+    app: "App"
+    frame_seconds = 1 / 60
+
+    def __init__(self) -> None:
+        self.camera = Camera()
+
+    @abstractmethod
+    def scene(self) -> Scene: ...
+
+    @abstractmethod
+    def actions(self) -> list[Action]: ...
+
+    def tick(self, seconds: float) -> bool:
+        """Let time pass. Returns whether there is something new to draw."""
+        return False
+
+    def point(self, cell: Cell, button: Button, dragged: bool) -> None:
+        """The mouse was pressed on a cell, or dragged onto it."""
+
+    def pick(self, index: int) -> None:
+        """A thumbnail or a tile of the palette was clicked."""
+
+    def scroll(self, dx: float, dy: float) -> None:
+        self.camera.scroll(dx * _SCROLL_CELLS, dy * _SCROLL_CELLS)
+
+    def leave(self, then: Callable[[], None]) -> None:
+        """Call `then` once it is all right to close this screen."""
+        then()
+
+
+@dataclass
+class _Prompt:
+    text: str
+    answers: Mapping[str, tuple[str, Callable[[], object]]]  # key -> (help, what it does)
+    typed: str | None = None
+
+
+class App:
+    def __init__(self, screen: Screen) -> None:
+        self.screens: list[Screen] = []
+        self.held: list[str] | None = None  # keys now down, oldest first; a terminal cannot tell
+        self.repeating = False  # the key being handled comes from the keyboard's auto-repeat
+        self.shelf_shape = 1, 1  # the columns and rows of thumbnails that were last drawn
+        self.dirty = True
+        self._message: Line | None = None
+        self._prompt: _Prompt | None = None
+        self.open(screen)
+
+    @property
+    def screen(self) -> Screen:
+        return self.screens[-1]
+
+    def open(self, screen: Screen) -> None:
+        screen.app = self
+        self.screens.append(screen)
+
+    def back(self) -> None:
+        self.screen.leave(self._close_top)
+
+    def quit(self) -> None:
+        """Close every screen, stopping at any that has a question to ask first."""
+
+        def close_and_go_on() -> None:
+            self._close_top()
+            self.quit()
+
+        self._prompt, self.dirty = None, True
+        if self.screens:
+            self.screen.leave(close_and_go_on)
+
+    def _close_top(self) -> None:
+        self.screens.pop()
+
+    def say(self, text: str, tone: Tone = "plain") -> None:
+        self._message, self.dirty = Line(text, tone), True
+
+    def ask(self, question: str, **answers: tuple[str, Callable[[], object]]) -> None:
+        self._prompt = _Prompt(question, answers)
+
+    def ask_text(self, label: str, typed: str, then: Callable[[str], object]) -> None:
+        prompt = _Prompt(label, {"enter": ("ok", lambda: then(prompt.typed or ""))}, typed)
+        self._prompt = prompt
+
+    def scene(self) -> Scene:
+        scene, prompt = self.screen.scene(), self._prompt
+        scene.message = self._message or scene.message
+        scene.keys = [
+            (action.shown_as or action.keys.split()[0], action.help)
+            for action in self._actions()
+            if action.help
+        ]
+        if prompt:
+            typed = "" if prompt.typed is None else f" {prompt.typed}_"
+            scene.message = Line(prompt.text + typed)
+            scene.keys = [(key, help) for key, (help, _) in prompt.answers.items()]
+            scene.keys += [("ctrl-u", "clear")] * bool(typed) + [("esc", "cancel")]
+        return scene
+
+    def press(self, key: str, *, repeating: bool = False) -> None:
+        if not self.screens:
+            return
+        self.repeating, self.dirty, self._message = repeating, True, None
+        if self._prompt:
+            self._answer(self._prompt, key)
+            return
+        name = key.lower()
+        action = next((each for each in self._actions() if name in each.keys.split()), None)
+        if action:
+            self._guarded(action.run)
+        elif step := ARROWS.get(name.removeprefix("shift-").removeprefix("page")):
+            self.scroll(*step)
+
+    def scroll(self, dx: float, dy: float) -> None:
+        self.screen.scroll(dx, dy)
+        self.dirty = True
+
+    def point(self, cell: Cell, button: Button, dragged: bool) -> None:
+        if not self._prompt:
+            self.dirty, self._message = True, None
+            self.screen.point(cell, button, dragged)
+
+    def pick(self, index: int) -> None:
+        if not self._prompt:
+            self.dirty = True
+            self._guarded(lambda: self.screen.pick(index))
+
+    def tick(self, seconds: float) -> None:
+        if self.screens and not self._prompt:
+            self.dirty |= self.screen.tick(seconds)
+
+    def _actions(self) -> list[Action]:
+        nested = len(self.screens) > 1
+        own = self.screen.actions()
+        usual = [Action("esc", self.back, "back" * nested), Action("q", self.quit, "quit")]
+        return own + [action for action in usual if all(action.keys != each.keys for each in own)]
+
+    def _answer(self, prompt: _Prompt, key: str) -> None:
+        if key == "esc":
+            self._prompt = None
+        elif answer := prompt.answers.get(key.lower()):
+            self._prompt = None
+            self._guarded(answer[1])
+        elif prompt.typed is not None:
+            edits = {"backspace": prompt.typed[:-1], "ctrl-u": "", "space": f"{prompt.typed} "}
+            prompt.typed = edits.get(key, prompt.typed + key * (len(key) == 1))
+
+    def _guarded(self, run: Callable[[], object]) -> None:
+        """A bad file name or a full disk must not end the program, and the work in it."""
+        try:
+            run()
+        except InputError as error:
+            self.say(str(error), "bad")
+        except OSError as error:
+            self.say(f"{error.filename or 'The file'}: {error.strerror}", "bad")

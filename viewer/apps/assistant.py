@@ -1,0 +1,56 @@
+"""The generator at work for the editor, on a thread so that the screen stays alive."""
+
+import secrets
+import threading
+from concurrent.futures import Future
+
+from pcgrl.core import Level
+from pcgrl.core.arrays import Flags
+from pcgrl.generation import LevelStream
+from pcgrl.sources import Source
+
+SECONDS_FOR_EACH_KIND = 6.0
+_REPAIRS_TO_COMPARE = 24
+
+
+class Assistant:
+    """Finds good levels that keep `level`'s locked cells.
+
+    First come repairs, the fewest changes first; then new levels drawn around the locks.
+    """
+
+    def __init__(self, source: Source, level: Level, locks: Flags, wanted: int) -> None:
+        self._level, self._wanted = level, wanted
+        task = source.task("generate", level.size, targets=level.goal)
+        self._repairs, self._fresh = (
+            LevelStream(
+                task, source.policy, count, source=source.name, seed=secrets.randbits(31),
+                seconds=SECONDS_FOR_EACH_KIND, start=level, locks=locks, redraw=redraw,
+            )
+            for count, redraw in ((_REPAIRS_TO_COMPARE, False), (wanted, True))
+        )  # fmt: skip
+        self.result: Future[list[Level]] = Future()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
+
+    @property
+    def obstacle(self) -> str:
+        return self._repairs.obstacle or self._fresh.obstacle or "the time limit"
+
+    def changes(self, other: Level) -> int:
+        return int((other.grid != self._level.grid).sum())
+
+    def cancel(self) -> None:
+        self._repairs.interrupt()
+        self._fresh.interrupt()
+        self._thread.join()
+
+    def _work(self) -> None:
+        try:
+            repairs = [] if self._level.goal_met else sorted(self._repairs, key=self.changes)
+            half = (self._wanted + 1) // 2
+            fresh = [] if repairs and self._wanted == 1 else list(self._fresh)
+            found = dict.fromkeys([*repairs[:half], *fresh, *repairs[half:]])
+            self.result.set_result([each for each in found if self.changes(each)][: self._wanted])
+        except Exception as error:
+            self.result.set_exception(error)

@@ -1,0 +1,60 @@
+"""The main loop, and what both front ends need around it."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from pcgrl.viewer.app import App
+
+_LONGEST_TICK = 0.1  # after a stall, a game goes on from where it was
+
+
+def run_loop(app: App, read_input: Callable[[], None], draw: Callable[[], None]) -> None:
+    with _signals() as interrupts:
+        last = time.monotonic()
+        while app.screens:
+            if app.dirty:
+                app.dirty = False
+                draw()
+            time.sleep(max(0.0, last + app.screen.frame_seconds - time.monotonic()))
+            read_input()
+            if interrupts:
+                interrupts.clear()
+                app.quit()
+            now = time.monotonic()
+            app.tick(min(now - last, _LONGEST_TICK))
+            last = now
+
+
+@contextmanager
+def _signals() -> Iterator[list[int]]:
+    """Ctrl-C is a request to quit. Being terminated unwinds, so that the terminal is restored."""
+    interrupts: list[int] = []
+
+    def handle(number: int, _: object) -> None:
+        if number != signal.SIGINT:
+            raise SystemExit(128 + number)
+        interrupts.append(number)
+
+    in_main = threading.current_thread() is threading.main_thread()
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if in_main else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    earlier = {number: signal.signal(number, handle) for number in numbers}
+    try:
+        yield interrupts
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+
+
+def flow(widths: Sequence[int], room: int) -> list[tuple[int, int]]:
+    """The (offset, row) of items laid out like words on lines `room` wide."""
+    places, offset, row = [], 0, 0
+    for width in widths:
+        if offset and offset + width > room:
+            offset, row = 0, row + 1
+        places.append((offset, row))
+        offset += width
+    return places

@@ -1,0 +1,194 @@
+"""A scene on a pygame surface."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pygame
+from PIL import Image
+
+from pcgrl.core import Problem
+from pcgrl.core.errors import printable
+from pcgrl.viewer.app import App
+from pcgrl.viewer.board import Board, Cell
+from pcgrl.viewer.camera import Camera
+from pcgrl.viewer.frames import draw_board
+from pcgrl.viewer.fronts.loop import flow
+from pcgrl.viewer.scene import Scene, Shelf
+
+Colour = tuple[int, int, int]
+
+BACKGROUND, PANEL, ACCENT = (30, 30, 42), (42, 43, 60), (255, 208, 90)
+TONES = {
+    "plain": (228, 231, 240), "good": (126, 220, 140), "bad": (255, 128, 120),
+    "dim": (146, 151, 172),
+}  # fmt: skip
+_LEAST_SIZE = (480, 320)
+_MARGIN, _LINE, _SIDEBAR, _CURVE, _SWATCH = 12, 21, 240, 80, 28
+_TILE_PIXELS = (16, 64)  # the least and the most; a level that needs less is scrolled
+_THUMBNAIL = (256, 176)
+
+
+class WindowPainter:
+    """Remembers where it drew things, so that clicks can be traced back to them."""
+
+    def __init__(self) -> None:
+        self._text = functools.lru_cache(256)(self._render_text)
+        self._font, self._title_font = pygame.font.Font(None, 23), pygame.font.Font(None, 30)
+        self._choices: dict[int, pygame.Rect] = {}
+        self._visible = pygame.Rect()  # the part of the board that is in sight
+        self._origin, self._tile = (0, 0), 1  # where cell 0,0 is, or would be
+
+    def choice_at(self, position: tuple[int, int]) -> int | None:
+        return next((i for i, box in self._choices.items() if box.collidepoint(position)), None)
+
+    def cell_at(self, position: tuple[int, int]) -> Cell | None:
+        if not self._visible.collidepoint(position):
+            return None
+        x, y = ((position[axis] - self._origin[axis]) // self._tile for axis in (0, 1))
+        return x, y
+
+    def paint(self, surface: pygame.Surface, app: App) -> None:
+        scene, (width, height) = app.scene(), surface.get_size()
+        self._choices, self._visible = {}, pygame.Rect()
+        surface.fill(BACKGROUND)
+        if width < _LEAST_SIZE[0] or height < _LEAST_SIZE[1]:
+            surface.blit(self._text("Make the window larger.", TONES["plain"], width), (4, 4))
+            return
+        title = self._title_font.render(printable(scene.title), True, TONES["plain"])
+        surface.blit(title, (_MARGIN, _MARGIN))
+        top = 2 * _MARGIN + title.get_height()
+        bottom = self._paint_footer(surface, scene)
+        side = pygame.Rect(width - _SIDEBAR - _MARGIN, top, _SIDEBAR, bottom - top)
+        area = pygame.Rect(_MARGIN, top, side.left - 2 * _MARGIN, bottom - top)
+        if isinstance(scene.picture, Board):
+            if scene.brush is not None:
+                area.height -= self._paint_palette(
+                    surface, area, scene.picture.problem, scene.brush
+                )
+            self._paint_board(surface, area, scene.picture, app.screen.camera)
+        elif scene.picture:
+            app.shelf_shape = self._paint_shelf(surface, area, scene.picture)
+        self._paint_sidebar(surface, side, scene)
+
+    def _render_text(self, text: str, colour: Colour, wrap: int = 0) -> pygame.Surface:
+        return self._font.render(printable(text), True, colour, wraplength=wrap)
+
+    def _paint_footer(self, surface: pygame.Surface, scene: Scene) -> int:
+        """Key help, with the message above it. Returns where the room above them ends."""
+        room = surface.get_width() - 2 * _MARGIN
+        pairs = [(self._text(k, ACCENT), self._text(help, TONES["dim"])) for k, help in scene.keys]
+        places = flow([key.get_width() + help.get_width() + 24 for key, help in pairs], room)
+        top = surface.get_height() - max(2, places[-1][1] + 1) * _LINE - _MARGIN // 2
+        for (key, help), (offset, row) in zip(pairs, places, strict=True):
+            box = surface.blit(key, (_MARGIN + offset, top + row * _LINE))
+            surface.blit(help, (box.right + 6, box.top))
+        height = _LINE
+        if scene.message:
+            message = self._text(scene.message.text, TONES[scene.message.tone], room)
+            height = max(height, message.get_height())
+            surface.blit(message, (_MARGIN, top - height - 4))
+        return top - height - _MARGIN
+
+    def _paint_board(
+        self, surface: pygame.Surface, area: pygame.Rect, board: Board, camera: Camera
+    ) -> None:
+        columns, rows = board.size
+        if area.height <= 0:
+            return
+        tile = max(
+            _TILE_PIXELS[0], min(area.width // columns, area.height // rows, _TILE_PIXELS[1])
+        )
+        visible = pygame.Rect(0, 0, min(area.width, columns * tile), min(area.height, rows * tile))
+        visible.center = area.center
+        x, y = camera.corner(board, visible.width / tile, visible.height / tile)
+        origin = visible.left - round(x * tile), visible.top - round(y * tile)
+        left, top = int(x), int(y)
+        right = min(columns, math.ceil(x + visible.width / tile) + 1)
+        bottom = min(rows, math.ceil(y + visible.height / tile) + 1)
+        picture = _surface(draw_board(board, tile, (left, top, right, bottom)))
+        surface.set_clip(visible)
+        surface.blit(picture, (origin[0] + left * tile, origin[1] + top * tile))
+        surface.set_clip(None)
+        self._visible, self._origin, self._tile = visible, origin, tile
+        # Scroll bars
+        if visible.width < columns * tile:
+            start, length = x / columns * visible.width, visible.width**2 / (columns * tile)
+            surface.fill(ACCENT, (visible.left + start, visible.bottom + 3, max(4, length), 4))
+        if visible.height < rows * tile:
+            start, length = y / rows * visible.height, visible.height**2 / (rows * tile)
+            surface.fill(ACCENT, (visible.right + 3, visible.top + start, 4, max(4, length)))
+
+    def _paint_palette(
+        self, surface: pygame.Surface, area: pygame.Rect, problem: Problem, brush: int
+    ) -> int:
+        """Along the bottom of `area`. Returns the height that it took."""
+        labels = [
+            self._text(f"{number + 1} {tile.name}", ACCENT if number == brush else TONES["dim"])
+            for number, tile in enumerate(problem.tiles)
+        ]
+        places = flow([_SWATCH + label.get_width() + 16 for label in labels], area.width)
+        row_height = _SWATCH + 8
+        height = (places[-1][1] + 1) * row_height
+        for number, (label, (offset, row)) in enumerate(zip(labels, places, strict=True)):
+            swatch = _surface(
+                draw_board(Board(problem, np.full((1, 1), number, np.uint8)), _SWATCH)
+            )
+            box = surface.blit(
+                swatch, (area.left + offset, area.bottom - height + row * row_height + 8)
+            )
+            if number == brush:
+                pygame.draw.rect(surface, ACCENT, box.inflate(6, 6), 2)
+            self._choices[number] = box.union(surface.blit(label, (box.right + 6, box.top + 7)))
+        return height + _MARGIN // 2
+
+    def _paint_shelf(
+        self, surface: pygame.Surface, area: pygame.Rect, shelf: Shelf
+    ) -> tuple[int, int]:
+        most = min(_THUMBNAIL[0], area.width - _MARGIN), _THUMBNAIL[1]
+        tile = max(2, min(most[0] // shelf.size.width, most[1] // shelf.size.height, 14))
+        shown = [min(shelf.size[axis], most[axis] // tile) for axis in (0, 1)]
+        slot = max(110, shown[0] * tile) + _MARGIN, shown[1] * tile + _LINE + _MARGIN
+        columns, rows = max(1, area.width // slot[0]), max(1, area.height // slot[1])
+        for place, index in enumerate(shelf.page(columns * rows)):
+            board, caption = shelf.thumbnail(index)
+            window = 0, 0, min(shown[0], board.size.width), min(shown[1], board.size.height)
+            at = (
+                area.left + place % columns * slot[0] + 4,
+                area.top + place // columns * slot[1] + 4,
+            )
+            box = self._choices[index] = surface.blit(_surface(draw_board(board, tile, window)), at)
+            surface.blit(self._text(caption.text, TONES[caption.tone]), (box.left, box.bottom + 6))
+            if index == shelf.selected:
+                pygame.draw.rect(surface, ACCENT, box.inflate(8, 8), 3)
+        return columns, rows
+
+    def _paint_sidebar(self, surface: pygame.Surface, side: pygame.Rect, scene: Scene) -> None:
+        surface.fill(PANEL, side)
+        inner = side.inflate(-2 * _MARGIN, -2 * _MARGIN)
+        if scene.curve:
+            inner.height -= _CURVE + _MARGIN
+            _paint_curve(surface, inner.move(0, inner.height + _MARGIN), scene.curve)
+        surface.set_clip(inner)
+        top = inner.top
+        for text, tone in scene.lines:
+            line = self._text(text, TONES[tone], inner.width)
+            surface.blit(line, (inner.left, top))
+            top += max(_LINE, line.get_height() + 4) if text else _LINE // 2
+        surface.set_clip(None)
+
+
+def _paint_curve(surface: pygame.Surface, box: pygame.Rect, curve: Sequence[float]) -> None:
+    box.height = _CURVE
+    surface.fill(BACKGROUND, box)
+    shares = [*curve, curve[-1]]
+    xs = np.linspace(box.left, box.right - 1, len(shares))
+    points = [
+        (x, box.bottom - 2 - share * (_CURVE - 4)) for x, share in zip(xs, shares, strict=True)
+    ]
+    pygame.draw.lines(surface, TONES["good"], False, points, 2)
+
+
+def _surface(image: Image.Image) -> pygame.Surface:
+    return pygame.image.frombuffer(image.tobytes(), image.size, "RGB")

@@ -1,0 +1,70 @@
+"""What a screen shows, in terms that the window and the terminal can both draw."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pcgrl.core import Level, Range, Size
+from pcgrl.viewer.board import Board
+
+Tone = Literal["plain", "good", "bad", "dim"]
+
+
+class Line(NamedTuple):
+    text: str
+    tone: Tone = "plain"
+
+
+class Thumbnail(NamedTuple):
+    board: Board
+    caption: Line
+
+
+@dataclass
+class Shelf:
+    """Many levels. A front end asks only for those that it has room for."""
+
+    count: int
+    selected: int
+    size: Size  # of the largest
+    thumbnail: Callable[[int], Thumbnail]
+
+    def page(self, room: int) -> range:
+        first = self.selected // room * room
+        return range(first, min(self.count, first + room))
+
+
+@dataclass
+class Scene:
+    title: str
+    picture: Board | Shelf | None
+    lines: Sequence[Line] = ()
+    curve: Sequence[float] = ()  # shares from 0 to 1
+    brush: int | None = None  # shows the tiles, with this one chosen
+    keys: Sequence[tuple[str, str]] = ()  # key, what it does
+    message: Line | None = None
+
+
+def verdict_lines(level: Level) -> list[Line]:
+    if level.solution is None:
+        return [Line(level.verdict.status.capitalize(), "bad"), Line(level.verdict.reason, "bad")]
+    goal = Line("Meets the goal", "good") if level.goal_met else Line("Misses the goal", "bad")
+    return [Line(f"Playable in {len(level.solution)} moves", "good"), goal]
+
+
+def metric_lines(metrics: Mapping[str, int], goal: Mapping[str, Range]) -> list[Line]:
+    """Each metric against its target, the missed ones marked by a sign as well as a colour."""
+    lines = []
+    for name in [*goal, *(name for name in metrics if name not in goal)]:
+        text = f"{name} {metrics[name]}"
+        if name not in goal:
+            lines.append(Line(f"  {text}", "dim"))
+        elif goal[name].holds(metrics[name]):
+            lines.append(Line(f"+ {text} ({goal[name]})", "good"))
+        else:
+            lines.append(Line(f"x {text} ({goal[name]})", "bad"))
+    return lines
+
+
+def level_lines(level: Level) -> list[Line]:
+    return [*verdict_lines(level), Line(""), *metric_lines(level.metrics, level.goal)]
