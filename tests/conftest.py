@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,13 @@ SHARED = ROOT.parent / "shared"
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def no_display(monkeypatch):
+    """No test opens a window on the desktop of whoever runs it."""
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):
+        monkeypatch.delenv(name, raising=False)
 
 
 class Result(NamedTuple):
@@ -62,3 +70,12 @@ def run_python(*arguments, **options):
 
 def files_under(folder):
     return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+def wait_until(condition, seconds=90):
+    """Polls. The limit only ends a test that has already failed."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result

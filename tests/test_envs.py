@@ -25,8 +25,9 @@ def assert_row_equals(batch, row, single):
 
 @every_id
 def test_both_checkers_pass(env_id):
-    gymnasium_check(gymnasium.make(env_id).unwrapped)
     with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "there is no display")
+        gymnasium_check(gymnasium.make(env_id).unwrapped)
         warnings.filterwarnings("ignore", ".*unconventional shape")
         sb3_check(gymnasium.make(env_id))
 

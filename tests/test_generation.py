@@ -1,6 +1,5 @@
 import json
 import signal
-import time
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from pcgrl import Level, get_problem, read_levels
 from pcgrl.problems import PROBLEMS
 from pcgrl.variety import Variety
 from tests import plain_rules
-from tests.conftest import start_python
+from tests.conftest import start_python, wait_until
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
@@ -69,8 +68,7 @@ def test_an_impossible_target_is_named():
 def test_ctrl_c_keeps_the_levels_made_so_far(tmp_path):
     path = tmp_path / "a.jsonl"
     with start_python("-m", "pcgrl", "generate", "maze", "-n", 10**8, "--out", path) as process:
-        while not path.exists() and process.poll() is None:
-            time.sleep(0.05)
+        wait_until(lambda: path.exists() or process.poll() is not None)
         process.send_signal(signal.SIGINT)
         _, err = process.communicate(timeout=60)
     assert process.returncode == 1

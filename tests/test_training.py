@@ -1,7 +1,6 @@
 import json
 import shutil
 import signal
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from pcgrl.envs.registration import ENV_IDS
 from pcgrl.plots import read_episodes
 from pcgrl.training import CheckpointCallback, EditorPolicy, FeatureVecEnv, load_model
 from pcgrl.training.overrides import build_config
-from tests.conftest import files_under, start_python
+from tests.conftest import files_under, start_python, wait_until
 
 TINY = {"envs": 8, "eval_episodes": 4, "evaluations": 1, "steps_per_cell": 0.2}
 
@@ -97,8 +96,7 @@ def test_ctrl_c_saves_and_exits_cleanly(tmp_path):
     run = tmp_path / "run"
     with start_python("-m", "pcgrl", "train", "maze", "--time", "9m", "--out", run) as process:
         log = run / "progress.csv"
-        while process.poll() is None and not (log.exists() and log.stat().st_size):
-            time.sleep(0.1)
+        wait_until(lambda: (log.exists() and log.stat().st_size) or process.poll() is not None)
         process.send_signal(signal.SIGINT)
         out, err = process.communicate(timeout=120)
     assert (process.returncode, out.strip()) == (0, str(run))

@@ -41,7 +41,9 @@ def bench(
     if render:
         _bench_viewer(render, time or "10s", as_json)
         return
-    report = benchmark.bench(env_ids or (), peer_python=peer_python, envs=envs, seconds=time or "1s")
+    report = benchmark.bench(
+        env_ids or (), peer_python=peer_python, envs=envs, seconds=time or "1s"
+    )
     if as_json:
         print(json.dumps(report))
         return

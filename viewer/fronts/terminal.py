@@ -3,8 +3,8 @@
 import contextlib
 import curses
 import os
+import re
 import shutil
-import sys
 import time
 from collections.abc import Callable
 
@@ -23,7 +23,11 @@ _KEY_NAMES: dict[int | str, str] = {
 }  # fmt: skip
 # Arrows in the mode that curses did not ask for, which some terminals send all the same.
 _PLAIN_ARROWS = {"[A": "up", "[B": "down", "[C": "right", "[D": "left"}
-_REPORT_DRAGS, _STOP_REPORTING_DRAGS = "\x1b[?1002h", "\x1b[?1002l"
+# We read xterm's mouse reports ourselves: curses loses a click whose release follows at once.
+_MOUSE_ON, _MOUSE_OFF = "\x1b[?1002h\x1b[?1006h", "\x1b[?1006l\x1b[?1002l"
+_MOUSE_REPORT = re.compile(r"\[<(\d{1,4});(\d{1,4});(\d{1,4})([Mm])")
+_BUTTONS: dict[int, Button] = {0: "left", 2: "right"}
+_DRAGGED, _WHEEL = 32, 64
 _REPEAT_SECONDS = 0.06  # the same key again this soon is being held
 
 
@@ -50,24 +54,23 @@ def _run(screen: curses.window, app: App, on_ready: Callable[[], None]) -> None:
     screen.nodelay(True)
     with contextlib.suppress(curses.error):  # not every terminal can hide its cursor
         curses.curs_set(0)
-    curses.mouseinterval(0)
-    has_mouse = curses.mousemask(curses.ALL_MOUSE_EVENTS | curses.REPORT_MOUSE_POSITION)[0]
+    has_mouse = curses.tigetstr("kmous")
     painter = TerminalPainter(screen)
     try:
         screen.refresh()
-        print(_REPORT_DRAGS * bool(has_mouse), end="", file=sys.stdout, flush=True)
+        print(_MOUSE_ON * bool(has_mouse), end="", flush=True)
         on_ready()
         run_loop(app, _Input(screen, app, painter).read, lambda: painter.paint(app))
     finally:
         with contextlib.suppress(OSError):  # the connection may be gone
-            print(_STOP_REPORTING_DRAGS * bool(has_mouse), end="", flush=True)
+            print(_MOUSE_OFF * bool(has_mouse), end="", flush=True)
 
 
 class _Input:
     def __init__(self, screen: curses.window, app: App, painter: TerminalPainter) -> None:
         self._screen, self._app, self._painter = screen, app, painter
         self._last_key, self._last_time = "", 0.0
-        self._dragging: Button | None = None
+        self._is_dragging = False
 
     def read(self) -> None:
         # Keys that arrive together were typed ahead or pasted, so only the first can repeat.
@@ -76,8 +79,7 @@ class _Input:
             if code == curses.KEY_RESIZE:
                 self._app.dirty = True
             elif code == curses.KEY_MOUSE:
-                with contextlib.suppress(curses.error):  # a report that curses could not read
-                    self._mouse(*curses.getmouse())
+                self._sequence((curses.tigetstr("kmous") or b"").decode()[1:])
             elif key := self._name(code):
                 self._app.press(key, repeating=may_repeat and key == self._last_key)
                 self._last_key, self._last_time, may_repeat = key, time.monotonic(), False
@@ -91,11 +93,7 @@ class _Input:
     def _name(self, code: int | str) -> str:
         if code == "\x1b" and (second := self._next()) is not None:
             if second in ("[", "O"):
-                # Swallow the whole sequence, so that its letters are not taken for commands.
-                sequence = "["
-                while isinstance(part := self._next(), str) and not "@" <= part <= "~":
-                    sequence += part
-                return _PLAIN_ARROWS.get(f"{sequence}{part}", "")
+                return self._sequence("[")
             if isinstance(second, str):
                 curses.unget_wch(second)
             else:
@@ -103,18 +101,31 @@ class _Input:
         typed = code if isinstance(code, str) and code.isprintable() else ""
         return _KEY_NAMES.get(code, typed)
 
-    def _mouse(self, _device: int, x: int, y: int, _z: int, state: int) -> None:
-        app, cell = self._app, self._painter.cell_at(x, y)
-        if state & (curses.BUTTON1_PRESSED | curses.BUTTON3_PRESSED):
-            button: Button = "left" if state & curses.BUTTON1_PRESSED else "right"
-            if (index := self._painter.choice_at(x, y)) is not None:
-                app.pick(index)
-            elif cell:
-                self._dragging = button
+    def _sequence(self, text: str) -> str:
+        """Read an escape sequence to its end, so that its letters are not taken for commands."""
+        while (text == "[" or not "@" <= text[-1:] <= "~") and isinstance(
+            part := self._next(), str
+        ):
+            text += part
+        if report := _MOUSE_REPORT.fullmatch(text):
+            code, x, y = map(int, report.groups()[:3])
+            if report[4] == "M":
+                self._mouse(code, x - 1, y - 1)
+        elif text == "[M":  # the older form: three characters follow
+            code, x, y = (ord(c) - 32 if isinstance(c := self._next(), str) else 3 for _ in "bxy")
+            self._mouse(code, x - 1, y - 1)
+        return _PLAIN_ARROWS.get(text, "")
+
+    def _mouse(self, code: int, x: int, y: int) -> None:
+        app, cell, button = self._app, self._painter.cell_at(x, y), _BUTTONS.get(code % 4)
+        if code & _WHEEL:
+            app.scroll(*((0, -1), (0, 1), (-1, 0), (1, 0))[code % 4])
+        elif button and code & _DRAGGED:
+            if cell and self._is_dragging:
+                app.point(cell, button, dragged=True)
+        elif button:
+            self._is_dragging = cell is not None
+            if cell:
                 app.point(cell, button, dragged=False)
-        elif state & (curses.BUTTON1_RELEASED | curses.BUTTON3_RELEASED):
-            self._dragging = None
-        elif state & (curses.BUTTON4_PRESSED | getattr(curses, "BUTTON5_PRESSED", 0)):
-            app.scroll(0, -1 if state & curses.BUTTON4_PRESSED else 1)
-        elif self._dragging and cell:
-            app.point(cell, self._dragging, dragged=True)
+            elif (index := self._painter.choice_at(x, y)) is not None:
+                app.pick(index)
