@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -78,9 +79,10 @@ def read_json_object(path: Path) -> dict[str, Any]:
 
 
 def check_format_version(found: object, supported: int, where: object) -> None:
-    if type(found) is not int or found < 1:
+    text = str(found).removesuffix(".0")  # other tools may have rewritten the number
+    if not re.fullmatch(r"[1-9]\d{0,8}", text):
         raise InputError(f"{where} is damaged: its format_version is {found!r}")
-    if found > supported:
+    if int(text) > supported:
         raise InputError(
             f"{where} has format version {found}, from a newer pcgrl; "
             f"this one reads up to {supported}"

@@ -38,8 +38,10 @@ def read_jsonl(problem: Problem, lines: Lines) -> Iterator[Entry]:
     begun = False
     for number, line in lines:
         is_title = not begun and not any(mark in line for mark in '{}["')
-        if not line or is_title or line.startswith(("#", "//")):
+        if not line or is_title or line.startswith(("#", "//", "```")):
             continue
+        if not begun and line in ("[", "{"):
+            raise InputError("this is JSON over several lines; give one level on each line")
         begun = True
         try:
             yield Entry(number, _read_record(problem, line))

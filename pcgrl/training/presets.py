@@ -14,11 +14,14 @@ _CURSOR: dict[str, Any] = {
     "ppo.batch_size": 1024,
     "ppo.learning_rate": 2e-3,
     "ppo.gamma": 0.99,
+    "ppo.gae_lambda": 0.8,
 }
 
 _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
-    "narrow": _CURSOR | {"ppo.gae_lambda": 0.3},
-    "turtle": _CURSOR | {"ppo.gae_lambda": 0.8, "ppo.ent_coef": 0.06},
+    # With less entropy, or a dearer edit, narrow learns to keep every tile.
+    "narrow": _CURSOR
+    | {"ppo.ent_coef": 0.2, "ppo.gamma": 0.98, "edit_cost": 0.2, "steps_per_cell": 8},
+    "turtle": _CURSOR | {"ppo.ent_coef": 0.06},
 }
 
 _BY_PROBLEM: dict[str, dict[str, Any]] = {
