@@ -13,7 +13,7 @@ if not (_HERE / "problems").is_dir():
     # Git wrote the links to problems/, representations/ and viewer/ as plain files.
     __path__.append(str(_HERE.parent))
 
-from pcgrl.core import InputError, Level  # noqa: E402
+from pcgrl.core import Hooks, InputError, Level, Step  # noqa: E402
 from pcgrl.envs.registration import register_envs  # noqa: E402
 from pcgrl.problems import get_problem  # noqa: E402
 from pcgrl.version import __version__  # noqa: E402
@@ -23,17 +23,21 @@ if TYPE_CHECKING:
     from pcgrl.checking import check
     from pcgrl.levels import read_levels, write_levels
     from pcgrl.plots import plot
+    from pcgrl.training.exporting import export
     from pcgrl.training.trainer import train
     from pcgrl.viewer.sheet import contact_sheet
 
 __all__ = [
+    "Hooks",
     "InputError",
     "Level",
+    "Step",
     "__version__",
     "animate",
     "check",
     "contact_sheet",
     "evaluate",
+    "export",
     "generate",
     "get_problem",
     "plot",
@@ -47,6 +51,7 @@ _LAZY = {
     "check": "checking",
     "contact_sheet": "viewer.sheet",
     "evaluate": "api",
+    "export": "training.exporting",
     "generate": "api",
     "plot": "plots",
     "read_levels": "levels",
@@ -58,6 +63,8 @@ register_envs()
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("api", "engine", "plots", "training", "wrappers"):
+        return import_module(f"pcgrl.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'pcgrl' has no attribute {name!r}")
     return getattr(import_module(f"pcgrl.{_LAZY[name]}"), name)

@@ -5,18 +5,22 @@ import platform
 import subprocess
 import time
 from collections.abc import Callable, Iterable
+from statistics import median
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from pcgrl.core import InputError
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import one_of
+from pcgrl.envs.interface import engine_of
 from pcgrl.envs.registration import ENV_IDS
 from pcgrl.storage import PathLike
 
 FORMAT_VERSION = 1
+_TURNS = 20
 _PEER_PROBLEMS = ("binary", "ddave")
 _PEER_GRACE_SECONDS = 120
 
@@ -50,7 +54,10 @@ def bench(
         _peer_rate(peer_python, "binary-narrow-v0", 0)  # fail before the long part
     results = []
     for env_id in chosen:
-        batch, peer = _batch_rate(env_id, envs, cpu_seconds), None
+        batch, peer = (
+            _rate(_batch_stepper(gymnasium.make_vec(env_id, num_envs=envs)), cpu_seconds),
+            None,
+        )
         if peer_python is not None and ENV_IDS[env_id][0] in _PEER_PROBLEMS:
             peer = _peer_rate(peer_python, env_id, cpu_seconds)
         results.append(
@@ -66,20 +73,39 @@ def bench(
     return {"format_version": FORMAT_VERSION, "machine": machine, "envs": envs, "results": results}
 
 
-def _batch_rate(env_id: str, envs: int, seconds: float) -> float:
-    env = gymnasium.make_vec(env_id, num_envs=envs)
+def stats_cost(
+    env_ids: Iterable[str] = (), *, envs: int = 512, seconds: str | float = 1.0
+) -> dict[str, Any]:
+    """The batch with the games' own stats and without, timed in many short turns."""
+    results, turn = [], parse_duration(seconds) / _TURNS
+    for env_id in [one_of("env", env_id, ENV_IDS) for env_id in env_ids] or ENV_IDS:
+        env = gymnasium.make_vec(env_id, num_envs=envs)
+        step, hooks = _batch_stepper(env), engine_of(env).hooks
+        reporting, pairs = hooks.after_episode, []
+        for _ in range(_TURNS):
+            hooks.after_episode = []
+            without = _rate(step, turn)
+            hooks.after_episode = reporting
+            pairs.append((_rate(step, turn), without))
+        with_stats, without = map(median, zip(*pairs, strict=True))
+        change = median(first / second for first, second in pairs) - 1
+        results.append({"env": env_id, "with": with_stats, "without": without, "change": change})
+    return {"format_version": FORMAT_VERSION, "envs": envs, "results": results}
+
+
+def _batch_stepper(env: VectorEnv[Any, Any, Any]) -> Callable[[], int]:
     env.reset(seed=0)
     resetting = 0
 
     def step() -> int:
         # A row spends the call after its episode on the reset: that is timed, but is no step.
         nonlocal resetting
-        stepped = envs - resetting
+        stepped = env.num_envs - resetting
         _, _, terminated, truncated, _ = env.step(env.action_space.sample())
         resetting = int(np.count_nonzero(terminated | truncated))
         return stepped
 
-    return _rate(step, seconds)
+    return step
 
 
 def _single_rate(env_id: str, seconds: float) -> float:

@@ -1,6 +1,6 @@
 """One level being built, edit by edit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ class Stage:
     edits: int
     heat: Ints  # edits so far to each cell
     last_edit: tuple[int, int] | None = None
-    cursor: tuple[int, int] | None = None
+    cursors: Sequence[tuple[int, int]] = ()
 
 
 def stages(stream: LevelStream, attempt: int) -> Iterator[Stage | None]:
@@ -33,8 +33,9 @@ def stages(stream: LevelStream, attempt: int) -> Iterator[Stage | None]:
             yield None
             continue
         y, x = np.argwhere(changed)[-1].tolist()
-        has_cursor = editor == "policy" and engine.task.representation.has_cursor
-        cursor = (int(engine.cursors[0, 0]), int(engine.cursors[0, 1])) if has_cursor else None
+        cursors = engine.cursors_of(0) if editor == "policy" else []
         level = engine.level(0, details)
-        stage = Stage(level, editor, stage.edits + 1, stage.heat + changed, (x, y), cursor)
+        stage = Stage(
+            level, editor, stage.edits + int(changed.sum()), stage.heat + changed, (x, y), cursors
+        )
         yield stage

@@ -1,7 +1,7 @@
 """`check`: is each level in these files playable, and does it meet the goal?"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,9 @@ from pcgrl.core import InputError, Level, Problem
 from pcgrl.levels import level_files, read_entries
 from pcgrl.levels.jsonl import level_record
 from pcgrl.problems import get_problem
-from pcgrl.storage import PathLike
+from pcgrl.storage import PathLike, unpacked
+
+Checkable = PathLike | Level
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Checked:
         return content | {"verdict": self.verdict, "reason": self.reason, "place": self.place}
 
 
-def check(problem: str | Problem, *sources: PathLike | Level) -> list[Checked]:
+def check(problem: str | Problem, *sources: Checkable | Iterable[Checkable]) -> list[Checked]:
     """Solve every level in `sources`: files, folders of files, or levels.
 
     A broken level or file gives an entry of its own, and the others are still checked.
@@ -42,10 +44,12 @@ def check(problem: str | Problem, *sources: PathLike | Level) -> list[Checked]:
     return list(check_each(problem, *sources))
 
 
-def check_each(problem: str | Problem, *sources: PathLike | Level) -> Iterator[Checked]:
+def check_each(
+    problem: str | Problem, *sources: Checkable | Iterable[Checkable]
+) -> Iterator[Checked]:
     """`check`, a level at a time."""
     game = get_problem(problem)
-    for number, source in enumerate(sources, 1):
+    for number, source in enumerate(unpacked(sources), 1):
         if isinstance(source, Level):
             same = source.problem is game
             yield Checked(f"level {number}", source if same else Level.from_rows(game, source.rows))

@@ -10,7 +10,8 @@ from pcgrl.core import Level
 from pcgrl.core.arrays import Ints
 from pcgrl.core.errors import checked_seed, whole_number
 from pcgrl.engine import Engine, Task
-from pcgrl.rollout import Policy, RandomPolicy, fresh_blocks, rollout
+from pcgrl.policies import Policy, RandomPolicy
+from pcgrl.rollout import fresh_blocks, rollout
 from pcgrl.search import climb
 from pcgrl.variety import Variety
 
@@ -48,6 +49,7 @@ def evaluate_policy(
         "representation": task.representation.name,
         "method": "search" if policy is None else "policy",
         "size": str(task.size),
+        "agents": task.agents,
         "budget": task.budget,
         "starts": task.starts,
         "targets": {name: str(wanted) for name, wanted in task.targets.items()},

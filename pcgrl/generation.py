@@ -12,7 +12,8 @@ from pcgrl.core.arrays import Flags
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import checked_seed, one_of, whole_number
 from pcgrl.engine import Engine, Task
-from pcgrl.rollout import Policy, rollout
+from pcgrl.policies import Policy
+from pcgrl.rollout import rollout
 from pcgrl.search import climb, tidy
 
 Step = TypeVar("Step")

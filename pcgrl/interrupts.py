@@ -8,11 +8,14 @@ from contextlib import contextmanager
 
 @contextmanager
 def stop_requests(on_request: Callable[[], None]) -> Iterator[None]:
-    """Call `on_request` at the first SIGINT or SIGTERM. A second one acts as it would have."""
+    """Call `on_request` at the first SIGINT, SIGTERM or SIGHUP. A second acts as usual."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    earlier = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
+    earlier = {number: signal.getsignal(number) for number in numbers}
 
     def restore() -> None:
         for number, handler in earlier.items():

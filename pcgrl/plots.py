@@ -1,6 +1,7 @@
 """Learning curves from run folders."""
 
 import io
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from pcgrl import runs
 from pcgrl.core import InputError
 from pcgrl.core.errors import one_of, printable
-from pcgrl.storage import PathLike, check_writable, write_atomically
+from pcgrl.storage import PathLike, check_writable, unpacked, write_atomically
 
 _AXES = {"steps": ("time/total_timesteps", "steps"), "time": ("time/time_elapsed", "seconds")}
 _PANELS = {
@@ -39,16 +40,20 @@ def read_episodes(run: PathLike) -> pd.DataFrame:
 
 
 def plot(
-    *run_folders: PathLike, out: PathLike | None = None, x: str = "steps", force: bool = False
+    *run_folders: PathLike | Iterable[PathLike],
+    out: PathLike | None = None,
+    x: str = "steps",
+    force: bool = False,
 ) -> Figure:
     """The runs' learning curves together, against `steps` or `time`, also saved to `out`."""
     column, axis_label = _AXES[one_of("x axis", x, _AXES)]
-    if not run_folders:
+    folders = unpacked(run_folders)
+    if not folders:
         raise InputError("give at least one run folder to plot")
     if out is not None:
         picture_format = one_of("picture format", Path(out).suffix[1:], _FORMATS)
         check_writable(Path(out), force=force)
-    tables = [read_progress(run) for run in run_folders]
+    tables = [read_progress(run) for run in folders]
 
     figure = Figure(figsize=(11, 7.5), layout="constrained")
     panels = figure.subplots(2, 2, sharex=True).ravel()
@@ -63,7 +68,7 @@ def plot(
         panel.grid(alpha=0.3)
     panels[0].set_ylim(-0.02, 1.02)
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
-    labels = [printable(Path(run)) for run in run_folders]
+    labels = [printable(Path(run)) for run in folders]
     legend = figure.legend(panels[0].lines, labels, loc="outside lower center", ncols=2)
     for text in legend.get_texts():
         text.set_parse_math(False)  # a folder's name may hold dollar signs

@@ -1,34 +1,15 @@
 """The one loop in which a policy edits levels."""
 
 from collections.abc import Iterator
-from typing import Protocol
 
 import numpy as np
 
-from pcgrl.core.arrays import Floats, Ints
+from pcgrl.core.arrays import Ints
 from pcgrl.engine import Engine, Task
-from pcgrl.engine.placement import useful_actions
 from pcgrl.kernels.streams import choose
+from pcgrl.policies import Policy
 
 _BLOCK_CELLS = 65_536
-
-
-class Policy(Protocol):
-    @property
-    def needs_analysis(self) -> bool:
-        """Whether the engine must be made with `analysis`."""
-
-    def action_weights(self, engine: Engine, rows: Ints) -> Floats:
-        """`[i, flat action]`: chances in proportion, for the levels in `rows`."""
-
-
-class RandomPolicy:
-    """Any useful action, with equal chance."""
-
-    needs_analysis = False
-
-    def action_weights(self, engine: Engine, rows: Ints) -> Floats:
-        return useful_actions(engine, rows).astype(np.float64)
 
 
 def rollout(engine: Engine, policy: Policy) -> Iterator[Ints]:
@@ -38,11 +19,19 @@ def rollout(engine: Engine, policy: Policy) -> Iterator[Ints]:
     """
     task = engine.task
     rows = np.flatnonzero(~engine.goal_met)
-    while len(rows):
-        flat = choose(engine.streams, rows, policy.action_weights(engine, rows))
-        engine.step(task.representation.unflatten(task.size, len(task.problem.tiles), flat), rows)
-        yield rows
-        rows = rows[~(engine.terminated[rows] | engine.truncated[rows])]
+    try:
+        while len(rows):
+            agents = engine.agents_of(rows)
+            weights = policy.action_weights(engine, agents)
+            flat = choose(engine.streams, agents // task.agents, weights)
+            actions = task.representation.unflatten(task.size, len(task.problem.tiles), flat)
+            engine.step(actions.reshape(len(rows), -1), rows)
+            ended = engine.terminated[rows] | engine.truncated[rows]
+            policy.forget(engine.agent_ids(engine.agents_of(rows[ended])))
+            acted, rows = rows, rows[~ended]
+            yield acted
+    finally:  # the caller may stop early
+        policy.forget(engine.agent_ids(engine.agents_of(rows)))
 
 
 def block_size(task: Task, most: int) -> int:

@@ -1,10 +1,13 @@
 """The layout of a run folder."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from pcgrl.core import InputError
 from pcgrl.storage import check_format_version, check_writable, read_json_object, write_json
@@ -14,31 +17,60 @@ RUN_FORMAT_VERSION = 1
 CONFIG, PROGRESS, MONITOR, BEST, LATEST = "config.json", "progress.csv", "monitor", "best", "latest"
 CHECKPOINTS = "checkpoints"  # those saved by hand, from the viewer
 MODEL = "model.json"
+EVENTS = "events.out.tfevents.*"
+_LOCK = ".lock"
 
 
-def unused_run_folder(problem: str, representation: str) -> Path:
+def usual_run_folder(name: str) -> Path:
+    return Path("runs", name)
+
+
+def unused_run_folder(name: str) -> Path:
     """`runs/maze-wide`, or `runs/maze-wide-2` and so on where that is taken."""
-    endings = (f"-{number}" if number > 1 else "" for number in count(1))
-    paths = (Path("runs", f"{problem}-{representation}{ending}") for ending in endings)
+    paths = (usual_run_folder(f"{name}-{number}" if number > 1 else name) for number in count(1))
     return next(path for path in paths if not path.exists())
 
 
 def check_new_run(folder: Path, force: bool) -> None:
+    is_run = (folder / CONFIG).is_file()
+    if is_run and not force:
+        raise InputError(f"{folder} already exists; pass --resume, --force or another --out")
     check_writable(folder, force=force, folder=True)
-    if folder.exists() and any(folder.iterdir()):
+    if any(folder.glob("[!.]*")):
         try:
             read_run_config(folder)
         except InputError:
             raise InputError(f"{folder} is not a run, so --force will not replace it") from None
 
 
-def create_run(folder: Path, config: Mapping[str, Any]) -> None:
-    """Start a run. Of an earlier one in `folder`, only what training wrote is removed."""
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One trainer at a time. The system lifts the lock when its holder dies."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name in (MONITOR, BEST, LATEST):
-        shutil.rmtree(folder / name, ignore_errors=True)
-    for log in (folder / PROGRESS, *folder.glob("events.out.tfevents.*")):
-        log.unlink(missing_ok=True)
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another trainer is writing to {folder}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def open_run(folder: Path, config: Mapping[str, Any], *, keep: bool) -> None:
+    """Record the settings. Unless `keep`, what an earlier training wrote in `folder` is removed."""
+    unwanted = [
+        path for part in (".", MONITOR, BEST, LATEST) for path in (folder / part).glob(".*.partial")
+    ]
+    if not keep:
+        unwanted += [folder / name for name in (LATEST, BEST, CHECKPOINTS, MONITOR, PROGRESS)]
+        unwanted += folder.glob(EVENTS)
+    for path in unwanted:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
     versions = {"format_version": RUN_FORMAT_VERSION, "pcgrl_version": __version__}
     write_json(folder / CONFIG, versions | dict(config))
 

@@ -4,7 +4,8 @@ import codecs
 import json
 import os
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,15 @@ from pcgrl.core import InputError
 PathLike = str | os.PathLike[str]
 
 MAX_SETTINGS_BYTES = 2**20
+
+
+def unpacked(arguments: Iterable[Any]) -> list[Any]:
+    """For functions that take paths one by one, or in lists."""
+    nested = (
+        each if isinstance(each, Iterable) and not isinstance(each, str) else [each]
+        for each in arguments
+    )
+    return [item for items in nested for item in items]
 
 
 def aside(path: Path) -> Path:
@@ -29,9 +39,28 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        temporary.replace(path)
+        put_in_place(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def put_in_place(temporary: Path, path: Path) -> None:
+    """Rename, keeping the permissions of the file that is replaced."""
+    if path.exists():
+        shutil.copymode(path, temporary)
+    temporary.replace(path)
+
+
+def append_whole(path: Path, data: bytes) -> None:
+    """Add all of `data` or, if the disk is full, none of it."""
+    with path.open("ab", buffering=0) as file:
+        size = file.tell()
+        try:
+            while data:
+                data = data[file.write(data) :]
+        except OSError:
+            file.truncate(size)
+            raise
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
@@ -43,7 +72,7 @@ def check_writable(path: Path, *, force: bool, folder: bool = False) -> None:
     if path.exists():
         if path.is_dir() != folder:
             raise InputError(f"{path} is a {'file' if folder else 'folder'}; choose another name")
-        if not force and (not folder or any(path.iterdir())):
+        if not force and (not folder or any(path.glob("[!.]*"))):
             raise InputError(f"{path} already exists; choose another name, or pass --force")
     home = path if folder else path.parent
     home = next(each for each in (home, *home.absolute().parents) if each.exists())

@@ -13,6 +13,7 @@ from pcgrl.cli import main
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
+TINY = {"envs": 8, "eval_episodes": 4, "evaluations": 1, "steps_per_cell": 0.2}
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("quick")

@@ -77,7 +77,7 @@ def test_users_text_cannot_drive_the_terminal(cli):
         ("train maze -r wyde", "did you mean 'wide'"),
         ("train maze --tim 1s", "did you mean --time"),
         ("train maze --set ppo.gama=1", "did you mean 'ppo.gamma'"),
-        ("train maze --set learning_rate=1", "did you mean 'ppo.learning_rate'"),
+        ("train maze --set learning_rate=1", "did you mean 'optimizer.learning_rate'"),
         ("train maze --set ppo.gamma=7", "ppo.gamma: input should be less"),
         ("train maze --set ppo", "NAME=VALUE"),
         ("train maze --set options.warp=1", "no options"),

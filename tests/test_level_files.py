@@ -76,6 +76,8 @@ def test_ordinary_files_read_like_clean_ones(tmp_path, data):
         ("a.txt", "....\n..x.\n....\n", r"a.txt:2: unknown tile 'x' in column 3"),
         ("a.txt", ".x..\n....\n", r"a.txt:1: unknown tile 'x'"),
         ("a.txt", "....\nxx.x\n....\n", r"a.txt:2: unknown tile 'x'"),
+        ("a.txt", "....\nXXXX\n", r"a.txt:2: unknown tile 'X'"),
+        ("a.txt", "0000\n....\n", r"a.txt:1: unknown tile '0'"),
         ("a.txt", "....\n.. .\n", r"a.txt:2: unknown tile ' '"),
         ("a.txt", "", "no platformer level"),
         ("a.txt", "only a title\n", "no platformer level"),

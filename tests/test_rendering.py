@@ -63,7 +63,7 @@ def test_training_shows_row_zero(tmp_path, shown):
     assert shown
     for frame, rows in shown:
         assert frame["rows"] == rows
-        assert frame["cursor"]
+        assert frame["cursors"]
         assert frame["goal"]["jumps"][0] == 3
 
 
@@ -89,7 +89,7 @@ def test_the_human_mode_shows_every_step(shown):
     tile = 1 - env.reset(seed=0)[0]["map"][2, 3]
     env.step([3, 2, tile])
     env.close()
-    assert [frame["last_edit"] for frame, _ in shown] == [None, [3, 2]]
+    assert [frame["last_edit"] for frame, _ in shown] == [None, (3, 2)]
 
 
 def test_rgb_array_shows_the_level_and_the_cursor():

@@ -106,6 +106,22 @@ def test_editing_with_keys_and_mouse(terminal, term):
     assert read_levels("maze", "a.txt")[0].rows == [".#..", ".#.."]
 
 
+def test_control_keys_work_and_a_hang_up_loses_nothing(terminal):
+    Path("a.txt").write_text("....\n")
+    Path("a.txt").chmod(0o600)
+    user = terminal("edit", "maze", "a.txt", "--terminal")
+    user.expect("Playable in 3 moves")
+    user.type(" " + KEYS["r"] + " \x1a\x13")  # paint twice, Ctrl-Z, Ctrl-S
+    user.expect("Saved a.txt")
+    user.type(" ")
+    user.expect("(unsaved)")
+    user.process.send_signal(signal.SIGHUP)
+    user.end()
+    assert user.is_restored()
+    assert (Path("a.txt").read_text(), Path("a.txt").stat().st_mode & 0o777) == ("#...\n", 0o600)
+    assert read_levels("maze", "a.txt-recovered-1.jsonl")[0].rows == ["##.."]
+
+
 def test_watching_and_resizing(terminal):
     user = terminal("watch", "maze", "--terminal", "--size", "60x30")
     user.expect("of 60x30")

@@ -1,7 +1,6 @@
 import json
 import shutil
 import signal
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -17,11 +16,9 @@ from pcgrl import InputError
 from pcgrl.engine import Task
 from pcgrl.envs.registration import ENV_IDS
 from pcgrl.plots import read_episodes
-from pcgrl.training import CheckpointCallback, EditorPolicy, FeatureVecEnv, load_model
+from pcgrl.training import CheckpointCallback, EditorPolicy, FeatureVecEnv, Model, load_model
 from pcgrl.training.overrides import build_config
-from tests.conftest import files_under, start_python, wait_until
-
-TINY = {"envs": 8, "eval_episodes": 4, "evaluations": 1, "steps_per_cell": 0.2}
+from tests.conftest import TINY, files_under, start_python, wait_until
 
 
 def test_a_short_training_beats_random_edits(maze_run):
@@ -59,10 +56,7 @@ def test_the_run_folder(maze_run):
     assert load_model(maze_run).score == max(scores)
     assert load_model(maze_run / "latest").steps >= 50_000
     for name in ("best", "latest"):
-        assert sorted(path.suffix for path in (maze_run / name).iterdir()) == [
-            ".json",
-            ".safetensors",
-        ]
+        assert {path.suffix for path in (maze_run / name).iterdir()} == {".json", ".safetensors"}
 
 
 def test_best_goes_by_held_out_success_in_a_users_own_script(tmp_path):
@@ -128,7 +122,7 @@ def test_a_failed_save_leaves_the_earlier_model(maze_run, tmp_path, monkeypatch,
     with torch.no_grad():
         next(model.network.parameters()).add_(1)
     with pytest.raises(OSError, match="No space"):
-        replace(model, steps=1).save(tmp_path / "model")
+        Model(model.task, model.network, steps=1).save(tmp_path / "model")
     assert load_model(tmp_path / "model").steps == model.steps
 
 

@@ -57,6 +57,10 @@ class Screen(ABC):
     def scroll(self, dx: float, dy: float) -> None:
         self.camera.scroll(dx * _SCROLL_CELLS, dy * _SCROLL_CELLS)
 
+    def rescue(self) -> str | None:
+        """The program is ending unasked. Save unsaved work, and say where."""
+        return None
+
     def leave(self, then: Callable[[], None]) -> None:
         """Call `then` once it is all right to close this screen."""
         then()

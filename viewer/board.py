@@ -20,7 +20,7 @@ class Board:
     route: Sequence[Cell] = ()
     heat: NDArray[Any] | None = None  # edits made to each cell
     locks: Flags | None = None
-    cursor: Cell | None = None
+    cursors: Sequence[Cell] = ()
     last_edit: Cell | None = None
     player: tuple[float, float] | None = None  # in play; between cells while it moves
     faces_left: bool = False
@@ -43,4 +43,4 @@ class Board:
     @property
     def focus(self) -> tuple[float, float] | None:
         """What must stay in sight when the level is larger than the screen."""
-        return self.player or self.cursor or self.last_edit
+        return self.player or next(iter(self.cursors), self.last_edit)

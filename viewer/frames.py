@@ -76,8 +76,8 @@ def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> 
         stamp(ImageOps.mirror(player) if board.faces_left else player, *board.player)
     if board.last_edit:
         pen.ellipse(box(*board.last_edit), outline=EDIT_COLOUR, width=line)
-    if board.cursor:
-        pen.rectangle(box(*board.cursor), outline=CURSOR_COLOUR, width=line)
+    for cell in board.cursors:
+        pen.rectangle(box(*cell), outline=CURSOR_COLOUR, width=line)
     return image
 
 

@@ -7,12 +7,17 @@ from typing import Literal, NamedTuple
 from pcgrl.core import Level, Range, Size
 from pcgrl.viewer.board import Board
 
+CURVE_TITLE = "success, 0 to 100%"
+
 Tone = Literal["plain", "good", "bad", "dim"]
 
 
 class Line(NamedTuple):
     text: str
-    tone: Tone = "plain"
+    tone: CURVE_TITLE = "success, 0 to 100%"
+
+
+Tone = "plain"
 
 
 class Thumbnail(NamedTuple):

@@ -7,9 +7,11 @@ from typing import Annotated, Any
 import typer
 
 import pcgrl
-from pcgrl.cli import bench, catalogue, check, evaluate, generate, plot, train, viewing
+from pcgrl.cli import bench, catalogue, check, evaluate, export, generate, plot, train, viewing
 from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, say
 from pcgrl.core import InputError
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     add_completion=False,
@@ -20,7 +22,7 @@ app = typer.Typer(
 app.command("list")(catalogue.list_all)
 for _command in (
     train.train, generate.generate, evaluate.evaluate, check.check,
-    viewing.watch, viewing.view, viewing.edit, plot.plot, bench.bench,
+    viewing.watch, viewing.view, viewing.edit, plot.plot, export.export, bench.bench,
 ):  # fmt: skip
     app.command()(_command)
 
@@ -44,14 +46,18 @@ def _root(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     try:
-        return int(app(arguments, prog_name="pcgrl", standalone_mode=False) or 0)
+        code = int(app(arguments, prog_name="pcgrl", standalone_mode=False) or 0)
     except InputError as error:
         say(f"error: {error}")
     except typer.TyperException as error:
         say(f"error: {_usage_message(error)}")
     except OSError as error:
-        say(f"error: {error.filename or 'a file'}: {error.strerror}")
+        say(f"error: {error.filename or 'could not write'}: {error.strerror}")
         return FELL_SHORT
+    else:
+        if code == _INTERRUPTED:
+            say("Interrupted.")
+        return code
     return BAD_INPUT
 
 

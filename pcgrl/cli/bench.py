@@ -1,7 +1,7 @@
 """`pcgrl bench`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -32,6 +32,9 @@ def bench(
         str | None,
         Option(metavar="WHERE", help="Instead, time training with and without this viewer."),
     ] = None,
+    stats: Annotated[
+        bool, Option("--stats", help="Instead, time the batch with and without its stats.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure the engine's steps per CPU-second."""
@@ -40,6 +43,11 @@ def bench(
     announce_compiling()
     if render:
         _bench_viewer(render, time or "10s", as_json)
+        return
+    if stats:
+        _show_stats_cost(
+            benchmark.stats_cost(env_ids or (), envs=envs, seconds=time or "1s"), as_json
+        )
         return
     report = benchmark.bench(
         env_ids or (), peer_python=peer_python, envs=envs, seconds=time or "1s"
@@ -54,6 +62,17 @@ def bench(
         for result in report["results"]
     ]
     print_table([["env", *(_COLUMNS[key] for key in keys)], *rows])
+
+
+def _show_stats_cost(report: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(report))
+        return
+    rows = [
+        [each["env"], f"{each['without']:,.0f}", f"{each['with']:,.0f}", f"{each['change']:+.1%}"]
+        for each in report["results"]
+    ]
+    print_table([["env", "without stats", "with stats", "change"], *rows])
 
 
 def _bench_viewer(front: str, time: str, as_json: bool) -> None:

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from types import TracebackType
 from typing import Self
 
@@ -13,7 +14,8 @@ _LOG_SECONDS = 10.0
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    with suppress(OSError):  # nobody listening is no reason to stop a training
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 def print_table(rows: Sequence[Sequence[str]], *, numbers: bool = True) -> None:

@@ -51,9 +51,11 @@ def generate(
     with stop_requests(stream.interrupt), output, ProgressBar() as bar:
         for level in stream:
             output.add(level)
-            bar.update(stream.made / count, f"{stream.made:,} levels, {stream.attempts:,} attempts")
+            bar.update(
+                stream.made / count, f"{stream.made:,} of {count:,}, attempt {stream.attempts:,}"
+            )
     if stream.made:
         print(out)
     if stream.shortfall:
-        say(f"Fell short: {stream.shortfall}.")
+        say(f"Fell short: {stream.shortfall}")
         raise Exit(FELL_SHORT)

@@ -11,7 +11,7 @@ ProblemName = Annotated[str, typer.Argument(metavar="PROBLEM", help="See `pcgrl 
 SourceName = Annotated[
     str,
     typer.Argument(
-        metavar="SOURCE", help="A run folder, a model folder, or a problem (for search)."
+        metavar="SOURCE", help="A run, a model folder, an .onnx file, or a problem (for search)."
     ),
 ]
 LevelSize = Annotated[str | None, typer.Option("--size", metavar="WxH", help="Size of the levels.")]

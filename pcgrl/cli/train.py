@@ -1,5 +1,6 @@
 """`pcgrl train`."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +30,7 @@ def train(
         float | None, Option(metavar="F", help="Share of cells an episode may change (0.4).")
     ] = None,
     size: LevelSize = None,
+    agents: Annotated[int | None, Option(metavar="N", help="Turtles on each level.")] = None,
     envs: Annotated[int | None, Option(metavar="N", help="Levels edited at once.")] = None,
     threads: Annotated[int | None, Option(metavar="N", help="CPU threads.")] = None,
     device: Annotated[str | None, Option(metavar="D", help="cpu (default), cuda or auto.")] = None,
@@ -43,6 +45,10 @@ def train(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="One setting, such as ppo.gamma=0.98."),
     ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
+    init_from: Annotated[
+        Path | None, Option(metavar="SOURCE", help="Fine-tune this run or model.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Train a generator. Ctrl-C saves it and stops."""
@@ -53,8 +59,12 @@ def train(
             problem, representation, time=time, steps=steps, out=out, budget=budget, size=size,
             envs=envs, threads=threads, device=device, seed=seed, config=config,
             settings=pairs("--set", settings), force=force, render=render,
+            agents=agents, resume=resume, init_from=init_from, on_message=say,
             on_progress=lambda now: bar.update(now.fraction, "  ".join(now.phrases())),
         )  # fmt: skip
+    for group, stats in groupby(sorted(run.stats.items()), lambda stat: stat[0].rpartition("/")[0]):
+        listed = ", ".join(f"{name.rpartition('/')[2]} {value:.4g}" for name, value in stats)
+        say(f"{group or 'stats'}: {listed}")
     ending = "Interrupted and saved after" if run.interrupted else "Trained for"
     say(
         f"{ending} {run.steps:,} steps in {clock_time(run.seconds)}. "

@@ -11,10 +11,14 @@ class InputError(ValueError):
     """Something the user gave is wrong. The message names the place and the cause."""
 
 
-def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
+def unknown_name(
+    kind: str, name: object, known: Iterable[str], *, list_all: bool = True
+) -> InputError:
     """The error for a name that is not in `known`, with the nearest one suggested."""
     choices = list(known)
     nearest = get_close_matches(str(name).lower(), choices, n=1)
+    if nearest and not list_all:
+        return InputError(f"unknown {kind} {name!r}: did you mean {nearest[0]!r}?")
     hint = f"did you mean {nearest[0]!r}? " if nearest else ""
     return InputError(f"unknown {kind} {name!r}: {hint}Choose from {', '.join(choices)}")
 

@@ -10,13 +10,14 @@ import numpy as np
 
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.errors import InputError, one_of, unknown_name
+from pcgrl.core.hooks import Hooks, Step
 from pcgrl.core.metric import ANY, Metric, Range, Targets
 from pcgrl.core.play import PlayState, Solution, Verdict
 from pcgrl.core.size import Size
 from pcgrl.core.tile import Tile
 
 
-class Problem(ABC):
+class Problem(Hooks, ABC):
     """The rules of one game, at any size. A problem holds no state.
 
     The batch methods get arrays with one level in each row, and work on the listed `rows` only.
@@ -58,6 +59,9 @@ class Problem(ABC):
     @abstractmethod
     def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
         """The position after one of `moves`."""
+
+    def after_episode(self, step: Step) -> None:
+        step.report_metrics_and_rewards()
 
     def replay(self, grid: Bytes, moves: str) -> list[PlayState]:
         """Every position from the first, until the moves run out or the game ends."""

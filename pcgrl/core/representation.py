@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from pcgrl.core.arrays import Flags, Ints, Streams
+from pcgrl.core.hooks import Hooks
 from pcgrl.core.size import Size
 
 
-class Representation(ABC):
+class Representation(Hooks, ABC):
     """Subclasses are frozen dataclasses, whose fields are the options that users may set.
 
     A representation only proposes edits. The engine applies them, and owns locks and budget.
@@ -27,7 +28,11 @@ class Representation(ABC):
     def act(
         self, size: Size, actions: Ints, rows: Ints, cursors: Ints, streams: Streams, edits: Ints
     ) -> None:
-        """For `actions[i]`, fill `edits[rows[i], k]` with (x, y, tile), and move that cursor."""
+        """For `actions[i]`, fill `edits[rows[i], k]` with (x, y, tile), and move that cursor.
+
+        The arrays have a row for each agent. Only a cursor that is steered can have company on
+        its level, and then `streams` is not for use.
+        """
 
     @abstractmethod
     def useful_actions(self, size: Size, placeable: Flags, cursors: Ints) -> Flags:

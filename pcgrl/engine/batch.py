@@ -1,34 +1,39 @@
 """The state of a batch of episodes, and its step and reset."""
 
+import itertools
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcgrl.core import InputError, Level, Metric, Range
-from pcgrl.core.arrays import NO_TILE, Bytes, Flags, Ints
+from pcgrl.core import Hooks, InputError, Level, Metric, Range, Stats
+from pcgrl.core.arrays import NO_TILE, Flags, Ints
 from pcgrl.core.errors import checked_seed, whole_number
 from pcgrl.core.metric import ANY, Targets
-from pcgrl.engine import stepping
-from pcgrl.engine.task import Task
-from pcgrl.kernels.streams import choose, seeded_streams
+from pcgrl.engine import starts, stepping
+from pcgrl.engine.hooking import HookRunner
+from pcgrl.engine.task import MAX_AGENTS, Task
+from pcgrl.kernels.streams import seeded_streams
 
 MAX_ROWS = 65_536
 MAX_BATCH_CELLS = 2**26
 
-LevelLike = Level | str | Sequence[str] | ArrayLike
+_SERIALS = itertools.count()
 
 
 class Engine:
     """A batch of episodes of one task. It never resets a row by itself.
 
     Callers read the arrays below, and copy what they keep: each is overwritten in place.
-    `rows` arguments are an int64 array of row numbers, or None for all.
+    `rows` arguments are an int64 array of row numbers, or None for all. Agent k of row r has the
+    number `r * task.agents + k`.
     """
 
-    def __init__(self, task: Task, count: int = 1, *, analysis: bool = False) -> None:
+    def __init__(
+        self, task: Task, count: int = 1, *, analysis: bool = False, hooks: Iterable[Hooks] = ()
+    ) -> None:
         """With `analysis`, each measurement also fills `planes`."""
         self.task, self.count = task, checked_batch(task, count)
         problem, (width, height) = task.problem, task.size
@@ -43,14 +48,17 @@ class Engine:
         self.locks = np.zeros(shape, bool)
         self.heatmaps = np.zeros(shape, np.uint16)  # edits made to each cell
         self.planes = np.zeros((*shape, len(problem.planes) * analysis), np.uint8)
-        self.cursors = np.zeros((count, 2), np.int64)  # (x, y)
-        # [row, k] = (x, y, tile) of the last step's edits, with NO_TILE where none was made
-        self.last_edits = np.zeros((count, task.representation.edits_per_step, 3), np.int64)
+        agents = count * task.agents
+        self.cursors = np.zeros((agents, 2), np.int64)  # [agent] = (x, y)
+        self.last_actions = np.zeros((agents, len(task.action_sizes)), np.int64)  # -1 at first
+        # [agent, k] = (x, y, tile) of the last step's edits, with NO_TILE where none was made
+        self.last_edits = np.zeros((agents, task.representation.edits_per_step, 3), np.int64)
         self.values = np.zeros((count, metric_count), np.int64)
         self.targets = np.zeros((count, metric_count, 2))  # (low, high)
         self.in_goal = np.zeros((count, metric_count), bool)
         self.penalties = np.zeros((count, metric_count))  # they sum to minus the score
         self.terms = np.zeros((count, metric_count + 1))  # the last reward, by `term_names`
+        self.term_totals = np.zeros_like(self.terms)  # over the episode
         self.rewards = np.zeros(count)
         self.edits = np.zeros(count, np.int64)
         self.steps = np.zeros(count, np.int64)
@@ -58,11 +66,16 @@ class Engine:
         self.terminated = np.zeros(count, bool)
         self.truncated = np.zeros(count, bool)
 
-        self._action_sizes = np.array(task.action_sizes, np.int64)
+        self.stats = Stats()
+        self.hooks = HookRunner(self, [problem, task.representation, *hooks])
+
+        self._serial = next(_SERIALS)
+        self._edits_by_row = self.last_edits.reshape(count, -1, 3)
+        self._action_sizes = np.array(task.action_sizes * task.agents, np.int64)
         self._step_limit = task.step_limit
         self._aims = _aims(task.metrics())
-        self._changed = np.zeros(count, np.int64)
-        self._no_planes = np.zeros((*shape, 0), np.uint8)
+        self._listed = np.zeros(count, np.int64)  # where kernels list rows
+        self.no_planes = np.zeros((*shape, 0), np.uint8)
         self._was_reset = False
         self.seed(secrets.randbits(64))
 
@@ -74,7 +87,7 @@ class Engine:
         self,
         rows: Ints | None = None,
         *,
-        level: LevelLike | None = None,
+        level: starts.LevelLike | None = None,
         locks: ArrayLike | None = None,
         targets: Targets | None = None,
         redraw: bool = False,
@@ -86,56 +99,69 @@ class Engine:
         `redraw`, only the locked cells come from `level`, and the rest is drawn as usual.
         """
         rows = self._checked_rows(rows)
-        start = None if level is None else self._checked_start(level)
-        locked = None if locks is None else self._checked_locks(locks)
+        start = None if level is None else starts.checked_start(self.task, level)
+        locked = None if locks is None else starts.checked_locks(self.task, locks)
         ranges, in_goal, from_start = _aims(self.task.metrics(targets)) if targets else self._aims
 
         self.locks[rows] = False
         if start is None or redraw:
-            self._draw_starts(rows)
+            starts.draw(self.task, self.grids, self.locks, self.streams, rows)
         else:
             self.grids[rows] = start
         if redraw and start is not None and locked is not None:
-            self._lay_over(rows, start, locked)
+            starts.lay_over(self.task, self.grids, self.locks, rows, start, locked)
         if locked is not None:
             self.locks[rows] |= locked
         self.starts[rows] = self.grids[rows]
-        self.heatmaps[rows] = self.cursors[rows] = self.edits[rows] = self.steps[rows] = 0
+        agents = self.agents_of(rows)
+        self.heatmaps[rows] = self.cursors[agents] = self.edits[rows] = self.steps[rows] = 0
         self.terminated[rows] = self.truncated[rows] = False
-        self.last_edits[rows] = NO_TILE
+        self.last_edits[agents], self.last_actions[agents] = NO_TILE, -1
         if self.task.representation.first_cursor_is_random():
             stepping.scatter_cursors(self.cursors, self.streams, rows, *self.task.size)
         self.measure(rows)
         self.targets[rows] = ranges + (self.values[rows] * from_start)[:, :, None]
         self.in_goal[rows] = in_goal
         self.settle(rows)
-        self.terms[rows] = self.rewards[rows] = 0
+        self.terms[rows] = self.term_totals[rows] = self.rewards[rows] = 0
+        self.hooks.reset(rows)
         self._was_reset = True
 
     def step(self, actions: ArrayLike, rows: Ints | None = None) -> None:
-        """Act in each of `rows`: edit, measure what changed, reward, and see what has ended."""
+        """One step in each of `rows`, with an action for each of its agents."""
         rows = self._checked_rows(rows)
         checked = self.checked_actions(actions, len(rows))
         if not self._was_reset:
             raise InputError("reset must be called before the first step")
+        hooks, agents = self.hooks, self.agents_of(rows)
+        checked = checked.reshape(len(agents), self.last_actions.shape[1])
+        stepping.remember(checked, agents, self.last_actions)
+        if hooks.before_edit:
+            hooks.call(hooks.before_edit, rows)
         self.task.representation.act(
-            self.task.size, checked, rows, self.cursors, self.streams, self.last_edits
+            self.task.size, checked, agents, self.cursors, self.streams, self.last_edits
         )
         changed = stepping.apply_edits(
-            self.last_edits, rows, self.grids, self.locks, self.heatmaps,
-            self.edits, self.max_edits, self._changed,
+            self._edits_by_row, rows, self.grids, self.locks, self.heatmaps,
+            self.edits, self.max_edits, self._listed,
         )  # fmt: skip
         if changed:
-            self.measure(self._changed[:changed])
+            self.measure(self._listed[:changed])
         self.settle(rows)
-        stepping.count_step(
-            rows, self.goal_met, self.edits, self.max_edits,
-            self.steps, self._step_limit, self.terminated, self.truncated,
+        if hooks.after_edit:
+            hooks.call(hooks.after_edit, rows)
+        if hooks.pending or hooks.own_terms:
+            hooks.collect(rows)
+        ended = stepping.count_step(
+            rows, self.goal_met, self.edits, self.max_edits, self.steps, self._step_limit,
+            self.terminated, self.truncated, self.terms, self.term_totals, self._listed,
         )  # fmt: skip
+        if ended and hooks.after_episode:
+            hooks.call(hooks.after_episode, self._listed[:ended])
 
     def measure(self, rows: Ints, *, analysis: bool = True) -> None:
         """Bring `values`, and with `analysis` any `planes`, up to date with `grids`."""
-        planes = self.planes if analysis else self._no_planes
+        planes = self.planes if analysis else self.no_planes
         self.task.problem.measure(self.grids, rows, self.values, planes)
 
     def settle(self, rows: Ints) -> None:
@@ -156,8 +182,35 @@ class Engine:
         }
         return Level(problem, self.grids[row], targets, details or {})
 
+    def agents_of(self, rows: Ints) -> Ints:
+        each = self.task.agents
+        return rows if each == 1 else (rows[:, None] * each + np.arange(each)).ravel()
+
+    def cursors_of(self, row: int) -> list[tuple[int, int]]:
+        agents = self.task.agents * self.task.representation.has_cursor
+        return [(x, y) for x, y in self.cursors[row * agents :][:agents].tolist()]
+
+    def last_edit_of(self, row: int) -> tuple[int, int] | None:
+        made = [(x, y) for x, y, tile in self._edits_by_row[row].tolist() if tile != NO_TILE]
+        return made[-1] if made else None
+
+    def agent_ids(self, agents: Ints) -> list[int]:
+        """Numbers that no agent of another engine has."""
+        ids: list[int] = (agents + self._serial * MAX_ROWS * MAX_AGENTS).tolist()
+        return ids
+
+    def reward_terms(self, rows: int | slice = slice(None)) -> dict[str, Any]:
+        """The last reward by term: a number each for one row, or else arrays."""
+        terms = self.terms[rows]
+        named = dict(
+            zip(self.term_names, terms.tolist() if terms.ndim == 1 else terms.T.copy(), strict=True)
+        )
+        for name, amounts in self.hooks.own_terms.items():
+            named[name] = float(amounts[rows]) if terms.ndim == 1 else amounts[rows].copy()
+        return named
+
     def checked_actions(self, actions: ArrayLike, count: int) -> Ints:
-        """`actions` as `[count, part]`. Compiled code would take a wrong one in silence."""
+        """A row of numbers for each level. Compiled code would take a wrong one in silence."""
         given, sizes = np.asarray(actions), self._action_sizes
         shape = count, len(sizes)
         if given.dtype.kind not in "iu":
@@ -185,41 +238,6 @@ class Engine:
         if len(given) and not 0 <= given.min() <= given.max() < self.count:
             raise InputError(f"rows must be from 0 to {self.count - 1}")
         return np.ascontiguousarray(given, np.int64)
-
-    def _draw_starts(self, rows: Ints) -> None:
-        problem, arrays = self.task.problem, (self.grids, self.locks, self.streams)
-        if self.task.starts == "task":
-            problem.draw_starts(*arrays, rows)
-        elif self.task.starts == "generate":
-            problem.draw_generation_starts(*arrays, rows)
-        else:
-            heads = choose(self.streams, rows, np.ones((len(rows), 2))) == 1
-            problem.draw_starts(*arrays, rows[heads])
-            problem.draw_generation_starts(*arrays, rows[~heads])
-
-    def _lay_over(self, rows: Ints, start: Bytes, locked: Flags) -> None:
-        """Put the locked cells of `start` on drawn starts. Its landmarks replace drawn ones."""
-        tiles = self.task.problem.tiles
-        landmarks = [tile for tile in np.unique(start[locked]) if tiles[tile].unique]
-        replaced = np.isin(self.grids[rows], landmarks)
-        self.locks[rows] &= ~replaced
-        self.grids[rows] = np.where(locked, start, self.grids[rows] * ~replaced)
-
-    def _checked_start(self, level: Any) -> Bytes:
-        problem = self.task.problem
-        if isinstance(level, Level):
-            level = level.rows
-        is_text = isinstance(level, Sequence) and all(isinstance(row, str) for row in level)
-        start = Level.from_rows(problem, level) if is_text else Level(problem, level)
-        if start.size != self.task.size:
-            raise InputError(f"the level is {start.size}, but this env's size is {self.task.size}")
-        return start.grid
-
-    def _checked_locks(self, locks: ArrayLike) -> Flags:
-        given = np.asarray(locks)
-        if given.shape != self.locks.shape[1:] or given.dtype.kind not in "iub":
-            raise InputError(f"locks must be booleans of shape {self.locks.shape[1:]}")
-        return given.astype(bool)
 
 
 def checked_batch(task: Task, count: int) -> int:

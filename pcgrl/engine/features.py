@@ -1,11 +1,13 @@
 """What a trained policy sees: the level as it stands, and the solver's analysis of it."""
 
+import functools
 import math
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pcgrl.core import InputError
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Floats, Ints
 from pcgrl.engine.batch import Engine
 from pcgrl.engine.placement import useful_actions
@@ -14,47 +16,83 @@ from pcgrl.kernels.compiler import kernel
 
 Features = dict[str, NDArray[Any]]
 
-_PER_METRIC = 3
+Sees = Literal["tiles", "metrics", "analysis"]
+
+_PLACE = ("x / width", "y / height")
+_PER_METRIC = ("is under", "is over", "distance / (distance + 8)")
 _HALF_WAY = 8.0  # the distance from a target that reads as 0.5
 
 
-def feature_shapes(task: Task, view: int) -> dict[str, tuple[int, ...]]:
-    """`view` is the side of the square seen around a cursor. With none, the whole map is seen."""
+class Sight(NamedTuple):
+    inputs: tuple[str, ...]  # map, and any of metrics, cursor and previous_action
+    view: int  # the side of the square seen around a cursor; with none, the whole map is seen
+    has_planes: bool  # whether the map includes the problem's analysis planes
+
+
+def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
+    """For each input, the names along its last axis. `mask` is described in one sentence."""
     problem, representation = task.problem, task.representation
-    channels = len(problem.tiles) + 1 + len(problem.planes)
-    window = (view, view) if representation.has_cursor else (task.size.height, task.size.width)
-    shapes = {
-        "map": (*window, channels),  # one-hot tiles, lock, analysis planes; zero off the level
-        "metrics": (_PER_METRIC * len(problem.metrics) + 1,),  # under, over, how far; edits left
-        "mask": (math.prod(task.action_sizes),),
+    tiles = [tile.name for tile in problem.tiles]
+    channels = [*tiles, "locked", *(problem.planes if sight.has_planes else ())]
+    ways = ("left", "right", "above", "below") if representation.steers_cursor else ()
+    actions = [f"action {number}" for number in range(task.action_sizes[0])]
+    meanings = {
+        "map": channels,
+        "metrics": [
+            *(f"{name} {part}" for name in problem.metric_names for part in _PER_METRIC),
+            "share of edits left",
+        ],
+        "cursor": [*_PLACE, *(f"nearest {name} is {way}" for name in channels for way in ways)],
+        "previous_action": actions if representation.has_cursor else [*_PLACE, *tiles],
     }
-    if representation.steers_cursor:
-        shapes["cursor"] = (2 + 4 * channels,)  # x, y; the way to each channel's nearest cell
-    return shapes
+    order = "action" if representation.has_cursor else "(y * width + x) * tiles + tile"
+    return {name: meanings[name] for name in sight.inputs} | {"mask": [f"allowed, by {order}"]}
 
 
-def observe(engine: Engine, rows: Ints, view: int) -> Features:
-    """Fresh arrays for `rows` of an engine that was made with `analysis`."""
-    shapes = feature_shapes(engine.task, view)
-    tile_count = len(engine.task.problem.tiles)
-    features: Features = {
-        "map": np.zeros((len(rows), *shapes["map"]), np.uint8),
-        "metrics": np.empty((len(rows), *shapes["metrics"]), np.float32),
-        "mask": useful_actions(engine, rows),
-    }
-    margin = view // 2 if engine.task.representation.has_cursor else 0
-    _draw_map(
-        engine.grids, engine.locks, engine.planes, engine.cursors, rows, margin, features["map"]
-    )
-    _draw_metrics(
-        engine.values, engine.targets, engine.edits, engine.max_edits, rows, features["metrics"]
-    )
-    if "cursor" in shapes:
-        features["cursor"] = np.zeros((len(rows), *shapes["cursor"]), np.float32)
-        _draw_compass(
-            engine.grids, engine.planes, engine.cursors, rows, tile_count, features["cursor"]
-        )
+def feature_shapes(task: Task, sight: Sight) -> dict[str, tuple[int, ...]]:
+    lengths = {name: len(names) for name, names in feature_meanings(task, sight).items()}
+    window = (sight.view,) * 2 if task.representation.has_cursor else task.size[::-1]
+    shapes: dict[str, tuple[int, ...]] = {name: (length,) for name, length in lengths.items()}
+    return shapes | {"map": (*window, lengths["map"]), "mask": (math.prod(task.action_sizes),)}
+
+
+def blank_features(task: Task, sight: Sight, count: int) -> Features:
+    return _blank(feature_shapes(task, sight), count)
+
+
+def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
+    """Fresh arrays. With `sight.has_planes`, the engine must have been made with `analysis`."""
+    task, shapes = engine.task, _shapes_for(engine, sight)
+    rows, cursors = agents // task.agents, engine.cursors[agents]
+    planes = engine.planes if sight.has_planes else engine.no_planes
+    if sight.has_planes and planes.shape[3] != len(task.problem.planes):
+        raise InputError("this policy sees analysis planes: make the engine with analysis=True")
+    features = _blank(shapes, len(agents))
+    features["mask"] = useful_actions(engine, agents)
+    margin = sight.view // 2 if task.representation.has_cursor else 0
+    _draw_map(engine.grids, engine.locks, planes, cursors, rows, margin, features["map"])
+    if (out := features.get("metrics")) is not None:
+        _draw_metrics(engine.values, engine.targets, engine.edits, engine.max_edits, rows, out)
+    if (out := features.get("cursor")) is not None:
+        out[:, :2] = cursors / task.size
+        if task.representation.steers_cursor:
+            _draw_compass(engine.grids, planes, cursors, rows, len(task.problem.tiles), out)
+    if (out := features.get("previous_action")) is not None:
+        last = engine.last_actions[agents]
+        acted, first = np.flatnonzero(last[:, 0] >= 0), last.shape[1] - 1
+        out[acted, :first] = last[acted, :first] / task.size[:first]
+        out[acted, first + last[acted, -1]] = 1
     return features
+
+
+@functools.lru_cache(maxsize=1)  # one engine is observed over and over
+def _shapes_for(engine: Engine, sight: Sight) -> dict[str, tuple[int, ...]]:
+    return feature_shapes(engine.task, sight)
+
+
+def _blank(shapes: dict[str, tuple[int, ...]], count: int) -> Features:
+    types = {"map": np.uint8, "mask": np.bool_}
+    return {k: np.zeros((count, *shape), types.get(k, np.float32)) for k, shape in shapes.items()}
 
 
 @kernel
@@ -63,7 +101,7 @@ def _draw_map(
 ) -> None:
     first_plane = out.shape[3] - planes.shape[3]
     for i, row in enumerate(rows):
-        left, top = cursors[row, 0] - margin, cursors[row, 1] - margin
+        left, top = cursors[i, 0] - margin, cursors[i, 1] - margin
         for view_y in range(max(0, -top), min(out.shape[1], grids.shape[1] - top)):
             for view_x in range(max(0, -left), min(out.shape[2], grids.shape[2] - left)):
                 y, x = np.uintp(top + view_y), np.uintp(left + view_x)
@@ -81,9 +119,9 @@ def _draw_metrics(
         for metric in range(values.shape[1]):
             under = max(targets[row, metric, 0] - values[row, metric], 0.0)
             over = max(values[row, metric] - targets[row, metric, 1], 0.0)
-            out[i, _PER_METRIC * metric] = under > 0
-            out[i, _PER_METRIC * metric + 1] = over > 0
-            out[i, _PER_METRIC * metric + 2] = (under + over) / (under + over + _HALF_WAY)
+            out[i, 3 * metric] = under > 0
+            out[i, 3 * metric + 1] = over > 0
+            out[i, 3 * metric + 2] = (under + over) / (under + over + _HALF_WAY)
         out[i, -1] = 1 - edits[row] / max_edits
 
 
@@ -102,7 +140,7 @@ def _draw_compass(
     # distance * cells + cell, so that one minimum finds both
     nearest = np.empty(tile_count + 1 + plane_count, np.int64)
     for i, row in enumerate(rows):
-        cursor_x, cursor_y = cursors[row, 0], cursors[row, 1]
+        cursor_x, cursor_y = cursors[i, 0], cursors[i, 1]
         for channel in range(len(nearest)):
             nearest[channel] = nowhere
         for y in range(height):
@@ -113,7 +151,6 @@ def _draw_compass(
                     slot = np.uintp(tile_count + 1 + plane)
                     found = here if planes[row, y, x, plane] == PLANE_ON else nowhere
                     nearest[slot] = min(nearest[slot], found)
-        out[i, 0], out[i, 1] = cursor_x / width, cursor_y / height
         for channel in range(len(nearest)):
             if nearest[channel] < nowhere:
                 y, x = divmod(nearest[channel] % (height * width), width)

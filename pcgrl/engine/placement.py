@@ -14,14 +14,14 @@ def tile_traits(problem: Problem) -> Flags:
     return np.array([(tile.unique, tile.grounded, tile.solid) for tile in problem.tiles])
 
 
-def useful_actions(engine: Engine, rows: Ints) -> Flags:
+def useful_actions(engine: Engine, agents: Ints) -> Flags:
     """`[i, flat action]`: False for edits that change nothing or misplace a tile."""
     task = engine.task
     at_cursor = task.representation.has_cursor
-    traits = tile_traits(task.problem)
+    traits, rows, cursors = tile_traits(task.problem), agents // task.agents, engine.cursors[agents]
     placeable = np.empty((len(rows), 1 if at_cursor else task.size.cells, len(traits)), bool)
-    _fill(engine.grids, engine.locks, engine.cursors, rows, traits, at_cursor, placeable)
-    return task.representation.useful_actions(task.size, placeable, engine.cursors[rows])
+    _fill(engine.grids, engine.locks, cursors, rows, traits, at_cursor, placeable)
+    return task.representation.useful_actions(task.size, placeable, cursors)
 
 
 @lean_kernel
@@ -64,7 +64,7 @@ def _fill(
     for i, row in enumerate(rows):
         grid, locked = grids[row], locks[row]
         spent = spent_tiles(grid, traits)
-        x, y = (cursors[row, 0], cursors[row, 1]) if at_cursor else (0, 0)
+        x, y = (cursors[i, 0], cursors[i, 1]) if at_cursor else (0, 0)
         for cell in range(placeable.shape[1]):
             tiles = placeable_tiles(grid, locked, traits, spent, x, y)
             for tile in range(len(traits)):

@@ -21,9 +21,19 @@ def first_out_of_range(actions: Ints, sizes: Ints) -> int:
 
 
 @kernel
+def remember(actions: Ints, agents: Ints, last_actions: Ints) -> None:
+    for i, agent in enumerate(agents):
+        for part in range(actions.shape[1]):
+            last_actions[agent, part] = actions[i, part]
+
+
+@kernel
 def scatter_cursors(cursors: Ints, streams: Streams, rows: Ints, width: int, height: int) -> None:
+    agents = len(cursors) // len(streams)
     for row in rows:
-        cursors[row, 0], cursors[row, 1] = below(streams, row, width), below(streams, row, height)
+        for agent in range(row * agents, (row + 1) * agents):
+            cursors[agent, 0] = below(streams, row, width)
+            cursors[agent, 1] = below(streams, row, height)
 
 
 @kernel
@@ -39,6 +49,7 @@ def apply_edits(
 ) -> int:
     """Make the edits that locks and budget allow, and blank the other proposals.
 
+    `proposals[row]` has each agent's in turn. Of two edits to one cell, the first is made.
     Lists the rows that were altered in `changed`, and returns their number.
     """
     count = 0
@@ -46,6 +57,10 @@ def apply_edits(
         before = edits[row]
         for k in range(proposals.shape[1]):
             x, y, tile = proposals[row, k, 0], proposals[row, k, 1], proposals[row, k, 2]
+            for earlier in range(k):
+                made = proposals[row, earlier, 2] != NO_TILE
+                if made and proposals[row, earlier, 0] == x and proposals[row, earlier, 1] == y:
+                    tile = NO_TILE
             if tile < 0 or grids[row, y, x] == tile or locks[row, y, x] or edits[row] >= max_edits:
                 proposals[row, k, 2] = NO_TILE
                 continue
@@ -99,9 +114,19 @@ def count_step(
     step_limit: int,
     terminated: Flags,
     truncated: Flags,
-) -> None:
+    terms: Floats,
+    term_totals: Floats,
+    ended: Ints,
+) -> int:
+    """Lists the rows whose episodes have ended in `ended`, and returns their number."""
+    count = 0
     for row in rows:
         steps[row] += 1
+        for term in range(terms.shape[1]):
+            term_totals[row, term] += terms[row, term]
         # A spent budget is part of the task, so it terminates.
         terminated[row] = goal_met[row] or edits[row] >= max_edits
         truncated[row] = steps[row] >= step_limit and not terminated[row]
+        ended[count] = row
+        count += terminated[row] or truncated[row]
+    return count

@@ -15,7 +15,8 @@ from pcgrl.problems import get_problem
 from pcgrl.representations import get_representation, option_defaults
 
 STARTS = ("task", "generate", "mixed")
-_OPTIONS = ("size", "budget", "targets", "starts", "max_steps")
+MAX_AGENTS = 64
+_OPTIONS = ("agents", "size", "budget", "targets", "starts", "max_steps")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Task:
     targets: Mapping[str, Range]  # in place of the problem's own
     starts: str  # one of STARTS; "mixed" draws either kind with equal chance
     max_steps: int | None  # cuts episodes before the rules' own limit
+    agents: int  # on each level
 
     @classmethod
     def create(
@@ -41,6 +43,7 @@ class Task:
         targets: Targets | None = None,
         starts: str = "task",
         max_steps: int | None = None,
+        agents: int = 1,
         **options: Any,
     ) -> "Task":
         """`options` are the representation's, such as `warp`."""
@@ -51,14 +54,18 @@ class Task:
                 raise unknown_name("option", option, known)
         if isinstance(budget, bool) or not isinstance(budget, Real) or not 0 < budget <= 1:
             raise InputError(f"budget must be a share above 0 and at most 1; got {budget!r}")
+        editing = get_representation(representation, **options)
+        if whole_number("agents", agents, 1, MAX_AGENTS) > 1 and not editing.steers_cursor:
+            raise InputError(f"agents={agents} needs the turtle representation, not {editing.name}")
         return cls(
             game,
-            get_representation(representation, **options),
+            editing,
             game.default_size if size is None else Size.parse(size),
             float(budget),
             game.parse_targets(targets),
             one_of("kind of starts", starts, STARTS),
             None if max_steps is None else whole_number("max_steps", max_steps, 1, 2**62),
+            int(agents),
         )
 
     @property
@@ -77,6 +84,7 @@ class Task:
 
     @property
     def action_sizes(self) -> tuple[int, ...]:
+        """Of one agent."""
         return self.representation.action_sizes(self.size, len(self.problem.tiles))
 
     def metrics(self, targets: Targets | None = None) -> tuple[Metric, ...]:

@@ -27,7 +27,7 @@ def engine_of(env: Env[Any, Any] | VectorEnv[Any, Any, Any]) -> Engine:
 
 
 def action_space(task: Task) -> spaces.Space[Any]:
-    sizes = task.action_sizes
+    sizes = task.action_sizes * task.agents
     return spaces.Discrete(sizes[0]) if len(sizes) == 1 else spaces.MultiDiscrete(list(sizes))
 
 
@@ -38,7 +38,8 @@ def observation_space(task: Task) -> spaces.Space[Any]:
         "heatmap": spaces.Box(0, min(task.max_edits, MAX_HEAT), (height, width), np.uint16),
     }
     if task.representation.has_cursor:
-        parts["pos"] = spaces.Box(0, np.array([width - 1, height - 1]), dtype=np.int64)
+        highest = np.tile([width - 1, height - 1], task.agents)
+        parts["pos"] = spaces.Box(0, highest, dtype=np.int64)
     return spaces.Dict(parts)
 
 
@@ -49,14 +50,14 @@ def observation(engine: Engine, rows: int | slice | Ints = slice(None)) -> Obser
         "heatmap": engine.heatmaps[rows].copy(),
     }
     if engine.task.representation.has_cursor:
-        parts["pos"] = engine.cursors[rows].copy()
+        parts["pos"] = engine.cursors.reshape(engine.count, -1)[rows].copy()
     return parts
 
 
 def row_info(engine: Engine, row: int) -> Info:
     info: Info = {
         "metrics": dict(zip(engine.term_names, engine.values[row].tolist(), strict=False)),
-        "reward_terms": dict(zip(engine.term_names, engine.terms[row].tolist(), strict=True)),
+        "reward_terms": engine.reward_terms(row),
         "edits": int(engine.edits[row]),
         "is_success": bool(engine.goal_met[row]),
     }

@@ -35,10 +35,7 @@ class Renderer:
         from pcgrl.viewer.frames import draw_board, fitting_tile_pixels
 
         board = Board.of(engine.level(row))
-        x, y, tile = engine.last_edits[row, -1].tolist()
-        board.last_edit = (x, y) if tile >= 0 else None
-        if engine.task.representation.has_cursor:
-            board.cursor = int(engine.cursors[row, 0]), int(engine.cursors[row, 1])
+        board.last_edit, board.cursors = engine.last_edit_of(row), engine.cursors_of(row)
         return np.array(draw_board(board, fitting_tile_pixels(board.size, 16)))
 
     def after_step(self) -> None:

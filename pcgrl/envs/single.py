@@ -1,10 +1,11 @@
 """One Gymnasium env: a batch of one."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium
 
-from pcgrl.core import Level, Problem
+from pcgrl.core import Hooks, Level, Problem, Stats
 from pcgrl.core.errors import whole_number
 from pcgrl.engine import Engine, Task
 from pcgrl.envs import interface
@@ -23,11 +24,12 @@ class LevelEnv(gymnasium.Env[Observation, Any]):
         representation: str = "wide",
         *,
         rank: int = 0,
+        hooks: Iterable[Hooks] = (),
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.engine = Engine(Task.create(problem, representation, **options))
-        self.rank = whole_number("rank", rank, 0, 2**62)
+        self.engine = Engine(Task.create(problem, representation, **options), hooks=hooks)
+        self.rank = self.stats.first_rank = whole_number("rank", rank, 0, 2**62)
         self._renderer = Renderer(self.engine, render_mode)
         self.render_mode = self._renderer.mode
         self.action_space = interface.action_space(self.engine.task)
@@ -37,6 +39,14 @@ class LevelEnv(gymnasium.Env[Observation, Any]):
     def level(self) -> Level:
         """The level as it stands."""
         return self.engine.level(0)
+
+    @property
+    def stats(self) -> Stats:
+        return self.engine.stats
+
+    def take_stats(self) -> Stats:
+        """For a trainer in another process, which can only call methods."""
+        return self.stats.take()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -1,13 +1,13 @@
 """The compiled batch as a Gymnasium vector env."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from pcgrl.core import InputError, Problem
+from pcgrl.core import Hooks, InputError, Problem, Stats
 from pcgrl.core.arrays import Flags, Floats
 from pcgrl.core.errors import checked_seed
 from pcgrl.engine import Engine, Task
@@ -28,10 +28,11 @@ class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
         representation: str = "wide",
         *,
         num_envs: int = 1,
+        hooks: Iterable[Hooks] = (),
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.engine = Engine(Task.create(problem, representation, **options), num_envs)
+        self.engine = Engine(Task.create(problem, representation, **options), num_envs, hooks=hooks)
         self.num_envs = num_envs
         self._renderer = Renderer(self.engine, render_mode)
         self.render_mode = self._renderer.mode
@@ -39,6 +40,10 @@ class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
         self.single_observation_space = interface.observation_space(self.engine.task)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
+
+    @property
+    def stats(self) -> Stats:
+        return self.engine.stats
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
@@ -91,11 +96,11 @@ class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
             # Gymnasium's wrappers expect `_key` to say which envs have `key`.
             return parts | {f"_{key}": every_row for key in parts}
 
-        values, terms = engine.values.T.copy(), engine.terms.T.copy()
+        values = engine.values.T.copy()
         info = with_masks(
             {
                 "metrics": with_masks(dict(zip(engine.term_names, values, strict=False))),
-                "reward_terms": with_masks(dict(zip(engine.term_names, terms, strict=True))),
+                "reward_terms": with_masks(engine.reward_terms()),
                 "edits": engine.edits.copy(),
                 "is_success": engine.goal_met.copy(),
             }

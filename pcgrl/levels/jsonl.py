@@ -65,7 +65,12 @@ def _read_record(problem: Problem, line: str) -> Level:
     check_format_version(record.get("format_version", 1), FORMAT_VERSION, "the level")
     if not isinstance(record.get("rows"), list):
         raise InputError('expected "rows": a list of strings')
-    grid = Level.from_rows(problem, record["rows"]).grid
+    try:
+        grid = Level.from_rows(problem, record["rows"]).grid
+    except InputError as error:
+        if (named := record.get("problem", problem.name)) != problem.name:
+            raise InputError(f"this is a level of {named!r}, not {problem.name}: {error}") from None
+        raise
     # Other tools' files may use these names for other things.
     ours = "format_version" in record and record.get("problem") == problem.name
     targets = problem.parse_targets(record.get("targets")) if ours else {}

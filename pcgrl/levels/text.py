@@ -8,6 +8,8 @@ import numpy as np
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem
 from pcgrl.levels.formats import Entry, Lines, Writer
 
+_RULE_MARKS = set("-=_*`")  # a line of these parts two levels
+
 
 class TextWriter(Writer):
     def add(self, level: Level) -> None:
@@ -41,11 +43,12 @@ def _is_row(problem: Problem, line: str, above: str, below: str) -> bool:
     """A row with a stray character must be an error: as a title it would split its level."""
     if _mostly_tiles(problem, line):
         return True
-    if not line or " " in line:
+    if not line or " " in line or set(line) <= _RULE_MARKS:
         return False
-    if not any(tile.char in line for tile in problem.tiles):
-        return len(line) == len(above) == len(below) and line.isalpha()
-    return len(line) == len(above) or (len(line) == len(below) and _mostly_tiles(problem, below))
+    if len(line) == len(above):
+        return True
+    looks_drawn = len(set(line)) == 1 or any(tile.char in line for tile in problem.tiles)
+    return looks_drawn and len(line) == len(below) and _mostly_tiles(problem, below)
 
 
 def _mostly_tiles(problem: Problem, line: str) -> bool:

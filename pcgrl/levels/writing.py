@@ -12,18 +12,22 @@ from pcgrl.levels.formats import Writer
 from pcgrl.levels.jsonl import JsonlWriter
 from pcgrl.levels.png import SheetWriter
 from pcgrl.levels.text import TextWriter
-from pcgrl.storage import PathLike, aside, check_writable
+from pcgrl.storage import PathLike, aside, check_writable, put_in_place
 
 FORMATS: dict[str, type[Writer]] = {"jsonl": JsonlWriter, "txt": TextWriter, "png": SheetWriter}
 _LEAST_DIGITS = 4
 
 
 def write_levels(
-    levels: Iterable[Level], path: PathLike, format: str | None = None, *, force: bool = False
+    levels: Level | Iterable[Level],
+    path: PathLike,
+    format: str | None = None,
+    *,
+    force: bool = False,
 ) -> int:
     """Write in the format of the extension or, with `format`, a folder. Returns how many."""
     with LevelOutput(path, format, force=force) as output:
-        for level in levels:
+        for level in [levels] if isinstance(levels, Level) else levels:
             output.add(level)
     return output.count
 
@@ -31,7 +35,7 @@ def write_levels(
 class LevelOutput:
     """Checks its path at once, and touches the disk only from the first level on.
 
-    New files grow as levels come. Earlier work is replaced only once the new is complete.
+    New files grow as levels come. Earlier work is replaced only at an end with no error.
     """
 
     def __init__(self, path: PathLike, format: str | None = None, *, force: bool = False) -> None:
@@ -77,7 +81,7 @@ class LevelOutput:
             self._close()
             if kind is None and self.count:
                 for path, temporary in self._replacements.items():
-                    temporary.replace(path)
+                    put_in_place(temporary, path)
                 for path in self._earlier - self._replacements.keys():
                     path.unlink(missing_ok=True)
         finally:

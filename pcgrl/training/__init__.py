@@ -8,10 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pcgrl.training.blueprint import NetworkConfig
     from pcgrl.training.checkpoints import CheckpointCallback
+    from pcgrl.training.logs import StatsCallback
     from pcgrl.training.model import Model, load_model
-    from pcgrl.training.policy import EditorPolicy
-    from pcgrl.training.vec_env import FeatureVecEnv, LevelVecEnv, VecRankMonitor
+    from pcgrl.training.policy import EditorPolicy, RecurrentEditorPolicy
+    from pcgrl.training.runner import OnnxRunner
+    from pcgrl.training.vec_env import FeatureVecEnv, LevelVecEnv
+    from pcgrl.training.vec_wrappers import VecRankMonitor
 
 __all__ = [
     "CheckpointCallback",
@@ -19,6 +23,10 @@ __all__ = [
     "FeatureVecEnv",
     "LevelVecEnv",
     "Model",
+    "NetworkConfig",
+    "OnnxRunner",
+    "RecurrentEditorPolicy",
+    "StatsCallback",
     "VecRankMonitor",
     "load_model",
 ]
@@ -29,7 +37,11 @@ _LAZY = {
     "FeatureVecEnv": "vec_env",
     "LevelVecEnv": "vec_env",
     "Model": "model",
-    "VecRankMonitor": "vec_env",
+    "NetworkConfig": "blueprint",
+    "OnnxRunner": "runner",
+    "RecurrentEditorPolicy": "policy",
+    "StatsCallback": "logs",
+    "VecRankMonitor": "vec_wrappers",
     "load_model": "model",
 }
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 
 from stable_baselines3.common.callbacks import BaseCallback
@@ -11,11 +11,12 @@ from pcgrl.rollout import fresh_blocks, rollout
 from pcgrl.runs import BEST, LATEST
 from pcgrl.storage import PathLike
 from pcgrl.training.clock import RunClock
-from pcgrl.training.model import Model
-from pcgrl.training.policy import EditorPolicy
+from pcgrl.training.model import Bookmark, Model, TrainerState
+from pcgrl.training.optimizers import optimizer_tensors
+from pcgrl.training.policy import NetworkHolder
 
 HELD_OUT_SEED = 2**64 - 1
-SAVE_SECONDS = 20.0
+SAVE_SECONDS = 15.0
 
 
 class CheckpointCallback(BaseCallback):
@@ -31,19 +32,25 @@ class CheckpointCallback(BaseCallback):
         episodes: int = 256,
         evaluations: int = 10,
         clock: RunClock | None = None,
+        best_score: float | None = None,
+        bookmark: Callable[[], Bookmark] = Bookmark,
     ) -> None:
+        """`best_score` is the one to beat, and `bookmark` is saved with `latest/`."""
         super().__init__()
         self._folder, self._episodes, self._evaluations = Path(folder), episodes, evaluations
         self._given_clock = clock
-        self.best_score: float | None = None
+        self.best_score, self._bookmark = best_score, bookmark
 
     def _on_training_start(self) -> None:
         self._clock = self._given_clock or RunClock(steps=self.locals["total_timesteps"])
-        self._evaluated = 0
+        self._clock.start()
+        self._evaluated = math.floor(self._clock.fraction * self._evaluations)
         self._save_latest(self.snapshot())
 
     def _on_step(self) -> bool:
         self._clock.steps = self.num_timesteps
+        if time.monotonic() - self._saved >= SAVE_SECONDS:
+            self._save_latest(self.snapshot())
         return True
 
     def _on_rollout_start(self) -> None:
@@ -52,28 +59,26 @@ class CheckpointCallback(BaseCallback):
         if self._evaluated < due < self._evaluations and self._clock.can_spare_evaluation:
             self._evaluated = due
             self._evaluate()
-        elif time.monotonic() - self._saved >= SAVE_SECONDS:
-            self._save_latest(self.snapshot())
 
     def _on_training_end(self) -> None:
-        self._save_latest(self.snapshot())
         self._evaluate()
 
     def _evaluate(self) -> None:
         started, model = time.monotonic(), self.snapshot()
+        self._save_latest(model)  # an evaluation can be long
         score = self._held_out_success(model)
         self._clock.note_evaluation(time.monotonic() - started)
         self.logger.record("eval/success_rate", score)
-        model = replace(model, score=score)
-        self._save_latest(model)
+        model.score = score
         if self.best_score is None or score >= self.best_score:
             model.save(self._folder / BEST)
             self.best_score = score
+        self._save_latest(model)
 
     def _held_out_success(self, model: Model) -> float:
         """Episodes still going when the clock's allowance is spent count as failed."""
         started, good = time.monotonic(), 0
-        for engine in fresh_blocks(model.task, HELD_OUT_SEED, self._episodes, analysis=True):
+        for engine in fresh_blocks(model.task, HELD_OUT_SEED, self._episodes, model.needs_analysis):
             for _ in rollout(engine, model):
                 if time.monotonic() - started > self._clock.evaluation_seconds:
                     break
@@ -82,10 +87,11 @@ class CheckpointCallback(BaseCallback):
 
     def snapshot(self) -> Model:
         policy = self.model.policy
-        if not isinstance(policy, EditorPolicy):
+        if not isinstance(policy, NetworkHolder):
             raise TypeError("CheckpointCallback saves an EditorPolicy, trained on a FeatureVecEnv")
-        return Model(policy.task, policy.network_config, policy.network, self.model.num_timesteps)
+        return Model(policy.task, policy.network, self.model.num_timesteps)
 
     def _save_latest(self, model: Model) -> None:
-        model.save(self._folder / LATEST)
+        optimizer = optimizer_tensors(self.model.policy.optimizer)
+        model.save(self._folder / LATEST, TrainerState(self._bookmark(), optimizer))
         self._saved = time.monotonic()

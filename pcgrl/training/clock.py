@@ -12,15 +12,24 @@ _EVALUATION_SHARE = 0.03
 class RunClock:
     """Drives the learning rate, the evaluations and the end of a run."""
 
-    def __init__(self, seconds: float | None = None, steps: int | None = None) -> None:
-        self._seconds, self._total_steps = seconds, steps
-        self.steps = 0
+    def __init__(
+        self,
+        seconds: float | None = None,
+        steps: int | None = None,
+        seconds_done: float = 0.0,
+        steps_done: int = 0,
+    ) -> None:
+        self._seconds, self._total_steps, self._seconds_before = seconds, steps, seconds_done
+        self.steps = steps_done
         self._last_evaluation = self._all_evaluations = 0.0  # seconds
         self.interrupted = False
         self.start()
 
     def start(self) -> None:
-        self._started = time.monotonic()
+        self._started = time.monotonic() - self._seconds_before
+
+    def interrupt(self) -> None:
+        self.interrupted = True
 
     @contextmanager
     def stopped(self) -> Iterator[None]:

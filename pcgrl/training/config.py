@@ -4,50 +4,15 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from pcgrl.core import InputError
 from pcgrl.core.duration import parse_duration
-from pcgrl.core.errors import MAX_SEED, unknown_name
+from pcgrl.core.errors import MAX_SEED
 from pcgrl.engine import Task
 from pcgrl.representations import get_representation
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    @classmethod
-    def parse(cls, content: Mapping[str, Any]) -> Self:
-        """Like `model_validate`, with a one-line InputError."""
-        cls._check_names(content)
-        try:
-            return cls.model_validate(content)
-        except ValidationError as errors:
-            error = errors.errors()[0]
-            if cause := error.get("ctx", {}).get("error"):
-                raise InputError(str(cause)) from None
-            given = "" if error["type"] == "missing" else f"; got {error['input']!r}"
-            place = ".".join(map(str, error["loc"]))
-            raise InputError(f"{place}: {error['msg'].lower()}{given}") from None
-
-    @classmethod
-    def _sections(cls) -> dict[str, type["Settings"]]:
-        return {
-            name: field.annotation
-            for name, field in cls.model_fields.items()
-            if isinstance(field.annotation, type) and issubclass(field.annotation, Settings)
-        }
-
-    @classmethod
-    def _check_names(cls, content: Mapping[str, Any]) -> None:
-        sections = cls._sections()
-        known = [*cls.model_fields]
-        known += [f"{name}.{key}" for name, part in sections.items() for key in part.model_fields]
-        for name, value in content.items():
-            nested = name in sections and isinstance(value, Mapping)
-            for key in [f"{name}.{inner}" for inner in value] if nested else [name]:
-                if key not in known:
-                    raise unknown_name("setting", key, known)
+from pcgrl.training.blueprint import NetworkConfig
+from pcgrl.training.settings import Settings
 
 
 class TaskConfig(Settings):
@@ -60,6 +25,11 @@ class TaskConfig(Settings):
     budget: float = 0.4
     targets: dict[str, Any] = {}
     starts: str = "task"
+    agents: int = 1
+
+    @staticmethod
+    def within(settings: Mapping[str, Any]) -> "TaskConfig":
+        return TaskConfig.parse({k: v for k, v in settings.items() if k in TaskConfig.model_fields})
 
     @staticmethod
     def describe(task: Task) -> dict[str, Any]:
@@ -72,6 +42,7 @@ class TaskConfig(Settings):
             "budget": task.budget,
             "targets": {name: str(wanted) for name, wanted in task.targets.items()},
             "starts": task.starts,
+            "agents": task.agents,
         }
 
     def task(self) -> Task:
@@ -84,22 +55,38 @@ class TaskConfig(Settings):
             budget=self.budget,
             targets=self.targets,
             starts=self.starts,
+            agents=self.agents,
             **options,
         )
 
 
-class NetworkConfig(Settings):
-    """A convolutional net over the whole map or, with a cursor, a dense net over a window."""
+class OptimizerConfig(Settings):
+    kind: Literal["adam", "adamw", "rmsprop"] = "adam"
+    learning_rate: float = Field(3e-3, gt=0, le=1)
+    # linear: to zero at the run's end. staircase: times decay_rate after every decay_steps.
+    schedule: Literal["constant", "linear", "staircase"] = "linear"
+    decay_rate: float = Field(0.5, gt=0, le=1)
+    decay_steps: int = Field(500_000, ge=1)
+    weight_decay: float = Field(0.01, ge=0)  # AdamW's
+    l2: float = Field(0.0, ge=0)  # the loss gains this times the sum of the squared weights
 
-    width: int = Field(16, ge=1, le=1024)  # channels, or units in a dense layer
-    depth: int = Field(3, ge=1, le=16)  # layers
-    view: int = Field(7, ge=1, le=63)  # side of the window around a cursor
+    @model_validator(mode="after")
+    def _has_no_idle_setting(self) -> Self:
+        needs = {
+            "decay_rate": "schedule=staircase",
+            "decay_steps": "schedule=staircase",
+            "weight_decay": "kind=adamw",
+        }
+        for name, need in needs.items():
+            is_set = getattr(self, name) != type(self).model_fields[name].default
+            if is_set and need not in (f"schedule={self.schedule}", f"kind={self.kind}"):
+                raise InputError(f"optimizer.{name} needs optimizer.{need}")
+        return self
 
 
 class PPOConfig(Settings):
     """Named as in SB3's PPO."""
 
-    learning_rate: float = Field(3e-3, gt=0, le=1)  # falls linearly to zero over the run
     n_steps: int = Field(16, ge=2, le=4096)
     batch_size: int = Field(256, ge=2)
     n_epochs: int = Field(1, ge=1, le=100)
@@ -125,7 +112,22 @@ class TrainConfig(TaskConfig):
     eval_episodes: int = Field(256, ge=1, le=100_000)
     evaluations: int = Field(10, ge=1, le=10_000)  # spread evenly over the run
     network: NetworkConfig = NetworkConfig()
+    optimizer: OptimizerConfig = OptimizerConfig()
     ppo: PPOConfig = PPOConfig()
+    hooks: list[str] = []  # as file.py:Class or module:Class
+    init_from: str | None = None  # the model that it was fine-tuned from
+
+    @property
+    def rollout_steps(self) -> int:
+        return self.envs * self.agents * self.ppo.n_steps
+
+    @staticmethod
+    def hook_names(given: object) -> list[str]:
+        """From a list, or from the comma-separated text of `--set`."""
+        names = given.split(",") if isinstance(given, str) else given
+        if not isinstance(names, list | tuple) or not all(isinstance(each, str) for each in names):
+            raise InputError(f"hooks must be a list of names such as file.py:Class; got {given!r}")
+        return [name.strip() for name in names if name.strip()]
 
     @model_validator(mode="after")
     def _has_one_length(self) -> Self:

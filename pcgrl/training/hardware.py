@@ -7,12 +7,22 @@ import platform
 import torch
 
 from pcgrl.core import InputError
+from pcgrl.training.config import TrainConfig
 
 _MOST_DEFAULT_THREADS = 4  # these networks are too small to gain from more
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def checked_device(name: str) -> torch.device:
+def fitted_to_machine(config: TrainConfig) -> TrainConfig:
+    """`config` with its automatic choices made, as the run will record them."""
+    device = _checked_device(config.device)
+    made = {"device": str(device), "threads": config.threads or _default_threads()}
+    if config.precision == "auto":
+        made["precision"] = "bfloat16" if _has_fast_bfloat16(device) else "float32"
+    return config.model_copy(update=made)
+
+
+def _checked_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
@@ -23,12 +33,12 @@ def checked_device(name: str) -> torch.device:
     return device
 
 
-def default_threads() -> int:
+def _default_threads() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(_MOST_DEFAULT_THREADS, cores or 1)
 
 
-def has_fast_bfloat16(device: torch.device) -> bool:
+def _has_fast_bfloat16(device: torch.device) -> bool:
     """Without the CPU's own instructions, bfloat16 is slower than float32."""
     supported = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
     return device.type == "cpu" and supported is not None and bool(supported())

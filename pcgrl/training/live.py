@@ -1,15 +1,40 @@
 """The callback behind `train --render`."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from pcgrl.core.errors import one_of
 from pcgrl.engine import Engine
 from pcgrl.runs import CHECKPOINTS
 from pcgrl.training.checkpoints import CheckpointCallback
 from pcgrl.training.clock import RunClock
 from pcgrl.training.reporting import Progress
+from pcgrl.viewer.fronts import FRONTS, NoFrontError
 from pcgrl.viewer.live.link import LiveView
+
+News = TypeVar("News")
+
+
+def open_view(front: str, title: str) -> LiveView:
+    front = one_of("viewer", front, FRONTS)
+    try:
+        return LiveView(front, title, can_save=True)
+    except NoFrontError as error:
+        other = "terminal" if front == "window" else "window"
+        raise NoFrontError(f"{error}: use --render {other}, or leave --render out") from None
+
+
+def unless_covered(show: Callable[[News], None], view: LiveView | None) -> Callable[[News], None]:
+    """Messages and progress bars must keep quiet while the viewer has the terminal."""
+
+    def listener(news: News) -> None:
+        if not (view and view.front == "terminal" and view.is_open):
+            show(news)
+
+    return listener
 
 
 class LiveCallback(BaseCallback):

@@ -2,105 +2,106 @@
 
 import hashlib
 import shutil
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated, NamedTuple
 
-import numpy as np
 import safetensors.torch
 import torch
 from pydantic import Field
+from torch import Tensor
 
 from pcgrl.core import InputError
-from pcgrl.core.arrays import Floats, Ints
-from pcgrl.engine import Engine, Task
-from pcgrl.engine.features import observe
+from pcgrl.engine import Task
+from pcgrl.engine.features import Features
+from pcgrl.policies import NetworkPolicy, Singles
 from pcgrl.runs import MODEL, model_folder
-from pcgrl.storage import (
-    PathLike,
-    aside,
-    check_format_version,
-    read_json_object,
-    write_atomically,
-    write_json,
-)
-from pcgrl.training.config import NetworkConfig, TaskConfig
-from pcgrl.training.networks import Network, build_network
-from pcgrl.version import __version__
+from pcgrl.storage import PathLike, aside, read_json_object, write_atomically, write_json
+from pcgrl.training.description import Description
+from pcgrl.training.networks import Network
+from pcgrl.training.settings import Settings
 
-FORMAT_VERSION = 1
 _HEADER_ALLOWANCE = 2**20
-_CELLS_IN_A_PASS = 16_384  # a forward pass that stays in the CPU's cache
+_Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
-class _Description(TaskConfig):
+class Bookmark(Settings):
+    """How far a run and its logs had come when a model was saved."""
+
+    seconds: float = Field(0.0, ge=0)
+    episodes: int = Field(0, ge=0)
+    monitor_bytes: list[Annotated[int, Field(ge=0)]] = []  # by rank
+
+
+class TrainerState(NamedTuple):
+    """What resuming needs beside the weights."""
+
+    bookmark: Bookmark
+    optimizer: Mapping[str, Tensor]
+
+
+class _Stored(Description):
     """The content of model.json."""
 
-    format_version: int
-    pcgrl_version: str
-    rules_version: int
-    network: NetworkConfig
-    steps: int = Field(ge=0)
-    score: float | None
-    weights_sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
+    weights_sha256: _Sha256
+    optimizer_sha256: _Sha256 | None = None
+    bookmark: Bookmark | None = None
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(NetworkPolicy):
     """A policy for `rollout`, with the task that it was trained on."""
 
-    task: Task
-    config: NetworkConfig
-    network: Network
-    steps: int = 0
-    score: float | None = None  # success on the held-out starts, where that was measured
+    def __init__(
+        self, task: Task, network: Network, steps: int = 0, score: float | None = None
+    ) -> None:
+        self.network, self.config = network, network.config
+        self.steps, self.score = steps, score
+        config = network.config
+        super().__init__(task, config.sight, config.memory_shape, config.fits_any_size(task))
 
-    needs_analysis = True
-
-    def action_weights(self, engine: Engine, rows: Ints) -> Floats:
-        features = observe(engine, rows, self.config.view)
+    def _run(self, features: Features, memory: Singles | None) -> tuple[Singles, Singles | None]:
         device = next(self.network.parameters()).device
-        at_once = max(1, _CELLS_IN_A_PASS // features["map"][0, :, :, 0].size)
-        weights = np.empty(features["mask"].shape)
         with torch.inference_mode():
-            for first in range(0, len(rows), at_once):
-                some = slice(first, first + at_once)
-                inputs = {k: torch.from_numpy(v[some]).to(device) for k, v in features.items()}
-                weights[some] = self.network(inputs)[0].softmax(dim=1).cpu().numpy()
-        return weights
+            inputs = {name: torch.as_tensor(part, device=device) for name, part in features.items()}
+            before = None if memory is None else torch.as_tensor(memory, device=device)
+            logits, _, after = self.network(inputs, before)
+        return logits.cpu().numpy(), None if after is None else after.cpu().numpy()
 
-    def save(self, folder: PathLike) -> None:
+    def save(self, folder: PathLike, trainer: TrainerState | None = None) -> None:
         """At every moment `folder` is absent, or a whole model: the earlier one or this."""
         folder = Path(folder)
         if folder.exists():
-            self._write(folder)
+            self._write(folder, trainer)
             return
         temporary = aside(folder)
         try:
             temporary.mkdir(parents=True, exist_ok=True)
-            self._write(temporary)
+            self._write(temporary, trainer)
             temporary.rename(folder)
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
 
-    def _write(self, folder: Path) -> None:
-        tensors = {k: v.cpu().contiguous() for k, v in self.network.state_dict().items()}
-        weights = safetensors.torch.save(tensors)
-        description = _Description(
-            **TaskConfig.describe(self.task),
-            format_version=FORMAT_VERSION,
-            pcgrl_version=__version__,
-            rules_version=self.task.problem.version,
-            network=self.config,
-            steps=self.steps,
-            score=self.score,
-            weights_sha256=hashlib.sha256(weights).hexdigest(),
-        )
-        # The weights are named after their content, so one rename switches both files.
-        weights_path = _weights_path(folder, description)
-        write_atomically(weights_path, weights)
-        write_json(folder / MODEL, description.model_dump())
-        for old in folder.glob("weights-*.safetensors"):
-            if old != weights_path:
+    def _write(self, folder: Path, trainer: TrainerState | None) -> None:
+        # Tensor files are named after their content, so that one rename switches them all.
+        parts = {"weights": self.network.state_dict()}
+        if trainer:
+            parts["optimizer"] = dict(trainer.optimizer)
+        digests = {}
+        for kind, tensors in parts.items():
+            data = safetensors.torch.save(
+                {k: v.cpu().contiguous().clone() for k, v in tensors.items()}
+            )
+            digests[kind] = hashlib.sha256(data).hexdigest()
+            write_atomically(_tensor_path(folder, kind, digests[kind]), data)
+        stored = _Stored.of(
+            self.task, self.config, steps=self.steps, score=self.score,
+            weights_sha256=digests["weights"], optimizer_sha256=digests.get("optimizer"),
+            bookmark=trainer and trainer.bookmark,
+        )  # fmt: skip
+        write_json(folder / MODEL, stored.model_dump())
+        current = {_tensor_path(folder, kind, digest) for kind, digest in digests.items()}
+        for kind in ("weights", "optimizer"):
+            for old in set(folder.glob(f"{kind}-*.safetensors")) - current:
                 old.unlink()
 
 
@@ -109,56 +110,60 @@ def load_model(source: PathLike) -> Model:
     folder = model_folder(Path(source))
     if folder is None:
         raise InputError(f"{source} holds no model: there is no {MODEL} in it or in its best/")
-    description = _read_description(folder / MODEL)
+    stored = _read_stored(folder)
     try:
-        return _load(folder, description)
+        return _load(folder, stored)
     except InputError:
         # A running trainer may have replaced the model between our two reads.
-        if (newer := _read_description(folder / MODEL)) == description:
+        if (newer := _read_stored(folder)) == stored:
             raise
         return _load(folder, newer)
 
 
-def _weights_path(folder: Path, description: _Description) -> Path:
-    return folder / f"weights-{description.weights_sha256[:12]}.safetensors"
+def load_trainer_state(folder: Path, model: Model) -> TrainerState:
+    stored = _read_stored(folder)
+    if stored.bookmark is None or stored.optimizer_sha256 is None:
+        raise InputError(f"{folder} has no optimiser to resume with; use --init-from")
+    most = 3 * sum(tensor.nbytes for tensor in model.network.parameters())
+    return TrainerState(
+        stored.bookmark, _read_tensors(folder, "optimizer", stored.optimizer_sha256, most)
+    )
 
 
-def _read_description(path: Path) -> _Description:
-    content = read_json_object(path)
-    check_format_version(content.get("format_version"), FORMAT_VERSION, path)
-    try:
-        description = _Description.parse(content)
-        problem = description.task().problem
-    except InputError as error:
-        raise InputError(f"{path} is damaged: {error}") from None
-    if description.rules_version != problem.version:
-        raise InputError(
-            f"{path} was trained on version {description.rules_version} of {problem.name}'s "
-            f"rules; this pcgrl has version {problem.version}"
-        )
-    return description
+def _tensor_path(folder: Path, kind: str, digest: str) -> Path:
+    return folder / f"{kind}-{digest[:12]}.safetensors"
 
 
-def _load(folder: Path, description: _Description) -> Model:
-    task, path = description.task(), _weights_path(folder, description)
-    with torch.device("meta"):  # shapes only, so that a wrong description allocates nothing
-        network = build_network(task, description.network)
-    expected = network.state_dict()
+def _read_stored(folder: Path) -> _Stored:
+    return _Stored.read(read_json_object(folder / MODEL), folder / MODEL)
+
+
+def _read_tensors(folder: Path, kind: str, digest: str, most_bytes: int) -> dict[str, Tensor]:
+    path = _tensor_path(folder, kind, digest)
     try:
         with path.open("rb") as file:
-            most = sum(tensor.nbytes for tensor in expected.values()) + _HEADER_ALLOWANCE
-            weights = file.read(min(most, path.stat().st_size))
-        if hashlib.sha256(weights).hexdigest() != description.weights_sha256:
+            data = file.read(min(most_bytes + _HEADER_ALLOWANCE, path.stat().st_size))
+        if hashlib.sha256(data).hexdigest() != digest:
             raise InputError(f"{path} is damaged: its checksum is not the one in {MODEL}")
-        tensors = safetensors.torch.load(weights)
+        tensors = safetensors.torch.load(data)
     except OSError as error:
         raise InputError(f"{folder} is damaged: {path.name}: {error.strerror}") from None
     except safetensors.SafetensorError as error:
         raise InputError(f"{path} is damaged: {error}") from None
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise InputError(f"{path} is damaged: some of its numbers are not finite")
+    return tensors
+
+
+def _load(folder: Path, stored: _Stored) -> Model:
+    task = stored.task()
+    with torch.device("meta"):  # shapes only, so that a wrong description allocates nothing
+        network = Network(task, stored.network)
+    expected = network.state_dict()
+    most = sum(tensor.nbytes for tensor in expected.values())
+    tensors = _read_tensors(folder, "weights", stored.weights_sha256, most)
     found, wanted = ({k: (v.shape, v.dtype) for k, v in t.items()} for t in (tensors, expected))
     if found != wanted:
         raise InputError(f"{folder} is damaged: its weights do not fit the network in {MODEL}")
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
-        raise InputError(f"{path} is damaged: some weights are not finite numbers")
     network.load_state_dict(tensors, assign=True)
-    return Model(task, description.network, network.eval(), description.steps, description.score)
+    return Model(task, network.eval(), stored.steps, stored.score)

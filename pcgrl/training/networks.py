@@ -1,104 +1,101 @@
-"""The default networks: features in, masked action logits and a value out."""
+"""A network: one trunk or two, with a policy head and a value head."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from pcgrl.core.arrays import PLANE_ON
 from pcgrl.engine import Task
 from pcgrl.engine.features import feature_shapes
-from pcgrl.training.config import NetworkConfig
+from pcgrl.training.blueprint import NetworkConfig
+from pcgrl.training.parts import Signal, Trunk
 
 _MASKED_LOGIT = -1e9  # finite, so that entropy and a row with no useful action stay finite
 _VALUE_UNITS = 64
 
 
+class Output(NamedTuple):
+    logits: Tensor  # [i, flat action]: masked log-probabilities, in float32
+    values: Tensor  # [i]
+    memory: Tensor | None
+
+
 class Network(nn.Module):
-    def forward(self, features: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-        """Log-probabilities `[i, flat action]` and values `[i]`, in float32."""
-        logits, values = self.heads(features)
-        masked = torch.where(features["mask"].bool(), logits.float(), _MASKED_LOGIT)
-        return masked.log_softmax(dim=1), values.float().flatten()
-
-    def heads(self, features: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-        raise NotImplementedError
-
-
-class MapNetwork(Network):
-    """Residual convolutions with a logit for each cell and tile. It fits a map of any size."""
-
-    def __init__(self, channels: int, numbers: int, tiles: int, config: NetworkConfig) -> None:
+    def __init__(self, task: Task, config: NetworkConfig) -> None:
         super().__init__()
-        width = config.width
-        self.stem = nn.Conv2d(channels, width, 3, padding=1)
-        self.context = nn.Linear(width + numbers, width)
-        self.body = nn.ModuleList(
-            nn.Conv2d(width, width, 3, padding=1) for _ in range(config.depth - 1)
+        config.check_against(task)
+        self.config, self._has_cursor = config, task.representation.has_cursor
+        self._shapes = shapes = feature_shapes(task, config.sight)
+        trunks = [Trunk(shapes, config) for _ in range(1 if config.shared else 2)]
+        self.trunks = nn.ModuleList(trunks)
+        summary, actions = trunks[0].middleware.outputs, shapes["mask"][0]
+        self.value: nn.Module = nn.Linear(summary, 1)
+        if config.is_spatial:
+            # The middleware's summary is only a mean, so the value gets a layer of its own.
+            hidden = nn.Linear(summary, _VALUE_UNITS), nn.ReLU(), nn.Linear(_VALUE_UNITS, 1)
+            self.value = nn.Sequential(*hidden)
+            if self._has_cursor:
+                summary += config.width
+            else:
+                summary, actions = config.width, len(task.problem.tiles)
+        self.policy = nn.Linear(summary, actions)
+        with torch.no_grad():  # start near uniform
+            self.policy.weight.mul_(0.1)
+            self.policy.bias.zero_()
+
+    def forward(
+        self, features: Mapping[str, Tensor], memory: Tensor | None = None, sequences: bool = False
+    ) -> Output:
+        """A recurrent network needs `memory[agent]`, of `config.memory_shape`."""
+        results = [
+            trunk(features, None if memory is None else memory[:, index], sequences)
+            for index, trunk in enumerate(self.trunks)
+        ]
+        for_policy = _with_gradient_factor(results[0][0], self.config.policy_gradient)
+        for_value = _with_gradient_factor(results[-1][0], self.config.value_gradient)
+        logits = self._logits(for_policy).float()
+        return Output(
+            torch.where(features["mask"].bool(), logits, _MASKED_LOGIT).log_softmax(dim=1),
+            self.value(for_value.vector).float().flatten(),
+            None if memory is None else torch.stack([after for _, after in results], dim=1),
         )
-        self.policy = nn.Linear(width, tiles)
-        self.value = nn.Sequential(
-            nn.Linear(width + numbers, _VALUE_UNITS), nn.ReLU(), nn.Linear(_VALUE_UNITS, 1)
-        )
-        _start_uniform(self.policy)
 
-    def heads(self, features: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-        metrics = features["metrics"]
-        cells = _convolved(self.stem, _scaled(features["map"]))
-        context = self.context(torch.cat([_pooled(cells), metrics], dim=1))
-        cells = cells + context[:, None, None]
-        for layer in self.body:
-            cells = cells + _convolved(layer, cells)
-        logits = self.policy(cells).flatten(1)
-        return logits, self.value(torch.cat([_pooled(cells), metrics], dim=1))
+    def describe(self) -> list[str]:
+        """A line for each part, with its parameters."""
+        config, rows = self.config, []
+        for trunk, serves in zip(self.trunks, ("policy ", "value "), strict=False):
+            serves = "" if config.shared else serves
+            for name, part in config.embedders.items():
+                shape = "x".join(map(str, self._shapes[name]))
+                width = "" if part.kind == "raw" else f" {part.width or config.width}"
+                module = trunk.get_submodule(f"embedders.{name}")
+                rows.append((f"{serves}{name} ({shape})", part.kind + width, _count(module)))
+            layers = f"{config.middleware} {config.width} x {config.depth}"
+            rows.append((f"{serves}merger", config.merger, 0))
+            rows.append((f"{serves}middleware", layers, _count(trunk.get_submodule("middleware"))))
+        per_cell = config.is_spatial and not self._has_cursor
+        rows.append(("policy head", "for each cell" if per_cell else "dense", _count(self.policy)))
+        rows += [("value head", "dense", _count(self.value)), ("parameters", "", _count(self))]
+        return [f"{name:<30}{what:<18}{count:>10,}" for name, what, count in rows]
 
-
-class CursorNetwork(Network):
-    """Dense layers over the window around the cursor."""
-
-    def __init__(self, inputs: int, actions: int, config: NetworkConfig) -> None:
-        super().__init__()
-        self.body = nn.ModuleList(
-            nn.Linear(config.width if layer else inputs, config.width)
-            for layer in range(config.depth)
-        )
-        self.policy = nn.Linear(config.width, actions)
-        self.value = nn.Linear(config.width, 1)
-        _start_uniform(self.policy)
-
-    def heads(self, features: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-        numbers = [features[name] for name in ("metrics", "cursor") if name in features]
-        hidden = torch.cat([_scaled(features["map"]).flatten(1), *numbers], dim=1)
-        for layer in self.body:
-            hidden = layer(hidden).relu_()
-        return self.policy(hidden), self.value(hidden)
+    def _logits(self, signal: Signal) -> Tensor:
+        cells, inputs = signal
+        if cells is not None and self._has_cursor and inputs is not None:
+            middle = self.config.view // 2
+            inputs = torch.cat([cells[:, middle, middle], inputs], dim=1)
+        elif cells is not None:
+            inputs = cells
+        logits: Tensor = self.policy(inputs)
+        return logits.flatten(1)
 
 
-def build_network(task: Task, config: NetworkConfig) -> Network:
-    shapes = feature_shapes(task, config.view)
-    if task.representation.has_cursor:
-        inputs = sum(torch.Size(shape).numel() for name, shape in shapes.items() if name != "mask")
-        return CursorNetwork(inputs, shapes["mask"][0], config)
-    return MapNetwork(shapes["map"][-1], shapes["metrics"][0], len(task.problem.tiles), config)
+def _with_gradient_factor(signal: Signal, factor: float) -> Signal:
+    """The same numbers going forward, and `factor` times the gradient going back."""
+    if factor == 1:
+        return signal
+    return Signal(*(x if x is None else x.detach() + factor * (x - x.detach()) for x in signal))
 
 
-def _scaled(planes: Tensor) -> Tensor:
-    device = planes.device.type
-    low_precision = torch.is_autocast_enabled(device)
-    return planes.to(torch.bfloat16 if low_precision else torch.float32).mul(1 / PLANE_ON)
-
-
-def _convolved(layer: nn.Module, cells: Tensor) -> Tensor:
-    """`cells` is `[i, y, x, channel]` throughout. Gradients in a mix of layouts are 5x slower."""
-    convolved: Tensor = layer(cells.permute(0, 3, 1, 2))
-    return convolved.permute(0, 2, 3, 1).relu()
-
-
-def _pooled(cells: Tensor) -> Tensor:
-    return cells.sum(dim=(1, 2)) / (cells.shape[1] * cells.shape[2])
-
-
-def _start_uniform(head: nn.Linear) -> None:
-    with torch.no_grad():
-        head.weight.mul_(0.1)
-        head.bias.zero_()
+def _count(module: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in module.parameters())

@@ -6,31 +6,51 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.core import InputError
+from pcgrl.engine import Task
 from pcgrl.runs import RUN_FORMAT_VERSION
 from pcgrl.storage import PathLike, check_format_version, read_json_object, read_small_text
+from pcgrl.training.blueprint import NetworkConfig
 from pcgrl.training.config import TaskConfig, TrainConfig
 from pcgrl.training.presets import preset
+from pcgrl.training.settings import flattened
 
 DEFAULT_SECONDS = 300.0
+
+
+def gathered(
+    file: PathLike | Mapping[str, Any] | None, *overrides: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Nested settings from sources whose keys may be dotted. Later sources win."""
+    from_file = file if isinstance(file, Mapping) else _read(Path(file)) if file else {}
+    given: dict[str, Any] = {}
+    for source in (from_file, *overrides):
+        if source.get("time") is not None or source.get("steps") is not None:
+            given |= {"time": None, "steps": None}
+        given = _merged(given, source)
+    return given
 
 
 def build_config(
     file: PathLike | Mapping[str, Any] | None, *overrides: Mapping[str, Any]
 ) -> TrainConfig:
-    """Later sources win: the pairing's preset, then `file`, then each of `overrides`."""
-    from_file = file if isinstance(file, Mapping) else _read(Path(file)) if file else {}
-    given: dict[str, Any] = {"time": DEFAULT_SECONDS}
-    for source in (from_file, *overrides):
-        if source.get("time") is not None or source.get("steps") is not None:
-            given |= {"time": None, "steps": None}
-        given = _merged(given, source)
-    task = TaskConfig.parse({k: v for k, v in given.items() if k in TaskConfig.model_fields}).task()
-    config = TrainConfig.parse(_merged(_merged({}, preset(task)), given))
+    """As `gathered`, on top of the pairing's preset."""
+    given = gathered(file, *overrides)
+    defaults = preset(TaskConfig.within(given).task(), flattened(given))
+    config = TrainConfig.parse(gathered({"time": DEFAULT_SECONDS}, defaults, given))
+    config.network.check_against(config.task())
     return config.model_copy(update=TaskConfig.describe(config.task()))
 
 
+def default_network(task: Task) -> NetworkConfig:
+    return NetworkConfig.parse(gathered(preset(task))["network"])
+
+
+def recorded_settings(content: Mapping[str, Any], where: object) -> dict[str, Any]:
+    check_format_version(content.get("format_version", 1), RUN_FORMAT_VERSION, where)
+    return {k: v for k, v in content.items() if k not in ("format_version", "pcgrl_version")}
+
+
 def _merged(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any]:
-    """`update` may be nested, or have dotted keys."""
     merged = dict(base)
     for key, value in update.items():
         name, _, inner = str(key).partition(".")
@@ -45,12 +65,8 @@ def _merged(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any
 def _read(path: Path) -> dict[str, Any]:
     """A TOML file, or a JSON one such as a run's config.json."""
     if path.suffix.lower() == ".json":
-        content = read_json_object(path)
-    else:
-        try:
-            content = tomllib.loads(read_small_text(path))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"{path} is not valid TOML: {error}") from None
-    check_format_version(content.pop("format_version", 1), RUN_FORMAT_VERSION, path)
-    content.pop("pcgrl_version", None)
-    return content
+        return recorded_settings(read_json_object(path), path)
+    try:
+        return recorded_settings(tomllib.loads(read_small_text(path)), path)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None

@@ -1,20 +1,28 @@
-"""Our networks as an SB3 policy."""
+"""Our networks as policies for SB3's PPO and sb3-contrib's RecurrentPPO."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import torch
 from gymnasium import spaces
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from sb3_contrib.common.recurrent.type_aliases import RNNStates
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
-from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
+from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
+from pcgrl.core import InputError
 from pcgrl.engine import Task
-from pcgrl.training.config import NetworkConfig
-from pcgrl.training.networks import build_network
+from pcgrl.training.blueprint import NetworkConfig
+from pcgrl.training.config import OptimizerConfig
+from pcgrl.training.networks import Network, Output
+from pcgrl.training.optimizers import make_optimizer, with_l2
+
+LstmState = tuple[Tensor, ...]  # hidden and cell state, each [trunk, agent, unit]
 
 
-class EditorPolicy(ActorCriticPolicy):
-    """For a FeatureVecEnv. Pass `policy_kwargs=env.policy_kwargs` to PPO."""
+class NetworkHolder(BasePolicy):
+    """What the two policies share. Pass `policy_kwargs=env.policy_kwargs` of a FeatureVecEnv."""
 
     def __init__(
         self,
@@ -24,41 +32,97 @@ class EditorPolicy(ActorCriticPolicy):
         *,
         task: Task,
         network: NetworkConfig,
+        optimizer: OptimizerConfig | None = None,
         bfloat16: bool = False,
         use_sde: bool = False,
     ) -> None:
-        # ActorCriticPolicy's own constructor would build an MLP over the flattened map.
+        # The constructors of SB3's own policies would build an MLP over the flattened map.
         BasePolicy.__init__(self, observation_space, action_space)
-        self.task, self.network_config, self.low_precision = task, network, bfloat16
-        self.network = build_network(task, network)
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+        if bool(network.memory_shape) != isinstance(self, RecurrentActorCriticPolicy):
+            raise InputError("network.middleware=lstm goes with RecurrentEditorPolicy, and only it")
+        optimizer = optimizer or OptimizerConfig()
+        self.task, self.low_precision, self._l2 = task, bfloat16, optimizer.l2
+        self.network = Network(task, network)
+        self.optimizer = make_optimizer(self.parameters(), optimizer)
 
-    def forward(self, obs: Any, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        log_probs, values = self._run(obs)
+    def _run(self, features: Any, memory: Tensor | None = None, sequences: bool = False) -> Output:
+        with torch.autocast(features["map"].device.type, torch.bfloat16, self.low_precision):
+            output: Output = self.network(features, memory, sequences)
+        return output
+
+    def _act(self, output: Output, deterministic: bool) -> tuple[Tensor, Tensor, Tensor]:
+        logits, values, _ = output
         if deterministic:
-            actions = log_probs.argmax(dim=1, keepdim=True)
+            actions = logits.argmax(dim=1, keepdim=True)
         else:
             # One random number for each row, where `multinomial` draws one for each action.
-            cumulative = log_probs.softmax(dim=1).cumsum(dim=1)
+            cumulative = logits.softmax(dim=1).cumsum(dim=1)
             drawn = (1 - torch.rand_like(values))[:, None] * cumulative[:, -1:]
-            actions = torch.searchsorted(cumulative, drawn).clamp_(max=log_probs.shape[1] - 1)
-        return actions.flatten(), values, log_probs.gather(1, actions).flatten()
+            actions = torch.searchsorted(cumulative, drawn).clamp_(max=logits.shape[1] - 1)
+        return actions.flatten(), values, logits.gather(1, actions).flatten()
 
-    def evaluate_actions(self, obs: PyTorchObs, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        log_probs, values = self._run(obs)
+    def _judge(self, output: Output, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        logits, values, _ = output
         # softmax and not exp, which takes a slow path on the masked entries
-        entropy = -(log_probs.softmax(dim=1) * log_probs).sum(dim=1)
-        return values, log_probs.gather(1, actions[:, None]).flatten(), entropy
+        entropy = -(logits.softmax(dim=1) * logits).sum(dim=1)
+        chosen = logits.gather(1, actions[:, None]).flatten()
+        return with_l2(values, self.network, self._l2), chosen, entropy
 
-    def predict_values(self, obs: PyTorchObs) -> Tensor:
-        return self._run(obs)[1]
 
-    def _predict(self, observation: PyTorchObs, deterministic: bool = False) -> Tensor:
+class EditorPolicy(NetworkHolder, ActorCriticPolicy):
+    def forward(self, obs: Any, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        return self._act(self._run(obs), deterministic)
+
+    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return self._judge(self._run(obs), actions)
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._run(obs).values
+
+    def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
         return self.forward(observation, deterministic)[0]
 
-    def _run(self, features: Any) -> tuple[Tensor, Tensor]:
-        with torch.autocast(
-            features["map"].device.type, torch.bfloat16, enabled=self.low_precision
-        ):
-            log_probs, values = self.network(features)
-        return log_probs, values
+
+# sb3-contrib's own methods differ from those of their base in the same way.
+# mypy: disable-error-code="override"
+class RecurrentEditorPolicy(NetworkHolder, RecurrentActorCriticPolicy):
+    """sb3-contrib keeps a state for the actor and one for the critic; each holds all of ours."""
+
+    def __init__(self, *spaces_and_schedule: Any, **options: Any) -> None:
+        super().__init__(*spaces_and_schedule, **options)
+        trunks, width = len(self.network.trunks), self.network.config.width
+        self.lstm_hidden_state_shape = (trunks, 1, width)
+        shape: Any = SimpleNamespace(num_layers=trunks, hidden_size=width)
+        self.lstm_actor = shape  # all that RecurrentPPO reads of it
+
+    def forward(
+        self, obs: Any, lstm_states: RNNStates, episode_starts: Tensor, deterministic: bool = False
+    ) -> tuple[Tensor, Tensor, Tensor, RNNStates]:
+        output = self._run(obs, _memory(lstm_states.pi, episode_starts))
+        after = () if output.memory is None else output.memory.permute(2, 1, 0, 3).contiguous()
+        return *self._act(output, deterministic), RNNStates(tuple(after), tuple(after))
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, lstm_states: RNNStates, episode_starts: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        return self._judge(self._run(obs, _memory(lstm_states.pi, episode_starts), True), actions)
+
+    def predict_values(self, obs: Any, lstm_states: LstmState, episode_starts: Tensor) -> Tensor:
+        return self._run(obs, _memory(lstm_states, episode_starts)).values
+
+    def _predict(
+        self,
+        observation: Any,
+        lstm_states: LstmState,
+        episode_starts: Tensor,
+        deterministic: bool = False,
+    ) -> tuple[Tensor, LstmState]:
+        states = RNNStates(lstm_states, lstm_states)
+        actions, _, _, after = self.forward(observation, states, episode_starts, deterministic)
+        return actions, after.pi
+
+
+def _memory(state: LstmState, episode_starts: Tensor) -> Tensor:
+    """The buffer cuts its sequences where episodes start, so only a first step can be one."""
+    memory = torch.stack(state).permute(2, 1, 0, 3)
+    return memory * (1 - episode_starts.reshape(len(memory), -1)[:, 0])[:, None, None, None]

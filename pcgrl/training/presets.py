@@ -1,5 +1,6 @@
 """Settings under which each pairing learns. Dotted keys, as for `--set`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pcgrl.engine import Task
@@ -8,20 +9,20 @@ _CURSOR: dict[str, Any] = {
     "envs": 256,
     "precision": "float32",
     "reward_scale": 0.3,
+    "network.map.kind": "raw",
+    "network.merger": "concat",
+    "network.middleware": "dense",
     "network.width": 128,
-    "network.depth": 2,
-    "network.view": 5,
+    "optimizer.learning_rate": 2e-3,
     "ppo.batch_size": 1024,
-    "ppo.learning_rate": 2e-3,
     "ppo.gamma": 0.99,
     "ppo.gae_lambda": 0.8,
 }
 
 _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
-    # With less entropy, or a dearer edit, narrow learns to keep every tile.
-    "narrow": _CURSOR
-    | {"ppo.ent_coef": 0.2, "ppo.gamma": 0.98, "edit_cost": 0.2, "steps_per_cell": 8},
-    "turtle": _CURSOR | {"ppo.ent_coef": 0.06},
+    "wide": {"envs": 128, "network.map.kind": "conv", "network.merger": "sum"},
+    "narrow": _CURSOR | {"ppo.ent_coef": 0.1, "edit_cost": 0.05, "steps_per_cell": 8},
+    "turtle": _CURSOR | {"ppo.ent_coef": 0.06, "edit_cost": 0.1},
 }
 
 _BY_PROBLEM: dict[str, dict[str, Any]] = {
@@ -29,8 +30,14 @@ _BY_PROBLEM: dict[str, dict[str, Any]] = {
     "ddave": {"starts": "mixed"},
 }
 
-_BY_PAIRING: dict[tuple[str, str], dict[str, Any]] = {
-    ("ddave", "wide"): {"network.width": 32, "ppo.gamma": 0.98},
+# With less entropy, or a dearer edit, it learns to keep every tile.
+_NARROW_MAZES = {"ppo.ent_coef": 0.2, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "edit_cost": 0.3}
+
+_BY_PAIRING: dict[str, dict[str, Any]] = {
+    "maze-narrow": _NARROW_MAZES,
+    "binary-narrow": _NARROW_MAZES,
+    "ddave-narrow": {"ppo.ent_coef": 0.04, "ppo.gae_lambda": 0.5},
+    "ddave-wide": {"network.width": 32, "ppo.gamma": 0.98},
 }
 
 # Memory goes with the cells that are in flight at once, so large levels get smaller batches.
@@ -39,17 +46,28 @@ _CELLS_IN_CURSOR_ENVS = 256 * 4096
 _CELLS_IN_EVALUATION = 256 * 400
 
 
-def preset(task: Task) -> dict[str, Any]:
-    problem, representation, cells = task.problem.name, task.representation.name, task.size.cells
+def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The embedders' defaults follow the merger and `network.sees`, where those are `given`."""
+    representation, cells = task.representation, task.size.cells
     settings = (
-        _BY_REPRESENTATION.get(representation, {})
-        | _BY_PROBLEM.get(problem, {})
-        | _BY_PAIRING.get((problem, representation), {})
+        _BY_REPRESENTATION[representation.name]
+        | _BY_PROBLEM.get(task.problem.name, {})
+        | _BY_PAIRING.get(task.name, {})
     )
-    in_envs = _CELLS_IN_CURSOR_ENVS if task.representation.has_cursor else _CELLS_IN_WIDE_ENVS
-    if cells * settings.get("envs", 128) > in_envs:
+    chosen = settings | dict(given or {})
+    plain = "dense" if chosen["network.merger"] == "sum" else "raw"
+    if representation.has_cursor:
+        settings["network.map.kind"] = plain
+    if chosen.get("network.sees") != "tiles":
+        settings["network.metrics.kind"] = plain
+    if representation.steers_cursor:
+        settings["network.cursor.kind"] = plain
+
+    in_envs = _CELLS_IN_CURSOR_ENVS if representation.has_cursor else _CELLS_IN_WIDE_ENVS
+    if cells * settings["envs"] > in_envs:
         envs = max(1, in_envs // cells)
         settings |= {"envs": envs, "ppo.batch_size": 2 * envs}
+    settings["envs"] = max(1, settings["envs"] // task.agents)
     if cells * 256 > _CELLS_IN_EVALUATION:
         settings["eval_episodes"] = max(1, _CELLS_IN_EVALUATION // cells)
     return settings

@@ -1,15 +1,15 @@
-"""The compiled batch as an SB3 VecEnv, and its monitor."""
+"""The compiled batch as an SB3 VecEnv."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from pcgrl.core import Problem
+from pcgrl.core import Hooks, Problem
 from pcgrl.core.arrays import PLANE_ON, Ints
 from pcgrl.core.errors import checked_seed
 from pcgrl.engine import Engine, Task
@@ -17,9 +17,8 @@ from pcgrl.engine.features import feature_shapes, observe
 from pcgrl.envs import interface
 from pcgrl.envs.interface import Info, Observation
 from pcgrl.envs.rendering import Renderer
-from pcgrl.storage import PathLike
-from pcgrl.training.config import NetworkConfig
-from pcgrl.wrappers.episode_log import EpisodeLog
+from pcgrl.training.blueprint import NetworkConfig
+from pcgrl.training.overrides import default_network
 
 # Keeps training's starts apart from those that `evaluate` draws for the same seed.
 _FIRST_TRAINING_STREAM = 2**61
@@ -36,13 +35,15 @@ class _EngineVecEnv(VecEnv):
         observations: spaces.Space[Any],
         actions: spaces.Space[Any],
         render_mode: str | None = None,
+        per_level: int = 1,
     ) -> None:
-        self.engine = engine
+        """SB3 sees each level as `per_level` envs, which share its reward and its end."""
+        self.engine, self.stats, self._per_level = engine, engine.stats, per_level
         self._renderer = Renderer(engine, render_mode)
         self.render_mode = self._renderer.mode  # the base constructor reads it
         self._next_seed: int | None = None
         self._actions: Any = None
-        super().__init__(engine.count, observations, actions)
+        super().__init__(engine.count * per_level, observations, actions)
 
     def _observe(self, rows: Ints) -> Observation:
         raise NotImplementedError
@@ -60,9 +61,9 @@ class _EngineVecEnv(VecEnv):
         if self._next_seed is not None:
             engine.seed(self._next_seed, self._first_stream)
             self._next_seed = None
-        for row, options in enumerate(self._options):
+        for row, options in enumerate(self._options[:: self._per_level]):
             engine.reset(engine.all_rows[row : row + 1], **interface.reset_options(options))
-            self.reset_infos[row] = interface.row_info(engine, row)
+            self.reset_infos[row * self._per_level] = interface.row_info(engine, row)
         self._reset_options()
         return self._observe(engine.all_rows)
 
@@ -76,11 +77,12 @@ class _EngineVecEnv(VecEnv):
         rewards, dones = engine.rewards.astype(np.float32), engine.terminated | engine.truncated
         ended = np.flatnonzero(dones)
         infos = self._infos(ended)
+        rewards, dones = rewards.repeat(self._per_level), dones.repeat(self._per_level)
         if len(ended):
             last = self._observe(ended)
-            for i, row in enumerate(ended.tolist()):
-                infos[row]["terminal_observation"] = {key: part[i] for key, part in last.items()}
-                infos[row]["TimeLimit.truncated"] = bool(engine.truncated[row])
+            for i, env in enumerate(np.flatnonzero(dones).tolist()):
+                infos[env]["terminal_observation"] = {key: part[i] for key, part in last.items()}
+                infos[env]["TimeLimit.truncated"] = bool(engine.truncated[env // self._per_level])
             engine.reset(ended)
         return self._observe(engine.all_rows), rewards, dones, infos
 
@@ -100,6 +102,8 @@ class _EngineVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        if method_name == "take_stats":  # one channel serves the whole batch
+            return [self.stats.take()]
         raise NotImplementedError("the rows of a batch are not separate envs; use `engine`")
 
     def env_is_wrapped(
@@ -119,12 +123,13 @@ class LevelVecEnv(_EngineVecEnv):
         representation: str = "wide",
         *,
         num_envs: int = 1,
+        hooks: Iterable[Hooks] = (),
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
         task = Task.create(problem, representation, **options)
         super().__init__(
-            Engine(task, num_envs),
+            Engine(task, num_envs, hooks=hooks),
             interface.observation_space(task),
             interface.action_space(task),
             render_mode,
@@ -135,20 +140,33 @@ class LevelVecEnv(_EngineVecEnv):
 
 
 class FeatureVecEnv(_EngineVecEnv):
-    """What EditorPolicy trains on: features, flat actions, and info only at an episode's end."""
+    """What EditorPolicy trains on: features, flat actions, and info only at an episode's end.
+
+    It has `num_envs` levels, and each of their agents is an env to SB3.
+    """
 
     _first_stream = _FIRST_TRAINING_STREAM
 
-    def __init__(self, task: Task, num_envs: int, network: NetworkConfig | None = None) -> None:
-        self.network = network or NetworkConfig()
-        shapes = feature_shapes(task, self.network.view)
+    def __init__(
+        self,
+        task: Task,
+        num_envs: int,
+        network: NetworkConfig | None = None,
+        *,
+        hooks: Iterable[Hooks] = (),
+    ) -> None:
+        self.network = network or default_network(task)
+        self._sight = self.network.sight
+        shapes = feature_shapes(task, self._sight)
         parts: dict[str, spaces.Space[Any]] = {
             name: spaces.Box(0, 1, shape, np.float32) for name, shape in shapes.items()
         }
         parts["map"] = spaces.Box(0, PLANE_ON, shapes["map"], np.uint8)
         parts["mask"] = spaces.MultiBinary(shapes["mask"][0])
-        engine = Engine(task, num_envs, analysis=True)
-        super().__init__(engine, spaces.Dict(parts), spaces.Discrete(shapes["mask"][0]))
+        engine = Engine(task, num_envs, analysis=self._sight.has_planes, hooks=hooks)
+        super().__init__(
+            engine, spaces.Dict(parts), spaces.Discrete(shapes["mask"][0]), per_level=task.agents
+        )
 
     @property
     def policy_kwargs(self) -> dict[str, Any]:
@@ -157,68 +175,14 @@ class FeatureVecEnv(_EngineVecEnv):
     def step_async(self, actions: Any) -> None:
         task = self.engine.task
         tile_count = len(task.problem.tiles)
-        self._actions = task.representation.unflatten(task.size, tile_count, np.asarray(actions))
+        parts = task.representation.unflatten(task.size, tile_count, np.asarray(actions))
+        self._actions = parts.reshape(self.engine.count, -1)
 
     def _observe(self, rows: Ints) -> Observation:
-        return observe(self.engine, rows, self.network.view)
+        return observe(self.engine, self.engine.agents_of(rows), self._sight)
 
     def _infos(self, ended: Ints) -> list[Info]:
         infos: list[Info] = [{} for _ in range(self.num_envs)]
         for row in ended.tolist():
-            infos[row] = interface.row_info(self.engine, row)
+            infos[row * self._per_level] = interface.row_info(self.engine, row)
         return infos
-
-
-class VecRankMonitor(VecEnvWrapper):
-    """Writes `folder/<rank>.monitor.csv` for each row. Row k has the rank `first_rank + k`."""
-
-    def __init__(self, venv: VecEnv, folder: PathLike, first_rank: int = 0) -> None:
-        super().__init__(venv)
-        self._ranks = range(first_rank, first_rank + self.num_envs)
-        metric_names = venv.get_attr("engine", 0)[0].task.problem.metric_names
-        self._log = EpisodeLog(folder, self._ranks, metric_names)
-        self._rewards = np.zeros(self.num_envs)
-        self._lengths = np.zeros(self.num_envs, np.int64)
-
-    def reset(self) -> Any:
-        self._rewards[:] = self._lengths[:] = 0
-        return self.venv.reset()
-
-    def step_wait(self) -> VecEnvStepReturn:
-        observation, rewards, dones, infos = self.venv.step_wait()
-        self._rewards += rewards
-        self._lengths += 1
-        for row in np.flatnonzero(dones).tolist():
-            reward, length = float(self._rewards[row]), int(self._lengths[row])
-            infos[row]["episode"] = self._log.add(self._ranks[row], reward, length, infos[row])
-            self._rewards[row] = self._lengths[row] = 0
-        return observation, rewards, dones, infos
-
-    def close(self) -> None:
-        self._log.flush()
-        super().close()
-
-
-class LearnerRewards(VecEnvWrapper):
-    """The rewards that PPO learns from. Monitors belong inside it, to record the true ones.
-
-    The scale keeps returns near one. The cost of an edit stops a cursor from spending its budget
-    on edits that gain nothing, which the entropy bonus would otherwise encourage.
-    """
-
-    def __init__(self, venv: VecEnv, scale: float, edit_cost: float) -> None:
-        super().__init__(venv)
-        self._scale, self._edit_cost = scale, edit_cost
-        self._engine: Engine = venv.get_attr("engine", 0)[0]
-
-    def reset(self) -> Any:
-        return self.venv.reset()
-
-    def step_wait(self) -> VecEnvStepReturn:
-        edits = -self._engine.edits
-        observation, rewards, dones, infos = self.venv.step_wait()
-        edits += self._engine.edits
-        for row in np.flatnonzero(dones).tolist():  # these rows have been reset
-            edits[row] += infos[row]["edits"]
-        rewards = (rewards - self._edit_cost * edits) * self._scale
-        return observation, rewards.astype(np.float32), dones, infos

@@ -3,15 +3,16 @@
 import csv
 import io
 import json
+import os
 import time
 import weakref
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pcgrl.core import InputError
-from pcgrl.storage import PathLike, write_atomically
+from pcgrl.storage import PathLike, append_whole, write_atomically
 
 FORMAT_VERSION = 1
 FLUSH_SECONDS = 5.0
@@ -21,17 +22,29 @@ _COLUMNS = ("r", "l", "t", "rank", "success", "edits")
 class EpisodeLog:
     """Opens a file only to append whole lines, since 512 open files pass some limits."""
 
-    def __init__(self, folder: PathLike, ranks: Iterable[int], metrics: Iterable[str]) -> None:
+    def __init__(
+        self,
+        folder: PathLike,
+        ranks: Iterable[int],
+        metrics: Iterable[str],
+        resume_at: Sequence[int] | None = None,
+    ) -> None:
+        """With `resume_at`, from `sizes`, the files are cut back to that and go on from there."""
         self._metrics = tuple(metrics)
         self._paths = {rank: Path(folder) / f"{rank}.monitor.csv" for rank in ranks}
         for path in self._paths.values():
-            if path.exists():
+            if path.exists() and resume_at is None:
                 raise InputError(f"{path} already exists; give each run a folder of its own")
         Path(folder).mkdir(parents=True, exist_ok=True)
-        self._started = self._flushed = time.time()
+        self._flushed = started = time.time()
+        self.clock: Callable[[], float] = lambda: time.time() - started  # gives `t`
+        sizes = dict(zip(self._paths, resume_at or (), strict=False))
         for rank, path in self._paths.items():
+            if kept := _whole_lines(path, sizes.get(rank, 0)):
+                os.truncate(path, kept)
+                continue
             header = io.StringIO()
-            about = {"t_start": self._started, "rank": rank, "format_version": FORMAT_VERSION}
+            about = {"t_start": started, "rank": rank, "format_version": FORMAT_VERSION}
             header.write(f"#{json.dumps(about)}\n")
             csv.writer(header, lineterminator="\n").writerow([*_COLUMNS, *self._metrics])
             write_atomically(path, header.getvalue().encode(), durable=False)
@@ -42,7 +55,7 @@ class EpisodeLog:
     def add(self, rank: int, reward: float, length: int, info: Mapping[str, Any]) -> dict[str, Any]:
         """Record a finished episode. Returns the `episode` entry that SB3 expects in `info`."""
         now = time.time()
-        episode = {"r": round(reward, 6), "l": length, "t": round(now - self._started, 6)}
+        episode = {"r": round(reward, 6), "l": length, "t": round(self.clock(), 6)}
         numbers = [*episode.values(), rank, int(info["is_success"]), info["edits"]]
         numbers += [info["metrics"][name] for name in self._metrics]
         self._waiting[self._paths[rank]].append(",".join(map(str, numbers)) + "\n")
@@ -54,10 +67,23 @@ class EpisodeLog:
         self._flushed = time.time()
         _append(self._waiting)
 
+    def sizes(self) -> list[int]:
+        """The bytes in each file, with every episode so far written."""
+        self.flush()
+        return [path.stat().st_size if path.exists() else 0 for path in self._paths.values()]
+
 
 def _append(waiting: dict[Path, list[str]]) -> None:
     while waiting:
         path, lines = waiting.popitem()
         if path.exists():  # a deleted file must not come back without its header
-            with path.open("ab") as file:
-                file.write("".join(lines).encode())
+            append_whole(path, "".join(lines).encode())
+
+
+def _whole_lines(path: Path, most: int) -> int:
+    """The bytes of whole lines within the first `most`; 0 if not even the header is there."""
+    if not most or not path.exists():
+        return 0
+    with path.open("rb") as file:
+        content = file.read(min(most, path.stat().st_size))
+    return content.rfind(b"\n") + 1 if content.count(b"\n") >= 2 else 0

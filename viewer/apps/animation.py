@@ -58,9 +58,9 @@ def _frames(stream: LevelStream, attempt: int, heat: bool) -> Iterator[tuple[Ima
     """Pictures and their milliseconds. Of a long build, only every so many edits are kept."""
     kept: list[Stage] = []
     every = 1
-    for stage in filter(None, stream.within_time(stages(stream, attempt))):
+    for index, stage in enumerate(filter(None, stream.within_time(stages(stream, attempt)))):
         last = stage
-        if stage.edits % every == 0:
+        if index % every == 0:
             kept.append(stage)
         if len(kept) > _MOST_FRAMES_PER_LEVEL:
             kept, every = kept[::2], 2 * every

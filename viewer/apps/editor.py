@@ -10,6 +10,7 @@ import numpy as np
 from pcgrl.core import Level
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Engine
+from pcgrl.levels import write_levels
 from pcgrl.sources import Source
 from pcgrl.viewer.app import ARROWS, Action, Button, Screen, key_help
 from pcgrl.viewer.apps.assistant import Assistant
@@ -72,7 +73,7 @@ class EditorScreen(Screen):
 
     def scene(self) -> Scene:
         workspace, board = self.workspace, Board.of(self.level, route=self._shows_route)
-        board.locks, board.cursor = workspace.draft.locks, self.cursor
+        board.locks, board.cursors = workspace.draft.locks, [self.cursor]
         title = f"Editing {workspace.path or 'a new level'}"
         if len(workspace.drafts) > 1:
             title += f": {workspace.index + 1} of {len(workspace.drafts)}"
@@ -131,6 +132,13 @@ class EditorScreen(Screen):
         else:
             then()
 
+    def rescue(self) -> str | None:
+        if not self.workspace.is_unsaved:
+            return None
+        path = unused_name(f"{self.workspace.path or self.level.problem.name}-recovered")
+        write_levels([draft.level for draft in self.workspace.drafts], path)
+        return f"The unsaved work is in {path}"
+
     def _move(self, dx: int, dy: int) -> None:
         (x, y), (width, height) = self.cursor, self.level.size
         self.cursor = min(max(x + dx, 0), width - 1), min(max(y + dy, 0), height - 1)
@@ -179,7 +187,9 @@ class EditorScreen(Screen):
 
     def _write(self, then: Callable[[], None], path: Path) -> None:
         self.workspace.save(path)
-        loses_locks = path.suffix.lower() != ".jsonl" and bool(self.workspace.draft.locks.any())
+        loses_locks = path.suffix.lower() != ".jsonl" and any(
+            draft.locks.any() for draft in self.workspace.drafts
+        )
         self.app.say(
             f"Saved {path}" + ", without locks: only .jsonl keeps them" * loses_locks, "good"
         )

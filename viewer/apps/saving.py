@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
+from pcgrl.core import InputError
 from pcgrl.viewer.app import App
 
 
@@ -12,6 +13,8 @@ def unused_name(stem: str) -> Path:
 
 
 def typed_path(text: str) -> Path:
+    if not text.strip():
+        raise InputError("Type a file's name.")
     path = Path(text.strip())
     return path.expanduser() if text.startswith("~/") else path
 

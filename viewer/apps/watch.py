@@ -22,7 +22,7 @@ def stage_board(stage: Stage, *, route: bool, heat: bool, finished: bool) -> Boa
     board = Board.of(stage.level, route=route)
     board.heat = stage.heat if heat else None
     if not finished:
-        board.cursor, board.last_edit = stage.cursor, stage.last_edit
+        board.cursors, board.last_edit = stage.cursors, stage.last_edit
     return board
 
 

@@ -1,11 +1,12 @@
 """The front ends. Each draws scenes and reads keys, and knows nothing of what they mean."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Callable
 
 from pcgrl.core import InputError
-from pcgrl.core.errors import one_of
+from pcgrl.core.errors import one_of, printable
 from pcgrl.viewer.app import App
 
 FRONTS = ("window", "terminal")
@@ -29,6 +30,16 @@ def check_front(front: str) -> None:
 def run(app: App, front: str, on_ready: Callable[[], None] = lambda: None) -> None:
     """Show `app` until its last screen closes."""
     check_front(front)
+    try:
+        _run(app, front, on_ready)
+    finally:
+        for screen in app.screens:  # none are left after a normal end
+            with contextlib.suppress(OSError):
+                if note := screen.rescue():
+                    print(printable(note), file=sys.stderr)
+
+
+def _run(app: App, front: str, on_ready: Callable[[], None]) -> None:
     if front == "window":
         from pcgrl.viewer.fronts.window import run_window
 

@@ -41,7 +41,8 @@ def _signals() -> Iterator[list[int]]:
     in_main = threading.current_thread() is threading.main_thread()
     names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if in_main else ()
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    earlier = {number: signal.signal(number, handle) for number in numbers}
+    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]  # nohup
+    earlier = {number: signal.signal(number, handle) for number in heeded}
     try:
         yield interrupts
     finally:

@@ -5,6 +5,7 @@ import curses
 import os
 import re
 import shutil
+import sys
 import time
 from collections.abc import Callable
 
@@ -19,7 +20,8 @@ _KEY_NAMES: dict[int | str, str] = {
     curses.KEY_SR: "shift-up", curses.KEY_SF: "shift-down",
     curses.KEY_PPAGE: "pageup", curses.KEY_NPAGE: "pagedown",
     curses.KEY_ENTER: "enter", "\n": "enter", "\r": "enter", "\x1b": "esc", " ": "space",
-    curses.KEY_BACKSPACE: "backspace", "\x7f": "backspace", "\b": "backspace", "\x15": "ctrl-u",
+    curses.KEY_BACKSPACE: "backspace", "\x7f": "backspace", "\b": "backspace",
+    **{chr(ord(letter) - ord("a") + 1): f"ctrl-{letter}" for letter in "osuyz"},
 }  # fmt: skip
 # Arrows in the mode that curses did not ask for, which some terminals send all the same.
 _PLAIN_ARROWS = {"[A": "up", "[B": "down", "[C": "right", "[D": "left"}
@@ -52,6 +54,7 @@ def run_terminal(app: App, on_ready: Callable[[], None]) -> None:
 
 def _run(screen: curses.window, app: App, on_ready: Callable[[], None]) -> None:
     screen.nodelay(True)
+    _claim_control_keys()
     with contextlib.suppress(curses.error):  # not every terminal can hide its cursor
         curses.curs_set(0)
     has_mouse = curses.tigetstr("kmous")
@@ -64,6 +67,19 @@ def _run(screen: curses.window, app: App, on_ready: Callable[[], None]) -> None:
     finally:
         with contextlib.suppress(OSError):  # the connection may be gone
             print(_MOUSE_OFF * bool(has_mouse), end="", flush=True)
+
+
+def _claim_control_keys() -> None:
+    """Ctrl-S and Ctrl-Z save and undo, where they would freeze and suspend. curses undoes this."""
+    if sys.platform != "win32":
+        import termios
+
+        modes = termios.tcgetattr(0)
+        modes[0] &= ~termios.IXON
+        modes[3] &= ~termios.IEXTEN
+        modes[6][termios.VSUSP] = os.fpathconf(0, "PC_VDISABLE")
+        termios.tcsetattr(0, termios.TCSANOW, modes)
+        curses.def_prog_mode()
 
 
 class _Input:

@@ -12,7 +12,7 @@ from pcgrl.viewer.app import App
 from pcgrl.viewer.board import Board, Cell
 from pcgrl.viewer.camera import Camera
 from pcgrl.viewer.fronts.loop import flow
-from pcgrl.viewer.scene import Scene, Shelf
+from pcgrl.viewer.scene import CURVE_TITLE, Scene, Shelf
 
 LEAST_COLUMNS, LEAST_ROWS = 60, 16
 _SIDEBAR, _CURVE_ROWS, _LEAST_CAPTION = 28, 4, 14
@@ -132,7 +132,7 @@ class TerminalPainter:
             mark = "'"
         if cell == board.last_edit:
             mark, style = "*", self._styles.get("accent", 0) | curses.A_REVERSE
-        if cell == board.cursor:
+        if cell in board.cursors:
             mark, style = "<" if mark != "'" else mark, curses.A_REVERSE | curses.A_BOLD
         return char + mark, style
 
@@ -168,7 +168,7 @@ class TerminalPainter:
         return columns, rows
 
     def _paint_sidebar(self, side: Box, scene: Scene) -> None:
-        room = side.height - _CURVE_ROWS * bool(scene.curve)
+        room = side.height - (_CURVE_ROWS + 1) * bool(scene.curve)
         lines = [
             (part, tone)
             for text, tone in scene.lines
@@ -179,14 +179,14 @@ class TerminalPainter:
         for row, (text, tone) in enumerate(lines[:room]):
             self._put(side.left, side.top + row, text, tone)
         for row, text in enumerate(_curve_rows(scene.curve, side.width - 2)):
-            self._put(side.left, side.top + room + row, f"|{text}", "good")
+            self._put(side.left, side.top + room + row, text, "good")
 
 
 def _curve_rows(curve: Sequence[float], width: int) -> list[str]:
     if not curve:
         return []
     heights = [curve[(x + 1) * (len(curve) - 1) // width] * _CURVE_ROWS for x in range(width)]
-    return [
-        "".join(" .:#"[round(3 * min(1, max(0, height - row)))] for height in heights)
+    return [CURVE_TITLE] + [
+        "|" + "".join(" .:#"[round(3 * min(1, max(0, height - row)))] for height in heights)
         for row in reversed(range(_CURVE_ROWS))
     ]

@@ -15,7 +15,7 @@ from pcgrl.viewer.board import Board, Cell
 from pcgrl.viewer.camera import Camera
 from pcgrl.viewer.frames import draw_board
 from pcgrl.viewer.fronts.loop import flow
-from pcgrl.viewer.scene import Scene, Shelf
+from pcgrl.viewer.scene import CURVE_TITLE, Scene, Shelf
 
 Colour = tuple[int, int, int]
 
@@ -169,7 +169,9 @@ class WindowPainter:
         inner = side.inflate(-2 * _MARGIN, -2 * _MARGIN)
         if scene.curve:
             inner.height -= _CURVE + _MARGIN
-            _paint_curve(surface, inner.move(0, inner.height + _MARGIN), scene.curve)
+            box = inner.move(0, inner.height + _MARGIN)
+            _paint_curve(surface, box, scene.curve)
+            surface.blit(self._text(CURVE_TITLE, TONES["dim"]), (box.left + 4, box.bottom - _LINE))
         surface.set_clip(inner)
         top = inner.top
         for text, tone in scene.lines:

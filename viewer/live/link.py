@@ -33,7 +33,7 @@ class LiveView:
         self.status: list[str] = []
         self.message = ""
         self._curve: list[float] = []
-        self._last_edit: list[int] | None = None
+        self._last_edit: tuple[int, int] | None = None
         self._sent = 0.0
         self._frames: queue.Queue[bytes | None] = queue.Queue(1)
         self._restore = _terminal_restorer() if front == "terminal" else lambda: None
@@ -58,9 +58,7 @@ class LiveView:
 
     def show(self, engine: Engine, *, always: bool = False) -> None:
         """Call it after each step. Most calls are dropped, unless `always`."""
-        x, y, tile = engine.last_edits[0, -1].tolist()
-        if tile >= 0 or not engine.edits[0]:
-            self._last_edit = [x, y] if tile >= 0 else None
+        self._last_edit = engine.last_edit_of(0) or (self._last_edit if engine.edits[0] else None)
         now = time.monotonic()
         if (always or now - self._sent >= FRAME_SECONDS) and self.is_open:
             self._sent = now
@@ -77,7 +75,7 @@ class LiveView:
         return {
             "problem": level.problem.name,
             "rows": level.rows,
-            "cursor": engine.cursors[0].tolist() if engine.task.representation.has_cursor else None,
+            "cursors": engine.cursors_of(0),
             "last_edit": self._last_edit,
             "metrics": dict(zip(engine.term_names, engine.values[0].tolist(), strict=False)),
             "goal": level.goal,

@@ -53,9 +53,8 @@ class LiveScreen(Screen):
             return Scene(self._title, None, [Line("Starting...", "dim")])
         level = Level.from_rows(get_problem(frame["problem"]), frame["rows"])
         board = Board(level.problem, level.grid)
-        board.cursor, board.last_edit = (
-            (cell[0], cell[1]) if cell else None for cell in (frame["cursor"], frame["last_edit"])
-        )
+        board.cursors = [(x, y) for x, y in frame["cursors"]]
+        board.last_edit = frame["last_edit"] and tuple(frame["last_edit"])
         goal = {name: Range(*ends) for name, ends in frame["goal"].items()}
         return Scene(
             self._title + "  (paused)" * frame["paused"],

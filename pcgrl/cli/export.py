@@ -1,0 +1,18 @@
+"""`pcgrl export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import pcgrl
+from pcgrl.cli.options import Force
+
+
+def export(
+    source: Annotated[Path, Argument(metavar="SOURCE", help="A run folder or a model folder.")],
+    out: Annotated[Path, Option(metavar="FILE.onnx", help="The file to write.")],
+    force: Force = False,
+) -> None:
+    """Write a model as one ONNX file, which runs without torch."""
+    print(pcgrl.export(source, out, force=force))

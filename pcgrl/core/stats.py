@@ -1,0 +1,129 @@
+"""The stats channel: named numbers from anywhere in an env, for whoever reads them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pcgrl.core.arrays import Floats
+from pcgrl.core.errors import InputError, one_of
+
+AGGREGATIONS = ("average", "sum", "histogram", "latest")
+HISTOGRAM_VALUES = 10_000  # a histogram keeps this many of its newest values
+_MOST_WAITING_TABLES = 256
+
+
+@dataclass
+class _Stat:
+    aggregation: str
+    total: float = 0.0
+    count: int = 0
+    newest: Floats = field(default_factory=lambda: np.zeros(0))
+
+    def add(self, total: float, count: int, newest: Floats) -> None:
+        self.total, self.count = self.total + total, self.count + count
+        if self.aggregation == "histogram":
+            self.newest = np.concatenate([self.newest, newest])[-HISTOGRAM_VALUES:]
+        elif self.aggregation == "latest" and count:
+            self.newest = newest[-1:].copy()
+
+    def value(self) -> float | Floats:
+        if self.aggregation == "histogram":
+            return self.newest
+        if self.aggregation == "latest":
+            return float(self.newest[0])
+        return self.total / self.count if self.aggregation == "average" else self.total
+
+
+class Stats:
+    """Gathers reports until they are collected. Its memory is bounded if they never are."""
+
+    def __init__(self, first_rank: int = 0) -> None:
+        self.first_rank = first_rank  # the rank of row 0
+        self._stats: dict[str, _Stat] = {}
+        self._tables: list[tuple[tuple[str, ...], NDArray[Any]]] = []
+
+    def report(
+        self,
+        name: str,
+        value: ArrayLike,
+        aggregation: str = "average",
+        rows: ArrayLike | None = None,
+    ) -> None:
+        """`value` is a number, or one for each of `rows` (by default 0, 1, ...).
+
+        "latest" keeps rank 0's value only, so that workers do not overwrite each other.
+        """
+        stat, values = self._stat(name, aggregation), finite_numbers(f"stat {name!r}", value)
+        if stat.aggregation == "latest":
+            ranks = self.first_rank + (np.arange(len(values)) if rows is None else np.ravel(rows))
+            values = np.broadcast_to(values, ranks.shape)[ranks == 0]
+        stat.add(float(values.sum()), len(values), values)
+
+    def report_table(self, names: tuple[str, ...], table: NDArray[Any]) -> None:
+        """Averages of many names at once, from `table[sample, name]`, which it keeps. Cheap."""
+        self._tables.append((names, table))
+        if len(self._tables) >= _MOST_WAITING_TABLES:
+            self._fold_tables()
+
+    def read(self) -> dict[str, float | Floats]:
+        """What has been reported since the last `collect`. A histogram is an array of values."""
+        self._fold_tables()
+        return {name: stat.value() for name, stat in self._stats.items() if stat.count}
+
+    def collect(self) -> dict[str, float | Floats]:
+        """`read`, and start afresh."""
+        return self.take().read()
+
+    def take(self) -> "Stats":
+        """Move the reports into a new Stats, such as to send them to another process."""
+        self._fold_tables()
+        taken = Stats(self.first_rank)
+        taken._stats = self._stats
+        self._stats = {name: _Stat(stat.aggregation) for name, stat in taken._stats.items()}
+        return taken
+
+    @classmethod
+    def merged(cls, workers: Sequence["Stats"]) -> "Stats":
+        """The reports of workers that are listed by rank."""
+        merged = cls()
+        for rank, worker in enumerate(workers):
+            worker._fold_tables()
+            for name, stat in worker._stats.items():
+                if rank == 0 or stat.aggregation != "latest":
+                    merged._stat(name, stat.aggregation).add(stat.total, stat.count, stat.newest)
+        return merged
+
+    def _stat(self, name: str, aggregation: str) -> _Stat:
+        if name not in self._stats:
+            self._stats[checked_name("stat", name)] = _Stat(
+                one_of("aggregation", aggregation, AGGREGATIONS)
+            )
+        stat = self._stats[name]
+        if stat.aggregation != aggregation and stat.aggregation != one_of(
+            "aggregation", aggregation, AGGREGATIONS
+        ):
+            raise InputError(f"stat {name!r} is a {stat.aggregation}, not a {aggregation}")
+        return stat
+
+    def _fold_tables(self) -> None:
+        tables, self._tables = self._tables, []
+        for names in dict.fromkeys(names for names, _ in tables):
+            joined = np.concatenate([table for each, table in tables if each == names])
+            for name, total in zip(names, joined.sum(axis=0).tolist(), strict=True):
+                self._stat(name, "average").add(total, len(joined), joined[:0, 0])
+
+
+def checked_name(kind: str, name: object) -> str:
+    if not isinstance(name, str) or not name.strip() or not name.isprintable():
+        raise InputError(f"a {kind}'s name must be printable text; got {name!r}")
+    return name
+
+
+def finite_numbers(what: str, value: ArrayLike) -> Floats:
+    numbers = np.ravel(value)
+    if numbers.dtype.kind not in "biuf" or not np.isfinite(numbers).all():
+        raise InputError(f"{what} must be finite numbers; got {value!r}")
+    return numbers.astype(np.float64)

@@ -1,0 +1,136 @@
+"""Calling hooks, and the reward terms that they add."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pcgrl.core import Hooks, InputError, Stats, Step
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
+from pcgrl.core.stats import checked_name, finite_numbers
+
+if TYPE_CHECKING:
+    from pcgrl.engine.batch import Engine
+
+
+class HookRunner:
+    def __init__(self, engine: Engine, hooks: Iterable[Hooks]) -> None:
+        listed = list(hooks)
+        for each in listed:
+            if not isinstance(each, Hooks):
+                raise InputError(f"hooks must be instances of pcgrl.Hooks; got {each!r}")
+        # Only overridden methods are called, so that a step with no hooks pays nothing.
+        self.before_edit, self.after_edit, self.after_episode = (
+            [
+                getattr(each, name)
+                for each in listed
+                if getattr(type(each), name) is not getattr(Hooks, name)
+            ]
+            for name in ("before_edit", "after_edit", "after_episode")
+        )
+        self._engine = engine
+        self.stat_names = (
+            tuple(f"metrics/{name}" for name in engine.task.problem.metric_names),
+            tuple(f"reward/{name}" for name in engine.term_names),
+        )
+        self.pending: list[tuple[str, Floats]] = []
+        # The terms that the problem does not have: name -> [row]
+        self.own_terms: dict[str, Floats] = {}
+        self.own_totals: dict[str, Floats] = {}
+
+    def call(self, hooks: list[Callable[[Step], None]], rows: Ints) -> None:
+        step = _Step(self._engine, self, rows, may_reward=hooks is not self.after_episode)
+        try:
+            for hook in hooks:
+                hook(step)
+        except BaseException:
+            self.pending.clear()  # or the next step would collect them
+            raise
+
+    def collect(self, rows: Ints) -> None:
+        """Add the pending terms to the rows' rewards, and clear them."""
+        engine = self._engine
+        for terms in self.own_terms.values():
+            terms[rows] = 0
+        for name, amounts in self.pending:
+            engine.rewards[rows] += amounts
+            if name in engine.term_names:
+                engine.terms[rows, engine.term_names.index(name)] += amounts
+                continue
+            for book in (self.own_terms, self.own_totals):
+                book.setdefault(name, np.zeros(engine.count))[rows] += amounts
+        self.pending.clear()
+
+    def reset(self, rows: Ints) -> None:
+        for amounts in (*self.own_terms.values(), *self.own_totals.values()):
+            amounts[rows] = 0
+
+
+class _Step:
+    """See `pcgrl.core.Step`."""
+
+    def __init__(self, engine: Engine, runner: HookRunner, rows: Ints, may_reward: bool) -> None:
+        self._engine, self._runner, self._rows, self._may_reward = engine, runner, rows, may_reward
+
+    @property
+    def rows(self) -> Ints:
+        return self._rows.copy()
+
+    @property
+    def grids(self) -> Bytes:
+        return self._engine.grids[self._rows]
+
+    @property
+    def starts(self) -> Bytes:
+        return self._engine.starts[self._rows]
+
+    @property
+    def metrics(self) -> dict[str, Ints]:
+        names = self._engine.task.problem.metric_names
+        return dict(zip(names, self._engine.values[self._rows].T, strict=True))
+
+    @property
+    def actions(self) -> Ints:
+        engine = self._engine
+        return engine.last_actions.reshape(engine.count, engine.task.agents, -1)[self._rows]
+
+    @property
+    def edits(self) -> Ints:
+        return self._engine.edits[self._rows]
+
+    @property
+    def steps(self) -> Ints:
+        return self._engine.steps[self._rows]
+
+    @property
+    def goal_met(self) -> Flags:
+        return self._engine.goal_met[self._rows]
+
+    @property
+    def stats(self) -> Stats:
+        return self._engine.stats
+
+    def add_reward(self, name: str, amount: ArrayLike) -> None:
+        if not self._may_reward:
+            raise InputError("rewards are collected before after_episode: add them in after_edit")
+        amounts = self._per_level(f"reward term {name!r}", amount)
+        self._runner.pending.append((checked_name("reward term", name), amounts))
+
+    def report(self, name: str, value: ArrayLike, aggregation: str = "average") -> None:
+        self.stats.report(name, self._per_level(f"stat {name!r}", value), aggregation, self._rows)
+
+    def report_metrics_and_rewards(self) -> None:
+        engine, rows, (metrics, rewards) = self._engine, self._rows, self._runner.stat_names
+        engine.stats.report_table(metrics, engine.values.take(rows, 0))
+        engine.stats.report_table(rewards, engine.term_totals.take(rows, 0))
+        for name, totals in self._runner.own_totals.items():
+            engine.stats.report(f"reward/{name}", totals[rows])
+
+    def _per_level(self, what: str, value: ArrayLike) -> Floats:
+        numbers = finite_numbers(what, value)
+        if len(numbers) not in (1, len(self._rows)):
+            raise InputError(f"{what} needs 1 or {len(self._rows)} numbers; got {len(numbers)}")
+        return np.broadcast_to(numbers, self._rows.shape)

@@ -1,0 +1,55 @@
+"""The level that an episode begins with: drawn, given, or a mix of the two."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pcgrl.core import InputError, Level
+from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.engine.task import Task
+from pcgrl.kernels.streams import choose
+
+LevelLike = Level | str | Sequence[str] | ArrayLike
+
+
+def draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+    problem, arrays = task.problem, (grids, locks, streams)
+    if task.starts == "task":
+        problem.draw_starts(*arrays, rows)
+    elif task.starts == "generate":
+        problem.draw_generation_starts(*arrays, rows)
+    else:
+        heads = choose(streams, rows, np.ones((len(rows), 2))) == 1
+        problem.draw_starts(*arrays, rows[heads])
+        problem.draw_generation_starts(*arrays, rows[~heads])
+
+
+def lay_over(
+    task: Task, grids: Bytes, locks: Flags, rows: Ints, start: Bytes, locked: Flags
+) -> None:
+    """Put the locked cells of `start` on drawn starts. Its landmarks replace drawn ones."""
+    tiles = task.problem.tiles
+    landmarks = [tile for tile in np.unique(start[locked]) if tiles[tile].unique]
+    replaced = np.isin(grids[rows], landmarks)
+    locks[rows] &= ~replaced
+    grids[rows] = np.where(locked, start, grids[rows] * ~replaced)
+
+
+def checked_start(task: Task, level: Any) -> Bytes:
+    problem = task.problem
+    if isinstance(level, Level):
+        level = level.rows
+    is_text = isinstance(level, Sequence) and all(isinstance(row, str) for row in level)
+    start = Level.from_rows(problem, level) if is_text else Level(problem, level)
+    if start.size != task.size:
+        raise InputError(f"the level is {start.size}, but this env's size is {task.size}")
+    return start.grid
+
+
+def checked_locks(task: Task, locks: ArrayLike) -> Flags:
+    given = np.asarray(locks)
+    if given.shape != task.size[::-1] or given.dtype.kind not in "iub":
+        raise InputError(f"locks must be booleans of shape {task.size[::-1]}")
+    return given.astype(bool)

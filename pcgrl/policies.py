@@ -1,0 +1,93 @@
+"""What edits levels: the protocol, random edits, and the base of trained and exported policies."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pcgrl.core import InputError, Size
+from pcgrl.core.arrays import Floats, Ints
+from pcgrl.engine import Engine, Task
+from pcgrl.engine.features import Features, Sight, observe
+from pcgrl.engine.placement import useful_actions
+
+Singles = NDArray[np.float32]
+
+_CELLS_IN_A_PASS = 16_384  # a forward pass that stays in the CPU's cache
+
+
+class Policy(Protocol):
+    @property
+    def needs_analysis(self) -> bool:
+        """Whether the engine must be made with `analysis`."""
+
+    def action_weights(self, engine: Engine, agents: Ints) -> Floats:
+        """`[i, flat action]`: chances in proportion, for these agents of the engine."""
+
+    def forget(self, agent_ids: Iterable[Hashable]) -> None:
+        """These agents' episodes have ended."""
+
+
+class RandomPolicy:
+    """Any useful action, with equal chance."""
+
+    needs_analysis = False
+
+    def action_weights(self, engine: Engine, agents: Ints) -> Floats:
+        return useful_actions(engine, agents).astype(np.float64)
+
+    def forget(self, agent_ids: Iterable[Hashable]) -> None:
+        """It remembers nothing."""
+
+
+class NetworkPolicy(ABC):
+    """A network, and the memories of the agents that it is playing, if it is recurrent."""
+
+    def __init__(
+        self, task: Task, sight: Sight, memory_shape: tuple[int, ...] | None, any_size: bool
+    ) -> None:
+        self.task, self.sight = task, sight
+        self.memories: dict[Hashable, Singles] = {}
+        self._memory_shape, self._any_size = memory_shape, any_size
+
+    @abstractmethod
+    def _run(self, features: Features, memory: Singles | None) -> tuple[Singles, Singles | None]:
+        """Logits and the next memory."""
+
+    @property
+    def needs_analysis(self) -> bool:
+        return self.sight.has_planes
+
+    def check_size(self, size: Size) -> None:
+        if not self._any_size and size != self.task.size:
+            raise InputError(
+                f"this model's dense network fits only size {self.task.size}, and not {size}"
+            )
+
+    def logits(self, features: Features, agent_ids: Sequence[Hashable]) -> Singles:
+        """One step for each agent, in any order. An id that is new starts with a zero memory."""
+        memory = None
+        if self._memory_shape:
+            if not len(set(agent_ids)) == len(agent_ids) == len(features["map"]):
+                raise InputError("each row of the features needs an agent id of its own")
+            blank = np.zeros(self._memory_shape, np.float32)
+            memory = np.stack([self.memories.get(each, blank) for each in agent_ids])
+        at_once = max(1, _CELLS_IN_A_PASS // features["map"][0, :, :, 0].size)
+        logits = np.empty(features["mask"].shape, np.float32)
+        for first in range(0, len(logits), at_once):
+            some = slice(first, first + at_once)
+            inputs = {name: part[some] for name, part in features.items()}
+            logits[some], after = self._run(inputs, None if memory is None else memory[some])
+            if after is not None:
+                self.memories.update(zip(agent_ids[some], map(np.copy, after), strict=True))
+        return logits
+
+    def forget(self, agent_ids: Iterable[Hashable]) -> None:
+        for each in agent_ids if self.memories else ():
+            self.memories.pop(each, None)
+
+    def action_weights(self, engine: Engine, agents: Ints) -> Floats:
+        logits = self.logits(observe(engine, agents, self.sight), engine.agent_ids(agents))
+        return np.exp(logits, dtype=np.float32).astype(np.float64)

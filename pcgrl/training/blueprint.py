@@ -1,0 +1,94 @@
+"""Which parts a network is made of, and which combinations make sense. It needs no torch."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from pcgrl.core import InputError
+from pcgrl.engine import Task
+from pcgrl.engine.features import Sees, Sight
+from pcgrl.training.settings import Settings
+
+INPUTS = ("map", "metrics", "cursor", "previous_action")
+
+
+class Embedder(Settings):
+    """conv: one 3x3 convolution. dense: one layer. raw: the numbers as they are. none: unseen."""
+
+    kind: Literal["conv", "dense", "raw", "none"] = "none"
+    width: int | None = Field(None, ge=1, le=1024)  # None: the network's
+
+
+class NetworkConfig(Settings):
+    """An embedder for each input, then a merger, middleware, and the two heads."""
+
+    sees: Sees = "analysis"
+    view: int = Field(5, ge=1, le=63)  # side of the window around a cursor
+    map: Embedder = Embedder(kind="conv")
+    metrics: Embedder = Embedder()
+    cursor: Embedder = Embedder()
+    previous_action: Embedder = Embedder()
+    merger: Literal["concat", "sum"] = "sum"
+    middleware: Literal["dense", "resconv", "lstm"] = "resconv"
+    width: int = Field(16, ge=1, le=1024)  # channels, or units in a layer
+    depth: int = Field(2, ge=1, le=16)  # layers of middleware
+    shared: bool = True  # False: each head has a trunk of its own
+    # Factors on the gradient that each head sends into a shared trunk
+    policy_gradient: float = Field(1.0, ge=0)
+    value_gradient: float = Field(1.0, ge=0)
+
+    @property
+    def embedders(self) -> dict[str, Embedder]:
+        parts: dict[str, Embedder] = {name: getattr(self, name) for name in INPUTS}
+        return {name: part for name, part in parts.items() if part.kind != "none"}
+
+    @property
+    def sight(self) -> Sight:
+        return Sight(tuple(self.embedders), self.view, self.sees == "analysis")
+
+    @property
+    def is_spatial(self) -> bool:
+        """Whether the trunk keeps a vector for each cell."""
+        return self.map.kind == "conv" and self.middleware != "dense"
+
+    @property
+    def memory_shape(self) -> tuple[int, ...] | None:
+        """For one agent: (trunk, hidden or cell state, unit)."""
+        return (1 if self.shared else 2, 2, self.width) if self.middleware == "lstm" else None
+
+    def fits_any_size(self, task: Task) -> bool:
+        return task.representation.has_cursor or self.is_spatial
+
+    def check_against(self, task: Task) -> None:
+        if self.cursor.kind != "none" and not task.representation.has_cursor:
+            raise InputError(
+                f"network.cursor must be none: {task.representation.name} has no cursor"
+            )
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.map.kind == "none":
+            raise InputError("network.map.kind cannot be none: a policy must see the level")
+        if self.middleware == "resconv" and self.map.kind != "conv":
+            raise InputError("network.middleware=resconv needs network.map.kind=conv")
+        if self.sees == "tiles" and self.metrics.kind != "none":
+            raise InputError("network.sees=tiles needs network.metrics.kind=none")
+        if self.view % 2 == 0:
+            raise InputError(f"network.view must be odd, to centre on the cursor; got {self.view}")
+        if not self.shared and (self.policy_gradient, self.value_gradient) != (1, 1):
+            raise InputError("network.policy_gradient and value_gradient need network.shared=true")
+        if self.policy_gradient == self.value_gradient == 0:
+            raise InputError("network.policy_gradient and value_gradient cannot both be 0")
+        for name, part in self.embedders.items():
+            if part.kind == "conv" and name != "map":
+                raise InputError(f"network.{name}.kind cannot be conv: only the map has cells")
+            if part.kind == "raw" and part.width:
+                raise InputError(f"network.{name}.width has no meaning with kind=raw")
+            if self.merger == "sum" and (
+                part.kind == "raw" or part.width not in (None, self.width)
+            ):
+                raise InputError(
+                    f"network.merger=sum needs every embedder to be network.width={self.width} "
+                    f"wide, and network.{name} is {part.width or 'raw'}"
+                )
+        return self

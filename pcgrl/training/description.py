@@ -1,0 +1,51 @@
+"""What a model folder and an exported file say about their model. It needs no torch."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import Field
+
+from pcgrl.core import InputError
+from pcgrl.engine import Task
+from pcgrl.storage import check_format_version
+from pcgrl.training.blueprint import NetworkConfig
+from pcgrl.training.config import TaskConfig
+from pcgrl.version import __version__
+
+FORMAT_VERSION = 1
+
+
+class Description(TaskConfig):
+    format_version: int
+    pcgrl_version: str
+    rules_version: int
+    network: NetworkConfig
+    steps: int = Field(ge=0)
+    score: float | None  # success on the held-out starts, where that was measured
+
+    @classmethod
+    def of(cls, task: Task, network: NetworkConfig, **fields: Any) -> Self:
+        return cls(
+            **cls.describe(task),
+            format_version=FORMAT_VERSION,
+            pcgrl_version=__version__,
+            rules_version=task.problem.version,
+            network=network,
+            **fields,
+        )
+
+    @classmethod
+    def read(cls, content: Mapping[str, Any], where: object) -> Self:
+        check_format_version(content.get("format_version"), FORMAT_VERSION, where)
+        try:
+            description = cls.parse(content)
+            task = description.task()
+            description.network.check_against(task)
+        except InputError as error:
+            raise InputError(f"{where} is damaged: {error}") from None
+        if description.rules_version != task.problem.version:
+            raise InputError(
+                f"{where} was trained on version {description.rules_version} of "
+                f"{task.problem.name}'s rules; this pcgrl has version {task.problem.version}"
+            )
+        return description

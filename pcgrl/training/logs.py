@@ -1,0 +1,100 @@
+"""progress.csv and TensorBoard, written so that a run can be killed and resumed."""
+
+import csv
+import io
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
+from torch.utils.tensorboard import SummaryWriter
+
+from pcgrl.core import InputError, Stats
+from pcgrl.runs import EVENTS, PROGRESS
+from pcgrl.storage import append_whole, write_atomically
+
+STEPS_COLUMN = "time/total_timesteps"
+
+
+def open_logger(folder: Path, steps: int) -> Logger:
+    """Logs that go on from `steps`. What an earlier trainer wrote beyond that is dropped."""
+    return Logger(str(folder), [_ProgressFile(folder / PROGRESS, steps), _Events(folder, steps)])
+
+
+def record_stats(logger: Logger, stats: Stats) -> dict[str, float]:
+    """Record under `stats/`. Returns the numbers, with a histogram as its mean."""
+    numbers = {}
+    for name, value in stats.read().items():
+        if isinstance(value, np.ndarray):
+            logger.record(
+                f"stats/{name}/histogram", value, exclude=("csv", "json", "stdout", "log")
+            )
+            logger.record(f"stats/{name}/min", float(value.min()))
+            logger.record(f"stats/{name}/max", float(value.max()))
+        numbers[name] = float(np.mean(value))
+        logger.record(f"stats/{name}", numbers[name])
+    return numbers
+
+
+class StatsCallback(BaseCallback):
+    """For your own script: passes the envs' stats to SB3's logger after each rollout."""
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_end(self) -> None:
+        record_stats(self.logger, Stats.merged(self.training_env.env_method("take_stats")))
+
+
+class _ProgressFile(KVWriter):
+    """SB3's own writer empties the file on opening, and rewrites it in place for a new column."""
+
+    def __init__(self, path: Path, steps: int) -> None:
+        self._path = path
+        self._columns: list[str] = []
+        if path.exists():
+            self._columns, rows = self._read()
+            try:
+                self._rewrite([row for row in rows if float(row[STEPS_COLUMN]) <= steps])
+            except (KeyError, TypeError, ValueError):
+                raise InputError(f"{path} is damaged: move it away, and resume again") from None
+
+    def write(
+        self, key_values: dict[str, Any], key_excluded: dict[str, Any], step: int = 0
+    ) -> None:
+        row = {k: v for k, v in key_values.items() if "csv" not in (key_excluded.get(k) or ())}
+        if new := sorted(row.keys() - self._columns):
+            self._columns += new
+            self._rewrite([*(self._read()[1] if self._path.exists() else ()), row])
+        else:
+            append_whole(self._path, self._lines([row]))
+
+    def close(self) -> None:
+        """No file is kept open."""
+
+    def _read(self) -> tuple[list[str], list[dict[str, Any]]]:
+        text = self._path.read_text("utf-8-sig", "replace")
+        reader = csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1]))
+        return list(reader.fieldnames or ()), list(reader)
+
+    def _rewrite(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        header = {name: name for name in self._columns}
+        write_atomically(self._path, self._lines([header, *rows]))
+
+    def _lines(self, rows: Iterable[Mapping[str, Any]]) -> bytes:
+        text = io.StringIO()
+        csv.DictWriter(text, self._columns, lineterminator="\n").writerows(rows)
+        return text.getvalue().encode()
+
+
+class _Events(TensorBoardOutputFormat):
+    def __init__(self, folder: Path, steps: int) -> None:
+        # TensorBoard reads the files in the order of their names, which begin with the second.
+        earlier = [path.stat().st_mtime for path in folder.glob(EVENTS)]
+        time.sleep(min(1.0, max(0.0, max(earlier, default=0) + 1 - time.time())))
+        purge = steps + 1 if earlier else None
+        self.writer = SummaryWriter(str(folder), purge_step=purge)
+        self._is_closed = False

@@ -1,0 +1,65 @@
+"""The optimiser, its schedule and L2 regularisation."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pcgrl.training.config import OptimizerConfig
+
+_EPSILON = 1e-5  # SB3's, where torch's is 1e-8
+
+
+def make_optimizer(parameters: Iterable[Tensor], config: OptimizerConfig) -> torch.optim.Optimizer:
+    rate = config.learning_rate
+    if config.kind == "rmsprop":
+        return torch.optim.RMSprop(parameters, rate, eps=_EPSILON)
+    if config.kind == "adamw":
+        decay = config.weight_decay
+        return torch.optim.AdamW(parameters, rate, eps=_EPSILON, weight_decay=decay, fused=True)
+    return torch.optim.Adam(parameters, rate, eps=_EPSILON, fused=True)
+
+
+def scheduled_rate(config: OptimizerConfig, fraction: float, steps: int) -> float:
+    """The learning rate after `steps`, which are `fraction` of the run."""
+    if config.schedule == "linear":
+        return config.learning_rate * min(1.0, max(0.0, 1 - fraction))
+    if config.schedule == "staircase":
+        return config.learning_rate * config.decay_rate ** (steps // config.decay_steps)
+    return config.learning_rate
+
+
+def with_l2(values: Tensor, network: nn.Module, strength: float) -> Tensor:
+    """`values`, such that any loss made from them gains `strength` times the squared weights.
+
+    SB3 builds the loss itself and has no place for another term.
+    """
+    if not strength:
+        return values
+    squares = [weights.square().sum() for weights in network.parameters() if weights.ndim > 1]
+    carried: Tensor = _Carrier.apply(values, strength * torch.stack(squares).sum())  # type: ignore[no-untyped-call]
+    return carried
+
+
+class _Carrier(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, term: Tensor) -> Tensor:
+        return values.clone()
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
+        return gradients[0], gradients[0].new_ones(())
+
+
+def optimizer_tensors(optimizer: torch.optim.Optimizer) -> dict[str, Tensor]:
+    state = optimizer.state_dict()["state"]
+    return {f"{i}.{name}": tensor for i, parts in state.items() for name, tensor in parts.items()}
+
+
+def restore_optimizer(optimizer: torch.optim.Optimizer, tensors: Mapping[str, Tensor]) -> None:
+    state: dict[int, dict[str, Tensor]] = {}
+    for key, tensor in tensors.items():
+        index, name = key.split(".")
+        state.setdefault(int(index), {})[name] = tensor.clone()
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": state})

@@ -1,0 +1,137 @@
+"""Everything that is decided, and checked, before a run touches the disk."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from pcgrl import runs
+from pcgrl.core import Hooks, InputError
+from pcgrl.core.duration import clock_time
+from pcgrl.engine import Task
+from pcgrl.storage import PathLike
+from pcgrl.training import hardware
+from pcgrl.training.algorithm import check_memory
+from pcgrl.training.config import TaskConfig, TrainConfig
+from pcgrl.training.model import Bookmark, Model, TrainerState, load_model, load_trainer_state
+from pcgrl.training.networks import Network
+from pcgrl.training.overrides import build_config, gathered, recorded_settings
+from pcgrl.training.settings import flattened
+from pcgrl.training.user_hooks import load_hooks, name_of
+
+_MAY_CHANGE_ON_RESUME = ("time", "steps", "threads", "device", "precision")
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: TrainConfig
+    task: Task
+    folder: Path
+    hooks: Sequence[Hooks]
+    initial: Model | None  # the weights to fine-tune
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Where a run goes on from. By default, its very beginning."""
+
+    model: Model | None = None
+    trainer: TrainerState | None = None
+    best_score: float | None = None
+
+    @property
+    def steps(self) -> int:
+        return self.model.steps if self.model else 0
+
+    @property
+    def bookmark(self) -> Bookmark:
+        return self.trainer.bookmark if self.trainer else Bookmark()
+
+
+def plan_run(
+    given: Mapping[str, Any], out: PathLike | None, hooks: Sequence[Hooks], resume: bool
+) -> Plan:
+    """`given` is the user's settings, from `gathered`."""
+    objects = {name_of(each): each for each in hooks}
+    named = TrainConfig.hook_names(given.get("hooks", ()))
+    given = {**given, "hooks": [*(name for name in named if name not in objects), *objects]}
+    if resume:
+        folder = Path(out) if out else runs.usual_run_folder(TaskConfig.within(given).task().name)
+        config = _resumed_config(folder, given)
+        needs_weights = config.init_from and not (folder / runs.LATEST).exists()
+        initial = load_model(config.init_from) if config.init_from and needs_weights else None
+    else:
+        initial = load_model(str(given["init_from"])) if given.get("init_from") else None
+        config = build_config(_inherited(initial, given["problem"]), given)
+        folder = Path(out) if out else runs.unused_run_folder(config.task().name)
+    task = config.task().cut_at(config.steps_per_cell)
+    check_memory(task, config)
+    if initial:
+        _check_weights_fit(initial, task, config)
+    loaded = [load_hooks(name) for name in config.hooks if name not in objects]
+    return Plan(hardware.fitted_to_machine(config), task, folder, [*loaded, *hooks], initial)
+
+
+def read_checkpoint(plan: Plan) -> Checkpoint:
+    """Call it with the run locked. A run that was killed before its first save begins again."""
+    latest, best, config = plan.folder / runs.LATEST, plan.folder / runs.BEST, plan.config
+    if not latest.exists():
+        if best.exists():
+            raise InputError(f"{plan.folder} has no {runs.LATEST}/ to resume; use --init-from")
+        return Checkpoint()
+    model = load_model(latest)
+    _check_weights_fit(model, plan.task, config)
+    found = Checkpoint(
+        model, load_trainer_state(latest, model), load_model(best).score if best.exists() else None
+    )
+    recorded, seconds = runs.read_run_config(plan.folder), found.bookmark.seconds
+    passed = config.steps <= found.steps if config.steps else (config.time or 0) <= seconds
+    if passed and (config.time, config.steps) != (recorded.get("time"), recorded.get("steps")):
+        raise InputError(
+            f"{plan.folder} has trained for {found.steps:,} steps and {clock_time(seconds)} "
+            "already; --time and --steps give the length of the whole run, so ask for more"
+        )
+    return found
+
+
+def _resumed_config(folder: Path, given: Mapping[str, Any]) -> TrainConfig:
+    recorded = recorded_settings(runs.read_run_config(folder), folder / runs.CONFIG)
+    before = build_config(recorded)
+    if before.hooks != given["hooks"]:
+        # A run folder may come from anyone, so the code that it names is never imported unasked.
+        raise InputError(
+            f"{folder} was trained with hooks={','.join(before.hooks) or '(none)'}; "
+            "to resume it, give the same hooks again"
+        )
+    config = build_config(recorded, given)
+    old, new = flattened(before.model_dump()), flattened(config.model_dump())
+    for name in sorted(old.keys() | new.keys()):
+        if name not in _MAY_CHANGE_ON_RESUME and old.get(name) != new.get(name):
+            raise InputError(
+                f"{folder} was trained with {name}={old.get(name)}, so it cannot resume with "
+                f"{new.get(name)}; --init-from starts a new run from its weights"
+            )
+    return config
+
+
+def _inherited(model: Model | None, problem: object) -> dict[str, Any]:
+    """Fine-tuning keeps the model's network and, within the same game, its task."""
+    if model is None:
+        return {}
+    task = TaskConfig.describe(model.task)
+    if str(problem).lower() != model.task.problem.name:
+        task = {name: task[name] for name in ("representation", "options", "agents")}
+    return gathered(None, task | {"network": model.config.model_dump()})
+
+
+def _check_weights_fit(model: Model, task: Task, config: TrainConfig) -> None:
+    with torch.device("meta"):
+        wanted = Network(task, config.network).state_dict()
+    found = model.network.state_dict()
+    if {k: v.shape for k, v in wanted.items()} != {k: v.shape for k, v in found.items()}:
+        raise InputError(
+            f"the weights of this {model.task.name} {model.task.size} model do not fit the "
+            f"network for {task.name} {task.size}; keep its representation and network settings"
+        )
