@@ -34,6 +34,7 @@ def exported(maze_run, tmp_path_factory):
         ("narrow", {"map__kind": "conv", "middleware": "resconv", "width": 8}),
     ],
 )
+@pytest.mark.slow
 def test_logits_match_the_originals(tmp_path, representation, settings):
     net, task = network(representation, **settings)
     with torch.no_grad():

@@ -82,10 +82,14 @@ def test_a_sequence_in_training_equals_its_steps_one_by_one(model):
     torch.testing.assert_close(memory, whole.memory)
 
 
-class CopyTheFirstCell(pcgrl.Hooks):
+def obeyed(levels):
+    """The last of three cells must be edited if, and only if, the first began as a solid."""
+    return (levels.grids[:, 0, 2] != levels.starts[:, 0, 2]) == levels.starts[:, 0, 0]
+
+
+class ObeyTheFirstCell(pcgrl.Hooks):
     def after_edit(self, step):
-        copied = step.grids[:, 0, 2] == step.starts[:, 0, 0]
-        step.add_reward("copy", 30.0 * copied * (step.steps == 2))
+        step.add_reward("obey", 30.0 * obeyed(step) * (step.steps == 2))
 
 
 @pytest.mark.parametrize(("middleware", "low", "high"), [("lstm", 0.95, 1), ("dense", 0, 0.8)])
@@ -95,11 +99,11 @@ def test_only_a_recurrent_policy_learns_a_task_that_needs_memory(tmp_path, middl
         "options.random_tile": False, "targets": {"regions": "0..", "path_length": 9},
         "steps_per_cell": 1, "envs": 32, "reward_scale": 0.03, "evaluations": 1, "eval_episodes": 1,
         "network": {"middleware": middleware, "sees": "tiles", "view": 1, "width": 16},
-        "optimizer.learning_rate": 0.02, "ppo": {"n_steps": 6, "ent_coef": 0.05, "n_epochs": 2},
+        "optimizer.learning_rate": 0.01, "ppo": {"n_steps": 6, "ent_coef": 0.1, "gamma": 0},
     }  # fmt: skip
     pcgrl.train("binary", "narrow", size="3x1", budget=1, steps=20_000, threads=1, out=tmp_path,
-                settings=settings, hooks=[CopyTheFirstCell()])  # fmt: skip
+                settings=settings, hooks=[ObeyTheFirstCell()])  # fmt: skip
     model = load_model(tmp_path / "latest")
     (engine,) = fresh_blocks(model.task.cut_at(1), 0, 500, False)
     deque(rollout(engine, model), maxlen=0)
-    assert low <= (engine.grids[:, 0, 2] == engine.starts[:, 0, 0]).mean() <= high
+    assert low <= obeyed(engine).mean() <= high

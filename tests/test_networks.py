@@ -67,12 +67,11 @@ COMBINATIONS = [
 
 
 @pytest.mark.parametrize(("representation", "kind", "merger", "middleware"), COMBINATIONS)
-def test_every_input_and_parameter_of_every_combination_counts(
-    representation, kind, merger, middleware
-):
+def test_every_input_and_parameter_counts(representation, kind, merger, middleware):
     net, task = network(
         representation, map__kind=kind, merger=merger, middleware=middleware,
-        previous_action__kind="dense", cursor__kind="dense" if representation == "turtle" else "none",
+        previous_action__kind="dense",
+        cursor__kind="dense" if representation == "turtle" else "none",
     )  # fmt: skip
     features = features_for(net, task)
     output = run(net, features)
@@ -189,8 +188,12 @@ def test_schedules_reach_the_optimiser(tmp_path, monkeypatch, settings, rates):
     ("representation", "settings", "message"),
     [
         ("narrow", {"middleware": "resconv"}, "resconv needs network.map.kind=conv"),
-        ("wide", {"metrics__width": 8}, "merger=sum needs .* network.metrics is 8"),
-        ("wide", {"metrics__kind": "raw"}, "network.metrics is raw"),
+        (
+            "wide",
+            {"merger": "sum", "metrics__width": 8},
+            "merger=sum needs .* network.metrics is 8",
+        ),
+        ("wide", {"merger": "sum", "metrics__kind": "raw"}, "network.metrics is raw"),
         ("wide", {"metrics__kind": "conv"}, "network.metrics.kind cannot be conv"),
         ("wide", {"cursor__kind": "dense"}, "wide has no cursor"),
         ("wide", {"map__kind": "none"}, "must see the level"),
@@ -230,6 +233,7 @@ def test_a_tiles_only_policy_needs_no_solver(representation):
     model, measured, unmeasured = Model(task, net), Engine(task, 3), Engine(task, 3)
     measured.reset()
     unmeasured.grids[:], unmeasured.cursors[:] = measured.grids, measured.cursors
+    unmeasured.locks[:] = measured.locks
     assert not model.needs_analysis
     first, second = (model.action_weights(each, each.all_rows) for each in (measured, unmeasured))
     assert (first == second).all()

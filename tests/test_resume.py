@@ -24,8 +24,8 @@ from pcgrl.training import checkpoints, reporting
 from pcgrl.wrappers import episode_log
 checkpoints.SAVE_SECONDS, reporting.REPORT_SECONDS, episode_log.FLUSH_SECONDS = 0.01, 0, 0
 {}
-pcgrl.train("maze", size="6x6", steps=2_000_000, out=sys.argv[1], resume=sys.argv[2] == "True", threads=1,
-            settings=dict(envs=4, eval_episodes=2, evaluations=10_000),
+pcgrl.train("maze", size="6x6", steps=2_000_000, out=sys.argv[1], resume=sys.argv[2] == "True",
+            threads=1, settings=dict(envs=4, eval_episodes=2, evaluations=10_000),
             on_progress=lambda _: print(flush=True))
 """
 
@@ -196,13 +196,14 @@ def test_real_kills_at_twenty_random_moments(tmp_path):
 
 
 @pytest.mark.parametrize("room", [3000, 40_000])
+@pytest.mark.slow
 def test_a_full_disk(tmp_path, room):
     """A limit on file sizes makes writes fail part way, as a full disk does."""
     pytest.importorskip("resource")
     fill = f"""
 import resource, threading, time, pathlib
 def fill():
-    while not pathlib.Path(sys.argv[1], "best").exists():
+    while not all(pathlib.Path(sys.argv[1], name).exists() for name in ("best", "progress.csv")):
         time.sleep(0.01)
     resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))
 threading.Thread(target=fill, daemon=True).start()

@@ -157,6 +157,7 @@ class Reporting(gymnasium.Wrapper):
         return super().step(action)
 
 
+@pytest.mark.slow
 def test_a_wrappers_stats_cross_processes_in_a_users_script(tmp_path):
     env = SubprocVecEnv([partial(Reporting, number) for number in (1, 5)], "spawn")
     ppo = PPO("MultiInputPolicy", env, n_steps=4, batch_size=8, n_epochs=1)

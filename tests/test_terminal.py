@@ -160,6 +160,7 @@ def test_an_unusable_terminal_names_the_alternatives(terminal, options, message)
     assert b"leave out --terminal for a window, or record with --gif" in user.output
 
 
+@pytest.mark.slow
 def test_live_training_pauses_saves_and_outlives_its_viewer(terminal):
     user = terminal("train", "maze", "--time", "9m", "--render", "terminal", "--out", "run")
     user.expect("steps/s")

@@ -14,10 +14,7 @@ Tone = Literal["plain", "good", "bad", "dim"]
 
 class Line(NamedTuple):
     text: str
-    tone: CURVE_TITLE = "success, 0 to 100%"
-
-
-Tone = "plain"
+    tone: Tone = "plain"
 
 
 class Thumbnail(NamedTuple):

@@ -16,7 +16,8 @@ def unknown_name(
 ) -> InputError:
     """The error for a name that is not in `known`, with the nearest one suggested."""
     choices = list(known)
-    nearest = get_close_matches(str(name).lower(), choices, n=1)
+    lowered = {choice.lower(): choice for choice in choices}
+    nearest = [lowered[match] for match in get_close_matches(str(name).lower(), lowered, n=1)]
     if nearest and not list_all:
         return InputError(f"unknown {kind} {name!r}: did you mean {nearest[0]!r}?")
     hint = f"did you mean {nearest[0]!r}? " if nearest else ""

@@ -28,7 +28,7 @@ class NetworkConfig(Settings):
     metrics: Embedder = Embedder()
     cursor: Embedder = Embedder()
     previous_action: Embedder = Embedder()
-    merger: Literal["concat", "sum"] = "sum"
+    merger: Literal["concat", "sum"] = "concat"
     middleware: Literal["dense", "resconv", "lstm"] = "resconv"
     width: int = Field(16, ge=1, le=1024)  # channels, or units in a layer
     depth: int = Field(2, ge=1, le=16)  # layers of middleware

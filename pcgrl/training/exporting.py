@@ -84,10 +84,10 @@ def _traced(model: Model) -> Any:
     with _quietly():
         program = torch.onnx.export(
             _Actor(model.network).eval(),
-            (inputs,),
+            kwargs={"inputs": inputs},
             input_names=list(inputs),
             output_names=list(_OUTPUTS)[: 1 + bool(config.memory_shape)],
-            dynamic_shapes=(axes,),
+            dynamic_shapes={"inputs": axes},
             dynamo=True,
             external_data=False,
             verbose=False,

@@ -90,8 +90,8 @@ class ResidualConvolutions(nn.Module):
         super().__init__()
         width, summary = config.width, config.width + numbers
         self._sums = config.merger == "sum"
-        # Concatenating and then mixing channels equals mixing each side, at a part of the cost.
-        self.project = nn.Identity() if self._sums else nn.Linear(channels, width)
+        # Concatenated inputs reach the cells through `context`, and are not copied to each one.
+        self.project = nn.Identity() if channels == width else nn.Linear(channels, width)
         self.lstm = Lstm(summary, width) if config.middleware == "lstm" else None
         self.context = nn.Linear(summary + width * bool(self.lstm), width)
         self.layers = nn.ModuleList(Convolution(width, width) for _ in range(config.depth))

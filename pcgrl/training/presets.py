@@ -20,7 +20,7 @@ _CURSOR: dict[str, Any] = {
 }
 
 _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
-    "wide": {"envs": 128, "network.map.kind": "conv", "network.merger": "sum"},
+    "wide": {"envs": 128, "network.map.kind": "conv", "network.merger": "concat"},
     "narrow": _CURSOR | {"ppo.ent_coef": 0.1, "edit_cost": 0.05, "steps_per_cell": 8},
     "turtle": _CURSOR | {"ppo.ent_coef": 0.06, "edit_cost": 0.1},
 }
