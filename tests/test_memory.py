@@ -99,9 +99,9 @@ def test_only_a_recurrent_policy_learns_a_task_that_needs_memory(tmp_path, middl
         "options.random_tile": False, "targets": {"regions": "0..", "path_length": 9},
         "steps_per_cell": 1, "envs": 32, "reward_scale": 0.03, "evaluations": 1, "eval_episodes": 1,
         "network": {"middleware": middleware, "sees": "tiles", "view": 1, "width": 16},
-        "optimizer.learning_rate": 0.01, "ppo": {"n_steps": 6, "ent_coef": 0.1, "gamma": 0},
+        "optimizer.learning_rate": 0.01, "ppo": {"n_steps": 6, "ent_coef": 0.1, "gamma": 0, "batch_size": 64},
     }  # fmt: skip
-    pcgrl.train("binary", "narrow", size="3x1", budget=1, steps=20_000, threads=1, out=tmp_path,
+    pcgrl.train("binary", "narrow", size="3x1", budget=1, steps=25_000, threads=1, out=tmp_path,
                 settings=settings, hooks=[ObeyTheFirstCell()])  # fmt: skip
     model = load_model(tmp_path / "latest")
     (engine,) = fresh_blocks(model.task.cut_at(1), 0, 500, False)

@@ -9,8 +9,6 @@ _CURSOR: dict[str, Any] = {
     "envs": 256,
     "precision": "float32",
     "reward_scale": 0.3,
-    "network.map.kind": "raw",
-    "network.merger": "concat",
     "network.middleware": "dense",
     "network.width": 128,
     "optimizer.learning_rate": 2e-3,
@@ -20,7 +18,7 @@ _CURSOR: dict[str, Any] = {
 }
 
 _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
-    "wide": {"envs": 128, "network.map.kind": "conv", "network.merger": "concat"},
+    "wide": {"envs": 128},
     "narrow": _CURSOR | {"ppo.ent_coef": 0.1, "edit_cost": 0.05, "steps_per_cell": 8},
     "turtle": _CURSOR | {"ppo.ent_coef": 0.06, "edit_cost": 0.1},
 }
@@ -31,7 +29,7 @@ _BY_PROBLEM: dict[str, dict[str, Any]] = {
 }
 
 # With less entropy, or a dearer edit, it learns to keep every tile.
-_NARROW_MAZES = {"ppo.ent_coef": 0.2, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "edit_cost": 0.3}
+_NARROW_MAZES = {"ppo.ent_coef": 0.15, "edit_cost": 0.2, "network.view": 7}
 
 _BY_PAIRING: dict[str, dict[str, Any]] = {
     "maze-narrow": _NARROW_MAZES,
@@ -54,11 +52,11 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
         | _BY_PROBLEM.get(task.problem.name, {})
         | _BY_PAIRING.get(task.name, {})
     )
-    chosen = settings | dict(given or {})
-    plain = "dense" if chosen["network.merger"] == "sum" else "raw"
+    given = given or {}
+    plain = "dense" if given.get("network.merger") == "sum" else "raw"
     if representation.has_cursor:
         settings["network.map.kind"] = plain
-    if chosen.get("network.sees") != "tiles":
+    if given.get("network.sees") != "tiles":
         settings["network.metrics.kind"] = plain
     if representation.steers_cursor:
         settings["network.cursor.kind"] = plain

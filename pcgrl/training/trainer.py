@@ -99,7 +99,7 @@ def train(
             cleanup.enter_context(runs.locked(plan.folder))
             start = read_checkpoint(plan) if resume else start
         clock = RunClock(plan.config.time, plan.config.steps, start.bookmark.seconds, start.steps)
-        if start.best_score is not None and clock.fraction >= 1:
+        if start.model and start.model.score is not None and clock.fraction >= 1:
             on_message(
                 "This run is complete. To train it further, give a longer --time or --steps."
             )
