@@ -93,13 +93,15 @@ class ObeyTheFirstCell(pcgrl.Hooks):
 
 
 @pytest.mark.parametrize(("middleware", "low", "high"), [("lstm", 0.95, 1), ("dense", 0, 0.8)])
+@pytest.mark.slow
 def test_only_a_recurrent_policy_learns_a_task_that_needs_memory(tmp_path, middleware, low, high):
     # The cursor passes three cells, seeing one at a time.
     settings = {
         "options.random_tile": False, "targets": {"regions": "0..", "path_length": 9},
         "steps_per_cell": 1, "envs": 32, "reward_scale": 0.03, "evaluations": 1, "eval_episodes": 1,
         "network": {"middleware": middleware, "sees": "tiles", "view": 1, "width": 16},
-        "optimizer.learning_rate": 0.01, "ppo": {"n_steps": 6, "ent_coef": 0.1, "gamma": 0, "batch_size": 64},
+        "optimizer.learning_rate": 0.01,
+        "ppo": {"n_steps": 6, "ent_coef": 0.1, "gamma": 0, "batch_size": 64},
     }  # fmt: skip
     pcgrl.train("binary", "narrow", size="3x1", budget=1, steps=25_000, threads=1, out=tmp_path,
                 settings=settings, hooks=[ObeyTheFirstCell()])  # fmt: skip

@@ -19,9 +19,14 @@ from pcgrl.storage import append_whole, write_atomically
 STEPS_COLUMN = "time/total_timesteps"
 
 
-def open_logger(folder: Path, steps: int) -> Logger:
+class RunLogger(Logger):
     """Logs that go on from `steps`. What an earlier trainer wrote beyond that is dropped."""
-    return Logger(str(folder), [_ProgressFile(folder / PROGRESS, steps), _Events(folder, steps)])
+
+    def __init__(self, folder: Path, steps: int) -> None:
+        table = _ProgressFile(folder / PROGRESS, steps)
+        self.logged_steps = table.last_steps
+        # TensorBoard first, so that after a kill it has every line that the table has.
+        super().__init__(str(folder), [_Events(folder, table.last_steps), table])
 
 
 def record_stats(logger: Logger, stats: Stats) -> dict[str, float]:
@@ -55,10 +60,13 @@ class _ProgressFile(KVWriter):
     def __init__(self, path: Path, steps: int) -> None:
         self._path = path
         self._columns: list[str] = []
+        self.last_steps = 0
         if path.exists():
             self._columns, rows = self._read()
             try:
-                self._rewrite([row for row in rows if float(row[STEPS_COLUMN]) <= steps])
+                kept = [row for row in rows if int(row[STEPS_COLUMN]) <= steps]
+                self._rewrite(kept)
+                self.last_steps = int(kept[-1][STEPS_COLUMN]) if kept else 0
             except (KeyError, TypeError, ValueError):
                 raise InputError(f"{path} is damaged: move it away, and resume again") from None
 

@@ -1,5 +1,6 @@
 """The callback that ends a run on time, and reports how it is going."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ class ReportCallback(BaseCallback):
         self.listeners = listeners
         self.stats: dict[str, float] = {}
         self._recent: deque[tuple[float, ...]] = deque(maxlen=RECENT_EPISODES)
-        self._reported = clock.elapsed
+        self._reported, self.logged_steps = -math.inf if clock.steps else 0.0, 0
         self._finished: set[int] = set()  # the envs that have ended an episode
 
     def _on_step(self) -> bool:
@@ -67,7 +68,9 @@ class ReportCallback(BaseCallback):
 
     def _on_rollout_start(self) -> None:
         evaluated = "eval/success_rate" in self.logger.name_to_value
-        if evaluated or self._clock.elapsed - self._reported >= REPORT_SECONDS:
+        is_due = self._clock.elapsed - self._reported >= REPORT_SECONDS
+        # A resumed run logs its first step at once, unless the earlier trainer did.
+        if (evaluated or is_due) and self._clock.steps > self.logged_steps:
             self._report()
 
     def _on_training_end(self) -> None:

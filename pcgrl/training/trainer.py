@@ -21,7 +21,7 @@ from pcgrl.training.algorithm import make_ppo
 from pcgrl.training.checkpoints import CheckpointCallback
 from pcgrl.training.clock import RunClock
 from pcgrl.training.live import LiveCallback, open_view, unless_covered
-from pcgrl.training.logs import open_logger
+from pcgrl.training.logs import RunLogger
 from pcgrl.training.model import Bookmark, Model
 from pcgrl.training.networks import Network
 from pcgrl.training.optimizers import restore_optimizer
@@ -164,7 +164,8 @@ def _learn(
 
     with ExitStack() as cleanup:
         cleanup.callback(env.close)
-        ppo.set_logger(open_logger(folder, start.steps))
+        ppo.set_logger(logger := RunLogger(folder, start.steps))
+        report.logged_steps = logger.logged_steps
         cleanup.callback(ppo.logger.close)
         ppo.learn(
             config.steps - start.steps if config.steps else _UNBOUNDED_STEPS,
