@@ -56,10 +56,10 @@ def test_latest_comes_from_rank_zero_only():
 
 def test_memory_is_bounded_when_nobody_collects():
     stats = Stats()
+    tally = stats.tally(["t"])
     for value in range(1000):
         stats.report("h", np.full(100, value), "histogram")
-        stats.report_table(("t",), np.array([[value]]))
-    assert len(stats._tables) < 256
+        tally += value, 1
     assert (len(stats.read()["h"]), stats.read()["t"]) == (HISTOGRAM_VALUES, 499.5)
 
 

@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from pcgrl.core.arrays import Floats
 from pcgrl.core.errors import InputError, one_of
 
 AGGREGATIONS = ("average", "sum", "histogram", "latest")
 HISTOGRAM_VALUES = 10_000  # a histogram keeps this many of its newest values
-_MOST_WAITING_TABLES = 256
 
 
 @dataclass
@@ -43,7 +41,7 @@ class Stats:
     def __init__(self, first_rank: int = 0) -> None:
         self.first_rank = first_rank  # the rank of row 0
         self._stats: dict[str, _Stat] = {}
-        self._tables: list[tuple[tuple[str, ...], NDArray[Any]]] = []
+        self._tallies: list[tuple[Sequence[str], Floats]] = []
 
     def report(
         self,
@@ -62,15 +60,14 @@ class Stats:
             values = np.broadcast_to(values, ranks.shape)[ranks == 0]
         stat.add(float(values.sum()), len(values), values)
 
-    def report_table(self, names: tuple[str, ...], table: NDArray[Any]) -> None:
-        """Averages of many names at once, from `table[sample, name]`, which it keeps. Cheap."""
-        self._tables.append((names, table))
-        if len(self._tables) >= _MOST_WAITING_TABLES:
-            self._fold_tables()
+    def tally(self, names: Sequence[str]) -> Floats:
+        """Averages for compiled code: it adds each name's value to the array, and 1 to its end."""
+        self._tallies.append((names, np.zeros(len(names) + 1)))
+        return self._tallies[-1][1]
 
     def read(self) -> dict[str, float | Floats]:
         """What has been reported since the last `collect`. A histogram is an array of values."""
-        self._fold_tables()
+        self._fold_tallies()
         return {name: stat.value() for name, stat in self._stats.items() if stat.count}
 
     def collect(self) -> dict[str, float | Floats]:
@@ -79,7 +76,7 @@ class Stats:
 
     def take(self) -> "Stats":
         """Move the reports into a new Stats, such as to send them to another process."""
-        self._fold_tables()
+        self._fold_tallies()
         taken = Stats(self.first_rank)
         taken._stats = self._stats
         self._stats = {name: _Stat(stat.aggregation) for name, stat in taken._stats.items()}
@@ -90,7 +87,7 @@ class Stats:
         """The reports of workers that are listed by rank."""
         merged = cls()
         for rank, worker in enumerate(workers):
-            worker._fold_tables()
+            worker._fold_tallies()
             for name, stat in worker._stats.items():
                 if rank == 0 or stat.aggregation != "latest":
                     merged._stat(name, stat.aggregation).add(stat.total, stat.count, stat.newest)
@@ -108,12 +105,12 @@ class Stats:
             raise InputError(f"stat {name!r} is a {stat.aggregation}, not a {aggregation}")
         return stat
 
-    def _fold_tables(self) -> None:
-        tables, self._tables = self._tables, []
-        for names in dict.fromkeys(names for names, _ in tables):
-            joined = np.concatenate([table for each, table in tables if each == names])
-            for name, total in zip(names, joined.sum(axis=0).tolist(), strict=True):
-                self._stat(name, "average").add(total, len(joined), joined[:0, 0])
+    def _fold_tallies(self) -> None:
+        for names, sums in self._tallies:
+            *totals, count = sums.tolist()
+            sums[:] = 0
+            for name, total in zip(names, totals, strict=True):
+                self._stat(name, "average").add(total, int(count), sums[:0])
 
 
 def checked_name(kind: str, name: object) -> str:

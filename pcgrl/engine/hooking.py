@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pcgrl.core import Hooks, InputError, Stats, Step
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
 from pcgrl.core.stats import checked_name, finite_numbers
+from pcgrl.engine.stepping import add_to_tally
 
 if TYPE_CHECKING:
     from pcgrl.engine.batch import Engine
@@ -32,10 +33,8 @@ class HookRunner:
             for name in ("before_edit", "after_edit", "after_episode")
         )
         self._engine = engine
-        self.stat_names = (
-            tuple(f"metrics/{name}" for name in engine.task.problem.metric_names),
-            tuple(f"reward/{name}" for name in engine.term_names),
-        )
+        metrics = [f"metrics/{name}" for name in engine.task.problem.metric_names]
+        self.tally = engine.stats.tally([*metrics, *(f"reward/{n}" for n in engine.term_names)])
         self.pending: list[tuple[str, Floats]] = []
         # The terms that the problem does not have: name -> [row]
         self.own_terms: dict[str, Floats] = {}
@@ -123,9 +122,8 @@ class _Step:
         self.stats.report(name, self._per_level(f"stat {name!r}", value), aggregation, self._rows)
 
     def report_metrics_and_rewards(self) -> None:
-        engine, rows, (metrics, rewards) = self._engine, self._rows, self._runner.stat_names
-        engine.stats.report_table(metrics, engine.values.take(rows, 0))
-        engine.stats.report_table(rewards, engine.term_totals.take(rows, 0))
+        engine, rows = self._engine, self._rows
+        add_to_tally(rows, engine.values, engine.term_totals, self._runner.tally)
         for name, totals in self._runner.own_totals.items():
             engine.stats.report(f"reward/{name}", totals[rows])
 

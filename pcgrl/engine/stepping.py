@@ -130,3 +130,14 @@ def count_step(
         ended[count] = row
         count += terminated[row] or truncated[row]
     return count
+
+
+@kernel
+def add_to_tally(rows: Ints, values: Ints, term_totals: Floats, tally: Floats) -> None:
+    metrics = values.shape[1]
+    for row in rows:
+        for metric in range(metrics):
+            tally[metric] += values[row, metric]
+        for term in range(term_totals.shape[1]):
+            tally[metrics + term] += term_totals[row, term]
+    tally[-1] += len(rows)
