@@ -23,9 +23,9 @@ def rollout(engine: Engine, policy: Policy) -> Iterator[Ints]:
         while len(rows):
             agents = engine.agents_of(rows)
             weights = policy.action_weights(engine, agents)
-            flat = choose(engine.streams, agents // task.agents, weights)
-            actions = task.representation.unflatten(task.size, len(task.problem.tiles), flat)
-            engine.step(actions.reshape(len(rows), -1), rows)
+            drawn_by = rows.repeat(task.agents * task.representation.draws)
+            flat = choose(engine.streams, drawn_by, weights.reshape(len(drawn_by), -1))
+            engine.step(task.unflatten(flat), rows)
             ended = engine.terminated[rows] | engine.truncated[rows]
             policy.forget(engine.agent_ids(engine.agents_of(rows[ended])))
             acted, rows = rows, rows[~ended]

@@ -74,7 +74,7 @@ class _Trial:
 
 @kernel
 def _propose(
-    grids: Bytes, locks: Flags, traits: Flags, streams: Streams, rows: Ints, swaps: Ints
+    grids: Bytes, locks: Flags, traits: Ints, streams: Streams, rows: Ints, swaps: Ints
 ) -> None:
     """A random cell, and a random tile that is worth placing there (its own, if none is)."""
     height, width = grids.shape[1:]
@@ -82,12 +82,13 @@ def _propose(
         grid = grids[row]
         x, y = below(streams, row, width), below(streams, row, height)
         tiles = placeable_tiles(grid, locks[row], traits, spent_tiles(grid, traits), x, y)
-        chosen, seen = int(grid[y, x]), 0
-        for tile in range(len(traits)):
+        chosen, seen, tile = int(grid[y, x]), 0, 0
+        while tiles >> tile:
             if (tiles >> tile) & 1:
                 seen += 1
                 if below(streams, row, seen) == 0:
                     chosen = tile
+            tile += 1
         swaps[row, 0], swaps[row, 1] = y * width + x, chosen
 
 

@@ -12,13 +12,18 @@ PROBLEMS = {
     "binary": "Binary",
     "platformer": "Platformer",
     "ddave": "DDave",
+    "zelda": "Zelda",
+    "sokoban": "Sokoban",
+    "dungeon": "Dungeon",
+    "sidescroller": "Sidescroller",
 }
+ALIASES = {"mdungeon": "dungeon", "smb": "sidescroller"}  # gym-pcgrl's names
 
 
 def get_problem(problem: str | Problem) -> Problem:
     if isinstance(problem, Problem):
         return problem
-    return _built_in(one_of("problem", problem, PROBLEMS))
+    return _built_in(one_of("problem", ALIASES.get(str(problem).lower(), problem), PROBLEMS))
 
 
 @functools.cache

@@ -2,16 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from pcgrl.core import Metric, Range, Size
-from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
-from pcgrl.kernels.compiler import kernel
-from pcgrl.kernels.streams import uniform
+from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.problems.noise import draw_noise
 from pcgrl.problems.platformer import Platformer, PlatformRules
-
-_START_SHARES = (0.5, 0.3, 0.02, 0.02, 0.04, 0.02, 0.1)
-_THRESHOLDS = np.cumsum(_START_SHARES)[:-1]
 
 
 class DDave(PlatformRules):
@@ -34,15 +28,4 @@ class DDave(PlatformRules):
     )
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        _draw_noise(grids, streams, rows, _THRESHOLDS)
-
-
-@kernel
-def _draw_noise(grids: Bytes, streams: Streams, rows: Ints, thresholds: Floats) -> None:
-    for row in rows:
-        for y in range(grids.shape[1]):
-            for x in range(grids.shape[2]):
-                drawn, tile = uniform(streams, row), 0
-                for threshold in thresholds:
-                    tile += drawn >= threshold
-                grids[row, y, x] = tile
+        draw_noise(self, grids, streams, rows)

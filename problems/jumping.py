@@ -1,16 +1,13 @@
 """The move of platformer and ddave, and the exact search over it."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Cells, Ints
+from pcgrl.core.arrays import Bytes
 from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.exploring import NOWHERE, Search, explore
 
 EMPTY, SOLID, PLAYER, EXIT, DIAMOND, KEY, SPIKE = range(7)
 WAIT, LEFT, RIGHT, JUMP = range(4)
-UNSEEN = -1
-NO_WIN = -1
 # A search state is `cell * STATES_PER_CELL + has_key * WITH_KEY + air`, with air in 0..2.
 STATES_PER_CELL, WITH_KEY = 8, 4
 
@@ -47,67 +44,28 @@ def advance(grid: Bytes, x: int, y: int, air: int, move: int) -> tuple[int, int,
     return x, y, 0, jumped
 
 
-class Search(NamedTuple):
-    """Scratch space for one size of level. All but `queue` are indexed by state."""
-
-    queue: Cells
-    length: Cells  # fewest moves to the state, or UNSEEN
-    jumps: Cells  # fewest jumps among the routes of that length
-    came_from: Cells  # previous state * 4 + move
-
-
-@kernel
-def new_search(height: int, width: int) -> Search:
-    scratch = np.empty((4, height * width * STATES_PER_CELL), np.int32)
-    return Search(scratch[0], scratch[1], scratch[2], scratch[3])
+@lean_kernel
+def _follow(grid: Bytes, state: int, move: int) -> tuple[int, int]:
+    y, x = _cell_of(grid, state)
+    x, y, air, jumped = advance(grid, x, y, state & (WITH_KEY - 1), move)
+    tile = grid[np.uintp(y), np.uintp(x)]
+    key = WITH_KEY if tile == KEY else state & WITH_KEY
+    after = (y * grid.shape[1] + x) * STATES_PER_CELL + key + air
+    return NOWHERE if tile == SPIKE else after, int(jumped)
 
 
 @lean_kernel
-def explore(search: Search, grid: Bytes, player: int) -> tuple[int, int]:
-    """Visit all that the player can reach from the cell `y * width + x`.
+def _has_won(grid: Bytes, state: int) -> bool:
+    return bool(state & WITH_KEY and grid[_cell_of(grid, state)] == EXIT)
 
-    Returns how many states are in the queue, and the best winning one or NO_WIN.
-    """
-    queue, length, jumps, came_from = search
-    width = grid.shape[1]
-    for state in range(len(length)):
-        length[state] = UNSEEN
-    queue[0] = player * STATES_PER_CELL
-    length[queue[0]] = jumps[queue[0]] = 0
-    head, tail, win = 0, 1, NO_WIN
-    while head < tail:
-        state = queue[head]
-        head += 1
-        y, x = divmod(state // STATES_PER_CELL, width)
-        if state & WITH_KEY and grid[y, x] == EXIT:
-            if win == NO_WIN or (length[state] == length[win] and jumps[state] < jumps[win]):
-                win = state
-            continue
-        for move in range(4):
-            new_x, new_y, air, jumped = advance(grid, x, y, state % WITH_KEY, move)
-            tile = grid[np.uintp(new_y), np.uintp(new_x)]
-            if tile == SPIKE:
-                continue
-            key = WITH_KEY if tile == KEY else state & WITH_KEY
-            after = np.uintp((new_y * width + new_x) * STATES_PER_CELL + key + air)
-            if length[after] == UNSEEN:
-                length[after], queue[tail] = length[state] + 1, after
-                tail += 1
-            elif length[after] <= length[state] or jumps[after] <= jumps[state] + jumped:
-                continue
-            jumps[after], came_from[after] = jumps[state] + jumped, state * 4 + move
-    return tail, win
+
+@lean_kernel
+def _cell_of(grid: Bytes, state: int) -> tuple[int, int]:
+    y = int(np.uint32(state // STATES_PER_CELL) // np.uint32(grid.shape[1]))
+    return y, state // STATES_PER_CELL - y * grid.shape[1]
 
 
 @kernel
-def winning_moves(grid: Bytes, player: int) -> tuple[Ints, bool]:
-    """The moves of the best win (none if there is none), and whether the key is in reach."""
-    search = new_search(grid.shape[0], grid.shape[1])
-    reached, state = explore(search, grid, player)
-    got_key = False
-    for index in range(reached):
-        got_key |= search.queue[index] & WITH_KEY != 0
-    moves = np.zeros(0 if state == NO_WIN else search.length[state], np.int64)
-    for index in range(len(moves) - 1, -1, -1):
-        state, moves[index] = divmod(search.came_from[state], 4)
-    return moves, got_key
+def reach(search: Search, grid: Bytes, player: int) -> tuple[int, int]:
+    """`explore` all that the player can reach from the cell `y * width + x`."""
+    return explore(search, grid, player * STATES_PER_CELL, 4, _follow, _has_won, True)

@@ -9,10 +9,9 @@ from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.kernels.streams import below, uniform
 from pcgrl.problems.grid import REGION_PLANES, Board, draw_region_planes, flood, load, new_board
+from pcgrl.problems.walking import MOVES, SOLID, STEPS, tile_at
 
-EMPTY, SOLID = 0, 1
 _BLOCKING = 1 << SOLID
-_STEPS = {"l": (-1, 0), "r": (1, 0), "u": (0, -1), "d": (0, 1)}
 _ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END = range(3, 7)
 _NO_PATH = "no two empty cells touch, so there is no entrance and exit"
 
@@ -21,8 +20,8 @@ class MazeRules(Problem):
     """The tiles, measures and moves that maze and binary share."""
 
     default_size = Size(14, 14)
-    tiles = (Tile("empty", "."), Tile("solid", "#", solid=True))
-    moves = {"l": "left", "r": "right", "u": "up", "d": "down"}
+    tiles = (Tile("empty", ".", start=0.5), Tile("solid", "#", start=0.5, solid=True))
+    moves = MOVES
     planes = (*REGION_PLANES, "on_path", "bottleneck", "from_nearer_end", "path_end")
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
@@ -34,7 +33,7 @@ class MazeRules(Problem):
         path = _shortest_path(grid.copy())
         if len(path) < 2:
             return Verdict("unplayable", _NO_PATH)
-        letters = {step: letter for letter, step in _STEPS.items()}
+        letters = {step: letter for letter, step in STEPS.items()}
         moves = "".join(letters[dx, dy] for dx, dy in np.diff(path, axis=0).tolist())
         return self.proven(grid, moves)
 
@@ -46,9 +45,9 @@ class MazeRules(Problem):
         return PlayState(x, y, memory=tuple(path[-1].tolist()))
 
     def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
-        dx, dy = _STEPS[move]
+        dx, dy = STEPS[move]
         x, y = state.x + dx, state.y + dy
-        if not (0 <= y < grid.shape[0] and 0 <= x < grid.shape[1]) or grid[y, x] == SOLID:
+        if tile_at(grid, x, y) == SOLID:
             return state
         return PlayState(x, y, "won" if (x, y) == state.memory else "playing", state.memory)
 

@@ -6,24 +6,21 @@ from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.core.play import Outcome
 from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.exploring import NO_WIN, Search, moves_to, new_search, step_back
 from pcgrl.problems.grid import REGION_PLANES, count_regions, draw_region_planes, load, new_board
 from pcgrl.problems.jumping import (
     DIAMOND,
     EXIT,
     JUMP,
     KEY,
-    NO_WIN,
     PLAYER,
     SOLID,
     SPIKE,
     STATES_PER_CELL,
     WITH_KEY,
-    Search,
     advance,
-    explore,
     is_solid,
-    new_search,
-    winning_moves,
+    reach,
 )
 from pcgrl.problems.ledges import draw_ledges
 
@@ -52,19 +49,20 @@ class PlatformRules(Problem):
 
     def solve(self, grid: Bytes) -> Verdict:
         try:
-            (x, y), key, way_out = (self._only(grid, tile) for tile in (PLAYER, KEY, EXIT))
+            (x, y), key, way_out = (self.only(grid, tile) for tile in (PLAYER, KEY, EXIT))
         except InputError as error:
             return Verdict("unplayable", str(error))
-        moves, got_key = winning_moves(grid.copy(), y * grid.shape[1] + x)
-        if len(moves):
-            return self.proven(grid, "".join(_LETTERS[move] for move in moves))
-        if got_key:
+        search = new_search(grid.size * STATES_PER_CELL)
+        reached, win = reach(search, grid.copy(), y * grid.shape[1] + x)
+        if win != NO_WIN:
+            return self.proven(grid, "".join(_LETTERS[move] for move in moves_to(search, win)))
+        if (search.queue[:reached] & WITH_KEY).any():
             reason = f"the exit at {way_out[0]},{way_out[1]} cannot be reached with the key"
             return Verdict("unplayable", reason)
         return Verdict("unplayable", f"the key at {key[0]},{key[1]} cannot be reached")
 
     def begin(self, grid: Bytes) -> PlayState:
-        return PlayState(*self._only(grid, PLAYER), memory=(0, 0))
+        return PlayState(*self.only(grid, PLAYER), memory=(0, 0))
 
     def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
         air, has_key = state.memory
@@ -78,25 +76,19 @@ class PlatformRules(Problem):
             outcome = "won"
         return PlayState(x, y, outcome, (air, has_key))
 
-    def _only(self, grid: Bytes, tile: int) -> tuple[int, int]:
-        ys, xs = np.nonzero(grid == tile)
-        if len(xs) != 1:
-            raise InputError(f"it needs exactly one {self.tiles[tile].name}, and has {len(xs)}")
-        return int(xs[0]), int(ys[0])
-
 
 class Platformer(PlatformRules):
     name = "platformer"
     summary = "ledges, spikes, a key and an exit, with jumps between"
     default_size = Size(16, 9)
     tiles = (
-        Tile("empty", "."),
-        Tile("solid", "#", solid=True),
-        Tile("player", "@", unique=True, grounded=True),
-        Tile("exit", "E", unique=True, grounded=True),
-        Tile("diamond", "$", collectible=True),
-        Tile("key", "k", unique=True, collectible=True),
-        Tile("spike", "^", grounded=True),
+        Tile("empty", ".", start=0.5),
+        Tile("solid", "#", start=0.3, solid=True),
+        Tile("player", "@", start=0.02, unique=True, grounded=True),
+        Tile("exit", "E", start=0.02, unique=True, grounded=True),
+        Tile("diamond", "$", start=0.04, collectible=True),
+        Tile("key", "k", start=0.02, unique=True, collectible=True),
+        Tile("spike", "^", start=0.1, grounded=True),
     )
     metrics = (
         Metric("players", Range(1, 1), weight=3),
@@ -119,7 +111,7 @@ class Platformer(PlatformRules):
 @kernel
 def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
     height, width = grids.shape[1:]
-    board, search = new_board(height, width), new_search(height, width)
+    board, search = new_board(height, width), new_search(height * width * STATES_PER_CELL)
     counts, places = np.empty(7, np.int64), np.empty(7, np.int64)
     for row in rows:
         grid, out = grids[row], values[row]
@@ -136,9 +128,9 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         complete = counts[EXIT] == 1 and counts[KEY] == 1
         if counts[PLAYER] != 1 or not (complete or planes.size):
             continue
-        reached, win = explore(search, grid, places[PLAYER])
+        reached, win = reach(search, grid, places[PLAYER])
         if complete and win != NO_WIN:
-            out[_SOLUTION_LENGTH], out[_JUMPS] = search.length[win], search.jumps[win]
+            out[_SOLUTION_LENGTH], out[_JUMPS] = search.length[win], search.tally[win]
             out[_OUT_OF_REACH] = 0
         elif complete:
             gap = _gap(search, reached, width, places[KEY], places[EXIT])
@@ -191,7 +183,7 @@ def _draw_reach(search: Search, reached: int, win: int, planes: Bytes) -> None:
         planes[y, x, _REACHED_WITH_KEY if state & WITH_KEY else _REACHED] = PLANE_ON
     state = win
     while state != NO_WIN and search.length[state] > 0:
-        state, move = divmod(search.came_from[state], 4)
+        state, move = step_back(search, state)
         y, x = divmod(state // STATES_PER_CELL, width)
         planes[y, x, _ROUTE_WITH_KEY if state & WITH_KEY else _ROUTE] = PLANE_ON
         if move == JUMP:

@@ -11,6 +11,9 @@ REPRESENTATIONS = {
     "narrow": "Narrow",
     "turtle": "Turtle",
     "wide": "Wide",
+    "narrowcast": "NarrowCast",
+    "narrowmulti": "NarrowMulti",
+    "turtlecast": "TurtleCast",
 }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from pcgrl.core import Representation, Size
 from pcgrl.core.arrays import Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel
-from pcgrl.kernels.streams import below
+from pcgrl.representations.brushes import hop
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,8 @@ class Narrow(Representation):
         _act(size.width, size.height, self.random_tile, actions, rows, cursors, streams, edits)
 
     def useful_actions(self, size: Size, placeable: Flags, cursors: Ints) -> Flags:
-        return np.concatenate([np.ones((len(cursors), 1), bool), placeable[:, 0]], axis=1)
+        keep = np.ones((*placeable.shape[:2], 1), bool)
+        return np.concatenate([keep, placeable], axis=2).reshape(len(cursors), -1)
 
     def first_cursor_is_random(self) -> bool:
         return self.random_tile
@@ -46,10 +47,6 @@ def _act(
     edits: Ints,
 ) -> None:
     for i, row in enumerate(rows):
-        x, y = cursors[row, 0], cursors[row, 1]
-        edits[row, 0, 0], edits[row, 0, 1], edits[row, 0, 2] = x, y, actions[i, 0] - 1
-        if random_tile:
-            x, y = below(streams, row, width), below(streams, row, height)
-        else:
-            y, x = divmod((y * width + x + 1) % (width * height), width)
-        cursors[row, 0], cursors[row, 1] = x, y
+        edits[row, 0, 0], edits[row, 0, 1] = cursors[row, 0], cursors[row, 1]
+        edits[row, 0, 2] = actions[i, 0] - 1
+        hop(width, height, random_tile, cursors, streams, row)

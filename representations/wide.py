@@ -10,10 +10,11 @@ from pcgrl.core.arrays import Flags, Ints, Streams
 
 @dataclass(frozen=True)
 class Wide(Representation):
-    """An action is (x, y, tile). Flat, it is `(y * width + x) * tile_count + tile`."""
+    """An action is (x, y, tile)."""
 
     name = "wide"
     summary = "place any tile on any cell"
+    flat_order = "(y * width + x) * tiles + tile"
     has_cursor = False
 
     def action_sizes(self, size: Size, tile_count: int) -> tuple[int, ...]:

@@ -42,6 +42,12 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
     raise InputError(f"{name} must be a whole number, {allowed}; got {value!r}")
 
 
+def checked_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be a bool; got {value!r}")
+    return value
+
+
 def checked_seed(seed: object) -> int:
     return whole_number("seed", seed, 0, MAX_SEED)
 

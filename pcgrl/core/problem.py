@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -32,6 +32,7 @@ class Problem(Hooks, ABC):
     moves: Mapping[str, str]  # letter in a solution -> name
     planes: tuple[str, ...] = ()  # what `measure` can tell a policy about each cell
     side_view: bool = False  # how pictures show it
+    walled: bool = True  # False: there is air below the last row
     goal_bonus: float = 10.0
 
     @abstractmethod
@@ -63,12 +64,48 @@ class Problem(Hooks, ABC):
     def after_episode(self, step: Step) -> None:
         step.report_metrics_and_rewards()
 
+    def during_play(self, grid: Bytes, states: Sequence[PlayState]) -> Bytes:
+        """The level after `states`, without the player."""
+        now = grid.copy()
+        now[self._holding(grid, "player")] = 0
+        for x, y in _inside(grid, states):
+            if self.tiles[now[y, x]].collectible:
+                now[y, x] = 0
+        return now
+
+    def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
+        """How the player stands after `states`, a few words to a line."""
+        taken = grid[self.during_play(grid, states) != grid]
+        return [
+            f"{tile.name} {(taken == number).sum()} of {(grid == number).sum()}"
+            for number, tile in enumerate(self.tiles)
+            if tile.collectible and number in grid
+        ]
+
+    def only(self, grid: Bytes, tile: int) -> tuple[int, int]:
+        """The (x, y) of a tile. Raises InputError unless there is exactly one."""
+        name = self.tiles[tile].name
+        ys, xs = np.nonzero(self._holding(grid, name))
+        if len(xs) != 1:
+            raise InputError(f"it needs exactly one {name}, and has {len(xs)}")
+        return int(xs[0]), int(ys[0])
+
+    def _holding(self, grid: Bytes, name: str) -> Flags:
+        holds = [name in (t.name, *(self.tiles[part].name for part in t.stacks)) for t in self.tiles]
+        return np.array(holds)[grid]
+
+    def read_moves(self, moves: str) -> list[str]:
+        """A capital that is no move of its own, such as a push in sokoban, is its small letter."""
+        letters = [move if move in self.moves else move.lower() for move in moves]
+        for letter in letters:
+            if letter not in self.moves:
+                raise unknown_name("move", letter, self.moves)
+        return letters
+
     def replay(self, grid: Bytes, moves: str) -> list[PlayState]:
         """Every position from the first, until the moves run out or the game ends."""
         states = [self.begin(grid)]
-        for move in moves:
-            if move not in self.moves:
-                raise unknown_name("move", move, self.moves)
+        for move in self.read_moves(moves):
             if states[-1].outcome != "playing":
                 break
             states.append(self.move(grid, states[-1], move))
@@ -79,8 +116,7 @@ class Problem(Hooks, ABC):
         states = self.replay(grid, moves)
         if states[-1].outcome != "won":
             raise RuntimeError(f"the {self.name} solver's moves do not win: {moves}")
-        cells = tuple((state.x, state.y) for state in states)
-        return Verdict("playable", solution=Solution(moves, cells))
+        return Verdict("playable", solution=Solution(moves, tuple(_inside(grid, states))))
 
     def measure_level(self, grid: Bytes) -> dict[str, int]:
         values = np.zeros((1, len(self.metrics)), np.int64)
@@ -91,6 +127,11 @@ class Problem(Hooks, ABC):
     @cached_property
     def metric_names(self) -> tuple[str, ...]:
         return tuple(metric.name for metric in self.metrics)
+
+    @cached_property
+    def placeable_count(self) -> int:
+        """Actions place the tiles whose numbers are below this."""
+        return sum(not tile.stacks for tile in self.tiles)
 
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:
         """The metrics, with their targets scaled to `size`."""
@@ -139,6 +180,12 @@ class Problem(Hooks, ABC):
     def write_rows(self, grid: Bytes) -> list[str]:
         chars = dict(enumerate(tile.char for tile in self.tiles))
         return [row.tobytes().decode("latin-1").translate(chars) for row in grid]
+
+
+def _inside(grid: Bytes, states: Sequence[PlayState]) -> list[tuple[int, int]]:
+    """A player can leave a level that has no walls."""
+    height, width = grid.shape
+    return [(x, y) for x, y, *_ in states if 0 <= x < width and 0 <= y < height]
 
 
 def _scaled(target: Range, new: int, default: int) -> Range:

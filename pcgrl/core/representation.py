@@ -1,9 +1,12 @@
 """How actions turn into edits."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from pcgrl.core.arrays import Flags, Ints, Streams
+import numpy as np
+
+from pcgrl.core.arrays import Flags, Floats, Ints, Streams
 from pcgrl.core.hooks import Hooks
 from pcgrl.core.size import Size
 
@@ -16,9 +19,11 @@ class Representation(Hooks, ABC):
 
     name: ClassVar[str]
     summary: ClassVar[str]
+    flat_order: ClassVar[str] = "action"  # of the flat actions that a policy picks from
     has_cursor: ClassVar[bool] = True
     steers_cursor: ClassVar[bool] = False
-    edits_per_step: ClassVar[int] = 1
+    edits_per_step: ClassVar[int] = 1  # with a cursor, the cells of a square around it
+    draws: ClassVar[int] = 1  # a policy's flat actions form this many groups, and it picks in each
 
     @abstractmethod
     def action_sizes(self, size: Size, tile_count: int) -> tuple[int, ...]:
@@ -38,11 +43,15 @@ class Representation(Hooks, ABC):
     def useful_actions(self, size: Size, placeable: Flags, cursors: Ints) -> Flags:
         """`[i, flat action]`: whether it is worth taking.
 
-        `placeable[i, cell, tile]` covers the cell under the cursor or, with no cursor, all cells.
+        `placeable[i, cell, tile]` covers the cells that a step can edit, in reading order.
         """
 
+    def first_logits(self, size: Size, tile_count: int) -> Floats:
+        """One for each flat action: the log-odds that an untrained policy begins with."""
+        return np.zeros(math.prod(self.action_sizes(size, tile_count)))
+
     def unflatten(self, size: Size, tile_count: int, flat: Ints) -> Ints:
-        """`[i, part]` actions from the single numbers that policies choose."""
+        """`[i, part]` actions from a policy's choices: `draws` numbers for each i, in turn."""
         return flat[:, None]
 
     def first_cursor_is_random(self) -> bool:

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 class Tile:
     """A tile's number is its place in `Problem.tiles`.
 
-    `unique` and `grounded` narrow what the generators try. An env accepts any tile anywhere.
+    `unique` and `grounded` narrow what the generators try. An env accepts any tile anywhere,
+    but for one that `stacks`: files may hold those, and no action places them.
     """
 
     name: str
     char: str
+    start: float = 0.0  # its share of a start that is noise
     unique: bool = False  # a landmark: a level has exactly one
     grounded: bool = False  # belongs on top of a solid tile, and not under one
     solid: bool = False
     collectible: bool = False  # in play, it is gone once the player has been there
+    stacks: tuple[int, ...] = ()  # two tiles on one cell, lower first. Such tiles are listed last.

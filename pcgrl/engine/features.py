@@ -1,7 +1,6 @@
 """What a trained policy sees: the level as it stands, and the solver's analysis of it."""
 
 import functools
-import math
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -35,7 +34,12 @@ def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
     tiles = [tile.name for tile in problem.tiles]
     channels = [*tiles, "locked", *(problem.planes if sight.has_planes else ())]
     ways = ("left", "right", "above", "below") if representation.steers_cursor else ()
-    actions = [f"action {number}" for number in range(task.action_sizes[0])]
+    actions = [
+        f"part {part} is {number}"
+        for part, choices in enumerate(task.action_sizes)
+        for number in range(choices)
+    ]
+    placed = [*_PLACE, *tiles[: problem.placeable_count]]
     meanings = {
         "map": channels,
         "metrics": [
@@ -43,9 +47,9 @@ def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
             "share of edits left",
         ],
         "cursor": [*_PLACE, *(f"nearest {name} is {way}" for name in channels for way in ways)],
-        "previous_action": actions if representation.has_cursor else [*_PLACE, *tiles],
+        "previous_action": actions if representation.has_cursor else placed,
     }
-    order = "action" if representation.has_cursor else "(y * width + x) * tiles + tile"
+    order = representation.flat_order
     return {name: meanings[name] for name in sight.inputs} | {"mask": [f"allowed, by {order}"]}
 
 
@@ -53,7 +57,7 @@ def feature_shapes(task: Task, sight: Sight) -> dict[str, tuple[int, ...]]:
     lengths = {name: len(names) for name, names in feature_meanings(task, sight).items()}
     window = (sight.view,) * 2 if task.representation.has_cursor else task.size[::-1]
     shapes: dict[str, tuple[int, ...]] = {name: (length,) for name, length in lengths.items()}
-    return shapes | {"map": (*window, lengths["map"]), "mask": (math.prod(task.action_sizes),)}
+    return shapes | {"map": (*window, lengths["map"]), "mask": task.first_logits.shape}
 
 
 def blank_features(task: Task, sight: Sight, count: int) -> Features:
@@ -79,9 +83,10 @@ def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
             _draw_compass(engine.grids, planes, cursors, rows, len(task.problem.tiles), out)
     if (out := features.get("previous_action")) is not None:
         last = engine.last_actions[agents]
-        acted, first = np.flatnonzero(last[:, 0] >= 0), last.shape[1] - 1
-        out[acted, :first] = last[acted, :first] / task.size[:first]
-        out[acted, first + last[acted, -1]] = 1
+        acted, place = np.flatnonzero(last[:, 0] >= 0), 0 if task.representation.has_cursor else 2
+        out[acted, :place] = last[acted, :place] / task.size[:place]
+        firsts = np.cumsum([place, *task.action_sizes[place:-1]])
+        out[acted[:, None], firsts + last[acted, place:]] = 1
     return features
 
 

@@ -1,5 +1,8 @@
 """Which edits are worth trying, going by the tiles alone."""
 
+import functools
+import math
+
 import numpy as np
 
 from pcgrl.core import Problem
@@ -7,66 +10,59 @@ from pcgrl.core.arrays import Bytes, Flags, Ints
 from pcgrl.engine.batch import Engine
 from pcgrl.kernels.compiler import kernel, lean_kernel
 
-_UNIQUE, _GROUNDED, _SOLID = range(3)
+# Each is a bit for every tile that has the trait, but for the last.
+_PLACEABLE, _UNIQUE, _GROUNDED, _SOLID, _IS_WALLED = range(5)
 
 
-def tile_traits(problem: Problem) -> Flags:
-    return np.array([(tile.unique, tile.grounded, tile.solid) for tile in problem.tiles])
+@functools.lru_cache(maxsize=16)
+def tile_traits(problem: Problem) -> Ints:
+    table = [(not tile.stacks, tile.unique, tile.grounded, tile.solid) for tile in problem.tiles]
+    return np.append(2 ** np.arange(len(table), dtype=np.int64) @ table, problem.walled)
 
 
 def useful_actions(engine: Engine, agents: Ints) -> Flags:
     """`[i, flat action]`: False for edits that change nothing or misplace a tile."""
-    task = engine.task
-    at_cursor = task.representation.has_cursor
-    traits, rows, cursors = tile_traits(task.problem), agents // task.agents, engine.cursors[agents]
-    placeable = np.empty((len(rows), 1 if at_cursor else task.size.cells, len(traits)), bool)
-    _fill(engine.grids, engine.locks, cursors, rows, traits, at_cursor, placeable)
-    return task.representation.useful_actions(task.size, placeable, cursors)
+    task, cursors = engine.task, engine.cursors[agents]
+    side = math.isqrt(task.representation.edits_per_step)
+    width, height = (side, side) if task.representation.has_cursor else task.size
+    placeable = np.zeros((len(agents), height, width, task.problem.placeable_count), bool)
+    traits, rows = tile_traits(task.problem), agents // task.agents
+    _fill(engine.grids, engine.locks, cursors - side // 2, rows, traits, placeable)
+    by_cell = placeable.reshape(len(agents), height * width, -1)
+    return task.representation.useful_actions(task.size, by_cell, cursors)
 
 
 @lean_kernel
-def spent_tiles(grid: Bytes, traits: Flags) -> int:
+def spent_tiles(grid: Bytes, traits: Ints) -> int:
     """A bit for each unique tile that the level already has."""
-    spent = 0
-    for tile in range(len(traits)):
-        if traits[tile, _UNIQUE]:
-            found = False
-            for y in range(grid.shape[0]):
-                for x in range(grid.shape[1]):
-                    found |= grid[y, x] == tile
-            spent |= found << tile
-    return spent
+    present = 0
+    for y in range(grid.shape[0] if traits[_UNIQUE] else 0):
+        for x in range(grid.shape[1]):
+            present |= 1 << grid[y, x]
+    return int(present & traits[_UNIQUE])
 
 
 @lean_kernel
-def placeable_tiles(grid: Bytes, locks: Flags, traits: Flags, spent: int, x: int, y: int) -> int:
+def placeable_tiles(grid: Bytes, locks: Flags, traits: Ints, spent: int, x: int, y: int) -> int:
     """A bit for each tile that is worth placing at (x, y)."""
     if locks[y, x]:
         return 0
     barred = spent | 1 << grid[y, x]
-    hangs = y + 1 < grid.shape[0] and not traits[grid[y + 1, x], _SOLID]
-    if hangs or (y > 0 and traits[grid[y - 1, x], _SOLID]):
-        for tile in range(len(traits)):
-            barred |= traits[tile, _GROUNDED] << tile
-    return int(~barred & ((1 << len(traits)) - 1))
+    stands = traits[_SOLID] >> grid[y + 1, x] & 1 if y + 1 < len(grid) else traits[_IS_WALLED]
+    if not stands or (y > 0 and traits[_SOLID] >> grid[y - 1, x] & 1):
+        barred |= traits[_GROUNDED]
+    return int(traits[_PLACEABLE] & ~barred)
 
 
 @kernel
 def _fill(
-    grids: Bytes,
-    locks: Flags,
-    cursors: Ints,
-    rows: Ints,
-    traits: Flags,
-    at_cursor: bool,
-    placeable: Flags,
+    grids: Bytes, locks: Flags, corners: Ints, rows: Ints, traits: Ints, placeable: Flags
 ) -> None:
     for i, row in enumerate(rows):
-        grid, locked = grids[row], locks[row]
+        grid, locked, left, top = grids[row], locks[row], corners[i, 0], corners[i, 1]
         spent = spent_tiles(grid, traits)
-        x, y = (cursors[i, 0], cursors[i, 1]) if at_cursor else (0, 0)
-        for cell in range(placeable.shape[1]):
-            tiles = placeable_tiles(grid, locked, traits, spent, x, y)
-            for tile in range(len(traits)):
-                placeable[i, cell, tile] = (tiles >> tile) & 1
-            x, y = (x + 1, y) if x + 1 < grid.shape[1] else (0, y + 1)
+        for y in range(max(0, top), min(grid.shape[0], top + placeable.shape[1])):
+            for x in range(max(0, left), min(grid.shape[1], left + placeable.shape[2])):
+                tiles = placeable_tiles(grid, locked, traits, spent, x, y)
+                for tile in range(placeable.shape[3]):
+                    placeable[i, np.uintp(y - top), np.uintp(x - left), tile] = (tiles >> tile) & 1

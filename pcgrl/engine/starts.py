@@ -10,6 +10,7 @@ from pcgrl.core import InputError, Level
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.engine.task import Task
 from pcgrl.kernels.streams import choose
+from pcgrl.problems.noise import draw_noise
 
 LevelLike = Level | str | Sequence[str] | ArrayLike
 
@@ -20,6 +21,8 @@ def draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -
         problem.draw_starts(*arrays, rows)
     elif task.starts == "generate":
         problem.draw_generation_starts(*arrays, rows)
+    elif task.starts == "noise":
+        draw_noise(problem, grids, streams, rows)
     else:
         heads = choose(streams, rows, np.ones((len(rows), 2))) == 1
         problem.draw_starts(*arrays, rows[heads])

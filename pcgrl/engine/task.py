@@ -8,15 +8,16 @@ from numbers import Real
 from typing import Any
 
 from pcgrl.core import InputError, Metric, Problem, Range, Representation, Size
-from pcgrl.core.errors import one_of, unknown_name, whole_number
+from pcgrl.core.arrays import Floats, Ints
+from pcgrl.core.errors import checked_flag, one_of, unknown_name, whole_number
 from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
 from pcgrl.problems import get_problem
 from pcgrl.representations import get_representation, option_defaults
 
-STARTS = ("task", "generate", "mixed")
+STARTS = ("task", "generate", "mixed", "noise")
 MAX_AGENTS = 64
-_OPTIONS = ("agents", "size", "budget", "targets", "starts", "max_steps")
+_OPTIONS = ("agents", "size", "budget", "targets", "starts", "random_start", "max_steps")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Task:
     budget: float  # the share of cells that an episode may change
     targets: Mapping[str, Range]  # in place of the problem's own
     starts: str  # one of STARTS; "mixed" draws either kind with equal chance
+    random_start: bool  # False: each row keeps the first start that it draws
     max_steps: int | None  # cuts episodes before the rules' own limit
     agents: int  # on each level
 
@@ -42,6 +44,7 @@ class Task:
         budget: float = 0.2,
         targets: Targets | None = None,
         starts: str = "task",
+        random_start: bool = True,
         max_steps: int | None = None,
         agents: int = 1,
         **options: Any,
@@ -56,7 +59,7 @@ class Task:
             raise InputError(f"budget must be a share above 0 and at most 1; got {budget!r}")
         editing = get_representation(representation, **options)
         if whole_number("agents", agents, 1, MAX_AGENTS) > 1 and not editing.steers_cursor:
-            raise InputError(f"agents={agents} needs the turtle representation, not {editing.name}")
+            raise InputError(f"agents={agents} needs turtle or turtlecast, not {editing.name}")
         return cls(
             game,
             editing,
@@ -64,6 +67,7 @@ class Task:
             float(budget),
             game.parse_targets(targets),
             one_of("kind of starts", starts, STARTS),
+            checked_flag("random_start", random_start),
             None if max_steps is None else whole_number("max_steps", max_steps, 1, 2**62),
             int(agents),
         )
@@ -85,7 +89,16 @@ class Task:
     @property
     def action_sizes(self) -> tuple[int, ...]:
         """Of one agent."""
-        return self.representation.action_sizes(self.size, len(self.problem.tiles))
+        return self.representation.action_sizes(self.size, self.problem.placeable_count)
+
+    @property
+    def first_logits(self) -> Floats:
+        return self.representation.first_logits(self.size, self.problem.placeable_count)
+
+    def unflatten(self, flat: Ints) -> Ints:
+        """`[level, part]` actions, from the choices of each agent of each level in turn."""
+        parts = self.representation.unflatten(self.size, self.problem.placeable_count, flat.ravel())
+        return parts.reshape(-1, self.agents * parts.shape[1])
 
     def metrics(self, targets: Targets | None = None) -> tuple[Metric, ...]:
         """The problem's metrics at this size, under the task's targets and then `targets`."""

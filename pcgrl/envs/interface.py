@@ -1,6 +1,6 @@
 """The spaces, observations and info that all three env adapters share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,14 +27,17 @@ def engine_of(env: Env[Any, Any] | VectorEnv[Any, Any, Any]) -> Engine:
 
 
 def action_space(task: Task) -> spaces.Space[Any]:
-    sizes = task.action_sizes * task.agents
+    return choice_space(task.action_sizes * task.agents)
+
+
+def choice_space(sizes: Sequence[int]) -> spaces.Space[Any]:
     return spaces.Discrete(sizes[0]) if len(sizes) == 1 else spaces.MultiDiscrete(list(sizes))
 
 
 def observation_space(task: Task) -> spaces.Space[Any]:
     width, height = task.size
     parts: dict[str, spaces.Space[Any]] = {
-        "map": spaces.Box(0, len(task.problem.tiles) - 1, (height, width), np.uint8),
+        "map": spaces.Box(0, task.problem.placeable_count - 1, (height, width), np.uint8),
         "heatmap": spaces.Box(0, min(task.max_edits, MAX_HEAT), (height, width), np.uint16),
     }
     if task.representation.has_cursor:

@@ -39,6 +39,14 @@ def lean_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False, forceinline=True)
 
 
+def template(function: Function) -> Function:
+    """Code that takes kernels as arguments. It is pasted into each kernel that calls it.
+
+    Compiled by itself, it could not be cached.
+    """
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def _compiled(function: Function, **options: Any) -> Function:
     dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # With no writable folder, or no source file, Numba has no cache: compile at each start.

@@ -16,7 +16,7 @@ _VALUE_UNITS = 64
 
 
 class Output(NamedTuple):
-    logits: Tensor  # [i, flat action]: masked log-probabilities, in float32
+    logits: Tensor  # [i, flat action]: masked log-probabilities within each draw, in float32
     values: Tensor  # [i]
     memory: Tensor | None
 
@@ -26,6 +26,7 @@ class Network(nn.Module):
         super().__init__()
         config.check_against(task)
         self.config, self._has_cursor = config, task.representation.has_cursor
+        self._draws = task.representation.draws
         self._shapes = shapes = feature_shapes(task, config.sight)
         trunks = [Trunk(shapes, config) for _ in range(1 if config.shared else 2)]
         self.trunks = nn.ModuleList(trunks)
@@ -38,11 +39,11 @@ class Network(nn.Module):
             if self._has_cursor:
                 summary += config.width
             else:
-                summary, actions = config.width, len(task.problem.tiles)
+                summary, actions = config.width, task.problem.placeable_count
         self.policy = nn.Linear(summary, actions)
-        with torch.no_grad():  # start near uniform
+        with torch.no_grad():  # start near the representation's own odds
             self.policy.weight.mul_(0.1)
-            self.policy.bias.zero_()
+            self.policy.bias.copy_(torch.as_tensor(task.first_logits[:actions]))
 
     def forward(
         self, features: Mapping[str, Tensor], memory: Tensor | None = None, sequences: bool = False
@@ -55,8 +56,9 @@ class Network(nn.Module):
         for_policy = _with_gradient_factor(results[0][0], self.config.policy_gradient)
         for_value = _with_gradient_factor(results[-1][0], self.config.value_gradient)
         logits = self._logits(for_policy).float()
+        logits = torch.where(features["mask"].bool(), logits, _MASKED_LOGIT)
         return Output(
-            torch.where(features["mask"].bool(), logits, _MASKED_LOGIT).log_softmax(dim=1),
+            logits.unflatten(1, (self._draws, -1)).log_softmax(dim=2).flatten(1),
             self.value(for_value.vector).float().flatten(),
             None if memory is None else torch.stack([after for _, after in results], dim=1),
         )

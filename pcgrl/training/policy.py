@@ -51,22 +51,27 @@ class NetworkHolder(BasePolicy):
         return output
 
     def _act(self, output: Output, deterministic: bool) -> tuple[Tensor, Tensor, Tensor]:
-        logits, values, _ = output
+        logits = self._by_draw(output)
         if deterministic:
             actions = logits.argmax(dim=1, keepdim=True)
         else:
             # One random number for each row, where `multinomial` draws one for each action.
             cumulative = logits.softmax(dim=1).cumsum(dim=1)
-            drawn = (1 - torch.rand_like(values))[:, None] * cumulative[:, -1:]
+            drawn = (1 - torch.rand_like(cumulative[:, -1:])) * cumulative[:, -1:]
             actions = torch.searchsorted(cumulative, drawn).clamp_(max=logits.shape[1] - 1)
-        return actions.flatten(), values, logits.gather(1, actions).flatten()
+        count = len(output.values)
+        chosen = logits.gather(1, actions).view(count, -1).sum(dim=1)
+        return actions.view(count, *self.action_space.shape or ()), output.values, chosen
 
     def _judge(self, output: Output, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        logits, values, _ = output
+        logits, count = self._by_draw(output), len(output.values)
         # softmax and not exp, which takes a slow path on the masked entries
-        entropy = -(logits.softmax(dim=1) * logits).sum(dim=1)
-        chosen = logits.gather(1, actions[:, None]).flatten()
-        return with_l2(values, self.network, self._l2), chosen, entropy
+        entropy = -(logits.softmax(dim=1) * logits).view(count, -1).sum(dim=1)
+        chosen = logits.gather(1, actions.long().reshape(-1, 1)).view(count, -1).sum(dim=1)
+        return with_l2(output.values, self.network, self._l2), chosen, entropy
+
+    def _by_draw(self, output: Output) -> Tensor:
+        return output.logits.view(len(output.logits) * self.task.representation.draws, -1)
 
 
 class EditorPolicy(NetworkHolder, ActorCriticPolicy):

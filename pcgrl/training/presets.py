@@ -17,15 +17,21 @@ _CURSOR: dict[str, Any] = {
     "ppo.gae_lambda": 0.8,
 }
 
+_NARROW = _CURSOR | {"ppo.ent_coef": 0.1, "edit_cost": 0.05, "steps_per_cell": 8}
+_TURTLE = _CURSOR | {"ppo.ent_coef": 0.06, "edit_cost": 0.1}
+
 _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
     "wide": {"envs": 128},
-    "narrow": _CURSOR | {"ppo.ent_coef": 0.1, "edit_cost": 0.05, "steps_per_cell": 8},
-    "turtle": _CURSOR | {"ppo.ent_coef": 0.06, "edit_cost": 0.1},
+    "narrow": _NARROW,
+    "narrowcast": _NARROW,
+    "narrowmulti": _NARROW | {"ppo.ent_coef": 0.02},
+    "turtle": _TURTLE,
+    "turtlecast": _TURTLE,
 }
 
 _BY_PROBLEM: dict[str, dict[str, Any]] = {
-    # `evaluate` uses the published starts and `generate` the pinned ones, so it learns both.
-    "ddave": {"starts": "mixed"},
+    # `evaluate` uses the published starts and `generate` the pinned ones, so they learn both.
+    **{name: {"starts": "mixed"} for name in ("ddave", "zelda", "sokoban", "dungeon")},
 }
 
 # With less entropy, or a dearer edit, it learns to keep every tile.

@@ -164,19 +164,16 @@ class FeatureVecEnv(_EngineVecEnv):
         parts["map"] = spaces.Box(0, PLANE_ON, shapes["map"], np.uint8)
         parts["mask"] = spaces.MultiBinary(shapes["mask"][0])
         engine = Engine(task, num_envs, analysis=self._sight.has_planes, hooks=hooks)
-        super().__init__(
-            engine, spaces.Dict(parts), spaces.Discrete(shapes["mask"][0]), per_level=task.agents
-        )
+        draws = task.representation.draws
+        actions = interface.choice_space([shapes["mask"][0] // draws] * draws)
+        super().__init__(engine, spaces.Dict(parts), actions, per_level=task.agents)
 
     @property
     def policy_kwargs(self) -> dict[str, Any]:
         return {"task": self.engine.task, "network": self.network}
 
     def step_async(self, actions: Any) -> None:
-        task = self.engine.task
-        tile_count = len(task.problem.tiles)
-        parts = task.representation.unflatten(task.size, tile_count, np.asarray(actions))
-        self._actions = parts.reshape(self.engine.count, -1)
+        self._actions = self.engine.task.unflatten(np.asarray(actions))
 
     def _observe(self, rows: Ints) -> Observation:
         return observe(self.engine, self.engine.agents_of(rows), self._sight)
