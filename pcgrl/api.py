@@ -79,7 +79,7 @@ def generate(
         source, n, method=method, seed=seed, size=size, budget=budget, targets=targets, time=time
     )
     if output:
-        output.expect(stream.wanted, stream.task.size)
+        output.expect(stream.task.problem, stream.wanted, stream.task.size)
     levels = Generated()
     with stop_requests(stream.interrupt), output or nullcontext():
         for level in stream:
@@ -114,7 +114,8 @@ def evaluate(
     found = open_source(source)
     task = found.task(starts, size, budget, targets)
     if output:
-        output.expect(whole_number("episodes", episodes, 1, MAX_EPISODES), task.size)
+        count = whole_number("episodes", episodes, 1, MAX_EPISODES)
+        output.expect(task.problem, count, task.size)
     with output or nullcontext():
         on_level = output.add if output else None
         report = evaluate_policy(

@@ -17,11 +17,14 @@ from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import one_of
 from pcgrl.envs.interface import engine_of
 from pcgrl.envs.registration import ENV_IDS
+from pcgrl.problems import ALIASES, PROBLEMS
 from pcgrl.storage import PathLike
 
 FORMAT_VERSION = 1
 _TURNS = 20
-_PEER_PROBLEMS = ("binary", "ddave")
+_PEER_PROBLEMS = {name: name for name in ("binary", "ddave", "zelda", "sokoban")} | {
+    ours: theirs for theirs, ours in ALIASES.items()
+}
 _PEER_GRACE_SECONDS = 120
 
 # Run by the peer's interpreter, which has the old gym API and cannot import us.
@@ -47,8 +50,8 @@ def bench(
     envs: int = 512,
     seconds: str | float = 1.0,
 ) -> dict[str, Any]:
-    """Time each env (by default all) for `seconds` of CPU: as a batch, alone, and in the peer."""
-    chosen = [one_of("env", env_id, ENV_IDS) for env_id in env_ids] or list(ENV_IDS)
+    """Time each env for `seconds` of CPU: as a batch, alone, and in the peer."""
+    chosen = _chosen(env_ids)
     cpu_seconds = parse_duration(seconds)
     if peer_python is not None:
         _peer_rate(peer_python, "binary-narrow-v0", 0)  # fail before the long part
@@ -58,8 +61,10 @@ def bench(
             _rate(_batch_stepper(gymnasium.make_vec(env_id, num_envs=envs)), cpu_seconds),
             None,
         )
-        if peer_python is not None and ENV_IDS[env_id][0] in _PEER_PROBLEMS:
-            peer = _peer_rate(peer_python, env_id, cpu_seconds)
+        problem, representation = ENV_IDS[env_id]
+        theirs = _PEER_PROBLEMS.get(ALIASES.get(problem, problem))
+        if peer_python is not None and theirs:
+            peer = _peer_rate(peer_python, f"{theirs}-{representation}-v0", cpu_seconds)
         results.append(
             {
                 "env": env_id,
@@ -78,7 +83,7 @@ def stats_cost(
 ) -> dict[str, Any]:
     """The batch with the games' own stats and without, timed in many short turns."""
     results, turn = [], parse_duration(seconds) / _TURNS
-    for env_id in [one_of("env", env_id, ENV_IDS) for env_id in env_ids] or ENV_IDS:
+    for env_id in _chosen(env_ids):
         env = gymnasium.make_vec(env_id, num_envs=envs)
         step, hooks = _batch_stepper(env), engine_of(env).hooks
         reporting, pairs = hooks.after_episode, []
@@ -91,6 +96,17 @@ def stats_cost(
         change = median(first / second for first, second in pairs) - 1
         results.append({"env": env_id, "with": with_stats, "without": without, "change": change})
     return {"format_version": FORMAT_VERSION, "envs": envs, "results": results}
+
+
+def _chosen(env_ids: Iterable[str]) -> list[str]:
+    """A problem's name stands for all its envs."""
+    given = [one_of("env", name, [*ENV_IDS, *PROBLEMS]) for name in env_ids]
+    return [
+        env_id
+        for name in given or [f"{problem}-narrow-v0" for problem in PROBLEMS]
+        for env_id, (problem, _) in ENV_IDS.items()
+        if name in (env_id, problem)
+    ]
 
 
 def _batch_stepper(env: VectorEnv[Any, Any, Any]) -> Callable[[], int]:

@@ -11,7 +11,7 @@ from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Task
 from pcgrl.policies import NetworkPolicy
-from pcgrl.problems import PROBLEMS
+from pcgrl.problems import ALIASES, PROBLEMS
 from pcgrl.runs import model_folder
 from pcgrl.storage import PathLike
 
@@ -57,7 +57,7 @@ def open_source(source: SourceLike) -> Source:
         return Source(source.name, Task.create(source, budget=DEFAULT_BUDGET), None)
     name = os.fspath(source)
     path = Path(name)
-    if name.lower() in PROBLEMS and model_folder(path) is None:
+    if name.lower() in (*PROBLEMS, *ALIASES) and model_folder(path) is None:
         return Source(name.lower(), Task.create(name, budget=DEFAULT_BUDGET), None)
     if path.is_file() and path.suffix.lower() == ".onnx":
         from pcgrl.training.runner import OnnxRunner

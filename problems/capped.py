@@ -9,7 +9,7 @@ import numpy as np
 from pcgrl.core import Problem, Verdict
 from pcgrl.core.arrays import Bytes, Ints
 
-VERDICT_STATE_CAP = 8_000_000
+VERDICT_STATE_CAP = 4_000_000
 _FIRST_ROOM = 512
 _GROWTH = 16
 

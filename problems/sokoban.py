@@ -101,7 +101,9 @@ class Sokoban(CappedProblem):
         if outcome.metrics["out_of_reach"] == 0:
             moves = spelt(outcome.moves)
             steps = zip(moves, pairwise(self.replay(grid, moves)), strict=True)
-            lurd = (move if old.memory == new.memory else move.upper() for move, (old, new) in steps)
+            lurd = (
+                move if old.memory == new.memory else move.upper() for move, (old, new) in steps
+            )
             return self.proven(grid, "".join(lurd))
         house = new_warehouse(*grid.shape, 1)
         stock(house, grid.copy())

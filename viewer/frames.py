@@ -17,6 +17,7 @@ ROUTE_COLOUR, CURSOR_COLOUR, EDIT_COLOUR = (240, 110, 50), (255, 40, 160), (255,
 _HEAT_COLOUR = (255, 40, 20)
 _LEAST_PIXELS_FOR_ROUTE = 6
 _PICTURE_PIXELS = 1024
+_EDGES = {"earth": "grass", "stone": "stone_face", "tube": "tube_rim"}
 
 Window = tuple[int, int, int, int]  # left, top, right, bottom in cells; the last two excluded
 
@@ -40,10 +41,8 @@ def draw_level(level: Level, tile_pixels: int | None = None, *, route: bool = Fa
 def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> Image.Image:
     """The part of the board inside `window`, or all of it."""
     left, top, right, bottom = window or (0, 0, *board.size)
-    # A row more on each side, since a tile's look depends on the one above or below.
-    above = min(1, top)
-    tiles = draw_grid(board.problem, board.grid[top - above : bottom + 1, left:right], tile_pixels)
-    image = Image.fromarray(tiles[above * tile_pixels :][: (bottom - top) * tile_pixels])
+    shown = np.s_[top:bottom, left:right]
+    image = Image.fromarray(draw_grid(board.problem, board.grid, tile_pixels, shown))
     pen, line = ImageDraw.Draw(image, "RGBA"), max(1, tile_pixels // 10)
 
     def box(x: float, y: float) -> tuple[int, int, int, int]:
@@ -55,7 +54,7 @@ def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> 
 
     def marked(cells: NDArray[np.generic] | None) -> Iterator[Cell]:
         if cells is not None:
-            for y, x in np.argwhere(cells[top:bottom, left:right]).tolist():
+            for y, x in np.argwhere(cells[shown]).tolist():
                 yield x + left, y + top
 
     if board.heat is not None:
@@ -65,7 +64,7 @@ def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> 
         centres = [box(x + 0.5, y + 0.5)[:2] for x, y in board.route]
         pen.line(centres, ROUTE_COLOUR, max(1, tile_pixels // 8))
         for x, y in set(board.route):  # what the line crosses goes back on top of it
-            if (name := board.problem.tiles[board.grid[y, x]].name) != "empty":
+            for name in _layers(board.problem, int(board.grid[y, x])):
                 stamp(sprite(name, tile_pixels), x, y)
     for cell, name in board.markers.items():
         stamp(sprite(name, tile_pixels), *cell)
@@ -81,14 +80,19 @@ def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> 
     return image
 
 
-def draw_grid(problem: Problem, grid: Bytes, tile_pixels: int = SPRITE_PIXELS) -> Bytes:
+def draw_grid(
+    problem: Problem,
+    grid: Bytes,
+    tile_pixels: int = SPRITE_PIXELS,
+    shown: tuple[slice, slice] = np.s_[:, :],
+) -> Bytes:
     """The tiles alone, as RGB `[y, x, 3]`."""
-    solid = np.array([tile.solid for tile in problem.tiles])[grid]
-    # Earth grows grass where it is open above; a wall shows its face where it is open below.
-    padded = np.pad(solid, ((1, 1), (0, 0)), constant_values=True)
-    exposed = solid & ~(padded[:-2] if problem.side_view else padded[2:])
-    cells = _atlas(problem, tile_pixels)[exposed.astype(np.intp), grid]
-    height, width = grid.shape
+    # Earth grows grass where it ends above, and a wall shows its face where it ends below.
+    padded = np.pad(grid, ((1, 1), (0, 0)), "edge")
+    exposed = grid != (padded[:-2] if problem.side_view else padded[2:])
+    continues = np.pad(grid[:, 1:] == grid[:, :-1], ((0, 0), (1, 0)))
+    cells = _atlas(problem, tile_pixels)[(exposed + 2 * continues)[shown], grid[shown]]
+    height, width = cells.shape[:2]
     picture: Bytes = cells.swapaxes(1, 2).reshape(height * tile_pixels, width * tile_pixels, 3)
     return picture
 
@@ -107,16 +111,26 @@ def sprite(name: str, pixels: int) -> Image.Image:
 
 @functools.lru_cache(maxsize=32)
 def _atlas(problem: Problem, pixels: int) -> Bytes:
-    """`[exposed, tile, y, x, 3]`."""
-    ground, block, edge = (
-        ("sky", "earth", "grass") if problem.side_view else ("floor", "stone", "stone_face")
-    )
-    atlas = np.zeros((2, len(problem.tiles), pixels, pixels, 3), np.uint8)
-    for number, tile in enumerate(problem.tiles):
-        layers = {"empty": [], "solid": [block]}.get(tile.name, [tile.name])
-        for exposed in (0, 1):
-            image = sprite(ground, pixels)
-            for layer in [*layers, *[edge] * exposed]:
-                image = Image.alpha_composite(image, sprite(layer, pixels))
-            atlas[exposed, number] = np.asarray(image)[:, :, :3]
+    """`[look, tile, y, x, 3]`. A look is 1 if exposed, plus 2 with the same tile on its left."""
+    ground = sprite("sky" if problem.side_view else "floor", pixels)
+    atlas = np.zeros((4, len(problem.tiles), pixels, pixels, 3), np.uint8)
+    for look, number in np.ndindex(atlas.shape[:2]):
+        image, layers = ground, _layers(problem, number)
+        edges = [_EDGES[layer] for layer in layers if look & 1 and layer in _EDGES]
+        for layer in (*layers, *edges):
+            image = Image.alpha_composite(image, sprite(layer, pixels))
+        is_right_half = look & 2 and layers == ["tube"]
+        atlas[look, number] = np.asarray(ImageOps.mirror(image) if is_right_half else image)[
+            ..., :3
+        ]
     return atlas
+
+
+def _layers(problem: Problem, number: int) -> list[str]:
+    """The sprites of a tile, from the bottom up."""
+    tile = problem.tiles[number]
+    if tile.name in SPRITES:
+        return [tile.name]
+    if tile.solid:
+        return ["earth" if problem.side_view else "stone"]
+    return [problem.tiles[part].name for part in tile.stacks]

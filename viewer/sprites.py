@@ -1,5 +1,8 @@
 """The tile set: 16 by 16 pixel art, one letter for each pixel and `.` for none."""
 
+from pcgrl.viewer.sprites_sidescroller import SIDESCROLLER
+from pcgrl.viewer.sprites_top_down import TOP_DOWN
+
 SPRITE_PIXELS = 16
 
 PALETTE = {
@@ -31,6 +34,8 @@ PALETTE = {
 }
 
 SPRITES = {
+    **TOP_DOWN,
+    **SIDESCROLLER,
     "sky": "AAAAAAAAAAAAAAAA " * 16,
     "floor": "FFFFFFFFFFFFFFFf " * 15 + "ffffffffffffffff",
     "earth": """

@@ -19,7 +19,9 @@ _COLUMNS = {
 def bench(
     env_ids: Annotated[
         list[str] | None,
-        Argument(metavar="[ENV]...", help="Such as binary-narrow-v0. Default: all."),
+        Argument(
+            metavar="[ENV]...", help="An id, or a game for all its ids. Default: each narrow."
+        ),
     ] = None,
     peer_python: Annotated[
         str | None, Option(metavar="PATH", help="A Python that can import gym_pcgrl.")

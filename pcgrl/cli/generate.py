@@ -20,11 +20,11 @@ def generate(
     source: SourceName,
     out: Annotated[
         Path,
-        Option(metavar="PATH", help="A .jsonl, .txt or .png file, or with --format a folder."),
+        Option(metavar="PATH", help="A .jsonl, .txt, .png or .xsb; with --format a folder."),
     ],
     count: Annotated[int, Option("-n", "--count", metavar="N", help="How many levels.")] = 1,
     format: Annotated[
-        str | None, Option(metavar="F", help="jsonl, txt or png: one file for each level.")
+        str | None, Option(metavar="F", help="Such as txt: one file for each level.")
     ] = None,
     method: Method = "auto",
     seed: Seed = None,
@@ -45,7 +45,7 @@ def generate(
         targets=pairs("--target", targets), time=time,
     )  # fmt: skip
     task = stream.task
-    output.expect(count, task.size)
+    output.expect(task.problem, count, task.size)
     method = _METHODS[stream.method]
     say(f"Making {task.size} {task.problem.name} levels by {method}; seed {stream.seed}.")
     with stop_requests(stream.interrupt), output, ProgressBar() as bar:

@@ -26,7 +26,7 @@ TargetList = Annotated[
     ),
 ]
 LevelFiles = Annotated[
-    list[Path], typer.Argument(metavar="FILE...", help=".txt or .jsonl files, or folders of them.")
+    list[Path], typer.Argument(metavar="FILE...", help="Level files, or folders of them.")
 ]
 Method = Annotated[str, typer.Option(metavar="M", help="auto, policy or search.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same levels.")]

@@ -17,7 +17,7 @@ def train(
     problem: ProblemName,
     representation: Annotated[
         str | None,
-        Option("--representation", "-r", metavar="NAME", help="narrow, turtle or wide (default)."),
+        Option("--representation", "-r", metavar="NAME", help="Default: wide. See `pcgrl list`."),
     ] = None,
     time: Annotated[
         str | None, Option(metavar="T", help="How long, such as 90s or 5m (default).")

@@ -95,7 +95,7 @@ def view(problem: ProblemName, files: LevelFiles, terminal: Terminal = False) ->
 def edit(
     source: SourceName,
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="A .txt or .jsonl file, old or new.")
+        Path | None, Argument(metavar="[FILE]", help="A level file, old or new.")
     ] = None,
     terminal: Terminal = False,
     size: LevelSize = None,

@@ -43,7 +43,7 @@ class Level:
         numbers = []
         for y, row in enumerate(lines):
             try:
-                numbers.append(problem.read_row(row, len(lines[0])))
+                numbers.append(read_row(row, len(lines[0]), problem.tile_numbers, problem.name))
             except InputError as error:
                 raise InputError(f"row {y + 1}: {error}") from None
         return cls(problem, np.array(numbers, np.uint8))
@@ -110,6 +110,19 @@ class Level:
 
     def __repr__(self) -> str:
         return f"<Level {self.problem.name} {self.size}>"
+
+
+def read_row(row: str, width: int, numbers: Mapping[str, int], legend: str) -> list[int]:
+    """Tile numbers. The other letter case is taken too, where that is no other tile."""
+    tiles = [numbers[char] if char in numbers else numbers.get(char.swapcase(), -1) for char in row]
+    if -1 in tiles:
+        column, known = tiles.index(-1), " ".join(numbers).strip()
+        raise InputError(
+            f"unknown tile {row[column]!r} in column {column + 1}; {legend} has {known}"
+        )
+    if len(row) != width:
+        raise InputError(f"ragged rows: this one has {len(row)} tiles, the first has {width}")
+    return tiles
 
 
 def _checked_grid(problem: Problem, tiles: object) -> Bytes:

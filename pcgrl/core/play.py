@@ -16,7 +16,9 @@ class PlayState(NamedTuple):
 @dataclass(frozen=True)
 class Solution:
     moves: str  # letters from `Problem.moves`
-    cells: tuple[tuple[int, int], ...]  # (x, y) at the start and after each move, if inside the level
+    cells: tuple[
+        tuple[int, int], ...
+    ]  # (x, y) at the start and after each move, if inside the level
 
 
 @dataclass(frozen=True)

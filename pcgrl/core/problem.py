@@ -91,7 +91,9 @@ class Problem(Hooks, ABC):
         return int(xs[0]), int(ys[0])
 
     def _holding(self, grid: Bytes, name: str) -> Flags:
-        holds = [name in (t.name, *(self.tiles[part].name for part in t.stacks)) for t in self.tiles]
+        holds = [
+            name in (t.name, *(self.tiles[part].name for part in t.stacks)) for t in self.tiles
+        ]
         return np.array(holds)[grid]
 
     def read_moves(self, moves: str) -> list[str]:
@@ -162,20 +164,7 @@ class Problem(Hooks, ABC):
 
     @cached_property
     def tile_numbers(self) -> dict[str, int]:
-        """Character to tile number, in the other letter case too where that is no other tile."""
-        exact = {tile.char: number for number, tile in enumerate(self.tiles)}
-        return {char.swapcase(): number for char, number in exact.items()} | exact
-
-    def read_row(self, row: str, width: int) -> list[int]:
-        for column, char in enumerate(row, 1):
-            if char not in self.tile_numbers:
-                known = " ".join(tile.char for tile in self.tiles)
-                raise InputError(
-                    f"unknown tile {char!r} in column {column}; {self.name} has {known}"
-                )
-        if len(row) != width:
-            raise InputError(f"ragged rows: this one has {len(row)} tiles, the first has {width}")
-        return [self.tile_numbers[char] for char in row]
+        return {tile.char: number for number, tile in enumerate(self.tiles)}
 
     def write_rows(self, grid: Bytes) -> list[str]:
         chars = dict(enumerate(tile.char for tile in self.tiles))

@@ -36,13 +36,33 @@ class Engine:
     ) -> None:
         """With `analysis`, each measurement also fills `planes`."""
         self.task, self.count = task, checked_batch(task, count)
-        problem, (width, height) = task.problem, task.size
-        shape, metric_count = (count, height, width), len(problem.metrics)
         self.all_rows = np.arange(count, dtype=np.int64)
-        self.term_names = (*problem.metric_names, "goal")
-        self.weights = np.array([*(m.weight for m in problem.metrics), problem.goal_bonus], float)
-        self.max_edits = task.max_edits
+        self.term_names = (*task.problem.metric_names, "goal")
+        self.stats, self._serial = Stats(), next(_SERIALS)
+        self.hooks = HookRunner(self, [task.problem, task.representation, *hooks])
+        self._analysis = analysis
+        self._allocate(task)
+        self.adopt(task)
+        self.seed(secrets.randbits(64))
 
+    def adopt(self, task: Task) -> None:
+        """Change to another task of the same game and representation.
+
+        Episodes go on with their own goals, unless the size or the number of agents changes.
+        """
+        checked_batch(task, self.count)
+        if (task.size, task.agents) != (self.task.size, self.task.agents):
+            self._allocate(task)
+        self.task, problem = task, task.problem
+        self.weights = np.array([*(m.weight for m in problem.metrics), problem.goal_bonus], float)
+        self.max_edits, self._step_limit = task.max_edits, task.step_limit
+        self._aims = _aims(task.metrics())
+        if self._was_reset:  # or the next reward would count the change of weights
+            self.settle(self.all_rows)
+
+    def _allocate(self, task: Task) -> None:
+        problem, count, analysis = task.problem, self.count, self._analysis
+        shape, metric_count = (count, *task.size[::-1]), len(problem.metrics)
         self.grids = np.zeros(shape, np.uint8)  # [row, y, x]
         self.starts = np.zeros(shape, np.uint8)
         self.locks = np.zeros(shape, bool)
@@ -66,18 +86,12 @@ class Engine:
         self.terminated = np.zeros(count, bool)
         self.truncated = np.zeros(count, bool)
 
-        self.stats = Stats()
-        self.hooks = HookRunner(self, [problem, task.representation, *hooks])
-
-        self._serial = next(_SERIALS)
         self._edits_by_row = self.last_edits.reshape(count, -1, 3)
         self._action_sizes = np.array(task.action_sizes * task.agents, np.int64)
-        self._step_limit = task.step_limit
-        self._aims = _aims(task.metrics())
+        self._drawn = starts.Drawn(shape)
         self._listed = np.zeros(count, np.int64)  # where kernels list rows
         self.no_planes = np.zeros((*shape, 0), np.uint8)
         self._was_reset = False
-        self.seed(secrets.randbits(64))
 
     def seed(self, seed: int, first: int = 0) -> None:
         """Give row k the stream `first + k` of `seed`."""
@@ -105,7 +119,7 @@ class Engine:
 
         self.locks[rows] = False
         if start is None or redraw:
-            starts.draw(self.task, self.grids, self.locks, self.streams, rows)
+            self._drawn.draw(self.task, self.grids, self.locks, self.streams, rows)
         else:
             self.grids[rows] = start
         if redraw and start is not None and locked is not None:

@@ -15,7 +15,21 @@ from pcgrl.problems.noise import draw_noise
 LevelLike = Level | str | Sequence[str] | ArrayLike
 
 
-def draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+class Drawn:
+    """The start that each row drew last, for a task that does not want a new one."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._grids, self._locks = np.zeros(shape, np.uint8), np.zeros(shape, bool)
+        self._has_one = np.zeros(shape[0], bool)
+
+    def draw(self, task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        fresh = rows if task.random_start else rows[~self._has_one[rows]]
+        self._locks[fresh], self._has_one[fresh] = False, True
+        _draw(task, self._grids, self._locks, streams, fresh)
+        grids[rows], locks[rows] = self._grids[rows], self._locks[rows]
+
+
+def _draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
     problem, arrays = task.problem, (grids, locks, streams)
     if task.starts == "task":
         problem.draw_starts(*arrays, rows)

@@ -20,6 +20,10 @@ MAX_AGENTS = 64
 _OPTIONS = ("agents", "size", "budget", "targets", "starts", "random_start", "max_steps")
 
 
+def option_names(representation: str) -> list[str]:
+    return [*_OPTIONS, *option_defaults(representation)]
+
+
 @dataclass(frozen=True)
 class Task:
     """Make one with `Task.create`, which checks what it is given."""
@@ -51,7 +55,7 @@ class Task:
     ) -> "Task":
         """`options` are the representation's, such as `warp`."""
         game = get_problem(problem)
-        known = [*_OPTIONS, *option_defaults(representation)]
+        known = option_names(representation)
         for option in options:
             if option not in known:
                 raise unknown_name("option", option, known)

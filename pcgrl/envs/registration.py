@@ -2,12 +2,12 @@
 
 import gymnasium
 
-from pcgrl.problems import PROBLEMS
+from pcgrl.problems import ALIASES, PROBLEMS
 from pcgrl.representations import REPRESENTATIONS
 
 ENV_IDS = {
     f"{problem}-{representation}-v0": (problem, representation)
-    for problem in PROBLEMS
+    for problem in (*PROBLEMS, *ALIASES)
     for representation in REPRESENTATIONS
 }
 
@@ -19,4 +19,7 @@ def register_envs() -> None:
             entry_point="pcgrl.envs.single:LevelEnv",
             vector_entry_point="pcgrl.envs.vector:LevelVectorEnv",
             kwargs={"problem": problem, "representation": representation},
+            # The env checks its own order of calls, and a wrapper would hide `adjust_param`.
+            order_enforce=False,
+            disable_env_checker=True,
         )

@@ -13,23 +13,26 @@ if TYPE_CHECKING:
     from pcgrl.viewer.live.link import LiveView
 
 RENDER_FPS = 10
-METADATA = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": RENDER_FPS}
+_MODES = ("ansi", "rgb_array", "human")
+METADATA = {"render_modes": list(_MODES), "render_fps": RENDER_FPS}
 
 
 class Renderer:
     def __init__(self, engine: Engine, mode: str | None) -> None:
         self._engine = engine
-        self.mode = mode and one_of("render_mode", mode, ("ansi", "rgb_array", "human"))
+        self.mode = mode and one_of("render_mode", mode, _MODES)
         self._window: LiveView | None = None
         self._tried_window = False
         self._shown = 0.0
 
-    def render(self, row: int = 0) -> Any:
-        """Text or a picture. The human mode shows itself, in `after_step`."""
-        engine = self._engine
-        if self.mode == "ansi":
+    def render(self, row: int = 0, mode: str | None = None) -> Any:
+        """Text or a picture. An env whose own mode is human shows itself, in `after_step`."""
+        engine, mode = self._engine, one_of("mode", mode, _MODES) if mode else self.mode
+        if mode == "ansi":
             return f"{engine.level(row)}\n"
-        if self.mode != "rgb_array":
+        if mode == "human" != self.mode:
+            self._show()
+        if mode != "rgb_array":
             return None
         from pcgrl.viewer.board import Board
         from pcgrl.viewer.frames import draw_board, fitting_tile_pixels
@@ -39,9 +42,11 @@ class Renderer:
         return np.array(draw_board(board, fitting_tile_pixels(board.size, 16)))
 
     def after_step(self) -> None:
-        """In the human mode, show row 0 in a window, at a pace that the eye can follow."""
-        if self.mode != "human":
-            return
+        if self.mode == "human":
+            self._show()
+
+    def _show(self) -> None:
+        """Row 0 in a window, at a pace that the eye can follow."""
         if not self._tried_window:
             self._open_window()
         if self._window and self._window.is_open:
@@ -63,4 +68,4 @@ class Renderer:
             self._window = LiveView("window", self._engine.task.name)
         except NoFrontError as error:
             # Not an error, or Gymnasium's check_env would fail on every server.
-            warnings.warn(f"{error}: use render_mode 'ansi' or 'rgb_array'", stacklevel=4)
+            warnings.warn(f"{error}: use render_mode 'ansi' or 'rgb_array'", stacklevel=5)

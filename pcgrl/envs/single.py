@@ -7,14 +7,14 @@ import gymnasium
 
 from pcgrl.core import Hooks, Level, Problem, Stats
 from pcgrl.core.errors import whole_number
-from pcgrl.engine import Engine, Task
 from pcgrl.envs import interface
+from pcgrl.envs.adjustable import Adjustable
 from pcgrl.envs.interface import Info, Observation
 from pcgrl.envs.rendering import METADATA, Renderer
 
 
-class LevelEnv(gymnasium.Env[Observation, Any]):
-    """`options` are those of `Task.create`. With `rank=k` it plays as row k of a batch would."""
+class LevelEnv(Adjustable, gymnasium.Env[Observation, Any]):
+    """`options` are those of `make_task`. With `rank=k` it plays as row k of a batch would."""
 
     metadata = METADATA
 
@@ -28,10 +28,13 @@ class LevelEnv(gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.engine = Engine(Task.create(problem, representation, **options), hooks=hooks)
+        self._make_engine(problem, representation, options, 1, hooks)
         self.rank = self.stats.first_rank = whole_number("rank", rank, 0, 2**62)
         self._renderer = Renderer(self.engine, render_mode)
         self.render_mode = self._renderer.mode
+        self._fit_spaces()
+
+    def _fit_spaces(self) -> None:
         self.action_space = interface.action_space(self.engine.task)
         self.observation_space = interface.observation_space(self.engine.task)
 
@@ -40,9 +43,12 @@ class LevelEnv(gymnasium.Env[Observation, Any]):
         """The level as it stands."""
         return self.engine.level(0)
 
-    @property
-    def stats(self) -> Stats:
-        return self.engine.stats
+    def seed(self, seed: int | None = None) -> list[int | None]:
+        """The old Gym way. `reset(seed=...)` does the same."""
+        if seed is not None:
+            self.engine.seed(seed, self.rank)
+            super().reset(seed=int(seed))
+        return [seed]
 
     def take_stats(self) -> Stats:
         """For a trainer in another process, which can only call methods."""
@@ -53,9 +59,7 @@ class LevelEnv(gymnasium.Env[Observation, Any]):
     ) -> tuple[Observation, Info]:
         """`options` may hold `level`, `locks` and `targets` for this episode."""
         chosen = interface.reset_options(options)
-        if seed is not None:
-            self.engine.seed(seed, self.rank)
-        super().reset(seed=None if seed is None else int(seed))
+        self.seed(seed)
         self.engine.reset(**chosen)
         self._renderer.after_step()
         return interface.observation(self.engine, 0), interface.row_info(self.engine, 0)
@@ -72,8 +76,9 @@ class LevelEnv(gymnasium.Env[Observation, Any]):
             interface.row_info(engine, 0),
         )
 
-    def render(self) -> Any:
-        return self._renderer.render()
+    def render(self, mode: str | None = None) -> Any:
+        """`mode` is the old Gym way. With no mode at all it shows a window, as Gym did."""
+        return self._renderer.render(0, mode or (None if self.render_mode else "human"))
 
     def close(self) -> None:
         self._renderer.close()

@@ -7,17 +7,17 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from pcgrl.core import Hooks, InputError, Problem, Stats
+from pcgrl.core import Hooks, InputError, Problem
 from pcgrl.core.arrays import Flags, Floats
 from pcgrl.core.errors import checked_seed
-from pcgrl.engine import Engine, Task
 from pcgrl.envs import interface
+from pcgrl.envs.adjustable import Adjustable
 from pcgrl.envs.interface import Info, Observation
 from pcgrl.envs.rendering import METADATA, Renderer
 from pcgrl.kernels.streams import seeded_streams
 
 
-class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
+class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
     """A row whose episode has ended ignores its next action and resets: Gymnasium's default."""
 
     metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -32,18 +32,17 @@ class LevelVectorEnv(VectorEnv[Observation, Any, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.engine = Engine(Task.create(problem, representation, **options), num_envs, hooks=hooks)
+        self._make_engine(problem, representation, options, num_envs, hooks)
         self.num_envs = num_envs
         self._renderer = Renderer(self.engine, render_mode)
         self.render_mode = self._renderer.mode
+        self._fit_spaces()
+
+    def _fit_spaces(self) -> None:
         self.single_action_space = interface.action_space(self.engine.task)
         self.single_observation_space = interface.observation_space(self.engine.task)
-        self.action_space = batch_space(self.single_action_space, num_envs)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-
-    @property
-    def stats(self) -> Stats:
-        return self.engine.stats
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None

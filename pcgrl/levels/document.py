@@ -1,13 +1,11 @@
 """A level file that is open for editing."""
 
 import codecs
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from pcgrl.core import InputError, Level, Problem
-from pcgrl.levels.jsonl import level_record
 from pcgrl.levels.reading import read_entries
 from pcgrl.storage import check_writable, write_atomically
 
@@ -16,9 +14,6 @@ _ENCODINGS = {
     codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be",
     b"": "utf-8",
 }  # fmt: skip
-# What a record says of a level that is no longer true once it is edited.
-_OUTDATED = {"targets", "locked", "seed", "attempt", "source", "method", "start", "edits"}
-_OUTDATED |= {"verdict", "reason", "place"}
 
 
 class Document:
@@ -33,8 +28,9 @@ class Document:
         self.levels = [each.level for each in entries if each.level]
         if not self.levels:
             raise InputError(self.errors[0])
-        self._first_lines = [each.line for each in entries if each.level]
-        self._data = path.read_bytes()
+        self._entries = [each for each in entries if each.level]
+        self._edits: dict[int, Level] = {}  # since the file was read
+        self._original = self._data = path.read_bytes()
 
     @property
     def changed_on_disk(self) -> bool:
@@ -43,22 +39,18 @@ class Document:
     def save(self, levels: Sequence[Level | None], path: Path) -> None:
         """`levels[i]` takes the place of level i, at the same size; None leaves that as it is."""
         check_writable(path, force=True)
-        mark = next(mark for mark in _ENCODINGS if self._data.startswith(mark))
+        edits = self._edits | {index: level for index, level in enumerate(levels) if level}
+        mark = next(mark for mark in _ENCODINGS if self._original.startswith(mark))
         codec = _ENCODINGS[mark], "surrogateescape" if "8" in _ENCODINGS[mark] else "replace"
         # Lines at the even places, and their endings at the odd ones.
-        parts = re.split(r"(\r\n|\r|\n)", self._data[len(mark) :].decode(*codec))
-        for number, level in zip(self._first_lines, levels, strict=True):
-            if level is None:
-                continue
-            first = 2 * (number - 1)
-            if (old := parts[first].strip().strip("\ufeff\x1a")).startswith("{"):
-                record = level_record(level)
-                stale = _OUTDATED | record.keys()
-                others = {k: v for k, v in json.loads(old).items() if k.lower() not in stale}
-                parts[first] = json.dumps(record | others)
-            else:
-                parts[first : first + 2 * level.size.height : 2] = level.rows
+        parts = re.split(r"(\r\n|\r|\n)", self._original[len(mark) :].decode(*codec))
+        ending = parts[1] if len(parts) > 1 else "\n"
+        for index in sorted(edits, reverse=True):
+            line, _, _, length, rewrite = self._entries[index]
+            if rewrite:
+                first = 2 * (line - 1)
+                parts[first : first + 2 * length - 1] = [ending.join(rewrite(edits[index]))]
         data = mark + "".join(parts).encode(*codec)
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path.resolve(), data)  # through a link, not over it
-        self.path, self._data = path, data
+        self.path, self._data, self._edits = path, data, edits

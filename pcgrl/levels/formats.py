@@ -1,12 +1,15 @@
 """What every format's reader and writer have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import BinaryIO, NamedTuple
 
-from pcgrl.core import Level, Size
+from pcgrl.core import MAX_CELLS, Level, Problem, Size
 
-Lines = Iterable[tuple[int, str]]  # numbered from 1, with no space at either end
+Lines = Iterable[tuple[int, str]]  # numbered from 1, with no space at the end
+
+RULE_MARKS = set("-=_*`")  # a line of these parts two levels
+TOO_LARGE = f"the level passes the limit of {MAX_CELLS:,} cells"
 
 
 class Entry(NamedTuple):
@@ -15,6 +18,8 @@ class Entry(NamedTuple):
     line: int
     level: Level | None = None
     error: str = ""
+    length: int = 1  # in lines
+    rewrite: Callable[[Level], list[str]] | None = None  # those lines, for an edit of the level
 
     def place(self, path: object) -> str:
         return f"{path}:{self.line}" if self.line else str(path)
@@ -25,7 +30,7 @@ class Writer(ABC):
         self.file = file
 
     @classmethod
-    def check_room(cls, count: int, size: Size) -> None:
+    def check_room(cls, problem: Problem, count: int, size: Size) -> None:
         """Raise InputError if one file cannot hold `count` such levels."""
 
     @abstractmethod

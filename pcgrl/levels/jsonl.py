@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from pcgrl.core import InputError, Level, Problem
@@ -10,6 +11,8 @@ from pcgrl.storage import check_format_version
 
 FORMAT_VERSION = 1
 _DETAILS = ("seed", "attempt", "source", "method", "start", "edits", "locked")
+# What a record says of a level that is no longer true once it is edited.
+_OUTDATED = {*_DETAILS, "targets", "verdict", "reason", "place"}
 
 
 class JsonlWriter(Writer):
@@ -36,7 +39,8 @@ def level_record(level: Level) -> dict[str, Any]:
 
 def read_jsonl(problem: Problem, lines: Lines) -> Iterator[Entry]:
     begun = False
-    for number, line in lines:
+    for number, indented in lines:
+        line = indented.lstrip()
         is_title = not begun and not any(mark in line for mark in '{}["')
         if not line or is_title or line.startswith(("#", "//", "```")):
             continue
@@ -44,9 +48,17 @@ def read_jsonl(problem: Problem, lines: Lines) -> Iterator[Entry]:
             raise InputError("this is JSON over several lines; give one level on each line")
         begun = True
         try:
-            yield Entry(number, _read_record(problem, line))
+            yield Entry(number, _read_record(problem, line), rewrite=partial(_rewrite, line))
         except InputError as error:
             yield Entry(number, error=str(error))
+
+
+def _rewrite(old: str, level: Level) -> list[str]:
+    record = level_record(level)
+    stale = _OUTDATED | record.keys()
+    return [
+        json.dumps(record | {k: v for k, v in json.loads(old).items() if k.lower() not in stale})
+    ]
 
 
 def _read_record(problem: Problem, line: str) -> Level:

@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 from PIL.PngImagePlugin import PngInfo
 
-from pcgrl.core import Level, Size
+from pcgrl.core import Level, Problem, Size
 from pcgrl.levels.formats import Writer
 from pcgrl.viewer.sheet import contact_sheet, sheet_layout
 
@@ -17,7 +17,7 @@ class SheetWriter(Writer):
         self._levels: list[Level] = []
 
     @classmethod
-    def check_room(cls, count: int, size: Size) -> None:
+    def check_room(cls, problem: Problem, count: int, size: Size) -> None:
         sheet_layout(count, size)
 
     def add(self, level: Level) -> None:

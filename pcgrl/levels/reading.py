@@ -9,11 +9,12 @@ from pcgrl.core import MAX_CELLS, InputError, Level, Problem
 from pcgrl.levels.formats import Entry
 from pcgrl.levels.jsonl import read_jsonl
 from pcgrl.levels.text import read_text
+from pcgrl.levels.xsb import read_xsb
 from pcgrl.problems import get_problem
 from pcgrl.storage import PathLike, encoding_of
 
 MAX_LINE_CHARS = 64 * MAX_CELLS  # a .jsonl line holds a level twice, and its solution
-_SUFFIXES = (".jsonl", ".txt")
+_SUFFIXES = (".jsonl", ".txt", ".xsb", ".sok")
 _LINES_TO_SNIFF = 10
 
 
@@ -38,7 +39,7 @@ def level_files(source: PathLike) -> list[Path]:
         return [path]
     found = sorted(each for each in path.glob("[!.]*") if each.suffix.lower() in _SUFFIXES)
     if not found:
-        raise InputError(f"the folder has no {' or '.join(_SUFFIXES)} file")
+        raise InputError(f"the folder has no {', '.join(_SUFFIXES)} file")
     return found
 
 
@@ -48,8 +49,10 @@ def read_entries(problem: Problem, path: Path) -> Iterator[Entry]:
     try:
         lines = _lines(path)
         head = list(islice(lines, _LINES_TO_SNIFF))
-        is_json = path.suffix.lower() == ".jsonl" or any(line[:2] == '{"' for _, line in head)
-        for entry in (read_jsonl if is_json else read_text)(problem, chain(head, lines)):
+        read = read_xsb if problem.name == "sokoban" else read_text
+        if path.suffix.lower() == ".jsonl" or any(line.lstrip()[:2] == '{"' for _, line in head):
+            read = read_jsonl
+        for entry in read(problem, chain(head, lines)):
             found = True
             yield entry
     except OSError as error:
@@ -67,8 +70,8 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
         text = io.TextIOWrapper(file, encoding_of(file.peek(2)), errors="replace")
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARS + 1), ""), 1):
             if "\0" in line:
-                raise InputError(f"not a text file; levels are read from {' and '.join(_SUFFIXES)}")
+                raise InputError(f"not a text file; levels are read from {', '.join(_SUFFIXES)}")
             if len(line) > MAX_LINE_CHARS:
                 raise InputError(f"line {number} passes the limit of a level: {MAX_CELLS:,} cells")
             # Files joined with `cat` have byte order marks inside; old DOS ones end in Ctrl-Z.
-            yield number, line.strip().strip("\ufeff\x1a").strip()
+            yield number, line.rstrip().strip("\ufeff\x1a").rstrip()

@@ -1,14 +1,16 @@
 """`.txt`: rows of tile characters, with a blank line or a title between levels."""
 
-from collections.abc import Iterator
-from itertools import chain, pairwise
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, groupby, islice, pairwise
 
 import numpy as np
 
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem
-from pcgrl.levels.formats import Entry, Lines, Writer
+from pcgrl.levels.formats import RULE_MARKS, TOO_LARGE, Entry, Lines, Writer
+from pcgrl.levels.legends import Legend, legends_of
 
-_RULE_MARKS = set("-=_*`")  # a line of these parts two levels
+_LINES_TO_SNIFF = 32
 
 
 class TextWriter(Writer):
@@ -18,13 +20,33 @@ class TextWriter(Writer):
 
 
 def read_text(problem: Problem, lines: Lines) -> Iterator[Entry]:
+    stripped = ((number, line.strip()) for number, line in lines)
+    for has_text, paragraph in groupby(stripped, lambda numbered: bool(numbered[1])):
+        if has_text:
+            head = list(islice(paragraph, _LINES_TO_SNIFF))
+            legend = _likeliest(legends_of(problem), [line for _, line in head])
+            yield from _read_paragraph(problem, legend, chain(head, paragraph))  # noqa: B031
+
+
+def _likeliest(legends: Sequence[Legend], lines: Sequence[str]) -> Legend:
+    def score(legend: Legend) -> int:
+        counts = [legend.count_in(line) for line in lines if _mostly_tiles(legend, line)]
+        # One line alone, such as -----, is more likely a rule than another collection's level.
+        return sum(counts) if len(counts) > 1 or legend is legends[0] else 0
+
+    return max(legends, key=score)
+
+
+def _read_paragraph(problem: Problem, legend: Legend, lines: Lines) -> Iterator[Entry]:
     rows: list[list[int]] = []
+    texts: list[str] = []
     first_line, broken, above = 0, False, ""
     for (number, line), (_, below) in pairwise(chain(lines, [(0, ""), (0, "")])):
-        if not _is_row(problem, line, above, below):
+        if not _is_row(legend, line, above, below):
             if rows and not broken:
-                yield Entry(first_line, Level(problem, np.array(rows, np.uint8)))
-            rows, broken, above = [], False, ""
+                level = Level(problem, np.array(rows, np.uint8))
+                yield Entry(first_line, level, "", len(rows), partial(legend.rewrite, texts))
+            rows, texts, broken, above = [], [], False, ""
             continue
         above = line
         if broken:
@@ -32,26 +54,29 @@ def read_text(problem: Problem, lines: Lines) -> Iterator[Entry]:
         first_line = first_line if rows else number
         try:
             if len(line) + len(rows) * len(rows[0] if rows else ()) > MAX_CELLS:
-                raise InputError(f"the level passes the limit of {MAX_CELLS:,} cells")
-            rows.append(problem.read_row(line, len(rows[0] if rows else line)))
+                raise InputError(TOO_LARGE)
+            rows.append(legend.read_row(line, len(rows[0] if rows else line)))
+            texts.append(line)
         except InputError as error:
             broken = True
             yield Entry(number, error=str(error))
 
 
-def _is_row(problem: Problem, line: str, above: str, below: str) -> bool:
+def _is_row(legend: Legend, line: str, above: str, below: str) -> bool:
     """A row with a stray character must be an error: as a title it would split its level."""
-    if _mostly_tiles(problem, line):
+    if line.isdigit() and len(line) not in (len(above), len(below)):
+        return False
+    if _mostly_tiles(legend, line):
         return True
-    if not line or " " in line or set(line) <= _RULE_MARKS:
+    if not line or " " in line or set(line) <= RULE_MARKS:
         return False
     if len(line) == len(above):
         return True
-    looks_drawn = len(set(line)) == 1 or any(tile.char in line for tile in problem.tiles)
-    return looks_drawn and len(line) == len(below) and _mostly_tiles(problem, below)
+    looks_drawn = len(set(line)) == 1 or legend.count_in(line) > 0
+    return looks_drawn and len(line) == len(below) and _mostly_tiles(legend, below)
 
 
-def _mostly_tiles(problem: Problem, line: str) -> bool:
+def _mostly_tiles(legend: Legend, line: str) -> bool:
     marks = "".join(line.split())
-    tiles = sum(marks.count(tile.char) for tile in problem.tiles)
-    return 2 * tiles > len(marks) or (bool(marks) and set(marks) <= problem.tile_numbers.keys())
+    in_any_case = all(char in legend.numbers or char.swapcase() in legend.numbers for char in marks)
+    return 2 * legend.count_in(marks) > len(marks) or (bool(marks) and in_any_case)

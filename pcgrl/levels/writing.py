@@ -6,15 +6,21 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from pcgrl.core import InputError, Level, Size
+from pcgrl.core import InputError, Level, Problem, Size
 from pcgrl.core.errors import one_of
 from pcgrl.levels.formats import Writer
 from pcgrl.levels.jsonl import JsonlWriter
 from pcgrl.levels.png import SheetWriter
 from pcgrl.levels.text import TextWriter
+from pcgrl.levels.xsb import XsbWriter
 from pcgrl.storage import PathLike, aside, check_writable, put_in_place
 
-FORMATS: dict[str, type[Writer]] = {"jsonl": JsonlWriter, "txt": TextWriter, "png": SheetWriter}
+FORMATS: dict[str, type[Writer]] = {
+    "jsonl": JsonlWriter,
+    "txt": TextWriter,
+    "png": SheetWriter,
+    "xsb": XsbWriter,
+}
 _LEAST_DIGITS = 4
 
 
@@ -55,12 +61,13 @@ class LevelOutput:
         self._writer: Writer | None = None
         self._digits = _LEAST_DIGITS
 
-    def expect(self, count: int, size: Size) -> None:
+    def expect(self, problem: Problem, count: int, size: Size) -> None:
         """Refuse now what the format could not hold in the end."""
-        FORMATS[self.format].check_room(1 if self._is_folder else count, size)
+        FORMATS[self.format].check_room(problem, 1 if self._is_folder else count, size)
         self._digits = max(_LEAST_DIGITS, len(str(count)))
 
     def add(self, level: Level) -> None:
+        FORMATS[self.format].check_room(level.problem, 1, level.size)
         self.count += 1
         name = f"level-{self.count:0{self._digits}}.{self.format}"
         self._writer = self._writer or self._open(

@@ -16,6 +16,7 @@ from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import feature_shapes, observe
 from pcgrl.envs import interface
 from pcgrl.envs.interface import Info, Observation
+from pcgrl.envs.legacy import make_task
 from pcgrl.envs.rendering import Renderer
 from pcgrl.training.blueprint import NetworkConfig
 from pcgrl.training.overrides import default_network
@@ -127,7 +128,7 @@ class LevelVecEnv(_EngineVecEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        task = Task.create(problem, representation, **options)
+        task = make_task(problem, representation, options)
         super().__init__(
             Engine(task, num_envs, hooks=hooks),
             interface.observation_space(task),

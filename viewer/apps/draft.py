@@ -55,11 +55,14 @@ class Draft:
     def paint(self, cell: Cell, tile: int) -> None:
         """Locks bind the generator, not the user. Painting a landmark moves it, with its lock."""
         grid, locks, (x, y) = self.level.grid.copy(), self.locks.copy(), cell
-        if self.level.problem.tiles[tile].unique:
-            earlier = grid == tile
-            was_locked = locks[earlier].any()
-            grid[earlier] = locks[earlier] = 0
-            locks[y, x] |= was_locked
+        tiles = self.level.problem.tiles
+        landmark = (tile, *tiles[tile].stacks)[-1]
+        for number, other in enumerate(tiles):
+            if tiles[landmark].unique and landmark in (number, *other.stacks):
+                earlier = grid == number
+                was_locked = locks[earlier].any()
+                grid[earlier], locks[earlier] = (*other.stacks, 0)[0], False
+                locks[y, x] |= was_locked
         grid[y, x] = tile
         self._change(grid, locks)
 

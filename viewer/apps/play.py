@@ -3,10 +3,8 @@
 from collections import deque
 from functools import partial
 
-import numpy as np
-
 from pcgrl.core import InputError, Level, PlayState
-from pcgrl.viewer.app import Action, Screen, key_help
+from pcgrl.viewer.app import ARROWS, Action, Screen, key_help
 from pcgrl.viewer.board import Board
 from pcgrl.viewer.scene import Line, Scene
 
@@ -19,7 +17,11 @@ _KEYS = {
     "down": "down s",
     "jump": "up w space",
     "wait": "down s .",
+    "jump left": "j",
+    "jump right": "k",
 }
+_WAYS = ("left", "right")
+_BUTTON_KEYS = " ".join(keys for name, keys in _KEYS.items() if "jump" in name).split()
 
 
 class PlayScreen(Screen):
@@ -36,6 +38,7 @@ class PlayScreen(Screen):
         self._queued: deque[str] = deque()
         self._sliding = 0.0  # seconds until the player is drawn on its cell
         self._drift: str | None = None
+        self._pressed_jump = False  # in this flight, where the game has a button to hold
         self._restart()
 
     @property
@@ -47,7 +50,7 @@ class PlayScreen(Screen):
         if self._replay:
             return [Action("r", self._restart, "again"), route]
         moves = [
-            Action(_KEYS[name], partial(self._queue, letter), name * (name in ("jump", "wait")))
+            Action(_KEYS[name], partial(self._queue, letter), name * (name not in ARROWS))
             for name, letter in self._letters.items()
         ]
         timing = Action(
@@ -65,21 +68,13 @@ class PlayScreen(Screen):
     def scene(self) -> Scene:
         level, board = self.level, Board.of(self.level, route=self._shows_route)
         board.markers = {cell: name for cell, name in board.markers.items() if name != "player"}
-        board.grid = level.grid.copy()
-        visited = np.zeros(level.grid.shape, bool)
-        for state in self.states[: -1 if self._sliding else None]:
-            visited[state.y, state.x] = True
-        lines = [Line(f"moves {len(self.states) - 1}")]
-        lines.append(
-            Line(f"best {len(level.solution)}" if level.solution else "no win exists", "dim")
-        )
-        for number, tile in enumerate(self._problem.tiles):
-            here = level.grid == number
-            if tile.name == "player":
-                board.grid[here] = 0
-            elif tile.collectible and here.any():
-                board.grid[here & visited] = 0
-                lines.append(Line(f"{tile.name} {(here & visited).sum()} of {here.sum()}"))
+        board.grid = self._problem.during_play(level.grid, self.states)
+        unsolved = "no win exists" if level.verdict.status == "unplayable" else "best unknown"
+        lines = [
+            Line(f"moves {len(self.states) - 1}"),
+            Line(unsolved if level.solution is None else f"best {len(level.solution)}", "dim"),
+            *map(Line, self._problem.play_notes(level.grid, self.states)),
+        ]
         before, left = self.states[-2 if self._sliding else -1], self._sliding / MOVE_SECONDS
         x, y = self.state.x, self.state.y
         board.player = x + (before.x - x) * left, y + (before.y - y) * left
@@ -108,10 +103,26 @@ class PlayScreen(Screen):
             self._queued.append(move)
 
     def _next_move(self) -> str | None:
-        if self._queued:
-            return self._queued.popleft()
         if self.stepping or self._replay:
-            return None
+            return self._queued.popleft() if self._queued else None
+        move = self._queued.popleft() if self._queued else self._held_move()
+        return self._with_button(move) if move and "jump right" in self._letters else move
+
+    def _with_button(self, move: str) -> str:
+        """In a game where running and jumping go together, and a held button jumps higher."""
+        name, held = self._problem.moves[move], self.app.held
+        if self._is_resting(self.state):
+            self._pressed_jump = False
+        self._pressed_jump |= name.startswith("jump")
+        # A terminal reports no key release, so there a press lasts the whole jump.
+        still_down = held is None or any(key in _BUTTON_KEYS for key in held)
+        if not name.startswith("jump") and not (self._pressed_jump and still_down):
+            return move
+        ways = [way for key in held or () for way in _WAYS if key in _KEYS[way].split()]
+        way = next((way for way in _WAYS if name.endswith(way)), ways[-1] if ways else "")
+        return self._letters[f"jump {way}".strip()]
+
+    def _held_move(self) -> str | None:
         held = [
             letter
             for key in self.app.held or ()
@@ -130,11 +141,13 @@ class PlayScreen(Screen):
         if self.state.outcome != "playing":
             return
         name = self._problem.moves[move]
-        if name in ("left", "right"):
-            self._faces_left = name == "left"
+        if name.endswith(_WAYS):
+            self._faces_left = name.endswith("left")
         resting = self._is_resting(self.state)
         if name != "jump" or resting:
-            self._drift = move if name in ("left", "right") and not resting else None
+            in_flight = not resting or name not in _WAYS
+            way = name.removeprefix("jump ")
+            self._drift = self._letters[way] if way in _WAYS and in_flight else None
         after = self._problem.move(self._grid, self.state, move)
         if after != self.state:
             self.states.append(after)
@@ -155,7 +168,7 @@ class PlayScreen(Screen):
         self._go_to([self._first])
         self._faces_left = False
         if self._replay:
-            self._queued.extend(self.level.solution or "")
+            self._queued.extend(self._problem.read_moves(self.level.solution or ""))
 
     def _go_to(self, states: list[PlayState]) -> None:
         self.states = states

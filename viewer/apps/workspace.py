@@ -58,5 +58,5 @@ class Workspace:
 
 
 def _check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in (".jsonl", ".txt"):
-        raise InputError(f"{path}: the editor saves .jsonl (with locks) or .txt")
+    if path.suffix.lower() not in (".jsonl", ".txt", ".xsb"):
+        raise InputError(f"{path}: the editor saves .jsonl (with locks), .txt or .xsb")

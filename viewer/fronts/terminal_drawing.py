@@ -21,7 +21,11 @@ _COLOURS = {
     "good": curses.COLOR_GREEN, "bad": curses.COLOR_RED, "accent": curses.COLOR_YELLOW,
     "solid": curses.COLOR_BLUE, "player": curses.COLOR_GREEN, "exit": curses.COLOR_MAGENTA,
     "flag": curses.COLOR_MAGENTA, "diamond": curses.COLOR_CYAN, "key": curses.COLOR_YELLOW,
-    "spike": curses.COLOR_RED,
+    "spike": curses.COLOR_RED, "door": curses.COLOR_MAGENTA, "crate": curses.COLOR_YELLOW,
+    "target": curses.COLOR_RED, "crate_on_target": curses.COLOR_GREEN, "tube": curses.COLOR_CYAN,
+    "potion": curses.COLOR_CYAN, "treasure": curses.COLOR_YELLOW, "coin": curses.COLOR_YELLOW,
+    "brick": curses.COLOR_RED, "question": curses.COLOR_YELLOW,
+    **dict.fromkeys(("bat", "scorpion", "spider", "goblin", "ogre", "enemy"), curses.COLOR_RED),
 }  # fmt: skip
 
 
@@ -122,9 +126,10 @@ class TerminalPainter:
         name, char, mark = tile.name, tile.char, tile.char if tile.solid else " "
         is_player = board.player and (round(board.player[0]), round(board.player[1])) == cell
         if marker := "player" if is_player else board.markers.get(cell):
+            mark = char if name == "target" else mark
             name, char = marker, _MARKER_CHARS[marker]
         elif cell in route and name == "empty":
-            name, char = "accent", "o"
+            name, char = "accent", ":" if "o" in board.problem.tile_numbers else "o"
         style = self._styles.get(name, 0) | curses.A_REVERSE * tile.solid
         if board.heat is not None and board.heat[y, x]:
             mark = str(min(9, board.heat[y, x]))
