@@ -47,7 +47,8 @@ class CappedProblem(Problem):
     def solve(self, grid: Bytes) -> Verdict:
         outcome = _outcome(self, grid.shape, grid.tobytes())
         if outcome.is_capped:
-            return Verdict("unknown", f"the search reached its cap of {VERDICT_STATE_CAP:,} states")
+            cap = f"{VERDICT_STATE_CAP:,} states, or fewer in a large level"
+            return Verdict("unknown", f"the search reached its cap of {cap}")
         return self.judge(grid, outcome)
 
 

@@ -1,6 +1,5 @@
 """A long run to the right, over gaps, tubes and blocks."""
 
-
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.core.play import Outcome

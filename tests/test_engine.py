@@ -11,7 +11,9 @@ from pcgrl.engine.placement import useful_actions
 from pcgrl.policies import RandomPolicy
 from pcgrl.rollout import rollout
 from pcgrl.training.blueprint import INPUTS
-from tests import plain_rules
+from pcgrl.problems import PROBLEMS
+from pcgrl.representations import REPRESENTATIONS
+from tests import plain, plain_rules
 
 
 def started(problem, representation="wide", count=1, seed=0, **options):
@@ -102,14 +104,14 @@ def test_published_starts_have_the_published_distributions():
 
 
 @pytest.mark.parametrize("representation", ["narrow", "turtle", "wide"])
-@pytest.mark.parametrize("problem", ["maze", "platformer"])
+@pytest.mark.parametrize("problem", ["maze", "platformer", "sidescroller"])
 @pytest.mark.parametrize("masked", [True, False])
 def test_the_generator_must_do_the_work(problem, representation, masked):
     class AnyAction(RandomPolicy):
         def action_weights(self, engine, rows):
             return np.ones_like(super().action_weights(engine, rows))
 
-    engine = Engine(Task.create(problem, representation, budget=0.4), 500)
+    engine = Engine(Task.create(problem, representation, budget=0.4), 20 if problem[0] == "s" else 500)
     engine.seed(0)
     engine.reset()
     assert engine.goal_met.mean() <= 0.10
@@ -127,15 +129,16 @@ def test_platformer_landmarks_are_pinned_on_ground_in_varied_places():
         assert at.mean(axis=0).max() < 0.08
 
 
-@pytest.mark.parametrize("problem", ["maze", "binary", "platformer", "ddave"])
+@pytest.mark.parametrize("problem", PROBLEMS)
 @pytest.mark.parametrize("size", ["1x1", "1x9", "9x1", "2x2", "3x4", "40x23"])
 def test_odd_sizes_play_to_the_end(problem, size):
-    for representation in ("narrow", "turtle", "wide"):
+    size = "12x5" if size == "40x23" and problem in ("sokoban", "dungeon") else size
+    for representation in REPRESENTATIONS:
         engine = started(problem, representation, 4, size=size, starts="mixed", max_steps=30)
         for rows in rollout(engine, RandomPolicy()):
             observe(engine, rows, Sight(INPUTS[: 2 + (representation != "wide")], 5, True))
         for row in range(4):
-            expected = plain_rules.metrics(problem, engine.level(row).rows)
+            expected = plain.metrics(problem, engine.level(row).rows)
             found = dict(zip(engine.term_names, engine.values[row], strict=False))
             assert found.items() >= expected.items()
 

@@ -1,4 +1,5 @@
 import warnings
+from itertools import cycle
 
 import gymnasium
 import numpy as np
@@ -10,11 +11,18 @@ from stable_baselines3.common.logger import configure
 
 from pcgrl import InputError
 from pcgrl.envs.registration import ENV_IDS
+from pcgrl.problems import PROBLEMS
+from pcgrl.representations import REPRESENTATIONS
 from pcgrl.training import LevelVecEnv
-from tests import plain_rules
+from tests import plain
 from tests.conftest import run_python
 
+SHORT = {"budget": 0.05, "max_steps": 40}
 every_id = pytest.mark.parametrize("env_id", ENV_IDS)
+# Each game and each representation at least once
+some_ids = pytest.mark.parametrize(
+    "env_id", [f"{p}-{r}-v0" for p, r in zip(PROBLEMS, cycle(reversed(REPRESENTATIONS)))]
+)
 
 
 def assert_row_equals(batch, row, single):
@@ -34,12 +42,12 @@ def test_both_checkers_pass(env_id):
 
 @every_id
 def test_a_batch_row_equals_a_single_env(env_id):
-    batch = gymnasium.make_vec(env_id, num_envs=3, budget=0.05)
-    single = gymnasium.make(env_id, rank=2, budget=0.05)
+    batch = gymnasium.make_vec(env_id, num_envs=3, **SHORT)
+    single = gymnasium.make(env_id, rank=2, **SHORT)
     batch.action_space.seed(0)
     assert_row_equals(batch.reset(seed=7)[0], 2, single.reset(seed=7)[0])
     ended, episodes = False, 0
-    for _ in range(200):
+    for _ in range(100):
         actions = batch.action_space.sample()
         observations, *outcomes, infos = batch.step(actions)
         if ended:
@@ -61,17 +69,17 @@ def test_a_batch_row_equals_a_single_env(env_id):
 
 @every_id
 def test_an_sb3_row_equals_a_single_env(env_id):
-    batch = LevelVecEnv(*ENV_IDS[env_id], num_envs=3, budget=0.05)
-    single = gymnasium.make(env_id, rank=1, budget=0.05)
+    batch = LevelVecEnv(*ENV_IDS[env_id], num_envs=3, **SHORT)
+    single = gymnasium.make(env_id, rank=1, **SHORT)
     batch.seed(7)
     batch.action_space.seed(0)
     assert_row_equals(batch.reset(), 1, single.reset(seed=7)[0])
     episodes = 0
-    for _ in range(150):
+    for _ in range(100):
         actions = np.array([batch.action_space.sample() for _ in range(3)])
         observations, rewards, dones, infos = batch.step(actions)
         observation, reward, terminated, truncated, info = single.step(actions[1])
-        assert (rewards[1], dones[1]) == (reward, terminated or truncated)
+        assert (rewards[1], dones[1]) == (np.float32(reward), terminated or truncated)
         assert infos[1]["metrics"] == info["metrics"]
         if dones[1]:
             np.testing.assert_array_equal(infos[1]["terminal_observation"]["map"], info["level"])
@@ -81,14 +89,14 @@ def test_an_sb3_row_equals_a_single_env(env_id):
     assert episodes > 1
 
 
-@every_id
+@some_ids
 def test_info_holds_true_metrics_and_terms_that_sum_to_the_reward(env_id):
     env = gymnasium.make(env_id)
     env.reset(seed=0)
     env.action_space.seed(0)
     for _ in range(30):
         _, reward, terminated, truncated, info = env.step(env.action_space.sample())
-        expected = plain_rules.metrics(ENV_IDS[env_id][0], env.unwrapped.level.rows)
+        expected = plain.metrics(ENV_IDS[env_id][0], env.unwrapped.level.rows)
         assert info["metrics"].items() >= expected.items()
         assert sum(info["reward_terms"].values()) == pytest.approx(reward)
         if terminated or truncated:

@@ -91,6 +91,16 @@ def test_a_generated_level_is_played_to_a_win(terminal):
     assert user.is_restored()
 
 
+def test_an_xsb_level_is_played_to_a_win(terminal):
+    Path("a.xsb").write_text("; 1\n######\n#@$ .#\n######\n")
+    user = terminal("view", "sokoban", "a.xsb", "--terminal")
+    user.expect("Playable in 2 moves")
+    user.type("p" + KEYS["r"])
+    user.expect("##- @ $ . ##")
+    user.type(KEYS["r"])
+    user.expect("Won in 2 moves!")
+
+
 @pytest.mark.parametrize("term", ["screen", "xterm-256color"])
 def test_editing_with_keys_and_mouse(terminal, term):
     Path("a.txt").write_text("....\n....\n")

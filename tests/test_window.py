@@ -120,6 +120,46 @@ def test_a_generated_level_is_played_to_a_win_by_key_presses(drive, problem):
     assert user.cells_with(SKIN) == {cells[0]}
 
 
+@pytest.mark.parametrize("problem", ["zelda", "sokoban", "dungeon", "sidescroller"])
+def test_the_other_games_are_won_by_keys_and_by_replay(drive, problem):
+    (made,) = pcgrl.generate(problem, seed=5)
+    held = {"w": ".", "J": "space", "L": "j", "R": "k"} if problem == "sidescroller" else {}
+    user = drive(PlayScreen(made))
+    user.press("t", *(held.get(move) or MOVE_KEYS[move.lower()] for move in made.solution))
+    user.wait(10)
+    assert user.message() == f"Won in {len(made.solution)} moves!"
+    user = drive(PlayScreen(made, replay=True))
+    user.wait(30)
+    assert user.message() == f"Won in {len(made.solution)} moves!"
+
+
+def test_crates_move_and_health_is_shown(drive):
+    user = drive(PlayScreen(level("sokoban", "@$-. ---*")))
+    user.press("right")
+    user.wait(1)
+    assert user.cells_with(PALETTE["e"]) == {(2, 0)}
+    assert "on target 1 of 2" in str(user.app.scene().lines)
+    user = drive(PlayScreen(level("dungeon", "@ooog.E")))
+    user.press("right", "right")
+    user.wait(1)
+    assert "health 1 of 5" in str(user.app.scene().lines)
+    user.press("right")
+    user.wait(1)
+    assert "You died" in user.message()
+
+
+@pytest.mark.parametrize(("held_for", "rise"), [(0.1, 1), (1.0, 4)])
+def test_a_held_button_jumps_higher_while_running(drive, held_for, rise):
+    user = drive(screen := PlayScreen(level("sidescroller", ["." * 30] * 6 + ["#" * 30])))
+    user.key(pygame.KEYDOWN, "right")
+    user.key(pygame.KEYDOWN, "space")
+    user.wait(held_for + MOVE_SECONDS)
+    user.key(pygame.KEYUP, "space")
+    user.wait(1)
+    assert 5 - min(state.y for state in screen.states) == rise
+    assert [state.x for state in screen.states] == list(range(len(screen.states)))
+
+
 def test_the_solution_is_replayed(drive):
     user = drive(GalleryScreen("", [level("platformer", ".kE .## @##")], [""]))
     user.press("r")

@@ -1,11 +1,12 @@
 """SB3's PPO, set up from a TrainConfig."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import torch
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
@@ -24,10 +25,7 @@ MAX_TRAINING_BYTES = 8 * 2**30
 
 def make_ppo(env: VecEnv, task: Task, config: TrainConfig, clock: RunClock) -> OnPolicyAlgorithm:
     def learning_rate(_: float) -> float:
-        # Counted from where the rollout began, or a run of so many steps would waste its last.
-        steps = max(0, clock.steps - config.rollout_steps)
-        fraction = steps / config.steps if config.steps else clock.fraction
-        return scheduled_rate(config.optimizer, fraction, steps)
+        return scheduled_rate(config.optimizer, *_progress(config, clock))
 
     recurrent = config.network.memory_shape
     algorithm: Any = RecurrentPPO if recurrent else PPO
@@ -45,11 +43,31 @@ def make_ppo(env: VecEnv, task: Task, config: TrainConfig, clock: RunClock) -> O
         },
         seed=seed % 2**32,
         device=config.device,
-        **config.ppo.model_dump() | {"batch_size": _even_minibatch(config)},
+        **config.ppo.model_dump(exclude={"ent_decay"}) | {"batch_size": _even_minibatch(config)},
     )
     env.seed(seed)
     ppo.num_timesteps = clock.steps
     return ppo
+
+
+class EntropySchedule(BaseCallback):
+    def __init__(self, config: TrainConfig, clock: RunClock) -> None:
+        super().__init__()
+        self._config, self._clock = config, clock
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_end(self) -> None:
+        ppo, fraction = self._config.ppo, min(1.0, _progress(self._config, self._clock)[0])
+        cast(PPO, self.model).ent_coef = ppo.ent_coef * ppo.ent_decay**fraction
+
+
+def _progress(config: TrainConfig, clock: RunClock) -> tuple[float, int]:
+    """The share of the run that has passed, and its steps."""
+    # Counted from where the rollout began, or a run of so many steps would waste its last.
+    steps = max(0, clock.steps - config.rollout_steps)
+    return steps / config.steps if config.steps else clock.fraction, steps
 
 
 def check_memory(task: Task, config: TrainConfig) -> None:

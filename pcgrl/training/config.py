@@ -85,7 +85,7 @@ class OptimizerConfig(Settings):
 
 
 class PPOConfig(Settings):
-    """Named as in SB3's PPO."""
+    """Named as in SB3's PPO, but for `ent_decay`."""
 
     n_steps: int = Field(16, ge=2, le=4096)
     batch_size: int = Field(256, ge=2)
@@ -94,6 +94,8 @@ class PPOConfig(Settings):
     gae_lambda: float = Field(0.6, ge=0, le=1)
     clip_range: float = Field(0.2, gt=0)
     ent_coef: float = Field(0.01, ge=0)
+    ent_decay: float = Field(1.0, gt=0, le=1)  # ent_coef falls, geometrically, to this share of it
+    normalize_advantage: bool = True
     vf_coef: float = Field(0.5, ge=0)
     max_grad_norm: float = Field(0.5, gt=0)
 

@@ -17,7 +17,7 @@ from pcgrl.interrupts import stop_requests
 from pcgrl.rollout import rollout
 from pcgrl.storage import PathLike
 from pcgrl.training import hardware
-from pcgrl.training.algorithm import make_ppo
+from pcgrl.training.algorithm import EntropySchedule, make_ppo
 from pcgrl.training.checkpoints import CheckpointCallback
 from pcgrl.training.clock import RunClock
 from pcgrl.training.live import LiveCallback, open_view, unless_covered
@@ -157,7 +157,7 @@ def _learn(
             seconds=clock.elapsed, episodes=monitor.episodes, monitor_bytes=monitor.log.sizes()
         ),
     )
-    callbacks: list[BaseCallback] = [checkpoints, report]
+    callbacks: list[BaseCallback] = [checkpoints, report, EntropySchedule(config, clock)]
     if view:
         callbacks.append(live := LiveCallback(view, features.engine, clock, checkpoints, folder))
         report.listeners.append(live.report)
