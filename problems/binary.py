@@ -12,7 +12,9 @@ class Binary(MazeRules):
     summary = "published task: connect noise and lengthen its path"
     metrics = (
         Metric("regions", Range(1, 1), weight=3),
-        Metric("path_length", Range(20), scales_with="length", from_start=True),
+        Metric(
+            "path_length", Range(20), scales_with="length", from_start=True, spread=(20, 70), legs=1
+        ),
     )
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:

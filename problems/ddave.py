@@ -14,15 +14,15 @@ class DDave(PlatformRules):
     default_size = Size(11, 7)
     tiles = tuple(replace(tile, grounded=False) for tile in Platformer.tiles)
     metrics = (
-        Metric("players", Range(1, 1), weight=3),
-        Metric("exits", Range(1, 1), weight=3),
-        Metric("keys", Range(1, 1), weight=3),
-        Metric("diamonds"),
-        Metric("spikes"),
+        Metric("players", Range(1, 1), weight=3, counts=("player",)),
+        Metric("exits", Range(1, 1), weight=3, counts=("exit",)),
+        Metric("keys", Range(1, 1), weight=3, counts=("key",)),
+        Metric("diamonds", counts=("diamond",)),
+        Metric("spikes", counts=("spike",)),
         Metric("regions", Range(1, 1), weight=3),
         Metric("floating"),
-        Metric("solution_length", Range(20), weight=0.5, scales_with="length"),
-        Metric("jumps", Range(3), scales_with="length"),
+        Metric("solution_length", Range(20), weight=0.5, scales_with="length", spread=(14, 34)),
+        Metric("jumps", Range(3), scales_with="length", spread=(2, 6)),
         Metric("out_of_reach", Range(0, 0), in_goal=False),
         Metric("clutter"),
     )

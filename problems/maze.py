@@ -14,6 +14,7 @@ from pcgrl.problems.walking import MOVES, SOLID, STEPS, tile_at
 _BLOCKING = 1 << SOLID
 _ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END = range(3, 7)
 _NO_PATH = "no two empty cells touch, so there is no entrance and exit"
+_PATH_LENGTH = Metric("path_length", Range(49), legs=1)
 
 
 class MazeRules(Problem):
@@ -55,12 +56,13 @@ class MazeRules(Problem):
 class Maze(MazeRules):
     name = "maze"
     summary = "one connected maze with a long path"
-    metrics = (Metric("regions", Range(1, 1), weight=3), Metric("path_length", Range(49)))
+    metrics = (Metric("regions", Range(1, 1), weight=3), _PATH_LENGTH)
 
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:
         regions, path_length = self.metrics
         shortest = max(1, min(7 * sum(size) // 4, size.cells // 3))
-        return regions, replace(path_length, target=Range(shortest))
+        spread = max(1, shortest // 2), max(1, min(size.cells * 47 // 100, 4 * shortest))
+        return regions, replace(path_length, target=Range(shortest), spread=spread)
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
         _draw_lattice(grids, streams, rows)

@@ -91,15 +91,24 @@ class Platformer(PlatformRules):
         Tile("spike", "^", start=0.1, grounded=True),
     )
     metrics = (
-        Metric("players", Range(1, 1), weight=3),
-        Metric("exits", Range(1, 1), weight=3),
-        Metric("keys", Range(1, 1), weight=3),
-        Metric("diamonds", Range(1, 3), weight=2, scales_with="area"),
-        Metric("spikes", Range(3, 8), weight=3, scales_with="area"),
+        Metric("players", Range(1, 1), weight=3, counts=("player",)),
+        Metric("exits", Range(1, 1), weight=3, counts=("exit",)),
+        Metric("keys", Range(1, 1), weight=3, counts=("key",)),
+        Metric(
+            "diamonds",
+            Range(1, 3),
+            weight=2,
+            scales_with="area",
+            counts=("diamond",),
+            spread=(0, 6),
+        ),
+        Metric(
+            "spikes", Range(3, 8), weight=3, scales_with="area", counts=("spike",), spread=(0, 12)
+        ),
         Metric("regions", Range(1, 1), weight=3),
         Metric("floating", Range(0, 0), weight=2),
-        Metric("solution_length", Range(24), weight=0.5, scales_with="length"),
-        Metric("jumps", Range(3), scales_with="length"),
+        Metric("solution_length", Range(24), weight=0.5, scales_with="length", spread=(18, 50)),
+        Metric("jumps", Range(3), scales_with="length", spread=(2, 8)),
         Metric("out_of_reach", Range(0, 0), in_goal=False),
         Metric("clutter", Range(0, 0), in_goal=False),
     )

@@ -48,17 +48,17 @@ class Sidescroller(Problem):
         Tile("tube", "T", start=0.02, solid=True),
     )
     metrics = (
-        Metric("enemies", Range(10, 30), scales_with="area"),
+        Metric("enemies", Range(10, 30), scales_with="area", counts=("enemy",), spread=(5, 30)),
         Metric("solution_length", Range(1)),
-        Metric("jumps", Range(10), scales_with="length"),
+        Metric("jumps", Range(10), scales_with="length", spread=(7, 18)),
         Metric("floating", Range(0, 0), weight=2),
         Metric("tubes", Range(1), weight=2),
         Metric("broken_tubes", Range(0, 0), weight=2),
-        Metric("gaps", Range(3), weight=2, scales_with="area"),
-        Metric("blocks", Range(10), scales_with="area"),
+        Metric("gaps", Range(3), weight=2, scales_with="area", spread=(2, 8)),
+        Metric("blocks", Range(10), scales_with="area", counts=("brick", "question")),
         Metric("out_of_reach", Range(0, 0), weight=0.1, in_goal=False),
         Metric("clutter", Range(0, 0), weight=1.2, in_goal=False),
-        Metric("empties"),
+        Metric("empties", counts=("empty",)),
         Metric("longest_walk"),
     )
     moves = dict(

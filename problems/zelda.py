@@ -45,13 +45,20 @@ class Zelda(Problem):
         Tile("spider", "x", start=0.02),
     )
     metrics = (
-        Metric("players", Range(1, 1), weight=3),
-        Metric("keys", Range(1, 1), weight=3),
-        Metric("doors", Range(1, 1), weight=3),
-        Metric("enemies", Range(2, 5), weight=2, scales_with="area"),
+        Metric("players", Range(1, 1), weight=3, counts=("player",)),
+        Metric("keys", Range(1, 1), weight=3, counts=("key",)),
+        Metric("doors", Range(1, 1), weight=3, counts=("door",)),
+        Metric(
+            "enemies",
+            Range(2, 5),
+            weight=2,
+            scales_with="area",
+            counts=("bat", "scorpion", "spider"),
+            spread=(1, 8),
+        ),
         Metric("regions", Range(1, 1), weight=3),
-        Metric("nearest_enemy", Range(_SAFE_DISTANCE), scales_with="length"),
-        Metric("path_length", Range(16), weight=0.5, scales_with="length"),
+        Metric("nearest_enemy", Range(_SAFE_DISTANCE), scales_with="length", spread=(2, 9), legs=1),
+        Metric("path_length", Range(16), weight=0.5, scales_with="length", spread=(12, 44), legs=2),
     )
     moves = MOVES
     planes = (

@@ -111,7 +111,9 @@ def test_the_generator_must_do_the_work(problem, representation, masked):
         def action_weights(self, engine, rows):
             return np.ones_like(super().action_weights(engine, rows))
 
-    engine = Engine(Task.create(problem, representation, budget=0.4), 20 if problem[0] == "s" else 500)
+    engine = Engine(
+        Task.create(problem, representation, budget=0.4), 20 if problem[0] == "s" else 500
+    )
     engine.seed(0)
     engine.reset()
     assert engine.goal_met.mean() <= 0.10

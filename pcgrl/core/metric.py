@@ -68,3 +68,7 @@ class Metric:
     in_goal: bool = True  # False: it only shapes the reward
     scales_with: Literal["length", "area"] | None = None
     from_start: bool = False  # the target is counted from the value in the episode's start
+    spread: tuple[int, int] | None = None  # the least and most that training asks for at random
+    # What it measures, where that shows a request to be impossible:
+    counts: tuple[str, ...] = ()  # the tiles of these names
+    legs: int = 0  # so many shortest walks, one after the other

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,8 @@ class Problem(Hooks, ABC):
     planes: tuple[str, ...] = ()  # what `measure` can tell a policy about each cell
     side_view: bool = False  # how pictures show it
     walled: bool = True  # False: there is air below the last row
+    floor: int = 0  # the tile of a cell with nothing on it
+    player: str = "player"  # the tile that play begins on, if the game has one
     goal_bonus: float = 10.0
 
     @abstractmethod
@@ -67,10 +70,10 @@ class Problem(Hooks, ABC):
     def during_play(self, grid: Bytes, states: Sequence[PlayState]) -> Bytes:
         """The level after `states`, without the player."""
         now = grid.copy()
-        now[self._holding(grid, "player")] = 0
+        now[self._holding(grid, self.player)] = self.floor
         for x, y in _inside(grid, states):
             if self.tiles[now[y, x]].collectible:
-                now[y, x] = 0
+                now[y, x] = self.floor
         return now
 
     def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
@@ -142,9 +145,7 @@ class Problem(Hooks, ABC):
             "area": (size.cells, self.default_size.cells),
         }
         return tuple(
-            replace(metric, target=_scaled(metric.target, *ratios[metric.scales_with]))
-            if metric.scales_with
-            else metric
+            _scaled(metric, *ratios[metric.scales_with]) if metric.scales_with else metric
             for metric in self.metrics
         )
 
@@ -177,5 +178,9 @@ def _inside(grid: Bytes, states: Sequence[PlayState]) -> list[tuple[int, int]]:
     return [(x, y) for x, y, *_ in states if 0 <= x < width and 0 <= y < height]
 
 
-def _scaled(target: Range, new: int, default: int) -> Range:
-    return Range(*(max(1, end * new // default) if 0 < end < math.inf else end for end in target))
+def _scaled(metric: Metric, new: int, default: int) -> Metric:
+    def scaled(ends: tuple[Any, Any]) -> Any:
+        return tuple(max(1, end * new // default) if 0 < end < math.inf else end for end in ends)
+
+    spread = metric.spread and scaled(metric.spread)
+    return replace(metric, target=Range(*scaled(metric.target)), spread=spread)

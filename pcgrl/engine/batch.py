@@ -15,6 +15,7 @@ from pcgrl.core.metric import ANY, Targets
 from pcgrl.engine import starts, stepping
 from pcgrl.engine.hooking import HookRunner
 from pcgrl.engine.task import MAX_AGENTS, Task
+from pcgrl.engine.variation import Variation
 from pcgrl.kernels.streams import seeded_streams
 
 MAX_ROWS = 65_536
@@ -32,7 +33,13 @@ class Engine:
     """
 
     def __init__(
-        self, task: Task, count: int = 1, *, analysis: bool = False, hooks: Iterable[Hooks] = ()
+        self,
+        task: Task,
+        count: int = 1,
+        *,
+        analysis: bool = False,
+        hooks: Iterable[Hooks] = (),
+        variation: Variation | None = None,
     ) -> None:
         """With `analysis`, each measurement also fills `planes`."""
         self.task, self.count = task, checked_batch(task, count)
@@ -40,7 +47,7 @@ class Engine:
         self.term_names = (*task.problem.metric_names, "goal")
         self.stats, self._serial = Stats(), next(_SERIALS)
         self.hooks = HookRunner(self, [task.problem, task.representation, *hooks])
-        self._analysis = analysis
+        self._analysis, self._variation = analysis, variation
         self._allocate(task)
         self.adopt(task)
         self.seed(secrets.randbits(64))
@@ -115,6 +122,8 @@ class Engine:
         rows = self._checked_rows(rows)
         start = None if level is None else starts.checked_start(self.task, level)
         locked = None if locks is None else starts.checked_locks(self.task, locks)
+        if start is None and locked is None and self.task.sketch:
+            start, locked, redraw = self.task.sketch
         ranges, in_goal, from_start = _aims(self.task.metrics(targets)) if targets else self._aims
 
         self.locks[rows] = False
@@ -126,6 +135,8 @@ class Engine:
             starts.lay_over(self.task, self.grids, self.locks, rows, start, locked)
         if locked is not None:
             self.locks[rows] |= locked
+        elif self._variation:
+            self._variation.vary_starts(self.grids, self.locks, self.streams, rows)
         self.starts[rows] = self.grids[rows]
         agents = self.agents_of(rows)
         self.heatmaps[rows] = self.cursors[agents] = self.edits[rows] = self.steps[rows] = 0
@@ -136,6 +147,8 @@ class Engine:
         self.measure(rows)
         self.targets[rows] = ranges + (self.values[rows] * from_start)[:, :, None]
         self.in_goal[rows] = in_goal
+        if self._variation and not targets:
+            self._variation.vary_targets(self.targets, self.in_goal, self.streams, rows)
         self.settle(rows)
         self.terms[rows] = self.term_totals[rows] = self.rewards[rows] = 0
         self.hooks.reset(rows)

@@ -51,7 +51,7 @@ def lay_over(
     landmarks = [tile for tile in np.unique(start[locked]) if tiles[tile].unique]
     replaced = np.isin(grids[rows], landmarks)
     locks[rows] &= ~replaced
-    grids[rows] = np.where(locked, start, grids[rows] * ~replaced)
+    grids[rows] = np.where(locked, start, np.where(replaced, task.problem.floor, grids[rows]))
 
 
 def checked_start(task: Task, level: Any) -> Bytes:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from pcgrl.core import InputError, Metric, Problem, Range, Representation, Size
-from pcgrl.core.arrays import Floats, Ints
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
 from pcgrl.core.errors import checked_flag, one_of, unknown_name, whole_number
 from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
@@ -24,6 +24,14 @@ def option_names(representation: str) -> list[str]:
     return [*_OPTIONS, *option_defaults(representation)]
 
 
+class Sketch(NamedTuple):
+    """What a designer has drawn."""
+
+    grid: Bytes
+    locks: Flags
+    redraw: bool  # True: only the locked cells count, and the rest is drawn as usual
+
+
 @dataclass(frozen=True)
 class Task:
     """Make one with `Task.create`, which checks what it is given."""
@@ -37,6 +45,7 @@ class Task:
     random_start: bool  # False: each row keeps the first start that it draws
     max_steps: int | None  # cuts episodes before the rules' own limit
     agents: int  # on each level
+    sketch: Sketch | None = None  # of this size
 
     @classmethod
     def create(

@@ -108,6 +108,9 @@ class TrainConfig(TaskConfig):
     threads: int | None = Field(None, ge=1, le=1024)  # None: one for each core, up to four
     device: str = "cpu"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    # The shares of training episodes that get a random target, and random locked shapes
+    vary_targets: float = Field(0.25, ge=0, le=1)
+    vary_locks: float = Field(0.15, ge=0, le=1)
     reward_scale: float = Field(0.1, gt=0)
     edit_cost: float = Field(0.0, ge=0)  # taken from the reward that the learner sees
     steps_per_cell: float = Field(4.0, gt=0, le=1e6)  # training cuts an episode after this many

@@ -32,16 +32,19 @@ _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
 _BY_PROBLEM: dict[str, dict[str, Any]] = {
     # `evaluate` uses the published starts and `generate` the pinned ones, so they learn both.
     **{name: {"starts": "mixed"} for name in ("ddave", "zelda", "sokoban", "dungeon")},
+    "maze": {"vary_targets": 0.7},
 }
 
 # With less entropy, or a dearer edit, it learns to keep every tile.
 _NARROW_MAZES = {"ppo.ent_coef": 0.15, "edit_cost": 0.2, "network.view": 7}
 
+_WIDER = {"network.width": 32, "ppo.gamma": 0.98}
+
 _BY_PAIRING: dict[str, dict[str, Any]] = {
     "maze-narrow": _NARROW_MAZES,
     "binary-narrow": _NARROW_MAZES,
     "ddave-narrow": {"ppo.ent_coef": 0.04, "ppo.gae_lambda": 0.5},
-    "ddave-wide": {"network.width": 32, "ppo.gamma": 0.98},
+    **{f"{name}-wide": _WIDER for name in ("ddave", "sokoban", "dungeon")},
 }
 
 # Memory goes with the cells that are in flight at once, so large levels get smaller batches.

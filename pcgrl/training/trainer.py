@@ -13,6 +13,7 @@ from pcgrl import runs
 from pcgrl.core import Hooks, InputError
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Engine
+from pcgrl.engine.variation import Variation
 from pcgrl.interrupts import stop_requests
 from pcgrl.rollout import rollout
 from pcgrl.storage import PathLike
@@ -134,7 +135,10 @@ def _learn(
     on_progress: Callable[[Progress], None],
 ) -> Run:
     config, folder = plan.config, plan.folder
-    features = FeatureVecEnv(plan.task, config.envs, config.network, hooks=plan.hooks)
+    variation = Variation(plan.task, config.vary_targets, config.vary_locks)
+    features = FeatureVecEnv(
+        plan.task, config.envs, config.network, hooks=plan.hooks, variation=variation
+    )
     monitor = VecRankMonitor(
         features, folder / runs.MONITOR, resume_at=start.bookmark.monitor_bytes
     )

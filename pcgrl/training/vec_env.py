@@ -14,6 +14,7 @@ from pcgrl.core.arrays import PLANE_ON, Ints
 from pcgrl.core.errors import checked_seed
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import feature_shapes, observe
+from pcgrl.engine.variation import Variation
 from pcgrl.envs import interface
 from pcgrl.envs.interface import Info, Observation
 from pcgrl.envs.legacy import make_task
@@ -155,6 +156,7 @@ class FeatureVecEnv(_EngineVecEnv):
         network: NetworkConfig | None = None,
         *,
         hooks: Iterable[Hooks] = (),
+        variation: Variation | None = None,
     ) -> None:
         self.network = network or default_network(task)
         self._sight = self.network.sight
@@ -164,7 +166,9 @@ class FeatureVecEnv(_EngineVecEnv):
         }
         parts["map"] = spaces.Box(0, PLANE_ON, shapes["map"], np.uint8)
         parts["mask"] = spaces.MultiBinary(shapes["mask"][0])
-        engine = Engine(task, num_envs, analysis=self._sight.has_planes, hooks=hooks)
+        engine = Engine(
+            task, num_envs, analysis=self._sight.has_planes, hooks=hooks, variation=variation
+        )
         draws = task.representation.draws
         actions = interface.choice_space([shapes["mask"][0] // draws] * draws)
         super().__init__(engine, spaces.Dict(parts), actions, per_level=task.agents)
