@@ -13,7 +13,18 @@ if not (_HERE / "problems").is_dir():
     # Git wrote the links to problems/, representations/ and viewer/ as plain files.
     __path__.append(str(_HERE.parent))
 
-from pcgrl.core import Hooks, InputError, Level, Step  # noqa: E402
+from pcgrl.core import (  # noqa: E402
+    Hooks,
+    InputError,
+    Level,
+    Metric,
+    PlayState,
+    Problem,
+    Range,
+    Size,
+    Step,
+    Tile,
+)
 from pcgrl.envs.registration import register_envs  # noqa: E402
 from pcgrl.problems import get_problem  # noqa: E402
 from pcgrl.version import __version__  # noqa: E402
@@ -21,23 +32,35 @@ from pcgrl.version import __version__  # noqa: E402
 if TYPE_CHECKING:
     from pcgrl.api import animate, evaluate, generate
     from pcgrl.checking import check
-    from pcgrl.levels import read_levels, write_levels
+    from pcgrl.levels import dressed, read_levels, write_levels
     from pcgrl.plots import plot
+    from pcgrl.problems.custom.conformance import conformance_faults
+    from pcgrl.problems.custom.python import Game, extend
     from pcgrl.training.exporting import export
     from pcgrl.training.trainer import train
     from pcgrl.viewer.sheet import contact_sheet
 
 __all__ = [
+    "Game",
     "Hooks",
     "InputError",
     "Level",
+    "Metric",
+    "PlayState",
+    "Problem",
+    "Range",
+    "Size",
     "Step",
+    "Tile",
     "__version__",
     "animate",
     "check",
+    "conformance_faults",
     "contact_sheet",
+    "dressed",
     "evaluate",
     "export",
+    "extend",
     "generate",
     "get_problem",
     "plot",
@@ -47,7 +70,11 @@ __all__ = [
 ]
 
 _LAZY = {
+    "Game": "problems.custom.python",
     "animate": "api",
+    "conformance_faults": "problems.custom.conformance",
+    "dressed": "levels",
+    "extend": "problems.custom.python",
     "check": "checking",
     "contact_sheet": "viewer.sheet",
     "evaluate": "api",

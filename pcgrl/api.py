@@ -1,19 +1,28 @@
 """`generate`, `animate` and `evaluate`, from a SOURCE to results and files."""
 
+import os
 import secrets
 import warnings
+from collections.abc import Mapping
 from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from pcgrl.core import Level
+from pcgrl.core import Level, Size
 from pcgrl.core.errors import whole_number
 from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
 from pcgrl.evaluation import MAX_EPISODES, evaluate_policy
 from pcgrl.generation import LevelStream
 from pcgrl.interrupts import stop_requests
-from pcgrl.levels import LevelOutput
-from pcgrl.sources import SourceLike, open_source
+from pcgrl.levels import LevelOutput, dressed
+from pcgrl.levels.examples import Examples, styled
+from pcgrl.levels.tiled_files import is_tiled_map
+from pcgrl.problems import ProblemLike
+from pcgrl.problems.styled import Styled
+from pcgrl.sketches import Drawing, sketch_of
+from pcgrl.sources import Source, SourceLike, open_source
 from pcgrl.storage import PathLike
 from pcgrl.viewer.apps.animation import Animation, record
 from pcgrl.viewer.frames import png_bytes
@@ -32,6 +41,19 @@ class Generated(list[Level]):
         return png_bytes(contact_sheet(self[:_LEVELS_IN_A_NOTEBOOK])) if self else None
 
 
+def prepared_source(
+    source: SourceLike, *, game: ProblemLike | None = None, like: Examples = (), **skin: Any
+) -> Source:
+    """`skin` is the options of `dressed`."""
+    found = open_source(source, game)
+    found = found.playing(styled(dressed(found.problem, **skin), like))
+    problem = found.problem
+    shapes = {grid.shape[::-1] for grid in problem.examples} if isinstance(problem, Styled) else ()
+    if len(shapes) == 1 and not problem.side_view:  # rooms of one size, with their walls
+        found = replace(found, own_task=replace(found.own_task, size=Size(*next(iter(shapes)))))
+    return found
+
+
 def stream_levels(
     source: SourceLike,
     n: int = 1,
@@ -42,11 +64,27 @@ def stream_levels(
     budget: float | None = None,
     targets: Targets | None = None,
     time: str | float = "5m",
+    keep: Drawing | None = None,
+    start: Drawing | None = None,
+    like: Examples = (),
+    game: ProblemLike | None = None,
+    tiles: Mapping[str, object] | None = None,
+    tileset: PathLike | None = None,
+    tile_size: int | None = None,
+    layer: str | None = None,
 ) -> LevelStream:
-    """The levels of `generate`, one at a time, for more than fit in memory."""
-    found = open_source(source)
+    """The levels of `generate`, one at a time, for more than fit in memory.
+
+    The options are the command's: `start` is `--from`, and `tiles` is `--tile`.
+    """
+    maps = [each for each in (start, keep) if isinstance(each, str | os.PathLike)]
+    template = next((each for each in maps if is_tiled_map(Path(each))), None)
+    found = prepared_source(
+        source, game=game, like=like, tiles=tiles, tileset=tileset, tile_size=tile_size,
+        layer=layer, template=template,
+    )  # fmt: skip
     return LevelStream(
-        found.task("generate", size, budget, targets),
+        found.task("generate", size, budget, targets, sketch_of(found.problem, keep, start)),
         found.policy,
         n,
         source=found.name,
@@ -63,21 +101,15 @@ def generate(
     out: PathLike | None = None,
     format: str | None = None,
     force: bool = False,
-    method: str = "auto",
-    seed: int | None = None,
-    size: SizeLike | None = None,
-    budget: float | None = None,
-    targets: Targets | None = None,
-    time: str | float = "5m",
+    **options: Any,
 ) -> Generated:
     """`n` different levels that the solver has checked against the goal, also saved to `out`.
 
-    If time runs out or Ctrl-C is pressed, it warns and returns those that there are.
+    `options` are those of `stream_levels`. If time runs out or Ctrl-C is pressed, it warns and
+    returns the levels that there are.
     """
     output = None if out is None else LevelOutput(out, format, force=force)
-    stream = stream_levels(
-        source, n, method=method, seed=seed, size=size, budget=budget, targets=targets, time=time
-    )
+    stream = stream_levels(source, n, **options)
     if output:
         output.expect(stream.task.problem, stream.wanted, stream.task.size)
     levels = Generated()
@@ -106,13 +138,16 @@ def evaluate(
     size: SizeLike | None = None,
     targets: Targets | None = None,
     starts: str = "task",
+    keep: Drawing | None = None,
+    like: Examples = (),
+    game: ProblemLike | None = None,
     levels: PathLike | None = None,
     force: bool = False,
 ) -> dict[str, Any]:
     """What `pcgrl evaluate --json` prints. `levels` is a file for every episode's level."""
     output = None if levels is None else LevelOutput(levels, force=force)
-    found = open_source(source)
-    task = found.task(starts, size, budget, targets)
+    found = prepared_source(source, game=game, like=like)
+    task = found.task(starts, size, budget, targets, sketch_of(found.problem, keep, None))
     if output:
         count = whole_number("episodes", episodes, 1, MAX_EPISODES)
         output.expect(task.problem, count, task.size)

@@ -17,7 +17,7 @@ from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import one_of
 from pcgrl.envs.interface import engine_of
 from pcgrl.envs.registration import ENV_IDS
-from pcgrl.problems import ALIASES, PROBLEMS
+from pcgrl.problems import ALIASES, PROBLEMS, is_game_file
 from pcgrl.storage import PathLike
 
 FORMAT_VERSION = 1
@@ -58,10 +58,10 @@ def bench(
     results = []
     for env_id in chosen:
         batch, peer = (
-            _rate(_batch_stepper(gymnasium.make_vec(env_id, num_envs=envs)), cpu_seconds),
+            _rate(_batch_stepper(gymnasium.make_vec(**_spec(env_id), num_envs=envs)), cpu_seconds),
             None,
         )
-        problem, representation = ENV_IDS[env_id]
+        problem, representation = ENV_IDS.get(env_id, ("", ""))
         theirs = _PEER_PROBLEMS.get(ALIASES.get(problem, problem))
         if peer_python is not None and theirs:
             peer = _peer_rate(peer_python, f"{theirs}-{representation}-v0", cpu_seconds)
@@ -84,7 +84,7 @@ def stats_cost(
     """The batch with the games' own stats and without, timed in many short turns."""
     results, turn = [], parse_duration(seconds) / _TURNS
     for env_id in _chosen(env_ids):
-        env = gymnasium.make_vec(env_id, num_envs=envs)
+        env = gymnasium.make_vec(**_spec(env_id), num_envs=envs)
         step, hooks = _batch_stepper(env), engine_of(env).hooks
         reporting, pairs = hooks.after_episode, []
         for _ in range(_TURNS):
@@ -100,13 +100,16 @@ def stats_cost(
 
 def _chosen(env_ids: Iterable[str]) -> list[str]:
     """A problem's name stands for all its envs."""
-    given = [one_of("env", name, [*ENV_IDS, *PROBLEMS]) for name in env_ids]
-    return [
-        env_id
-        for name in given or [f"{problem}-narrow-v0" for problem in PROBLEMS]
-        for env_id, (problem, _) in ENV_IDS.items()
-        if name in (env_id, problem)
-    ]
+    chosen = []
+    for given in list(env_ids) or [f"{problem}-narrow-v0" for problem in PROBLEMS]:
+        name = given if is_game_file(given) else one_of("env", given, [*ENV_IDS, *PROBLEMS])
+        chosen += [each for each in ENV_IDS if name in (each, ENV_IDS[each][0])] or [name]
+    return chosen
+
+
+def _spec(name: str) -> dict[str, Any]:
+    """For `gymnasium.make`. A game file is timed with narrow."""
+    return {"id": name} if name in ENV_IDS else {"id": "maze-narrow-v0", "problem": name}
 
 
 def _batch_stepper(env: VectorEnv[Any, Any, Any]) -> Callable[[], int]:
@@ -125,7 +128,7 @@ def _batch_stepper(env: VectorEnv[Any, Any, Any]) -> Callable[[], int]:
 
 
 def _single_rate(env_id: str, seconds: float) -> float:
-    env = gymnasium.make(env_id)
+    env = gymnasium.make(**_spec(env_id))
     env.reset(seed=0)
 
     def step() -> int:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pcgrl.core import InputError, Level, Problem
+from pcgrl.core import InputError, Level
 from pcgrl.levels import level_files, read_entries
 from pcgrl.levels.jsonl import level_record
-from pcgrl.problems import get_problem
+from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.storage import PathLike, unpacked
 
 Checkable = PathLike | Level
@@ -36,7 +36,7 @@ class Checked:
         return content | {"verdict": self.verdict, "reason": self.reason, "place": self.place}
 
 
-def check(problem: str | Problem, *sources: Checkable | Iterable[Checkable]) -> list[Checked]:
+def check(problem: ProblemLike, *sources: Checkable | Iterable[Checkable]) -> list[Checked]:
     """Solve every level in `sources`: files, folders of files, or levels.
 
     A broken level or file gives an entry of its own, and the others are still checked.
@@ -45,7 +45,7 @@ def check(problem: str | Problem, *sources: Checkable | Iterable[Checkable]) -> 
 
 
 def check_each(
-    problem: str | Problem, *sources: Checkable | Iterable[Checkable]
+    problem: ProblemLike, *sources: Checkable | Iterable[Checkable]
 ) -> Iterator[Checked]:
     """`check`, a level at a time."""
     game = get_problem(problem)

@@ -10,6 +10,7 @@ from pcgrl.core import Level
 from pcgrl.core.arrays import Ints
 from pcgrl.core.errors import checked_seed, whole_number
 from pcgrl.engine import Engine, Task
+from pcgrl.engine.feasibility import check_feasible
 from pcgrl.policies import Policy, RandomPolicy
 from pcgrl.rollout import fresh_blocks, rollout
 from pcgrl.search import climb
@@ -17,6 +18,7 @@ from pcgrl.variety import Variety
 
 FORMAT_VERSION = 1
 MAX_EPISODES = 1_000_000
+_NEAR = 0.1  # of a target's end
 
 Editor = Callable[[Engine], Iterator[Ints]]
 
@@ -39,6 +41,7 @@ def evaluate_policy(
 
     `on_level` gets every episode's last level, failed ones too. All editors get the same starts.
     """
+    check_feasible(task)
     episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), checked_seed(seed)
     editor = _BASELINES["search"] if policy is None else partial(rollout, policy=policy)
     analysis = policy is not None and policy.needs_analysis
@@ -75,6 +78,7 @@ def _figures(
     next(editor(warm_up), None)
 
     good, edits, attempt, seconds = Variety(), 0, 0, 0.0
+    aimed, hits = [task.problem.metric_names.index(name) for name in task.targets], [0, 0]
     started = time.perf_counter()
     for engine in fresh_blocks(task, seed, episodes, analysis):
         deque(editor(engine), maxlen=0)
@@ -93,10 +97,16 @@ def _figures(
                 on_level(level)
             attempt += 1
         edits += int(engine.edits.sum())
+        values, (low, high) = engine.values[:, aimed], engine.targets[:, aimed].transpose(2, 0, 1)
+        for index, slack in enumerate((0, _NEAR)):
+            inside = (low * (1 - slack) - 1e-9 <= values) & (values <= high * (1 + slack) + 1e-9)
+            hits[index] += int(inside.all(axis=1).sum())
         started = time.perf_counter()
     return {
         "episodes": episodes,
         "success_rate": good.count / episodes,
+        "hit_rate": hits[0] / episodes if aimed else None,
+        "near_rate": hits[1] / episodes if aimed else None,
         "mean_edits": edits / episodes,
         "levels_per_second": good.count / seconds,
         "distinct": good.distinct,

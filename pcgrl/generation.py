@@ -3,16 +3,18 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
 from pcgrl.core import InputError, Level
-from pcgrl.core.arrays import Flags
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import checked_seed, one_of, whole_number
 from pcgrl.engine import Engine, Task
+from pcgrl.engine.feasibility import check_feasible
 from pcgrl.policies import Policy
+from pcgrl.repair import shortest_repairs
 from pcgrl.rollout import rollout
 from pcgrl.search import climb, tidy
 
@@ -21,6 +23,8 @@ Step = TypeVar("Step")
 METHODS = ("auto", "policy", "search")
 _MOST_ATTEMPTS_AT_ONCE = 256
 _FULL_BLOCK_CELLS = 200
+_LEAST_REPAIRS_TO_COMPARE = 8
+_DEEPEST_BEAM = 16
 _STEPS_PER_CELL = 20  # a fresh attempt is a better bet than a policy that dawdles
 
 
@@ -41,12 +45,10 @@ class LevelStream:
         method: str = "auto",
         seed: int = 0,
         seconds: str | float = 300,
-        start: Level | None = None,
-        locks: Flags | None = None,
-        redraw: bool = False,
     ) -> None:
-        """`start`, `locks` and `redraw` are `level`, `locks` and `redraw` of `Engine.reset`."""
-        self._start, self._locks, self._redraw = start, locks, redraw
+        """A task that starts from the user's level gives its repairs, the fewest edits first."""
+        check_feasible(task)
+        self._repairs = task.sketch is not None and not task.sketch.redraw
         self.task, self.source = task.cut_at(_STEPS_PER_CELL), source
         self.wanted = whole_number("the number of levels", wanted, 1)
         self.seed, self.seconds = checked_seed(seed), parse_duration(seconds)
@@ -71,7 +73,8 @@ class LevelStream:
     def __iter__(self) -> Iterator[Level]:
         # An attempt's cost grows with the square of the area.
         share = min(1.0, _FULL_BLOCK_CELLS / self.task.size.cells) ** 2
-        engine = self.new_engine(max(1, round(_MOST_ATTEMPTS_AT_ONCE * share)))
+        least = _LEAST_REPAIRS_TO_COMPARE if self._repairs and self.task.size.cells < 4096 else 1
+        engine = self.new_engine(max(least, round(_MOST_ATTEMPTS_AT_ONCE * share)))
         self.compile()
         yield from filter(None, self.within_time(self._attempts(engine)))
 
@@ -98,7 +101,7 @@ class LevelStream:
     @property
     def obstacle(self) -> str | None:
         """What the attempts that gave no level had wrong."""
-        faults = [f"{times:,} missed {what}" for what, times in self._missed.most_common(3)]
+        faults = [f"{times:,} {what}" for what, times in self._missed.most_common(3)]
         if self.repeats:
             faults.insert(0, f"{self.repeats:,} repeated an earlier level")
         return f"of {self.attempts:,} attempts, {', '.join(faults)}" if faults else None
@@ -109,16 +112,19 @@ class LevelStream:
 
     def begin(self, engine: Engine, first_attempt: int) -> None:
         engine.seed(self.seed, first_attempt)
-        engine.reset(level=self._start, locks=self._locks, redraw=self._redraw)
+        engine.reset()
 
     def edit(self, engine: Engine) -> Iterator[str]:
         """Take the engine's attempts to their ends. After each step, yields who made it."""
         if self._policy is not None:
             yield from ("policy" for _ in rollout(engine, self._policy))
         if self.method != "policy":
-            missed = ~engine.goal_met
+            # A start that is the user's, or in their style, should change as little as it can.
+            untidy = ~engine.goal_met | self._repairs | bool(self.task.problem.hidden_metrics)
+            if self.task.sketch:  # a pin may be what stands in the way
+                engine.locks[:] = self.task.sketch.locks
             yield from ("search" for _ in climb(engine, within_budget=False))
-            yield from ("tidying" for _ in tidy(engine, np.flatnonzero(missed & engine.goal_met)))
+            yield from ("tidying" for _ in tidy(engine, np.flatnonzero(untidy & engine.goal_met)))
 
     def compile(self) -> None:
         """One step of each kind, so that compiling does not count against the time limit."""
@@ -142,20 +148,49 @@ class LevelStream:
                 if editor == "policy":
                     searched = ~engine.goal_met
                 yield None
-            for row in range(engine.count):
+            found = [self._attempt(engine, row, bool(searched[row])) for row in range(engine.count)]
+            if self._repairs:
+                yield from self._rank_repairs(engine, found)
+            for level in found:
                 if self.made < self.wanted:
-                    yield self._accept(engine, row, bool(searched[row]))
+                    yield self._accept(level)
 
-    def _accept(self, engine: Engine, row: int, searched: bool) -> Level | None:
+    def _attempt(self, engine: Engine, row: int, searched: bool) -> Level:
         method = "search" if self._policy is None else "policy+search" if searched else "policy"
         details = {
-            "seed": self.seed, "attempt": self.attempts, "source": self.source, "method": method
+            "seed": self.seed, "attempt": self.attempts + row, "source": self.source,
+            "method": method,
         }  # fmt: skip
+        return engine.level(row, details)
+
+    def _rank_repairs(self, engine: Engine, found: list[Level]) -> Iterator[None]:
+        """Sort `found` by edits, after adding any shorter repairs that a wider search finds."""
+        start, first = engine.starts[0], found[0]
+        if self.attempts == 0 and self.method != "policy":
+            edits = (engine.grids != start).sum(axis=(1, 2))[engine.goal_met]
+            most = min(_DEEPEST_BEAM, int(edits.min(initial=_DEEPEST_BEAM + 1)) - 1)
+            shorter = []
+            for grid in shortest_repairs(self.task, most):
+                if grid is not None:
+                    details = {**first.details, "method": "search"}
+                    shorter.append(replace(first, grid=grid, details=details))
+                yield None
+            found += shorter[: self.wanted]
+        found[:] = [
+            replace(each, details={**each.details, "edits": int((each.grid != start).sum())})
+            for each in found
+        ]
+        found.sort(key=lambda level: level.details["edits"])
+
+    def _accept(self, level: Level) -> Level | None:
         self.attempts += 1
         # The level measures and solves itself afresh: the engine's word is not taken.
-        level = engine.level(row, details)
         if not level.goal_met:
-            self._missed.update([self._describe(name) for name in level.missed] or ["a win"])
+            missed = [self._describe(name) for name in level.missed] or ["a win"]
+            self._missed.update(f"missed {what}" for what in missed)
+            return None
+        if objection := level.problem.objection(level.grid):
+            self._missed[objection] += 1
             return None
         fingerprint = level.fingerprint()
         if fingerprint in self._seen:

@@ -1,7 +1,7 @@
 """SOURCE: a run folder, a model folder, an exported model, or a problem's name."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ from pcgrl.core import InputError, Problem
 from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Task
+from pcgrl.engine.task import Sketch
 from pcgrl.policies import NetworkPolicy
-from pcgrl.problems import ALIASES, PROBLEMS
+from pcgrl.problems import ALIASES, PROBLEMS, ProblemLike, get_problem, is_game_file
 from pcgrl.runs import model_folder
 from pcgrl.storage import PathLike
 
@@ -32,9 +33,12 @@ class Source:
         size: SizeLike | None = None,
         budget: float | None = None,
         targets: Targets | None = None,
+        sketch: Sketch | None = None,
     ) -> Task:
         """The source's own task, but for what is given."""
         own = self.own_task
+        if sketch and size is None:
+            size = sketch.grid.shape[1], sketch.grid.shape[0]
         representation: Any = own.representation
         task = Task.create(
             own.problem,
@@ -48,15 +52,36 @@ class Source:
         )
         if self.policy:
             self.policy.check_size(task.size)
-        return task
+        return task.with_sketch(sketch) if sketch else task
+
+    @property
+    def problem(self) -> Problem:
+        return self.own_task.problem
+
+    def playing(self, problem: Problem) -> "Source":
+        """With its game in another style or skin."""
+        return replace(self, own_task=replace(self.own_task, problem=problem))
 
 
-def open_source(source: SourceLike) -> Source:
+def open_source(source: SourceLike, game: ProblemLike | None = None) -> Source:
+    """`game` is the Python game that a model was trained on."""
+    given = None if game is None else get_problem(game)
+    found = _open(source)
+    if given and given.name != found.problem.name:
+        raise InputError(f"{found.name} is of the game {found.problem.name}, not {given.name}")
+    if given and "python" not in given.record():
+        raise InputError(f"--game is for a .py game; {found.name} carries its own")
+    return found
+
+
+def _open(source: SourceLike) -> Source:
     """A folder that holds a model wins over a problem of the same name."""
     if isinstance(source, Problem):
         return Source(source.name, Task.create(source, budget=DEFAULT_BUDGET), None)
     name = os.fspath(source)
     path = Path(name)
+    if is_game_file(name) and not path.is_dir():
+        return Source(name, Task.create(name, budget=DEFAULT_BUDGET), None)
     if name.lower() in (*PROBLEMS, *ALIASES) and model_folder(path) is None:
         return Source(name.lower(), Task.create(name, budget=DEFAULT_BUDGET), None)
     if path.is_file() and path.suffix.lower() == ".onnx":
@@ -69,7 +94,9 @@ def open_source(source: SourceLike) -> Source:
         nearest = get_close_matches(name, [*PROBLEMS, *beside], n=1)
         hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
         known = ", ".join(PROBLEMS)
-        raise InputError(f"{name!r} is not a run, a model or a problem ({known}){hint}")
+        raise InputError(
+            f"{name!r} is not a run, a model, a game file or a problem ({known}){hint}"
+        )
     # Only a model needs torch, which takes a second to import.
     from pcgrl.training.model import load_model
 

@@ -14,6 +14,7 @@ from pcgrl.core import InputError
 PathLike = str | os.PathLike[str]
 
 MAX_SETTINGS_BYTES = 2**20
+MAX_JSON_BYTES = 8 * 2**20  # a model's may hold a tile set and example levels
 
 
 def unpacked(arguments: Iterable[Any]) -> list[Any]:
@@ -85,19 +86,24 @@ def encoding_of(head: bytes) -> str:
     return "utf-16" if head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
 
 
-def read_small_text(path: Path) -> str:
+def read_limited(path: Path, most_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_SETTINGS_BYTES + 1)
+            data = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_SETTINGS_BYTES:
-        raise InputError(f"{path} is larger than the limit of 1 MiB")
+    if len(data) > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes // 2**20} MiB")
+    return data
+
+
+def read_small_text(path: Path, most_bytes: int = MAX_SETTINGS_BYTES) -> str:
+    data = read_limited(path, most_bytes)
     return data.decode(encoding_of(data), errors="replace")
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
-    text = read_small_text(path)
+    text = read_small_text(path, MAX_JSON_BYTES)
     try:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -80,6 +80,22 @@ def count_regions(board: Board) -> int:
     return regions
 
 
+@lean_kernel
+def longest_path(board: Board, grid: Bytes, blocking: int) -> tuple[int, int, int, int]:
+    """The number of regions, and the longest path's length, entrance and exit."""
+    load(board, grid, blocking)
+    regions, longest, entrance, way_out = 0, 0, 0, 0
+    for cell in range(len(board.visits)):
+        if board.visits[cell] == 0:
+            regions += 1
+            size, one_end = flood(board, cell)
+            if size - 1 > longest:
+                other_end = flood(board, one_end)[1]
+                if board.distance[other_end] > longest:
+                    longest, entrance, way_out = board.distance[other_end], one_end, other_end
+    return regions, longest, entrance, way_out
+
+
 @kernel
 def draw_region_planes(board: Board, planes: Bytes) -> None:
     """Clear `planes[y, x]`, and fill the first three with REGION_PLANES for the loaded board."""

@@ -15,11 +15,9 @@ _LANDMARK_TRIES = 40
 
 @kernel
 def draw_ledges(grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+    draw_ledge_terrain(grids, streams, rows)
     for row in rows:
         grid = grids[row]
-        _draw_ground(grid, streams, row)
-        for _ in range(grid.size // _CELLS_PER_LEDGE_TRY):
-            _try_ledge(grid, streams, row)
         spots = _standing_spots(grid)
         free = _pin_landmarks(grid, locks[row], spots, streams, row)
         for tile, cells_for_each in ((SPIKE, _CELLS_PER_SPIKE), (DIAMOND, _CELLS_PER_DIAMOND)):
@@ -30,6 +28,14 @@ def draw_ledges(grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> Non
                 grid[y, x] = tile
                 free -= 1
                 spots[pick] = spots[free]
+
+
+@kernel
+def draw_ledge_terrain(grids: Bytes, streams: Streams, rows: Ints) -> None:
+    for row in rows:
+        _draw_ground(grids[row], streams, row)
+        for _ in range(grids[row].size // _CELLS_PER_LEDGE_TRY):
+            _try_ledge(grids[row], streams, row)
 
 
 @kernel

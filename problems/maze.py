@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
-from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.kernels.streams import below, uniform
-from pcgrl.problems.grid import REGION_PLANES, Board, draw_region_planes, flood, load, new_board
-from pcgrl.problems.walking import MOVES, SOLID, STEPS, tile_at
+from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, flood, longest_path, new_board
+from pcgrl.problems.walking import FAR, MOVES, SOLID, STEPS, offset, tile_at, walk_from
 
 _BLOCKING = 1 << SOLID
-_ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END = range(3, 7)
+_ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END, _OFF_PATH, _DETOUR = range(3, 9)
 _NO_PATH = "no two empty cells touch, so there is no entrance and exit"
 _PATH_LENGTH = Metric("path_length", Range(49), legs=1)
 
@@ -23,7 +23,11 @@ class MazeRules(Problem):
     default_size = Size(14, 14)
     tiles = (Tile("empty", ".", start=0.5), Tile("solid", "#", start=0.5, solid=True))
     moves = MOVES
-    planes = (*REGION_PLANES, "on_path", "bottleneck", "from_nearer_end", "path_end")
+    win_metric = "path_length"
+    planes = (
+        *REGION_PLANES,
+        *("on_path", "bottleneck", "from_nearer_end", "path_end", "off_path", "detour"),
+    )
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         _measure(grids, rows, values)
@@ -61,7 +65,7 @@ class Maze(MazeRules):
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:
         regions, path_length = self.metrics
         shortest = max(1, min(7 * sum(size) // 4, size.cells // 3))
-        spread = max(1, shortest // 2), max(1, min(size.cells * 47 // 100, 4 * shortest))
+        spread = max(1, shortest // 2), max(1, min(size.cells // 2, 4 * shortest))
         return regions, replace(path_length, target=Range(shortest), spread=spread)
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
@@ -87,34 +91,18 @@ def _draw_lattice(grids: Bytes, streams: Streams, rows: Ints) -> None:
                 )
 
 
-@lean_kernel
-def _longest_path(board: Board, grid: Bytes) -> tuple[int, int, int, int]:
-    """The number of regions, and the longest path's length, entrance and exit."""
-    load(board, grid, _BLOCKING)
-    regions, longest, entrance, way_out = 0, 0, 0, 0
-    for cell in range(len(board.visits)):
-        if board.visits[cell] == 0:
-            regions += 1
-            size, one_end = flood(board, cell)
-            if size - 1 > longest:
-                other_end = flood(board, one_end)[1]
-                if board.distance[other_end] > longest:
-                    longest, entrance, way_out = board.distance[other_end], one_end, other_end
-    return regions, longest, entrance, way_out
-
-
 @kernel
 def _measure(grids: Bytes, rows: Ints, values: Ints) -> None:
     board = new_board(grids.shape[1], grids.shape[2])
     for row in rows:
-        values[row, 0], values[row, 1], _, _ = _longest_path(board, grids[row])
+        values[row, 0], values[row, 1], _, _ = longest_path(board, grids[row], _BLOCKING)
 
 
 @kernel
 def _shortest_path(grid: Bytes) -> Ints:
     """(x, y) of each cell from entrance to exit."""
     board = new_board(grid.shape[0], grid.shape[1])
-    _, length, cell, way_out = _longest_path(board, grid)
+    _, length, cell, way_out = longest_path(board, grid, _BLOCKING)
     path = np.zeros((length + 1, 2), np.int64)
     if length:
         flood(board, way_out)
@@ -132,14 +120,13 @@ def _analyse(grids: Bytes, rows: Ints, planes: Bytes) -> None:
     board = new_board(grids.shape[1], grids.shape[2])
     to_entrance = np.empty(len(board.visits), np.int32)
     for row in rows:
-        _, length, entrance, way_out = _longest_path(board, grids[row])
+        _, length, entrance, way_out = longest_path(board, grids[row], _BLOCKING)
         draw_region_planes(board, planes[row])
         if length == 0:
             continue
-        size = flood(board, entrance)[0]
-        for cell in board.queue[:size]:
-            to_entrance[cell] = board.distance[cell]
-        flood(board, way_out)
+        walk_from(board, entrance, to_entrance)
+        size = flood(board, way_out)[0]
+        _draw_detours(to_entrance, board.distance, length, planes[row])
         # How many cells of shortest paths lie side by side at each distance.
         abreast = np.zeros(length + 1, np.int32)
         for cell in board.queue[:size]:
@@ -150,6 +137,24 @@ def _analyse(grids: Bytes, rows: Ints, planes: Bytes) -> None:
             nearer = min(to_entrance[cell], board.distance[cell])
             planes[row, y, x, _FROM_NEARER_END] = PLANE_ON * nearer // length
             planes[row, y, x, _PATH_END] = PLANE_ON * (nearer == 0)
-            if to_entrance[cell] + board.distance[cell] == length:
+            extra = to_entrance[cell] + board.distance[cell] - length
+            planes[row, y, x, _OFF_PATH] = min(PLANE_ON, 2 * extra)
+            if not extra:
                 planes[row, y, x, _ON_PATH] = PLANE_ON
                 planes[row, y, x, _BOTTLENECK] = PLANE_ON // abreast[to_entrance[cell]]
+
+
+@lean_kernel
+def _draw_detours(to_entrance: Cells, to_exit: Cells, length: int, planes: Bytes) -> None:
+    """On each wall, how much longer than the path the way through that wall would be."""
+    stride = planes.shape[1] + 2
+    for y in range(planes.shape[0]):
+        for x in range(planes.shape[1]):
+            cell, before, after, joined = (y + 1) * stride + x + 1, FAR, FAR, 0
+            for move in range(4 * (to_entrance[cell] == FAR)):
+                near = np.uintp(cell + offset(stride, move))
+                if to_entrance[near] < FAR:
+                    before, after = min(before, to_entrance[near]), min(after, to_exit[near])
+                    joined += 1
+            if joined > 1:
+                planes[y, x, _DETOUR] = max(0, min(PLANE_ON, 8 * (before + after + 2 - length)))

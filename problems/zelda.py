@@ -61,6 +61,7 @@ class Zelda(Problem):
         Metric("path_length", Range(16), weight=0.5, scales_with="length", spread=(12, 44), legs=2),
     )
     moves = MOVES
+    win_metric = "path_length"
     planes = (
         *REGION_PLANES,
         *("from_player", "from_key", "from_door", "near_player", "way_to_key", "way_to_door"),

@@ -9,10 +9,10 @@ from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import Sight, observe
 from pcgrl.engine.placement import useful_actions
 from pcgrl.policies import RandomPolicy
-from pcgrl.rollout import rollout
-from pcgrl.training.blueprint import INPUTS
 from pcgrl.problems import PROBLEMS
 from pcgrl.representations import REPRESENTATIONS
+from pcgrl.rollout import rollout
+from pcgrl.training.blueprint import INPUTS
 from tests import plain, plain_rules
 
 

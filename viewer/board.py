@@ -31,7 +31,7 @@ class Board:
         board = cls(level.problem, level.grid)
         if solution := level.verdict.solution:
             board.route = solution.cells if route else ()
-            if not any(tile.unique for tile in level.problem.tiles):
+            if all(tile.name != level.problem.player for tile in level.problem.tiles):
                 # No tile shows where play begins and ends.
                 board.markers = {solution.cells[0]: "player", solution.cells[-1]: "flag"}
         return board

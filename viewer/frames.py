@@ -1,6 +1,5 @@
 """A level as a picture: the same for PNG, GIF, notebooks and the window."""
 
-import functools
 import io
 from collections.abc import Iterator
 
@@ -10,14 +9,14 @@ from PIL import Image, ImageDraw, ImageOps
 
 from pcgrl.core import Level, Problem, Size
 from pcgrl.core.arrays import Bytes
+from pcgrl.viewer.art import atlas, player_art, sprite, tile_art
 from pcgrl.viewer.board import Board, Cell
-from pcgrl.viewer.sprites import PALETTE, SPRITE_PIXELS, SPRITES
+from pcgrl.viewer.sprites import SPRITE_PIXELS
 
 ROUTE_COLOUR, CURSOR_COLOUR, EDIT_COLOUR = (240, 110, 50), (255, 40, 160), (255, 230, 0)
 _HEAT_COLOUR = (255, 40, 20)
 _LEAST_PIXELS_FOR_ROUTE = 6
 _PICTURE_PIXELS = 1024
-_EDGES = {"earth": "grass", "stone": "stone_face", "tube": "tube_rim"}
 
 Window = tuple[int, int, int, int]  # left, top, right, bottom in cells; the last two excluded
 
@@ -64,14 +63,15 @@ def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> 
         centres = [box(x + 0.5, y + 0.5)[:2] for x, y in board.route]
         pen.line(centres, ROUTE_COLOUR, max(1, tile_pixels // 8))
         for x, y in set(board.route):  # what the line crosses goes back on top of it
-            for name in _layers(board.problem, int(board.grid[y, x])):
-                stamp(sprite(name, tile_pixels), x, y)
+            if (tile := int(board.grid[y, x])) != board.problem.floor:
+                for art in tile_art(board.problem, tile, tile_pixels):
+                    stamp(art, x, y)
     for cell, name in board.markers.items():
         stamp(sprite(name, tile_pixels), *cell)
     for cell in marked(board.locks):
         stamp(sprite("lock", tile_pixels), *cell)
     if board.player:
-        player = sprite("player", tile_pixels)
+        player = player_art(board.problem, tile_pixels)
         stamp(ImageOps.mirror(player) if board.faces_left else player, *board.player)
     if board.last_edit:
         pen.ellipse(box(*board.last_edit), outline=EDIT_COLOUR, width=line)
@@ -91,46 +91,7 @@ def draw_grid(
     padded = np.pad(grid, ((1, 1), (0, 0)), "edge")
     exposed = grid != (padded[:-2] if problem.side_view else padded[2:])
     continues = np.pad(grid[:, 1:] == grid[:, :-1], ((0, 0), (1, 0)))
-    cells = _atlas(problem, tile_pixels)[(exposed + 2 * continues)[shown], grid[shown]]
+    cells = atlas(problem, tile_pixels)[(exposed + 2 * continues)[shown], grid[shown]]
     height, width = cells.shape[:2]
     picture: Bytes = cells.swapaxes(1, 2).reshape(height * tile_pixels, width * tile_pixels, 3)
     return picture
-
-
-@functools.lru_cache(maxsize=256)
-def sprite(name: str, pixels: int) -> Image.Image:
-    """RGBA. Shared between callers, so it must not be drawn on."""
-    art = np.zeros((SPRITE_PIXELS, SPRITE_PIXELS, 4), np.uint8)
-    for y, row in enumerate(SPRITES[name].split()):
-        for x, letter in enumerate(row):
-            if letter != ".":
-                art[y, x] = (*PALETTE[letter], 255)
-    method = Image.Resampling.NEAREST if pixels >= SPRITE_PIXELS else Image.Resampling.BOX
-    return Image.fromarray(art).resize((pixels, pixels), method)
-
-
-@functools.lru_cache(maxsize=32)
-def _atlas(problem: Problem, pixels: int) -> Bytes:
-    """`[look, tile, y, x, 3]`. A look is 1 if exposed, plus 2 with the same tile on its left."""
-    ground = sprite("sky" if problem.side_view else "floor", pixels)
-    atlas = np.zeros((4, len(problem.tiles), pixels, pixels, 3), np.uint8)
-    for look, number in np.ndindex(atlas.shape[:2]):
-        image, layers = ground, _layers(problem, number)
-        edges = [_EDGES[layer] for layer in layers if look & 1 and layer in _EDGES]
-        for layer in (*layers, *edges):
-            image = Image.alpha_composite(image, sprite(layer, pixels))
-        is_right_half = look & 2 and layers == ["tube"]
-        atlas[look, number] = np.asarray(ImageOps.mirror(image) if is_right_half else image)[
-            ..., :3
-        ]
-    return atlas
-
-
-def _layers(problem: Problem, number: int) -> list[str]:
-    """The sprites of a tile, from the bottom up."""
-    tile = problem.tiles[number]
-    if tile.name in SPRITES:
-        return [tile.name]
-    if tile.solid:
-        return ["earth" if problem.side_view else "stone"]
-    return [problem.tiles[part].name for part in tile.stacks]

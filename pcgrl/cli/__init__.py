@@ -1,5 +1,6 @@
 """The `pcgrl` command: parsing and wiring only. Heavy imports wait inside the commands."""
 
+import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Annotated, Any
@@ -7,9 +8,11 @@ from typing import Annotated, Any
 import typer
 
 import pcgrl
-from pcgrl.cli import bench, catalogue, check, evaluate, export, generate, plot, train, viewing
+from pcgrl.cli import bench, catalogue, check, evaluate, export, generate, new, plot, train, viewing
 from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, say
+from pcgrl.cli.options import spread_like
 from pcgrl.core import InputError
+from pcgrl.user_code import blame
 
 _INTERRUPTED = 130
 
@@ -22,7 +25,7 @@ app = typer.Typer(
 app.command("list")(catalogue.list_all)
 for _command in (
     train.train, generate.generate, evaluate.evaluate, check.check,
-    viewing.watch, viewing.view, viewing.edit, plot.plot, export.export, bench.bench,
+    viewing.watch, viewing.view, viewing.edit, plot.plot, export.export, new.new, bench.bench,
 ):  # fmt: skip
     app.command()(_command)
 
@@ -45,8 +48,9 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
+    given = spread_like(sys.argv[1:] if arguments is None else arguments)
     try:
-        code = int(app(arguments, prog_name="pcgrl", standalone_mode=False) or 0)
+        code = int(app(given, prog_name="pcgrl", standalone_mode=False) or 0)
     except InputError as error:
         say(f"error: {error}")
     except typer.TyperException as error:
@@ -54,6 +58,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         say(f"error: {error.filename or 'could not write'}: {error.strerror}")
         return FELL_SHORT
+    except Exception as error:
+        if not (place := blame(error)):
+            raise
+        say(f"error: {place}")
     else:
         if code == _INTERRUPTED:
             say("Interrupted.")

@@ -19,9 +19,7 @@ _COLUMNS = {
 def bench(
     env_ids: Annotated[
         list[str] | None,
-        Argument(
-            metavar="[ENV]...", help="An id, or a game for all its ids. Default: each narrow."
-        ),
+        Argument(metavar="[ENV]...", help="Ids, games or game files. Default: each narrow."),
     ] = None,
     peer_python: Annotated[
         str | None, Option(metavar="PATH", help="A Python that can import gym_pcgrl.")

@@ -1,22 +1,36 @@
 """`pcgrl list`."""
 
+from typing import Annotated
+
+from typer import Argument
+
 from pcgrl.cli.console import print_table
+from pcgrl.core.errors import printable
 from pcgrl.problems import PROBLEMS, get_problem
 from pcgrl.representations import REPRESENTATIONS, get_representation
 
 
-def list_all() -> None:
+def list_all(
+    games: Annotated[
+        list[str] | None, Argument(metavar="[PROBLEM]...", help="Only these, or your own.")
+    ] = None,
+) -> None:
     """Show the problems, their goals, and the representations."""
+    problems = [get_problem(game) for game in games or PROBLEMS]
     print("Problems")
-    for problem in map(get_problem, PROBLEMS):
+    for problem in problems:
         from_start = {metric.name for metric in problem.metrics if metric.from_start}
         goal = (
             f"{name}={wanted}{' (above the start)' * (name in from_start)}"
             for name, wanted in problem.goal(problem.default_size).items()
         )
-        print(f"  {problem.name} ({problem.default_size}): {problem.summary}")
+        print(f"  {problem.name} ({problem.default_size}): {printable(problem.summary)}")
         print(f"    tiles  {'  '.join(f'{tile.char} {tile.name}' for tile in problem.tiles)}")
         print(f"    goal   {' '.join(goal)}")
+        if others := [
+            n for n in problem.metric_names if n not in problem.goal(problem.default_size)
+        ]:
+            print(f"    also   {' '.join(others)}")
     print("\nRepresentations")
     rows = [[f"  {name}", get_representation(name).summary] for name in REPRESENTATIONS]
     print_table(rows, numbers=False)

@@ -2,27 +2,42 @@
 
 import json
 from collections import Counter
+from pathlib import Path
+from typing import Annotated
 
-from typer import Exit
+from typer import Argument, Exit
 
+from pcgrl.cli import options
 from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, announce_compiling, say
-from pcgrl.cli.options import AsJson, LevelFiles, ProblemName
-from pcgrl.core import Level
+from pcgrl.cli.options import AsJson, ProblemName
+from pcgrl.core import InputError, Level
 from pcgrl.core.errors import printable
+from pcgrl.problems import get_problem, is_game_file
 
 
 def check(
     problem: ProblemName,
-    files: LevelFiles,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE...", help="Level files, or folders of them.")
+    ] = None,
+    tiles: options.TileIds = None,
+    tileset: options.Tileset = None,
+    tile_size: options.TileSize = None,
+    layer: options.Layer = None,
     as_json: AsJson = False,
 ) -> None:
-    """Solve levels, and say why any is not playable."""
+    """Solve levels, and say why any is not playable. With none, check the game itself."""
     from pcgrl.checking import check_each
+    from pcgrl.levels import dressed
 
     announce_compiling()
+    if not files:
+        _check_game(problem)
+        return
+    game = dressed(problem, **options.skin_options(tiles, tileset, tile_size, layer))
     verdicts: Counter[str] = Counter()
     good = 0
-    for result in check_each(problem, *files):
+    for result in check_each(game, *files):
         verdicts[result.verdict] += 1
         if result.level is None:
             say(f"error: {result.place}: {result.reason}")
@@ -37,6 +52,21 @@ def check(
         raise Exit(BAD_INPUT)
     if verdicts["playable"] < verdicts.total():
         raise Exit(FELL_SHORT)
+
+
+def _check_game(name: str) -> None:
+    from pcgrl.problems.custom.conformance import conformance_faults
+    from pcgrl.problems.custom.loading import load_python_game
+
+    if not is_game_file(name):
+        raise InputError(f"give the files of {get_problem(name).name} levels to check")
+    is_python = name.lower().endswith(".py")
+    game = load_python_game(Path(name), checked=False) if is_python else get_problem(name)
+    faults = conformance_faults(game)
+    for line in faults or [f"{name}: the game works"]:
+        print(printable(line))
+    if faults:
+        raise Exit(BAD_INPUT)
 
 
 def _describe(level: Level) -> str:

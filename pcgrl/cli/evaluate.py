@@ -7,11 +7,14 @@ from typing import Annotated, Any
 from typer import Option
 
 import pcgrl
+from pcgrl.cli import options
 from pcgrl.cli.console import announce_compiling, print_table
 from pcgrl.cli.options import AsJson, Budget, Force, LevelSize, SourceName, TargetList, pairs
 
 _COLUMNS = {
     "success_rate": ("success", ".1%"),
+    "hit_rate": ("on target", ".1%"),
+    "near_rate": ("within 10%", ".1%"),
     "mean_edits": ("edits", ".1f"),
     "levels_per_second": ("levels/s", ",.0f"),
     "distinct": ("distinct", ".1%"),
@@ -33,6 +36,9 @@ def evaluate(
     levels: Annotated[
         Path | None, Option(metavar="FILE", help="Save every episode, failed ones too.")
     ] = None,
+    keep: options.Keep = None,
+    like: options.Like = None,
+    game: options.GameFile = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -41,6 +47,7 @@ def evaluate(
     report = pcgrl.evaluate(
         source, episodes=episodes, budget=budget, seed=seed, size=size,
         targets=pairs("--target", targets), starts=starts, levels=levels, force=force,
+        keep=keep, like=like or (), game=game,
     )  # fmt: skip
     if as_json:
         print(json.dumps(report))
@@ -52,12 +59,12 @@ def evaluate(
         f"{episodes:,} episodes from {report['starts']} starts"
     )
     rows = ({"policy": report} if has_policy else {}) | report["baselines"]
-    heading = ["", *(title for title, _ in _COLUMNS.values())]
-    print_table([heading, *(_cells(name, figures) for name, figures in rows.items())])
+    keys = [key for key in _COLUMNS if report["targets"] or key not in ("hit_rate", "near_rate")]
+    heading = ["", *(_COLUMNS[key][0] for key in keys)]
+    print_table([heading, *(_cells(name, figures, keys) for name, figures in rows.items())])
 
 
-def _cells(name: str, figures: dict[str, Any]) -> list[str]:
+def _cells(name: str, figures: dict[str, Any], keys: list[str]) -> list[str]:
     return [name.replace("_", " ")] + [
-        "-" if figures[key] is None else format(figures[key], style)
-        for key, (_, style) in _COLUMNS.items()
+        "-" if figures[key] is None else format(figures[key], _COLUMNS[key][1]) for key in keys
     ]

@@ -6,13 +6,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 import pcgrl
-from pcgrl.cli.options import Force
+from pcgrl.cli.options import Force, GameFile
 
 
 def export(
     source: Annotated[Path, Argument(metavar="SOURCE", help="A run folder or a model folder.")],
     out: Annotated[Path, Option(metavar="FILE.onnx", help="The file to write.")],
+    game: GameFile = None,
     force: Force = False,
 ) -> None:
     """Write a model as one ONNX file, which runs without torch."""
-    print(pcgrl.export(source, out, force=force))
+    print(pcgrl.export(source, out, game=game, force=force))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from pcgrl.cli import options
 from pcgrl.cli.console import FELL_SHORT, ProgressBar, announce_compiling, say
 from pcgrl.cli.options import Budget, Force, LevelSize, Method, Seed, SourceName, TargetList, pairs
 from pcgrl.interrupts import stop_requests
@@ -20,11 +21,12 @@ def generate(
     source: SourceName,
     out: Annotated[
         Path,
-        Option(metavar="PATH", help="A .jsonl, .txt, .png or .xsb; with --format a folder."),
+        Option(metavar="PATH", help="A file, whose extension gives the format; or a folder."),
     ],
     count: Annotated[int, Option("-n", "--count", metavar="N", help="How many levels.")] = 1,
     format: Annotated[
-        str | None, Option(metavar="F", help="Such as txt: one file for each level.")
+        str | None,
+        Option(metavar="F", help="For a folder, with a file for each level: txt, tmx, ..."),
     ] = None,
     method: Method = "auto",
     seed: Seed = None,
@@ -32,6 +34,14 @@ def generate(
     budget: Budget = None,
     targets: TargetList = None,
     time: Annotated[str, Option(metavar="T", help="Stop after this long.")] = "5m",
+    keep: options.Keep = None,
+    start: options.Start = None,
+    like: options.Like = None,
+    game: options.GameFile = None,
+    tiles: options.TileIds = None,
+    tileset: options.Tileset = None,
+    tile_size: options.TileSize = None,
+    layer: options.Layer = None,
     force: Force = False,
 ) -> None:
     """Make N different levels, each checked by the solver."""
@@ -42,7 +52,8 @@ def generate(
     output = LevelOutput(out, format, force=force)
     stream = stream_levels(
         source, count, method=method, seed=seed, size=size, budget=budget,
-        targets=pairs("--target", targets), time=time,
+        targets=pairs("--target", targets), time=time, keep=keep, start=start, like=like or (),
+        game=game, **options.skin_options(tiles, tileset, tile_size, layer),
     )  # fmt: skip
     task = stream.task
     output.expect(task.problem, count, task.size)
@@ -51,6 +62,8 @@ def generate(
     with stop_requests(stream.interrupt), output, ProgressBar() as bar:
         for level in stream:
             output.add(level)
+            if start and stream.made == 1:
+                say(f"The shortest repair changes {level.details['edits']} of its cells.")
             bar.update(
                 stream.made / count, f"{stream.made:,} of {count:,}, attempt {stream.attempts:,}"
             )

@@ -1,37 +1,77 @@
 """Arguments and options that several commands take."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 from pcgrl.core import InputError
 
-ProblemName = Annotated[str, typer.Argument(metavar="PROBLEM", help="See `pcgrl list`.")]
+ProblemName = Annotated[
+    str, Argument(metavar="PROBLEM", help="See `pcgrl list`; or a .toml or .py game.")
+]
 SourceName = Annotated[
     str,
-    typer.Argument(
+    Argument(
         metavar="SOURCE", help="A run, a model folder, an .onnx file, or a problem (for search)."
     ),
 ]
-LevelSize = Annotated[str | None, typer.Option("--size", metavar="WxH", help="Size of the levels.")]
+LevelSize = Annotated[str | None, Option("--size", metavar="WxH", help="Size of the levels.")]
 Budget = Annotated[
     float | None,
-    typer.Option(metavar="F", help="Share of cells that a policy may change. Default: its own."),
+    Option(metavar="F", help="Share of cells that a policy may change. Default: its own."),
 ]
 TargetList = Annotated[
     list[str] | None,
-    typer.Option(
-        "--target", metavar="NAME=RANGE", help="A metric's range: 40, 40..60, 40.. or ..60."
-    ),
+    Option("--target", metavar="NAME=RANGE", help="A metric's range: 40, 40..60, 40.. or ..60."),
 ]
 LevelFiles = Annotated[
-    list[Path], typer.Argument(metavar="FILE...", help="Level files, or folders of them.")
+    list[Path], Argument(metavar="FILE...", help="Level files, or folders of them.")
 ]
-Method = Annotated[str, typer.Option(metavar="M", help="auto, policy or search.")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same levels.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace existing output.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Method = Annotated[str, Option(metavar="M", help="auto, policy or search.")]
+Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same levels.")]
+Keep = Annotated[
+    Path | None, Option(metavar="FILE", help="Cells that must stay, with ~ for the free ones.")
+]
+Start = Annotated[
+    Path | None, Option("--from", metavar="FILE", help="Repair this level, with the fewest edits.")
+]
+Like = Annotated[
+    list[Path] | None, Option(metavar="FILE...", help="Example levels, whose style to follow.")
+]
+GameFile = Annotated[
+    Path | None, Option("--game", metavar="FILE.py", help="The Python game of a model.")
+]
+TileIds = Annotated[
+    list[str] | None,
+    Option(
+        "--tile", metavar="NAME=IDS", help="A tile's ids in Tiled, CSV or .npy: 3, 1..4,9 or *."
+    ),
+]
+Tileset = Annotated[
+    Path | None, Option(metavar="FILE", help="Your own tiles: a .tsx, .tsj or .png file.")
+]
+TileSize = Annotated[int | None, Option(metavar="N", help="Pixels, for a .png tile set (16).")]
+Layer = Annotated[str | None, Option(metavar="NAME", help="The level's layer in a Tiled map.")]
+Force = Annotated[bool, Option("--force", help="Replace existing output.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def skin_options(
+    tiles: list[str] | None, tileset: Path | None, tile_size: int | None, layer: str | None
+) -> dict[str, Any]:
+    ids = pairs("--tile", tiles)
+    return {"tiles": ids, "tileset": tileset, "tile_size": tile_size, "layer": layer}
+
+
+def spread_like(arguments: Sequence[str]) -> list[str]:
+    """`--like a b` as `--like a --like b`, since Typer's options take one value each."""
+    spread: list[str] = []
+    for argument in arguments:
+        follows = spread[-2:-1] == ["--like"] or any(a.startswith("--like=") for a in spread[-1:])
+        spread += ["--like"] * (follows and not argument.startswith("-")) + [argument]
+    return spread
 
 
 def pairs(flag: str, given: list[str] | None) -> dict[str, str]:

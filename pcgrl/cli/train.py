@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 import pcgrl
+from pcgrl.cli import options
 from pcgrl.cli.console import ProgressBar, announce_compiling, say
 from pcgrl.cli.options import Force, LevelSize, ProblemName, pairs
 from pcgrl.core.duration import clock_time
@@ -49,17 +50,18 @@ def train(
     init_from: Annotated[
         Path | None, Option(metavar="SOURCE", help="Fine-tune this run or model.")
     ] = None,
+    like: options.Like = None,
     force: Force = False,
 ) -> None:
     """Train a generator. Ctrl-C saves it and stops."""
     announce_compiling()
-    get_problem(problem)  # a misspelt name should not wait for torch
+    game = get_problem(problem)  # a misspelt name should not wait for torch
     with ProgressBar() as bar:
         run = pcgrl.train(
-            problem, representation, time=time, steps=steps, out=out, budget=budget, size=size,
+            game, representation, time=time, steps=steps, out=out, budget=budget, size=size,
             envs=envs, threads=threads, device=device, seed=seed, config=config,
             settings=pairs("--set", settings), force=force, render=render,
-            agents=agents, resume=resume, init_from=init_from, on_message=say,
+            agents=agents, resume=resume, init_from=init_from, on_message=say, like=like or (),
             on_progress=lambda now: bar.update(now.fraction, "  ".join(now.phrases())),
         )  # fmt: skip
     for group, stats in groupby(sorted(run.stats.items()), lambda stat: stat[0].rpartition("/")[0]):

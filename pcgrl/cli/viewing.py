@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from pcgrl.cli import options
 from pcgrl.cli.console import BAD_INPUT, announce_compiling, say
 from pcgrl.cli.options import (
     Budget,
@@ -39,6 +40,14 @@ def watch(
     size: LevelSize = None,
     budget: Budget = None,
     targets: TargetList = None,
+    keep: options.Keep = None,
+    start: options.Start = None,
+    like: options.Like = None,
+    game: options.GameFile = None,
+    tiles: options.TileIds = None,
+    tileset: options.Tileset = None,
+    tile_size: options.TileSize = None,
+    layer: options.Layer = None,
     force: Force = False,
 ) -> None:
     """Watch a generator build levels, edit by edit."""
@@ -55,6 +64,11 @@ def watch(
         size=size,
         budget=budget,
         targets=pairs("--target", targets),
+        keep=keep,
+        start=start,
+        like=like or (),
+        game=game,
+        **options.skin_options(tiles, tileset, tile_size, layer),
     )
     if gif:
         check_gif_path(gif, force)
@@ -68,14 +82,25 @@ def watch(
         _show(App(screen), front)
 
 
-def view(problem: ProblemName, files: LevelFiles, terminal: Terminal = False) -> None:
+def view(
+    problem: ProblemName,
+    files: LevelFiles,
+    terminal: Terminal = False,
+    tiles: options.TileIds = None,
+    tileset: options.Tileset = None,
+    tile_size: options.TileSize = None,
+    layer: options.Layer = None,
+) -> None:
     """Browse levels, replay their solutions, and play them."""
     from pcgrl.checking import check
+    from pcgrl.levels import dressed
     from pcgrl.viewer.app import App
     from pcgrl.viewer.apps.gallery import GalleryScreen, LevelScreen
 
     announce_compiling()
-    results = check(problem, *files)
+    results = check(
+        dressed(problem, **options.skin_options(tiles, tileset, tile_size, layer)), *files
+    )
     errors = [f"{result.place}: {result.error}" for result in results if not result.level]
     for error in errors:
         say(f"error: {error}")
@@ -100,21 +125,34 @@ def edit(
     terminal: Terminal = False,
     size: LevelSize = None,
     seed: Annotated[int | None, Option(metavar="N", help="Chooses a new level's start.")] = None,
+    targets: TargetList = None,
+    like: options.Like = None,
+    game: options.GameFile = None,
+    tiles: options.TileIds = None,
+    tileset: options.Tileset = None,
+    tile_size: options.TileSize = None,
+    layer: options.Layer = None,
 ) -> None:
     """Paint a level, lock cells, and let the generator finish it."""
-    from pcgrl.sources import open_source
+    from pcgrl.api import prepared_source
     from pcgrl.viewer.app import App
     from pcgrl.viewer.apps.editor import EditorScreen, first_draft
     from pcgrl.viewer.apps.workspace import Workspace
 
     announce_compiling()
-    generator = open_source(source)
+    generator = prepared_source(
+        source, game=game, like=like or (), **options.skin_options(tiles, tileset, tile_size, layer)
+    )
     if file and file.exists():
         if size:
             raise InputError(f"--size is for a new level, and {file} exists")
-        workspace = Workspace.load(generator.own_task.problem, file)
+        workspace = Workspace.load(generator.problem, file)
     else:
         workspace = Workspace.new(first_draft(generator, size, seed), file)
+    aims = generator.problem.parse_targets(pairs("--target", targets))
+    for draft in workspace.drafts if aims else ():
+        draft.aim({**draft.level.targets, **aims})
+        draft.mark_saved()
     with _front(terminal, "edit the .txt file and run `pcgrl check`") as front:
         app = App(EditorScreen(generator, workspace))
         for error in workspace.errors[:1]:

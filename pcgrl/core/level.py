@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes
+from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.core.errors import InputError
 from pcgrl.core.metric import Range
 from pcgrl.core.play import Verdict
@@ -37,7 +37,11 @@ class Level:
     def from_rows(cls, problem: Problem, rows: str | Sequence[str]) -> Level:
         """From rows of tile characters: a list, or one string with a row on each line."""
         lines = rows.split() if isinstance(rows, str) else rows
-        if not lines or not all(isinstance(row, str) for row in lines):
+        if (
+            not isinstance(lines, Sequence)
+            or not lines
+            or not all(isinstance(row, str) for row in lines)
+        ):
             raise InputError("rows must be a list of strings, at least one")
         Size.parse((len(lines[0]), len(lines)))
         numbers = []
@@ -55,6 +59,16 @@ class Level:
     @property
     def rows(self) -> list[str]:
         return self.problem.write_rows(self.grid)
+
+    @property
+    def locks(self) -> Flags:
+        """The cells that `details["locked"]` lists as [x, y]. What is no cell is passed over."""
+        locks, listed = np.zeros(self.grid.shape, bool), self.details.get("locked")
+        for cell in listed if isinstance(listed, list) else ():
+            match cell:
+                case [int(x), int(y)] if 0 <= x < self.size.width and 0 <= y < self.size.height:
+                    locks[y, x] = True
+        return locks
 
     @cached_property
     def metrics(self) -> dict[str, int]:

@@ -1,11 +1,13 @@
 """What a game gives the toolkit."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from pcgrl.core.hooks import Hooks, Step
 from pcgrl.core.metric import ANY, Metric, Range, Targets
 from pcgrl.core.play import PlayState, Solution, Verdict
 from pcgrl.core.size import Size
+from pcgrl.core.skin import Skin
 from pcgrl.core.tile import Tile
 
 
@@ -36,7 +39,13 @@ class Problem(Hooks, ABC):
     walled: bool = True  # False: there is air below the last row
     floor: int = 0  # the tile of a cell with nothing on it
     player: str = "player"  # the tile that play begins on, if the game has one
+    win_metric: str = "solution_length"  # the length of a shortest win, and 0 with none
     goal_bonus: float = 10.0
+    hidden_metrics: int = 0  # so many of the last metrics are not shown to policies
+    skin: Skin = Skin()
+    is_built_in: bool = False
+    family: str = ""  # the built-in game that it is or extends, whose level files it can read
+    file: Path | None = None  # of a game in Python, as the user named it
 
     @abstractmethod
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
@@ -63,6 +72,22 @@ class Problem(Hooks, ABC):
     @abstractmethod
     def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
         """The position after one of `moves`."""
+
+    def record(self) -> dict[str, Any]:
+        """What a model stores, beside the game's name, to have the game again."""
+        return {} if self.is_built_in else {"python": self.file.name if self.file else ""}
+
+    def objection(self, grid: Bytes) -> str | None:
+        """Why a good level must not be handed out, in words that follow a number of attempts."""
+        return None
+
+    def changed(self, **attributes: Any) -> Self:
+        """A copy, with other values for some attributes."""
+        other = copy.copy(self)
+        for cached in ("metric_names", "placeable_count", "tile_numbers"):
+            vars(other).pop(cached, None)
+        vars(other).update(attributes)
+        return other
 
     def after_episode(self, step: Step) -> None:
         step.report_metrics_and_rewards()
@@ -140,14 +165,7 @@ class Problem(Hooks, ABC):
 
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:
         """The metrics, with their targets scaled to `size`."""
-        ratios = {
-            "length": (sum(size), sum(self.default_size)),
-            "area": (size.cells, self.default_size.cells),
-        }
-        return tuple(
-            _scaled(metric, *ratios[metric.scales_with]) if metric.scales_with else metric
-            for metric in self.metrics
-        )
+        return scaled_metrics(self.metrics, size, self.default_size)
 
     def goal(self, size: Size) -> dict[str, Range]:
         """The ranges that a good level of this size lies in."""
@@ -176,6 +194,11 @@ def _inside(grid: Bytes, states: Sequence[PlayState]) -> list[tuple[int, int]]:
     """A player can leave a level that has no walls."""
     height, width = grid.shape
     return [(x, y) for x, y, *_ in states if 0 <= x < width and 0 <= y < height]
+
+
+def scaled_metrics(metrics: Sequence[Metric], size: Size, default: Size) -> tuple[Metric, ...]:
+    ratios = {"length": (sum(size), sum(default)), "area": (size.cells, default.cells)}
+    return tuple(_scaled(m, *ratios[m.scales_with]) if m.scales_with else m for m in metrics)
 
 
 def _scaled(metric: Metric, new: int, default: int) -> Metric:

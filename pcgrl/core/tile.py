@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+MAX_TILES = 32
+
 
 @dataclass(frozen=True)
 class Tile:
@@ -18,4 +20,9 @@ class Tile:
     grounded: bool = False  # belongs on top of a solid tile, and not under one
     solid: bool = False
     collectible: bool = False  # in play, it is gone once the player has been there
+    sprite: str = ""  # a built-in one; by default that of its name
+    role: str = ""  # the sprite to fall back on: player, exit, key, door or spike
     stacks: tuple[int, ...] = ()  # two tiles on one cell, lower first. Such tiles are listed last.
+
+
+FREE = Tile("free to choose", "~")  # in a file of cells to keep

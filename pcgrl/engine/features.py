@@ -40,10 +40,11 @@ def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
         for number in range(choices)
     ]
     placed = [*_PLACE, *tiles[: problem.placeable_count]]
+    shown = problem.metric_names[: len(problem.metrics) - problem.hidden_metrics]
     meanings = {
         "map": channels,
         "metrics": [
-            *(f"{name} {part}" for name in problem.metric_names for part in _PER_METRIC),
+            *(f"{name} {part}" for name in shown for part in _PER_METRIC),
             "share of edits left",
         ],
         "cursor": [*_PLACE, *(f"nearest {name} is {way}" for name in channels for way in ways)],
@@ -121,7 +122,7 @@ def _draw_metrics(
     values: Ints, targets: Floats, edits: Ints, max_edits: int, rows: Ints, out: NDArray[np.float32]
 ) -> None:
     for i, row in enumerate(rows):
-        for metric in range(values.shape[1]):
+        for metric in range(out.shape[1] // len(_PER_METRIC)):
             under = max(targets[row, metric, 0] - values[row, metric], 0.0)
             over = max(values[row, metric] - targets[row, metric, 1], 0.0)
             out[i, 3 * metric] = under > 0

@@ -12,7 +12,7 @@ from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
 from pcgrl.core.errors import checked_flag, one_of, unknown_name, whole_number
 from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
-from pcgrl.problems import get_problem
+from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.representations import get_representation, option_defaults
 
 STARTS = ("task", "generate", "mixed", "noise")
@@ -50,7 +50,7 @@ class Task:
     @classmethod
     def create(
         cls,
-        problem: str | Problem,
+        problem: ProblemLike,
         representation: str = "wide",
         *,
         size: SizeLike | None = None,
@@ -116,12 +116,20 @@ class Task:
     def metrics(self, targets: Targets | None = None) -> tuple[Metric, ...]:
         """The problem's metrics at this size, under the task's targets and then `targets`."""
         chosen = {**self.targets, **self.problem.parse_targets(targets)}
+        win = chosen.get(self.problem.win_metric)
+        if win and win.low < 1 <= win.high:  # 0 stands for no win, and not for a short one
+            chosen[self.problem.win_metric] = Range(1, win.high)
         return tuple(
             replace(metric, target=chosen[metric.name], in_goal=True, from_start=False)
             if metric.name in chosen
             else metric
             for metric in self.problem.metrics_at(self.size)
         )
+
+    def with_sketch(self, sketch: Sketch) -> "Task":
+        if (size := Size(*sketch.grid.shape[::-1])) != self.size:
+            raise InputError(f"the level that was given is {size}, but the size is {self.size}")
+        return replace(self, sketch=sketch)
 
     def cut_at(self, steps_per_cell: float) -> "Task":
         """The same task, with episodes cut short where a policy dawdles."""

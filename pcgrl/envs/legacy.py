@@ -1,6 +1,5 @@
 """gym-pcgrl's options, turned into a Task."""
 
-import copy
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -122,7 +121,7 @@ def _old_names(game: Problem) -> list[str]:
 
 
 def _adjusted(task: Task, options: Mapping[str, Any]) -> Problem:
-    game = copy.copy(task.problem)
+    game = task.problem.changed()
     if options.get("probs") is not None:
         game.tiles = _tiles(game, options["probs"])
     if "solver_power" in options:

@@ -1,6 +1,15 @@
 """Level files: one module for each format."""
 
 from pcgrl.levels.reading import level_files, read_entries, read_levels
+from pcgrl.levels.skins import dressed
 from pcgrl.levels.writing import FORMATS, LevelOutput, write_levels
 
-__all__ = ["FORMATS", "LevelOutput", "level_files", "read_entries", "read_levels", "write_levels"]
+__all__ = [
+    "FORMATS",
+    "LevelOutput",
+    "dressed",
+    "level_files",
+    "read_entries",
+    "read_levels",
+    "write_levels",
+]

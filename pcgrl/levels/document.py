@@ -33,6 +33,11 @@ class Document:
         self._original = self._data = path.read_bytes()
 
     @property
+    def is_text(self) -> bool:
+        """Only then can `save` be used."""
+        return all(entry.rewrite for entry in self._entries)
+
+    @property
     def changed_on_disk(self) -> bool:
         return self.path.is_file() and self.path.read_bytes() != self._data
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from pcgrl.core import MAX_CELLS, Level, Problem, Size
@@ -26,8 +27,9 @@ class Entry(NamedTuple):
 
 
 class Writer(ABC):
-    def __init__(self, file: BinaryIO) -> None:
-        self.file = file
+    def __init__(self, file: BinaryIO, path: Path) -> None:
+        """`path` is the name that `file` will have in the end."""
+        self.file, self.path = file, path
 
     @classmethod
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:

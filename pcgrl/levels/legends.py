@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pcgrl.core import Level, Problem
 from pcgrl.core.level import read_row
+from pcgrl.core.tile import FREE
 
 # problem -> collection -> tile -> its characters, the usual one first
 _COLLECTIONS = {
@@ -57,7 +58,8 @@ class Legend:
 def legends_of(problem: Problem) -> list[Legend]:
     """The game's own comes first."""
     numbers = {tile.name: number for number, tile in enumerate(problem.tiles)}
+    free = {FREE.name: FREE.char} if FREE in problem.tiles else {}
     return [Legend(problem.name, problem.tile_numbers)] + [
-        Legend(name, {char: numbers[tile] for tile, chars in tiles.items() for char in chars})
-        for name, tiles in _COLLECTIONS.get(problem.name, {}).items()
+        Legend(name, {c: numbers[tile] for tile, chars in (tiles | free).items() for c in chars})
+        for name, tiles in _COLLECTIONS.get(problem.family, {}).items()
     ]

@@ -1,5 +1,6 @@
 """`.png`: a contact sheet to look at. It is not read back."""
 
+from pathlib import Path
 from typing import BinaryIO
 
 from PIL.PngImagePlugin import PngInfo
@@ -12,8 +13,8 @@ FORMAT_VERSION = 1
 
 
 class SheetWriter(Writer):
-    def __init__(self, file: BinaryIO) -> None:
-        super().__init__(file)
+    def __init__(self, file: BinaryIO, path: Path) -> None:
+        super().__init__(file, path)
         self._levels: list[Level] = []
 
     @classmethod

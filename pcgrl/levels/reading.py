@@ -6,27 +6,31 @@ from itertools import chain, islice
 from pathlib import Path
 
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem
+from pcgrl.levels.csv import read_csv
 from pcgrl.levels.formats import Entry
 from pcgrl.levels.jsonl import read_jsonl
+from pcgrl.levels.npy import read_npy
 from pcgrl.levels.text import read_text
+from pcgrl.levels.tiled_files import is_tiled_map
+from pcgrl.levels.tiled_map import read_tiled
 from pcgrl.levels.xsb import read_xsb
-from pcgrl.problems import get_problem
+from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.storage import PathLike, encoding_of
 
 MAX_LINE_CHARS = 64 * MAX_CELLS  # a .jsonl line holds a level twice, and its solution
-_SUFFIXES = (".jsonl", ".txt", ".xsb", ".sok")
+_SUFFIXES = (".jsonl", ".txt", ".xsb", ".sok", ".csv", ".npy", ".tmx", ".tmj")
 _LINES_TO_SNIFF = 10
 
 
-def read_levels(problem: str | Problem, source: PathLike) -> list[Level]:
+def read_levels(problem: ProblemLike, source: PathLike) -> list[Level]:
     """The levels in a file, or in a folder of files. A broken one raises InputError."""
     try:
         paths = level_files(source)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-    levels = []
+    game, levels = get_problem(problem), []
     for path in paths:
-        for entry in read_entries(get_problem(problem), path):
+        for entry in read_entries(game, path):
             if entry.level is None:
                 raise InputError(f"{entry.place(path)}: {entry.error}")
             levels.append(entry.level)
@@ -47,12 +51,7 @@ def read_entries(problem: Problem, path: Path) -> Iterator[Entry]:
     """At least one entry: what is wrong with the file itself comes as one, too."""
     found = False
     try:
-        lines = _lines(path)
-        head = list(islice(lines, _LINES_TO_SNIFF))
-        read = read_xsb if problem.name == "sokoban" else read_text
-        if path.suffix.lower() == ".jsonl" or any(line.lstrip()[:2] == '{"' for _, line in head):
-            read = read_jsonl
-        for entry in read(problem, chain(head, lines)):
+        for entry in _read(problem, path):
             found = True
             yield entry
     except OSError as error:
@@ -63,6 +62,20 @@ def read_entries(problem: Problem, path: Path) -> Iterator[Entry]:
         if not found:
             tiles = " ".join(tile.char for tile in problem.tiles)
             yield Entry(0, error=f"there is no {problem.name} level in it (tiles: {tiles})")
+
+
+def _read(problem: Problem, path: Path) -> Iterator[Entry]:
+    suffix = path.suffix.lower()
+    if suffix == ".npy":
+        return read_npy(problem, path)
+    if is_tiled_map(path):
+        return read_tiled(problem, path)
+    lines = _lines(path)
+    head = list(islice(lines, _LINES_TO_SNIFF))
+    read = read_csv if suffix == ".csv" else read_xsb if problem.family == "sokoban" else read_text
+    if suffix == ".jsonl" or any(line.lstrip()[:2] == '{"' for _, line in head):
+        read = read_jsonl
+    return read(problem, chain(head, lines))
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -8,10 +8,13 @@ from typing import Self
 
 from pcgrl.core import InputError, Level, Problem, Size
 from pcgrl.core.errors import one_of
+from pcgrl.levels.csv import CsvWriter
 from pcgrl.levels.formats import Writer
 from pcgrl.levels.jsonl import JsonlWriter
+from pcgrl.levels.npy import NpyWriter
 from pcgrl.levels.png import SheetWriter
 from pcgrl.levels.text import TextWriter
+from pcgrl.levels.tiled import TmjWriter, TmxWriter
 from pcgrl.levels.xsb import XsbWriter
 from pcgrl.storage import PathLike, aside, check_writable, put_in_place
 
@@ -20,6 +23,10 @@ FORMATS: dict[str, type[Writer]] = {
     "txt": TextWriter,
     "png": SheetWriter,
     "xsb": XsbWriter,
+    "csv": CsvWriter,
+    "npy": NpyWriter,
+    "tmx": TmxWriter,
+    "tmj": TmjWriter,
 }
 _LEAST_DIGITS = 4
 
@@ -47,6 +54,7 @@ class LevelOutput:
     def __init__(self, path: PathLike, format: str | None = None, *, force: bool = False) -> None:
         self.path, self.count = Path(path), 0
         suffix = self.path.suffix.lower().removeprefix(".")
+        suffix = "tmj" if suffix == "json" else suffix  # Tiled's older name for it
         self._is_folder = format is not None and suffix not in FORMATS
         if format is None and (not suffix or self.path.is_dir()):
             raise InputError(
@@ -67,7 +75,9 @@ class LevelOutput:
         self._digits = max(_LEAST_DIGITS, len(str(count)))
 
     def add(self, level: Level) -> None:
-        FORMATS[self.format].check_room(level.problem, 1, level.size)
+        FORMATS[self.format].check_room(
+            level.problem, 1 + self.count * (not self._is_folder), level.size
+        )
         self.count += 1
         name = f"level-{self.count:0{self._digits}}.{self.format}"
         self._writer = self._writer or self._open(
@@ -105,7 +115,7 @@ class LevelOutput:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path in self._earlier:
             self._replacements[path] = aside(path)
-        return FORMATS[self.format](self._replacements.get(path, path).open("wb"))
+        return FORMATS[self.format](self._replacements.get(path, path).open("wb"), path)
 
     def _close(self) -> None:
         if writer := self._writer:

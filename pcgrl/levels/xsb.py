@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
+from pathlib import Path
 from typing import BinaryIO
 
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem, Size
+from pcgrl.core.tile import FREE
 from pcgrl.levels.formats import RULE_MARKS, Entry, Lines, Writer
 from pcgrl.levels.xsb_board import NUMBERS, BoardError, Drawing, read_board, walled_rows
 from pcgrl.storage import check_format_version
@@ -22,13 +24,13 @@ Numbered = tuple[int, str]
 
 
 class XsbWriter(Writer):
-    def __init__(self, file: BinaryIO) -> None:
-        super().__init__(file)
+    def __init__(self, file: BinaryIO, path: Path) -> None:
+        super().__init__(file, path)
         self._count = 0
 
     @classmethod
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:
-        if problem.name != "sokoban":
+        if problem.family != "sokoban":
             raise InputError(f".xsb holds sokoban levels, not {problem.name}")
 
     def add(self, level: Level) -> None:
@@ -77,7 +79,7 @@ def _is_row(line: str) -> bool:
     marks = "".join(line.split())
     if not marks or marks[0] in ";'\"" or ":" in marks:
         return False
-    tiles = sum(marks.count(char) for char in NUMBERS)
+    tiles = sum(marks.count(char) for char in (*NUMBERS, FREE.char))
     if _RUN_LENGTHS.fullmatch(line) or tiles == len(marks):
         return True
     is_heading = re.search(r"[^\W\d_]{3}", line) or re.fullmatch(r"#+\d+|([-=*]+)\d+\1", marks)
@@ -102,7 +104,9 @@ def _entries(
         try:
             if title:
                 check_format_version(title[1], FORMAT_VERSION, "the level")
-            drawing = read_board(texts, is_padded=bool(title and title[2]))
+            drawing = read_board(
+                texts, is_padded=bool(title and title[2]), has_free=FREE in problem.tiles
+            )
             level = Level(problem, drawing.grid)
         except InputError as error:
             row = error.row if isinstance(error, BoardError) else 0
@@ -124,7 +128,7 @@ def _boards(rows: Sequence[Numbered]) -> Iterator[Sequence[Numbered]]:
     for parts, group in groupby(rows, lambda row: has_outer_wall and is_rule(row)):
         board = list(group)
         # A line alone, with no player on it, is an ornament.
-        if not parts and (len(board) > 1 or set(board[0][1]) & set("@+|")):
+        if not parts and (len(board) > 1 or set(board[0][1]) & set("@+|~")):
             yield board
 
 

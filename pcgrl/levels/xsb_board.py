@@ -10,6 +10,7 @@ import numpy as np
 from pcgrl.core import MAX_CELLS, InputError
 from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.core.level import read_row
+from pcgrl.core.tile import FREE
 from pcgrl.levels.formats import TOO_LARGE
 
 _FLOOR, _WALL = 0, 1
@@ -51,15 +52,16 @@ def walled_rows(grid: Bytes) -> list[str]:
     return _write_rows(grid if _has_outer_wall(grid) else np.pad(grid, 1, constant_values=_WALL))
 
 
-def read_board(lines: Sequence[str], *, is_padded: bool = False) -> Drawing:
-    """With `is_padded`, an outer wall is taken off."""
+def read_board(lines: Sequence[str], *, is_padded: bool = False, has_free: bool = False) -> Drawing:
+    """With `is_padded`, an outer wall is taken off. With `has_free`, a cell may be ~."""
+    numbers = NUMBERS | ({FREE.char: len(_CHARS)} if has_free else {})
     rows = _rows(lines)
     width, tiles = max(map(len, rows)), []
     if width * len(rows) > (_MOST_WITH_WALL if is_padded else MAX_CELLS):
         raise InputError(TOO_LARGE)
     for y, row in enumerate(rows):
         try:
-            tiles.append(read_row(row.ljust(width), width, NUMBERS, "sokoban"))
+            tiles.append(read_row(row.ljust(width), width, numbers, "sokoban"))
         except InputError as error:
             raise BoardError(y, str(error)) from None
     grid = np.array(tiles, np.uint8)
@@ -69,7 +71,7 @@ def read_board(lines: Sequence[str], *, is_padded: bool = False) -> Drawing:
     is_plain = all(len(row) == width and " " not in row for row in rows)
     rim = np.ones(grid.shape, bool)
     rim[1:-1, 1:-1] = False
-    players = np.isin(grid, _PLAYERS)
+    players = np.isin(grid, (*_PLAYERS, len(_CHARS)))  # the generator may put one on a free cell
     inside = _reach(grid, players) if players.any() else ~_reach(grid, rim & (grid != _WALL))
     leaks = np.argwhere(inside & rim & (grid != _WALL))
     if is_plain and (len(leaks) or grid[rim].max() > _WALL or not players.any()):

@@ -10,6 +10,7 @@ from pcgrl.core import InputError
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import MAX_SEED
 from pcgrl.engine import Task
+from pcgrl.problems import problem_from_record
 from pcgrl.representations import get_representation
 from pcgrl.training.blueprint import NetworkConfig
 from pcgrl.training.settings import Settings
@@ -19,6 +20,7 @@ class TaskConfig(Settings):
     """A Task as plain data."""
 
     problem: str
+    game: dict[str, Any] = {}  # the problem's own record, unless it is built in
     representation: str = "wide"
     options: dict[str, bool] = {}  # the representation's, such as warp
     size: str | tuple[int, int] | None = None
@@ -36,6 +38,7 @@ class TaskConfig(Settings):
         representation: Any = task.representation
         return {
             "problem": task.problem.name,
+            "game": task.problem.record(),
             "representation": representation.name,
             "options": asdict(representation),
             "size": str(task.size),
@@ -49,7 +52,7 @@ class TaskConfig(Settings):
         get_representation(self.representation, **self.options)
         options: dict[str, Any] = self.options
         return Task.create(
-            self.problem,
+            problem_from_record(self.problem, self.game),
             self.representation,
             size=self.size,
             budget=self.budget,
@@ -119,6 +122,7 @@ class TrainConfig(TaskConfig):
     network: NetworkConfig = NetworkConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
     ppo: PPOConfig = PPOConfig()
+    keep: list[str] = []  # rows of the cells that every start has locked, with ~ for the others
     hooks: list[str] = []  # as file.py:Class or module:Class
     init_from: str | None = None  # the model that it was fine-tuned from
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from pcgrl.core import InputError
 from pcgrl.engine import Task
+from pcgrl.problems import MissingGameError
 from pcgrl.storage import check_format_version
 from pcgrl.training.blueprint import NetworkConfig
 from pcgrl.training.config import TaskConfig
@@ -41,6 +42,8 @@ class Description(TaskConfig):
             description = cls.parse(content)
             task = description.task()
             description.network.check_against(task)
+        except MissingGameError as error:
+            raise InputError(f"{where}: {error}") from None
         except InputError as error:
             raise InputError(f"{where} is damaged: {error}") from None
         if description.rules_version != task.problem.version:

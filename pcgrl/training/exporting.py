@@ -15,6 +15,7 @@ from pcgrl.core import InputError
 from pcgrl.core.arrays import PLANE_ON
 from pcgrl.engine import Task
 from pcgrl.engine.features import blank_features, feature_meanings
+from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.storage import PathLike, check_writable, write_atomically
 from pcgrl.training.model import Model, load_model
 from pcgrl.training.networks import Network
@@ -27,7 +28,9 @@ _OUTPUTS = {
 }
 
 
-def export(source: PathLike, out: PathLike, *, force: bool = False) -> Path:
+def export(
+    source: PathLike, out: PathLike, *, game: ProblemLike | None = None, force: bool = False
+) -> Path:
     """Write a run's best model, or a model folder, with a description in its metadata."""
     path = Path(out)
     if path.suffix.lower() != ".onnx":
@@ -35,6 +38,8 @@ def export(source: PathLike, out: PathLike, *, force: bool = False) -> Path:
     check_writable(path, force=force)
     if not all(map(importlib.util.find_spec, ("onnx", "onnxscript"))):
         raise InputError(MISSING_EXTRA)
+    if game is not None:
+        get_problem(game)
     model = load_model(source)
     proto = _traced(model)
     _clear_metadata(proto)

@@ -55,7 +55,7 @@ def _merged(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any
     for key, value in update.items():
         name, _, inner = str(key).partition(".")
         change = {inner: value} if inner else value
-        if isinstance(change, Mapping):
+        if isinstance(change, Mapping) and name != "game":  # whose keys are the user's words
             old = merged.get(name)
             change = _merged(old if isinstance(old, Mapping) else {}, change)
         merged[name] = change

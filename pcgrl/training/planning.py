@@ -11,6 +11,8 @@ from pcgrl import runs
 from pcgrl.core import Hooks, InputError
 from pcgrl.core.duration import clock_time
 from pcgrl.engine import Task
+from pcgrl.engine.feasibility import check_feasible
+from pcgrl.sketches import kept_cells
 from pcgrl.storage import PathLike
 from pcgrl.training import hardware
 from pcgrl.training.algorithm import check_memory
@@ -67,6 +69,9 @@ def plan_run(
         config = build_config(_inherited(initial, given["problem"]), given)
         folder = Path(out) if out else runs.unused_run_folder(config.task().name)
     task = config.task().cut_at(config.steps_per_cell)
+    if config.keep:
+        task = task.with_sketch(kept_cells(task.problem, config.keep))
+    check_feasible(task)
     check_memory(task, config)
     if initial:
         _check_weights_fit(initial, task, config)
@@ -106,6 +111,11 @@ def _resumed_config(folder: Path, given: Mapping[str, Any]) -> TrainConfig:
             "to resume it, give the same hooks again"
         )
     config = build_config(recorded, given)
+    if before.game != config.game:
+        raise InputError(
+            f"{folder} was trained on another version of the game, or with other --like levels; "
+            "--init-from starts a new run from its weights"
+        )
     old, new = flattened(before.model_dump()), flattened(config.model_dump())
     for name in sorted(old.keys() | new.keys()):
         if name not in _MAY_CHANGE_ON_RESUME and old.get(name) != new.get(name):
@@ -121,7 +131,7 @@ def _inherited(model: Model | None, problem: object) -> dict[str, Any]:
     if model is None:
         return {}
     task = TaskConfig.describe(model.task)
-    if str(problem).lower() != model.task.problem.name:
+    if problem != model.task.problem.name:
         task = {name: task[name] for name in ("representation", "options", "agents")}
     return gathered(None, task | {"network": model.config.model_dump()})
 

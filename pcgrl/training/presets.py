@@ -5,46 +5,49 @@ from typing import Any
 
 from pcgrl.engine import Task
 
-_CURSOR: dict[str, Any] = {
+# Normalised advantages make a rare bad edit look so bad that a policy stops editing for good. Left
+# as they are, entropy is in units of reward, and can be lowered as the policy improves.
+_ANNEALED: dict[str, Any] = {"ppo.normalize_advantage": False, "ppo.ent_decay": 0.1}
+
+_CURSOR: dict[str, Any] = _ANNEALED | {
     "envs": 256,
     "precision": "float32",
     "reward_scale": 0.3,
+    "edit_cost": 0.1,
     "network.middleware": "dense",
     "network.width": 128,
     "optimizer.learning_rate": 2e-3,
-    "ppo.batch_size": 1024,
-    "ppo.gamma": 0.99,
-    "ppo.gae_lambda": 0.8,
+    "ppo.batch_size": 512,
+    "ppo.gamma": 0.9,
+    "ppo.gae_lambda": 0.2,
+    "ppo.ent_coef": 0.1,
 }
-
-_NARROW = _CURSOR | {"ppo.ent_coef": 0.1, "edit_cost": 0.05, "steps_per_cell": 8}
-_TURTLE = _CURSOR | {"ppo.ent_coef": 0.06, "edit_cost": 0.1}
+_NARROW = _CURSOR | {"steps_per_cell": 8}
 
 _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
-    "wide": {"envs": 128},
+    "wide": _ANNEALED | {"envs": 128, "ppo.ent_coef": 0.02},
     "narrow": _NARROW,
     "narrowcast": _NARROW,
-    "narrowmulti": _NARROW | {"ppo.ent_coef": 0.02},
-    "turtle": _TURTLE,
-    "turtlecast": _TURTLE,
+    "narrowmulti": _NARROW | {"ppo.ent_coef": 0.04},  # its entropy is that of nine choices
+    "turtle": _CURSOR,
+    "turtlecast": _CURSOR,
 }
 
 _BY_PROBLEM: dict[str, dict[str, Any]] = {
     # `evaluate` uses the published starts and `generate` the pinned ones, so they learn both.
     **{name: {"starts": "mixed"} for name in ("ddave", "zelda", "sokoban", "dungeon")},
     "maze": {"vary_targets": 0.7},
+    "sidescroller": {"ppo.gamma": 0.8, "ppo.gae_lambda": 0.3},
 }
 
-# With less entropy, or a dearer edit, it learns to keep every tile.
-_NARROW_MAZES = {"ppo.ent_coef": 0.15, "edit_cost": 0.2, "network.view": 7}
-
+_NARROW_MAZES = {"edit_cost": 0.2, "network.view": 7}
 _WIDER = {"network.width": 32, "ppo.gamma": 0.98}
+_SOKOBAN_CURSOR = {"edit_cost": 0, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "network.view": 7}
 
 _BY_PAIRING: dict[str, dict[str, Any]] = {
-    "maze-narrow": _NARROW_MAZES,
-    "binary-narrow": _NARROW_MAZES,
-    "ddave-narrow": {"ppo.ent_coef": 0.04, "ppo.gae_lambda": 0.5},
-    **{f"{name}-wide": _WIDER for name in ("ddave", "sokoban", "dungeon")},
+    **{f"{name}-narrow": _NARROW_MAZES for name in ("maze", "binary")},
+    **{f"sokoban-{name}": _SOKOBAN_CURSOR for name in _BY_REPRESENTATION},
+    **{f"{name}-wide": _WIDER for name in ("maze", "ddave", "sokoban", "dungeon")},
 }
 
 # Memory goes with the cells that are in flight at once, so large levels get smaller batches.
@@ -58,8 +61,8 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     representation, cells = task.representation, task.size.cells
     settings = (
         _BY_REPRESENTATION[representation.name]
-        | _BY_PROBLEM.get(task.problem.name, {})
-        | _BY_PAIRING.get(task.name, {})
+        | _BY_PROBLEM.get(task.problem.family, {})
+        | _BY_PAIRING.get(f"{task.problem.family}-{representation.name}", {})
     )
     given = given or {}
     plain = "dense" if given.get("network.merger") == "sum" else "raw"

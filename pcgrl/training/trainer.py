@@ -15,6 +15,8 @@ from pcgrl.core.size import SizeLike
 from pcgrl.engine import Engine
 from pcgrl.engine.variation import Variation
 from pcgrl.interrupts import stop_requests
+from pcgrl.levels.examples import styled
+from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.rollout import rollout
 from pcgrl.storage import PathLike
 from pcgrl.training import hardware
@@ -53,7 +55,7 @@ class Run:
 
 
 def train(
-    problem: str,
+    problem: ProblemLike,
     representation: str | None = None,
     *,
     time: str | float | None = None,
@@ -68,6 +70,7 @@ def train(
     seed: int | None = None,
     config: PathLike | Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
+    like: Sequence[PathLike] = (),
     hooks: Sequence[Hooks] = (),
     init_from: PathLike | None = None,
     resume: bool = False,
@@ -84,13 +87,14 @@ def train(
     """
     if resume and force:
         raise InputError("--resume goes on with a run and --force replaces it; give one of them")
+    game = styled(get_problem(problem), like)
     named = {
-        "problem": problem, "representation": representation, "time": time, "steps": steps,
+        "problem": game.name, "representation": representation, "time": time, "steps": steps,
         "budget": budget, "size": size, "agents": agents, "envs": envs, "threads": threads,
         "device": device, "seed": seed, "init_from": init_from and str(Path(init_from)),
     }  # fmt: skip
     given = gathered(config, settings or {}, {k: v for k, v in named.items() if v is not None})
-    plan = plan_run(given, out, hooks, resume)
+    plan = plan_run(given | {"game": game.record()}, out, hooks, resume)
     if not resume:
         runs.check_new_run(plan.folder, force)
 

@@ -1,14 +1,11 @@
 """Hooks named in the settings, as `file.py:Class` or `module:Class`."""
 
-import hashlib
 import importlib
-import importlib.util
-import sys
 from pathlib import Path
-from types import ModuleType
 
 from pcgrl.core import Hooks, InputError
 from pcgrl.core.errors import unknown_name
+from pcgrl.user_code import run_file
 
 
 def name_of(hooks: Hooks) -> str:
@@ -24,9 +21,7 @@ def load_hooks(name: str) -> Hooks:
     if not place:
         raise InputError(f"hooks are named as file.py:Class or module:Class; got {name!r}")
     try:
-        module = (
-            _from_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
-        )
+        module = run_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
         classes = {
             key: value
             for key, value in vars(module).items()
@@ -39,14 +34,3 @@ def load_hooks(name: str) -> Hooks:
     if not classes:
         raise InputError(f"{place} has no subclass of pcgrl.Hooks")
     raise unknown_name(f"Hooks class in {place}", wanted, classes)
-
-
-def _from_file(path: Path) -> ModuleType:
-    # A stable name in sys.modules, which Numba's cache and dataclasses both need.
-    name = f"pcgrl_hooks_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None or spec.loader is None:
-        raise ImportError(path)
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module

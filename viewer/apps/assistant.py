@@ -6,11 +6,11 @@ from concurrent.futures import Future
 
 from pcgrl.core import Level
 from pcgrl.core.arrays import Flags
+from pcgrl.engine.task import Sketch
 from pcgrl.generation import LevelStream
 from pcgrl.sources import Source
 
 SECONDS_FOR_EACH_KIND = 6.0
-_REPAIRS_TO_COMPARE = 24
 
 
 class Assistant:
@@ -24,10 +24,10 @@ class Assistant:
         task = source.task("generate", level.size, targets=level.goal)
         self._repairs, self._fresh = (
             LevelStream(
-                task, source.policy, count, source=source.name, seed=secrets.randbits(31),
-                seconds=SECONDS_FOR_EACH_KIND, start=level, locks=locks, redraw=redraw,
+                task.with_sketch(Sketch(level.grid, locks, redraw)), source.policy, count,
+                source=source.name, seed=secrets.randbits(31), seconds=SECONDS_FOR_EACH_KIND,
             )
-            for count, redraw in ((_REPAIRS_TO_COMPARE, False), (wanted, True))
+            for count, redraw in ((wanted, False), (wanted, True))
         )  # fmt: skip
         self.result: Future[list[Level]] = Future()
         self._thread = threading.Thread(target=self._work, daemon=True)
@@ -47,7 +47,7 @@ class Assistant:
 
     def _work(self) -> None:
         try:
-            repairs = [] if self._level.goal_met else sorted(self._repairs, key=self.changes)
+            repairs = [] if self._level.goal_met else list(self._repairs)
             half = (self._wanted + 1) // 2
             fresh = [] if repairs and self._wanted == 1 else list(self._fresh)
             found = dict.fromkeys([*repairs[:half], *fresh, *repairs[half:]])

@@ -1,10 +1,11 @@
 """A level in the editor: its tiles, its locks and their history."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.core import Level
+from pcgrl.core import Level, Range
 from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.viewer.board import Cell
 
@@ -16,20 +17,15 @@ class _Version(NamedTuple):
     locks: Flags
 
     def same_as(self, other: "_Version") -> bool:
-        return self.level == other.level and np.array_equal(self.locks, other.locks)
+        alike = self.level == other.level and self.level.goal == other.level.goal
+        return alike and np.array_equal(self.locks, other.locks)
 
 
 class Draft:
     """Changes between two calls of `begin_stroke` are one step to undo."""
 
     def __init__(self, level: Level) -> None:
-        locks = np.zeros(level.grid.shape, bool)
-        listed = level.details.get("locked")
-        for cell in listed if isinstance(listed, list) else ():
-            match cell:
-                case [int(x), int(y)] if 0 <= x < level.size.width and 0 <= y < level.size.height:
-                    locks[y, x] = True
-        self._now = self._saved = _Version(level, locks)
+        self._now = self._saved = _Version(level, level.locks)
         self._past: list[_Version] = []
         self._future: list[_Version] = []
         self._in_stroke = False
@@ -61,7 +57,7 @@ class Draft:
             if tiles[landmark].unique and landmark in (number, *other.stacks):
                 earlier = grid == number
                 was_locked = locks[earlier].any()
-                grid[earlier], locks[earlier] = (*other.stacks, 0)[0], False
+                grid[earlier], locks[earlier] = (*other.stacks, self.level.problem.floor)[0], False
                 locks[y, x] |= was_locked
         grid[y, x] = tile
         self._change(grid, locks)
@@ -74,6 +70,10 @@ class Draft:
     def replace(self, grid: Bytes) -> None:
         self.begin_stroke()
         self._change(grid, self.locks)
+
+    def aim(self, targets: Mapping[str, Range]) -> None:
+        self.begin_stroke()
+        self._change(self.level.grid, self.locks, targets)
 
     def undo(self) -> bool:
         return self._travel(self._past, self._future)
@@ -88,9 +88,12 @@ class Draft:
         self._now, self._in_stroke = source.pop(), False
         return True
 
-    def _change(self, grid: Bytes, locks: Flags) -> None:
+    def _change(
+        self, grid: Bytes, locks: Flags, targets: Mapping[str, Range] | None = None
+    ) -> None:
+        targets = self.level.targets if targets is None else targets
         details = {"locked": np.argwhere(locks)[:, ::-1].tolist()} if locks.any() else {}
-        changed = _Version(Level(self.level.problem, grid, self.level.targets, details), locks)
+        changed = _Version(Level(self.level.problem, grid, targets, details), locks)
         if changed.same_as(self._now):
             return
         if not self._in_stroke:

@@ -13,7 +13,9 @@ from pcgrl.engine import Engine
 from pcgrl.levels import write_levels
 from pcgrl.sources import Source
 from pcgrl.viewer.app import ARROWS, Action, Button, Screen, key_help
+from pcgrl.viewer.apps.aiming import TargetControls
 from pcgrl.viewer.apps.assistant import Assistant
+from pcgrl.viewer.apps.coach import Coach
 from pcgrl.viewer.apps.gallery import GalleryScreen
 from pcgrl.viewer.apps.play import PlayScreen
 from pcgrl.viewer.apps.saving import ask_where, typed_path, unused_name
@@ -35,7 +37,7 @@ def first_draft(source: Source, size: SizeLike | None = None, seed: int | None =
 class EditorScreen(Screen):
     def __init__(self, source: Source, workspace: Workspace) -> None:
         super().__init__()
-        self._source, self.workspace = source, workspace
+        self.coach, self.workspace, self._targets = Coach(source), workspace, TargetControls()
         self.cursor: Cell = (0, 0)
         self.brush, self._shows_route = 1, True
         self._locking = True  # what the present drag does to locks
@@ -52,21 +54,24 @@ class EditorScreen(Screen):
         tiles, several = len(self.level.problem.tiles), len(self.workspace.drafts) > 1
         return [
             *(Action(key, partial(self._move, *step)) for key, step in ARROWS.items()),
-            *(Action(str(tile + 1), partial(self.pick, tile)) for tile in range(tiles)),
+            *(Action(str(tile + 1), partial(self.pick, tile)) for tile in range(min(9, tiles))),
+            Action(".", lambda: self.pick((self.brush + 1) % tiles), "next tile" * (tiles > 9)),
             key_help("arrows", "move"),
-            key_help(f"1-{tiles}", "tile"),
+            key_help(f"1-{min(9, tiles)}", "tile"),
             Action("space enter", lambda: self.point(self.cursor, "left", False), "paint"),
             Action("l", lambda: self.point(self.cursor, "right", False), "lock"),
             Action("u z ctrl-z", partial(self._travel, "undo"), "undo"),
             Action("y ctrl-y", partial(self._travel, "redo"), "redo"),
             Action("g", partial(self._ask_generator, 1), "finish"),
             Action("m", partial(self._ask_generator, SUGGESTIONS), "suggest"),
+            *self._targets.actions(self.app, self.workspace.draft),
+            *self.coach.actions(self.app, self.workspace.draft),
             Action("c", self._clear, "clear"),
             Action("o", self._toggle_route, "solution"),
             Action("p", lambda: self.app.open(PlayScreen(self.level)), "play"),
             Action("s ctrl-s", self._save, "save"),
             Action("a", self._save_as, "save as"),
-            Action("f ctrl-o", lambda: self.leave(self._ask_to_load), "load"),
+            Action("f ctrl-o", lambda: self._put_away(self._ask_to_load), "load"),
             Action("] n", partial(self._switch, 1), "level" * several, "[ ]"),
             Action("[ b", partial(self._switch, -1)),
         ]
@@ -81,7 +86,8 @@ class EditorScreen(Screen):
         return Scene(
             title + "  (unsaved)" * workspace.is_unsaved,
             board,
-            level_lines(self.level),
+            [*self.coach.lines(), *self._targets.marked(workspace.draft, level_lines(self.level))],
+            self.coach.curve,
             brush=self.brush,
             message=Line("The generator is working...") if self._assistant else Line(hint, "dim"),
         )
@@ -106,9 +112,9 @@ class EditorScreen(Screen):
         self.cursor = cell
 
     def tick(self, seconds: float) -> bool:
-        assistant = self._assistant
+        assistant, has_news = self._assistant, self.coach.tick(self.app, seconds)
         if not assistant or not assistant.result.done():
-            return False
+            return has_news
         self._assistant = None
         if error := assistant.result.exception():
             self.app.say(f"The generator failed: {error}", "bad")
@@ -122,6 +128,21 @@ class EditorScreen(Screen):
         return True
 
     def leave(self, then: Callable[[], None]) -> None:
+        def close() -> None:
+            self.coach.close()
+            then()
+
+        def ask_about_training() -> None:
+            if not self.coach.has_unsaved_training:
+                close()
+                return
+            save = partial(self.coach.ask_to_save, self.app, close)
+            question = "The generator's training is not saved. Save it first?"
+            self.app.ask(question, y=("save", save), n=("discard it", close))
+
+        self._put_away(ask_about_training)
+
+    def _put_away(self, then: Callable[[], None]) -> None:
         self._cancel()
         if self.workspace.is_unsaved:
             self.app.ask(
@@ -156,14 +177,16 @@ class EditorScreen(Screen):
 
     def _clear(self) -> None:
         draft = self.workspace.draft
-        draft.replace(self.level.grid * draft.locks)
+        draft.replace(np.where(draft.locks, self.level.grid, self.level.problem.floor))
 
     def _ask_generator(self, wanted: int) -> None:
         if wanted == 1 and self.level.goal_met:
             self.app.say("It meets the goal already. Press m for others around the locks.", "good")
             return
         self._offers_choice = wanted > 1
-        self._assistant = Assistant(self._source, self.level, self.workspace.draft.locks, wanted)
+        self._assistant = Assistant(
+            self.coach.source, self.level, self.workspace.draft.locks, wanted
+        )
 
     def _cancel(self) -> None:
         if self._assistant:
@@ -188,10 +211,11 @@ class EditorScreen(Screen):
     def _write(self, then: Callable[[], None], path: Path) -> None:
         self.workspace.save(path)
         loses_locks = path.suffix.lower() != ".jsonl" and any(
-            draft.locks.any() for draft in self.workspace.drafts
+            draft.locks.any() or draft.level.targets for draft in self.workspace.drafts
         )
         self.app.say(
-            f"Saved {path}" + ", without locks: only .jsonl keeps them" * loses_locks, "good"
+            f"Saved {path}" + ", without locks or targets: only .jsonl keeps them" * loses_locks,
+            "good",
         )
         then()
 

@@ -1,11 +1,15 @@
 """The editor's levels, and the file that they come from and go to."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pcgrl.core import InputError, Level, Problem
-from pcgrl.levels import write_levels
+from pcgrl.levels import FORMATS, dressed, write_levels
 from pcgrl.levels.document import Document
+from pcgrl.levels.tiled_files import is_tiled_map
 from pcgrl.viewer.apps.draft import Draft
+
+_SUFFIXES = [f".{name}" for name in FORMATS if name != "png"] + [".json"]
 
 
 class Workspace:
@@ -45,12 +49,18 @@ class Workspace:
         return self.path is not None and self.path.exists()
 
     def save(self, path: Path) -> None:
-        if self._document and self._document.path.suffix.lower() == path.suffix.lower():
+        levels, document = [draft.level for draft in self.drafts], self._document
+        if document and document.is_text and document.path.suffix.lower() == path.suffix.lower():
             edited = [draft.level if draft.is_unsaved else None for draft in self.drafts]
-            self._document.save(edited, path)
+            document.save(edited, path)
         else:
+            if document and is_tiled_map(document.path):  # its other layers must stay
+                problem = dressed(levels[0].problem, template=document.path)
+                levels = [replace(level, problem=problem) for level in levels]
+            if document and document.errors and path == document.path:
+                raise InputError(f"{path} has levels that could not be read: save under a new name")
             _check_suffix(path)
-            write_levels([draft.level for draft in self.drafts], path, force=True)
+            write_levels(levels, path, force=True)
             self._document = Document(self.draft.level.problem, path)
         self.path = path
         for draft in self.drafts:
@@ -58,5 +68,5 @@ class Workspace:
 
 
 def _check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in (".jsonl", ".txt", ".xsb"):
-        raise InputError(f"{path}: the editor saves .jsonl (with locks), .txt or .xsb")
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{path}: the editor saves {', '.join(_SUFFIXES)}")

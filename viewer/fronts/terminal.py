@@ -20,6 +20,7 @@ _KEY_NAMES: dict[int | str, str] = {
     curses.KEY_SR: "shift-up", curses.KEY_SF: "shift-down",
     curses.KEY_PPAGE: "pageup", curses.KEY_NPAGE: "pagedown",
     curses.KEY_ENTER: "enter", "\n": "enter", "\r": "enter", "\x1b": "esc", " ": "space",
+    "\t": "tab",
     curses.KEY_BACKSPACE: "backspace", "\x7f": "backspace", "\b": "backspace",
     **{chr(ord(letter) - ord("a") + 1): f"ctrl-{letter}" for letter in "osuyz"},
 }  # fmt: skip

@@ -123,7 +123,11 @@ class TerminalPainter:
         """Two characters: the tile, and a mark for what lies over it."""
         x, y = cell
         tile = board.problem.tiles[board.grid[y, x]]
-        name, char, mark = tile.name, tile.char, tile.char if tile.solid else " "
+        name, char, mark = tile.role or tile.name, tile.char, tile.char if tile.solid else " "
+        if board.grid[y, x] == board.problem.floor:
+            name = "empty"
+        elif name not in _COLOURS:
+            name = tile.sprite or ("solid" if tile.solid else "accent")
         is_player = board.player and (round(board.player[0]), round(board.player[1])) == cell
         if marker := "player" if is_player else board.markers.get(cell):
             mark = char if name == "target" else mark

@@ -18,6 +18,7 @@ _BUTTONS: dict[int, Button] = {pygame.BUTTON_LEFT: "left", pygame.BUTTON_RIGHT: 
 _KEY_NAMES = {
     pygame.K_LEFT: "left", pygame.K_RIGHT: "right", pygame.K_UP: "up", pygame.K_DOWN: "down",
     pygame.K_RETURN: "enter", pygame.K_KP_ENTER: "enter", pygame.K_ESCAPE: "esc",
+    pygame.K_TAB: "tab",
     pygame.K_SPACE: "space", pygame.K_BACKSPACE: "backspace",
     pygame.K_PAGEUP: "pageup", pygame.K_PAGEDOWN: "pagedown",
 }  # fmt: skip

@@ -15,6 +15,7 @@ from typing import Any
 
 from pcgrl.engine import Engine
 from pcgrl.viewer.fronts import NoFrontError, check_front
+from pcgrl.viewer.live.look import look_of
 
 FRAME_SECONDS = 0.2
 _MOST_CURVE_POINTS = 120
@@ -61,9 +62,15 @@ class LiveView:
         self._last_edit = engine.last_edit_of(0) or (self._last_edit if engine.edits[0] else None)
         now = time.monotonic()
         if (always or now - self._sent >= FRAME_SECONDS) and self.is_open:
+            # The first line is the game's look. The queue is empty then, so it is never dropped.
+            parts = (
+                [self._frame(engine)]
+                if self._sent
+                else [look_of(engine.task.problem), self._frame(engine)]
+            )
             self._sent = now
             with contextlib.suppress(queue.Full):
-                self._frames.put_nowait(json.dumps(self._frame(engine)).encode() + b"\n")
+                self._frames.put_nowait("".join(f"{json.dumps(part)}\n" for part in parts).encode())
 
     def wait_while_paused(self, engine: Engine, go_on: Callable[[], bool] = lambda: False) -> None:
         while self.paused and not go_on():
@@ -73,7 +80,6 @@ class LiveView:
     def _frame(self, engine: Engine) -> dict[str, Any]:
         level = engine.level(0)
         return {
-            "problem": level.problem.name,
             "rows": level.rows,
             "cursors": engine.cursors_of(0),
             "last_edit": self._last_edit,
@@ -97,16 +103,21 @@ class LiveView:
             self._frames.put_nowait(None)
 
 
+def child_environment() -> dict[str, str]:
+    """For a Python process that must import this very package."""
+    places = [str(Path(sys.modules["pcgrl"].__path__[0]).parent), os.environ.get("PYTHONPATH")]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, places))}
+
+
 def _start_viewer(settings: dict[str, Any]) -> "subprocess.Popen[bytes]":
     # Not multiprocessing: that would run the user's script again, and SB3's workers may not use it.
     if settings["front"] == "terminal" and sys.platform != "win32":
         settings["terminal"] = os.ttyname(sys.stdout.fileno())
-    places = [str(Path(sys.modules["pcgrl"].__path__[0]).parent), os.environ.get("PYTHONPATH")]
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "pcgrl.viewer.live.process", json.dumps(settings)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, places))},
+        env=child_environment(),
     )
     answer = json.loads((process.stdout and process.stdout.readline()) or '"the viewer failed"')
     if answer != "ready":

@@ -8,11 +8,12 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from pcgrl.core import Level, Range
-from pcgrl.problems import PROBLEMS, get_problem
+from pcgrl.core import Level, Problem, Range
+from pcgrl.problems import get_problem
 from pcgrl.viewer import fronts
 from pcgrl.viewer.app import Action, App, Screen
 from pcgrl.viewer.board import Board
+from pcgrl.viewer.live.look import problem_with_look
 from pcgrl.viewer.scene import Line, Scene, metric_lines
 
 
@@ -24,11 +25,14 @@ class LiveScreen(Screen):
         self._title, self._can_save, self._send = title, can_save, send
         self._newest: bytes | None = b""  # None once the env's side has gone
         self._frame: dict[str, Any] = {}
+        self._problem: Problem | None = None
 
     def receive(self, lines: Iterable[bytes]) -> None:
-        for line in lines:
-            if line.endswith(b"\n"):
+        for line in (each for each in lines if each.endswith(b"\n")):
+            if self._problem:
                 self._newest = line
+            else:
+                self._problem = problem_with_look(json.loads(line))
         self._newest = None
 
     def tick(self, seconds: float) -> bool:
@@ -49,9 +53,9 @@ class LiveScreen(Screen):
 
     def scene(self) -> Scene:
         frame = self._frame
-        if not frame:
+        if not frame or not self._problem:
             return Scene(self._title, None, [Line("Starting...", "dim")])
-        level = Level.from_rows(get_problem(frame["problem"]), frame["rows"])
+        level = Level.from_rows(self._problem, frame["rows"])
         board = Board(level.problem, level.grid)
         board.cursors = [(x, y) for x, y in frame["cursors"]]
         board.last_edit = frame["last_edit"] and tuple(frame["last_edit"])
@@ -78,8 +82,7 @@ def main(settings: dict[str, Any]) -> None:
         with contextlib.suppress(OSError):
             os.write(commands, json.dumps(command).encode() + b"\n")
 
-    for name in PROBLEMS:  # now, and not on the trainer's time
-        get_problem(name)
+    get_problem("maze")  # the look needs it: now, and not on the trainer's time
     screen = LiveScreen(settings["title"], settings["can_save"], send)
     threading.Thread(target=screen.receive, args=(frames,), daemon=True).start()
     try:

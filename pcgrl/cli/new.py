@@ -1,0 +1,32 @@
+"""`pcgrl new`."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from pcgrl.cli.console import say
+from pcgrl.cli.options import Force
+from pcgrl.core import InputError
+from pcgrl.problems import ALIASES, PROBLEMS, is_game_file
+from pcgrl.storage import check_writable, write_atomically
+
+
+def new(
+    file: Annotated[Path, Argument(metavar="FILE.toml", help="Or FILE.py, for rules in Python.")],
+    force: Force = False,
+) -> None:
+    """Write a game of your own to start from."""
+    if not is_game_file(file):
+        raise InputError(f"{file}: a game file's name ends in .toml or .py")
+    check_writable(file, force=force)
+    name = re.sub(r"[^\w-]+", "_", file.stem)[:32]
+    if not name[:1].isalpha() or name.lower() in (*PROBLEMS, *ALIASES):
+        name = f"my_{name}"
+    starter = files("pcgrl.problems.custom") / f"starter{file.suffix.lower()}.txt"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(file, starter.read_text("utf-8").replace("NAME", name).encode())
+    say(f"Try it: pcgrl generate {file} -n 12 --out {name}.png")
+    print(file)

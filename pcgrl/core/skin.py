@@ -1,0 +1,67 @@
+"""How a game's tiles appear in the user's own files and pictures."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pcgrl.core.errors import InputError
+
+
+class Ids(NamedTuple):
+    """What stands for one tile: numbers in a Tiled layer, CSV or array, and classes of objects."""
+
+    spans: tuple[tuple[int, int], ...] = ()  # ends included
+    words: tuple[str, ...] = ()  # in small letters; "*" is every number that no tile lists
+
+    @classmethod
+    def parse(cls, value: object) -> "Ids":
+        """From `5`, `"1..4,9,spawn"`, or a list of such."""
+        spans, words = [], []
+        text = ",".join(map(str, value)) if isinstance(value, list | tuple | range) else str(value)
+        for part in map(str.strip, text.split(",")):
+            if match := re.fullmatch(r"(-?[0-9]{1,9})(?:(?:\.\.|-)([0-9]{1,9}))?", part):
+                spans.append((int(match[1]), int(match[2] or match[1])))
+            else:
+                words.append(part.lower())
+        is_word = re.compile(r"\*|[^\W\d][\w .-]*").fullmatch
+        if any(low > high for low, high in spans) or not all(map(is_word, words)):
+            raise InputError(f"ids are such as 5, 1..4,9 or an object's class; got {value!r}")
+        return cls(tuple(spans), tuple(words))
+
+
+class Sheet(NamedTuple):
+    """A picture of tiles in rows. Id 1 is its first, as in a Tiled map."""
+
+    png: bytes
+    tile_width: int
+    tile_height: int
+    margin: int = 0
+    spacing: int = 0
+
+
+@dataclass(frozen=True)
+class Skin:
+    ids: Mapping[str, Ids] = field(default_factory=dict)  # by the tile's name
+    sheet: Sheet | None = None
+    tileset: Path | None = None  # the Tiled file that `sheet` comes from
+    layer: str | None = None  # of a Tiled map, the one that is the level
+    template: Path | None = None  # a Tiled map whose other layers go into those that we write
+
+    def first_id(self, tile: str) -> int | None:
+        spans = self.ids.get(tile, Ids()).spans
+        return spans[0][0] if spans else None
+
+    def tile_of(self, number: int) -> str | None:
+        """The tile that lists `number`; of several, the one that lists it most narrowly."""
+        listing = [
+            (high - low, name)
+            for name, ids in self.ids.items()
+            for low, high in ids.spans
+            if low <= number <= high
+        ]
+        return min(listing)[1] if listing else None
+
+    def tile_called(self, word: str) -> str | None:
+        return next((name for name, ids in self.ids.items() if word.lower() in ids.words), None)

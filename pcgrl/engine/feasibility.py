@@ -1,0 +1,74 @@
+"""Requests that no level can meet, where that can be seen at once."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from pcgrl.core import InputError, Level, Metric
+from pcgrl.core.arrays import Flags
+from pcgrl.engine.task import Task
+from pcgrl.problems.grid import flood, load, new_board
+
+
+def check_feasible(task: Task) -> None:
+    for reason in _obstacles(task):
+        raise InputError(f"no {task.problem.name} level can meet this request: {reason}")
+
+
+def _obstacles(task: Task) -> Iterator[str]:
+    problem, size = task.problem, task.size
+    grid, locks, _ = task.sketch or (np.zeros(size[::-1], np.uint8), np.zeros(size[::-1], bool), 0)
+    kept = np.bincount(grid[locks], minlength=len(problem.tiles)).tolist()
+    kept_of = {tile.name: count for tile, count in zip(problem.tiles, kept, strict=True)}
+    free = size.cells - sum(kept)
+    for tile in problem.tiles:
+        if tile.unique and kept_of[tile.name] > 1:
+            yield f"{kept_of[tile.name]} cells are kept as {tile.name}, and a level has only one"
+    walls = locks & np.array([tile.solid for tile in problem.tiles])[grid]
+    landmarks = {tile.name for tile in problem.tiles if tile.unique}
+    for metric in (each for each in task.metrics() if each.in_goal):
+        wanted, asked = metric.target, f"{metric.name} must be {metric.target}"
+        least = sum(kept_of[name] for name in metric.counts)
+        if metric.name == problem.win_metric and wanted.high < 1:
+            yield f"{metric.name} is 0 only where there is no way to win"
+        elif landmarks & {*metric.counts[:1]} and len(metric.counts) < 3 and not wanted.holds(1):
+            yield f"{asked}, but a playable level has one {metric.counts[0]}"
+        elif metric.counts and least > wanted.high:
+            yield f"{asked}, but {least} are kept"
+        elif metric.counts and least + free < wanted.low:
+            yield f"{asked}, but there is room for only {least + free}"
+        elif wanted.low > (most := _most(task, metric, size.cells - int(walls.sum()))):
+            room = f"{size} with these walls" if walls.any() else size
+            yield f"{asked}, but in {room} it is at most {most}"
+        elif metric.name == "regions" and "python" not in problem.record():
+            if wanted.high < 1 or wanted.low > (size.cells + 1) // 2:
+                yield f"{asked}, which no playable level of {size} has"
+            elif (parts := _parts_with_kept_cells(walls, locks & ~walls)) > wanted.high:
+                yield f"{asked}, but the kept walls part the kept cells into {parts}"
+    if task.sketch and not free:
+        level = Level(problem, grid, task.targets)
+        if not level.goal_met:
+            faults = [
+                f"{name} is {level.metrics[name]}, not {level.goal[name]}" for name in level.missed
+            ]
+            yield f"every cell is kept, and {'; '.join(faults) or level.verdict.reason}"
+
+
+def _most(task: Task, metric: Metric, open_cells: int) -> float:
+    if not metric.legs:
+        return math.inf
+    # A shortest walk never uses all four cells of a 2x2 block.
+    width, height = task.size
+    return metric.legs * max(0, min(open_cells, width * height - (width // 2) * (height // 2)) - 1)
+
+
+def _parts_with_kept_cells(walls: Flags, kept: Flags) -> int:
+    board, parts = new_board(*walls.shape), 0
+    load(board, walls.astype(np.uint8), 1 << 1)
+    for y, x in np.argwhere(kept).tolist():
+        cell = (y + 1) * board.stride + x + 1
+        if board.visits[cell] == 0:
+            flood(board, cell)
+            parts += 1
+    return parts

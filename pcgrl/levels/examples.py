@@ -1,0 +1,22 @@
+"""`--like`: a game in the style of the levels in some files."""
+
+from collections.abc import Iterable
+
+from pcgrl.core import Level, Problem
+from pcgrl.levels.reading import read_levels
+from pcgrl.storage import PathLike, unpacked
+
+Examples = PathLike | Level | Iterable[PathLike | Level]
+
+
+def styled(problem: Problem, like: Examples) -> Problem:
+    """With no examples, `problem` as it is."""
+    if not (given := unpacked([like])):
+        return problem
+    from pcgrl.problems.styled import Styled
+
+    if isinstance(problem, Styled):
+        problem = problem.base.changed(skin=problem.skin)
+    found = [[each] if isinstance(each, Level) else read_levels(problem, each) for each in given]
+    grids = [Level.from_rows(problem, level.rows).grid for levels in found for level in levels]
+    return Styled(problem, grids)

@@ -1,0 +1,53 @@
+"""Levels as numbers: the game's own, or the user's ids."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pcgrl.core import InputError, Level, Problem
+from pcgrl.core.arrays import Bytes, Ints
+from pcgrl.core.tile import FREE
+
+
+def tiles_from_ids(
+    problem: Problem, ids: Ints, otherwise: Callable[[int], str | None] | None = None
+) -> Bytes:
+    """`otherwise` names the tile of an id that the skin does not list."""
+    numbers = {tile.name: number for number, tile in enumerate(problem.tiles)}
+    skin, (found, places) = problem.skin, np.unique(ids, return_inverse=True)
+    tiles = []
+    for each in found.tolist():
+        name = skin.tile_of(each) or (otherwise or _plain(problem))(each) or skin.tile_called("*")
+        if name is None:
+            y, x = np.argwhere(ids == each)[0]
+            raise InputError(
+                f"no tile has the id {each}, found at {x},{y}: say which with --tile NAME={each}"
+            )
+        tiles.append(numbers[name])
+    return np.array(tiles, np.uint8)[places].reshape(ids.shape)
+
+
+def _plain(problem: Problem) -> Callable[[int], str | None]:
+    """With no ids given, the game's own numbers. -1 is an empty cell, as Tiled writes it."""
+    own = {} if problem.skin.ids else {i: t.name for i, t in enumerate(problem.tiles) if t != FREE}
+    return (own | {-1: name_of_nothing(problem)}).get
+
+
+def name_of_nothing(problem: Problem) -> str:
+    return (FREE if FREE in problem.tiles else problem.tiles[problem.floor]).name
+
+
+def id_table(problem: Problem) -> Ints:
+    """The number to write for each tile."""
+    if not problem.skin.ids:
+        return np.arange(len(problem.tiles))
+    ids = [problem.skin.first_id(tile.name) for tile in problem.tiles]
+    ids[problem.floor] = -1 if ids[problem.floor] is None else ids[problem.floor]
+    for tile, each in zip(problem.tiles[: problem.placeable_count], ids, strict=False):
+        if each is None:
+            raise InputError(f"{tile.name} has no id to write: give it with --tile {tile.name}=N")
+    return np.array([-1 if each is None else each for each in ids], np.int64)
+
+
+def ids_of(level: Level) -> Ints:
+    return id_table(level.problem)[level.grid]

@@ -1,0 +1,77 @@
+"""`--tile`, `--tileset` and `--layer`: a game as the user's own files show it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from pcgrl.core import InputError, Problem
+from pcgrl.core.errors import one_of, whole_number
+from pcgrl.core.skin import Ids, Sheet, Skin
+from pcgrl.problems import ProblemLike, get_problem
+from pcgrl.sheets import cut_tile, read_sheet
+from pcgrl.storage import PathLike
+
+_USUAL_TILE_SIZE = 16
+
+
+def dressed(
+    problem: ProblemLike,
+    tiles: Mapping[str, object] | None = None,
+    tileset: PathLike | None = None,
+    *,
+    tile_size: int | None = None,
+    layer: str | None = None,
+    template: PathLike | None = None,
+) -> Problem:
+    """The game, for reading, drawing and writing levels with the user's ids and pictures.
+
+    `tiles` is such as `{"solid": "1..4", "empty": "*"}`. Tiled maps are written as copies of
+    `template`, with its other layers.
+    """
+    game = get_problem(problem)
+    names = [tile.name for tile in game.tiles]
+    ids = {one_of("tile", name, names): Ids.parse(each) for name, each in (tiles or {}).items()}
+    skin = replace(game.skin, ids={**game.skin.ids, **ids}, layer=layer or game.skin.layer)
+    if template is not None:
+        skin = replace(skin, template=Path(template))
+    if tileset is not None and Path(tileset).suffix.lower() == ".png":
+        side = whole_number("tile_size", _USUAL_TILE_SIZE if tile_size is None else tile_size, 1)
+        skin = replace(skin, sheet=read_sheet(Path(tileset), side, side))
+    elif tile_size is not None:
+        raise InputError("--tile-size is for a --tileset that is a .png file")
+    elif tileset is not None:
+        skin = _with_tileset(game.changed(skin=skin), Path(tileset))
+    for name in names if tileset and skin.sheet else ():
+        if skin.sheet and (each := skin.first_id(name)):
+            cut_tile(skin.sheet, each)
+    return game if skin == game.skin else game.changed(skin=skin)
+
+
+def _with_tileset(game: Problem, path: Path) -> Skin:
+    from pcgrl.levels.tiled_files import damage_as_error, open_tiled
+    from pcgrl.levels.tiled_map import tile_classes
+
+    try:
+        root, sheet = open_tiled(path, "tileset"), None
+        with damage_as_error():
+            sides = int(root.attrib["tilewidth"]), int(root.attrib["tileheight"])
+            gaps = int(root.get("margin", 0)), int(root.get("spacing", 0))
+            classes = tile_classes(game, root)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    image = root.find("image")
+    # A map can link to the tile set all the same; only our pictures need its own.
+    if image is not None and (file := path.parent / image.get("source", "")).is_file():
+        sheet = _sheet_if_usable(file, *sides, *gaps)
+    ids = dict(game.skin.ids)
+    for each, name in classes.items():
+        old = ids.get(name, Ids())
+        ids[name] = old._replace(spans=(*old.spans, (each, each)))
+    return replace(game.skin, ids=ids, sheet=sheet, tileset=path)
+
+
+def _sheet_if_usable(path: Path, *measures: int) -> Sheet | None:
+    try:
+        return read_sheet(path, *measures)
+    except InputError:
+        return None

@@ -1,0 +1,1 @@
+"""Users' own games: described in a TOML file, or written in Python."""

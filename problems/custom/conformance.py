@@ -1,0 +1,135 @@
+"""What a game must do for the toolkit to work, checked on the game itself."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
+from pcgrl.core.arrays import PLANE_ON, Bytes
+from pcgrl.core.errors import unknown_name
+from pcgrl.core.tile import FREE, MAX_TILES
+from pcgrl.kernels.streams import seeded_streams
+from pcgrl.problems import ALIASES, PROBLEMS
+from pcgrl.user_code import blame, cause_of
+from pcgrl.viewer.sprites import SPRITES
+
+_NAME = re.compile(r"[^\W\d_][\w-]{0,39}")
+_NAMING = "a name is up to 40 letters, digits, _ and -, and begins with a letter"
+# Columns that a run's monitor files have already
+_TAKEN = ("r", "l", "t", "rank", "success", "edits", "goal")
+_LEVELS = 12
+
+
+def conformance_faults(problem: Problem) -> list[str]:
+    """Everything found wrong with `problem`, in words. An empty list is a pass."""
+    found = [f"{'.'.join(place)}: {message}" for place, message in declaration_faults(problem)]
+    if not found:
+        try:
+            found.extend(_behaviour_faults(problem))
+        except Exception as error:
+            found.append(blame(error) or cause_of(error))
+    return list(dict.fromkeys(found))
+
+
+def declaration_faults(problem: Problem) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each with the names that lead to it."""
+    missing = [
+        key for key in ("name", "default_size", "tiles", "metrics") if not hasattr(problem, key)
+    ]
+    yield from (((key,), "it is missing") for key in missing)
+    if missing:
+        return
+    if not (isinstance(problem.name, str) and _NAME.fullmatch(problem.name)):
+        yield ("name",), _NAMING
+    elif problem.name.lower() in (*PROBLEMS, *ALIASES) and not problem.is_built_in:
+        yield ("name",), f"{problem.name} is a built-in game; choose another name"
+    if not isinstance(problem.default_size, Size):
+        yield ("default_size",), "it must be a pcgrl.Size(width, height)"
+    for key, kind in (("tiles", Tile), ("metrics", Metric)):
+        entries = getattr(problem, key)
+        if not isinstance(entries, tuple | list) or not all(isinstance(e, kind) for e in entries):
+            yield (key,), f"it must be a tuple of pcgrl.{kind.__name__}"
+            return
+        for name, times in Counter(str(entry.name).lower() for entry in entries).items():
+            if not _NAME.fullmatch(name):
+                yield (key, name), _NAMING
+            elif times > 1 or (kind is Metric and name in _TAKEN):
+                yield (key, name), "this name is taken"
+    if not 2 <= len(problem.tiles) <= MAX_TILES:
+        yield ("tiles",), f"a game has 2 to {MAX_TILES} tiles"
+    if not problem.metrics:
+        yield ("metrics",), "a game needs at least one"
+    chars = [tile.char for tile in problem.tiles]
+    for index, (tile, char) in enumerate(zip(problem.tiles, chars, strict=True)):
+        if len(char) != 1 or not char.isprintable() or char in (" ", FREE.char):
+            yield ("tiles", tile.name, "char"), "it must be one character, and not a space or ~"
+        elif char in chars[:index]:
+            yield ("tiles", tile.name, "char"), f"another tile has {char!r} already"
+        if tile.sprite and tile.sprite not in SPRITES:
+            yield ("tiles", tile.name, "sprite"), str(unknown_name("sprite", tile.sprite, SPRITES))
+    for metric in problem.metrics:
+        if not isinstance(metric.target, Range):
+            yield ("metrics", metric.name), "its target must be a pcgrl.Range"
+    if not all(len(letter) == 1 for letter in problem.moves):
+        yield ("moves",), "each key must be one letter"
+
+
+def _behaviour_faults(problem: Problem) -> Iterator[str]:
+    grids, again = _starts(problem), _starts(problem)
+    if not np.array_equal(grids, again):
+        yield "draw_starts gives other levels from the same streams"
+    if grids.max() >= len(problem.tiles):
+        yield f"draw_starts places the tile number {grids.max()}, which the game does not have"
+        return
+    rng = np.random.default_rng(0)
+    grids[-2:] = rng.integers(problem.placeable_count, size=grids[-2:].shape)
+    grids[-3] = problem.floor
+    before, rows = grids.copy(), np.arange(1, _LEVELS)
+    values = np.full((_LEVELS, len(problem.metrics)), -1, np.int64)
+    planes = np.zeros((*grids.shape, len(problem.planes)), np.uint8)
+    problem.measure(grids, rows, values, planes)
+    if (values[0] != -1).any():
+        yield "measure writes to rows that it was not given"
+    if planes.size and planes.max() > PLANE_ON:
+        yield f"a plane's values must be from 0 to {PLANE_ON}"
+    for row in rows:
+        measured = dict(zip(problem.metric_names, values[row].tolist(), strict=True))
+        verdict = problem.solve(grids[row])
+        for name, value in problem.measure_level(grids[row]).items():
+            if value != measured[name] and verdict.status != "unknown":
+                yield f"the metric {name} differs between two measurements of one level"
+        yield from _verdict_faults(problem, grids[row], verdict, measured)
+    if not np.array_equal(grids, before):
+        yield "measuring or solving a level changes it"
+
+
+def _starts(problem: Problem) -> Bytes:
+    grids = np.zeros((_LEVELS, *Size.parse(problem.default_size)[::-1]), np.uint8)
+    streams, rows = seeded_streams(0, 0, _LEVELS), np.arange(_LEVELS)
+    problem.draw_generation_starts(grids, np.zeros(grids.shape, bool), streams, rows)
+    return grids
+
+
+def _verdict_faults(
+    problem: Problem, grid: Bytes, verdict: Verdict, measured: dict[str, int]
+) -> Iterator[str]:
+    if verdict.solution is None:
+        if verdict.status == "playable" or not verdict.reason:
+            yield "a verdict needs a solution if it is playable, and otherwise a reason"
+    elif problem.replay(grid, verdict.solution.moves)[-1].outcome != "won":
+        yield "the solver's solution does not win when it is replayed"
+    length = len(verdict.solution.moves) if verdict.solution else 0
+    if measured.get(problem.win_metric, length) != length and verdict.status != "unknown":
+        yield f"the metric {problem.win_metric} is not the length of the solver's solution"
+    try:
+        first = problem.begin(grid)
+    except InputError:
+        return
+    for move in problem.moves:
+        after = problem.move(grid, first, move)
+        if not isinstance(after, PlayState) or after.outcome not in ("playing", "won", "lost"):
+            yield 'move must return a PlayState, whose outcome is "playing", "won" or "lost"'
+        elif after != problem.move(grid, first, move):
+            yield "the same move from the same position gives different results"

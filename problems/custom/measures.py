@@ -1,0 +1,243 @@
+"""One kernel that measures any described game, from a table of its metrics."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.custom.travel import Layout, Trip, build_walls, parts_of, travel
+from pcgrl.problems.exploring import NO_WIN, Search, new_search, step_back
+from pcgrl.problems.grid import (
+    REGION_PLANES,
+    Board,
+    count_regions,
+    draw_region_planes,
+    load,
+    longest_path,
+    new_board,
+)
+from pcgrl.problems.walking import FAR, draw_distances, draw_ways, survey, walk_from
+
+COUNT, REGIONS, ROUTE, JUMPS, NEAREST, LONGEST_PATH, ON_GROUND, ACROSS, DOWN, SHORT_BY = range(10)
+PLANES = (*REGION_PLANES, "from_start", "from_later_stop", "first_leg", "later_legs", "fault")
+_FROM_START, _FROM_LATER_STOP, _FIRST_LEG, _LATER_LEGS, _FAULT = range(3, 8)
+
+
+class Plan(NamedTuple):
+    """Sets of tiles are a bit for each."""
+
+    # [metric] = kind, tiles, number of stops, and then the stops. JUMPS and SHORT_BY of the way
+    # to win have no tiles.
+    metrics: Ints
+    traits: Ints
+    win: int  # the metric that is the way to win
+    blocking: int  # for regions
+    ground: int
+    unique: int
+    falls: bool
+    keys: int
+
+
+class _Scratch(NamedTuple):
+    board: Board
+    search: Search
+    walls: Bytes
+    counts: Ints  # by tile
+    places: Ints  # by tile: a cell of the board
+    walks: Cells  # two sets of distances
+
+
+@kernel
+def measure(
+    plan: Plan, layout: Layout, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
+) -> None:
+    height, width = grids.shape[1:]
+    board, tiles = new_board(height, width), np.empty((2, len(plan.traits)), np.int64)
+    walls = np.empty((1 << plan.keys, height, width), np.uint8)
+    walks = np.empty((2, len(board.visits)), np.int32)
+    scratch = _Scratch(board, new_search(height << layout.y), walls, tiles[0], tiles[1], walks)
+    for row in rows:
+        grid, out, drawn = grids[row], values[row], planes[row]
+        survey(grid, scratch.counts, scratch.places)
+        load(board, grid, plan.blocking)
+        regions, jumps, short_by = count_regions(board), 0, 0
+        if planes.size:
+            draw_region_planes(board, drawn)
+        if plan.metrics[plan.win, 0] == ROUTE:
+            out[plan.win], jumps, short_by = _route(plan, layout, scratch, grid, plan.win, drawn)
+        for metric in range(len(plan.metrics)):
+            kind, chosen = plan.metrics[metric, 0], plan.metrics[metric, 1]
+            if kind == COUNT:
+                out[metric] = _count(scratch.counts, chosen)
+            elif kind == REGIONS:
+                out[metric] = regions
+            elif kind == SHORT_BY:
+                out[metric] = short_by
+            elif kind == LONGEST_PATH:
+                out[metric] = _longest(plan, scratch, grid, drawn, metric == plan.win)
+            elif kind == ON_GROUND:
+                out[metric] = _on_ground(grid, chosen, plan.ground, drawn)
+            elif kind in (ACROSS, DOWN):
+                out[metric] = _symmetry(grid, chosen, kind == DOWN, drawn)
+            elif not chosen:
+                out[metric] = jumps
+            elif metric != plan.win:
+                length, own_jumps, _ = _route(plan, layout, scratch, grid, metric, drawn)
+                out[metric] = own_jumps if kind == JUMPS else length
+
+
+@lean_kernel
+def _count(counts: Ints, chosen: int) -> int:
+    total = 0
+    for tile in range(len(counts)):
+        total += counts[tile] * ((chosen >> tile) & 1)
+    return total
+
+
+@kernel
+def _route(
+    plan: Plan, layout: Layout, scratch: _Scratch, grid: Bytes, metric: int, planes: Bytes
+) -> tuple[int, int, int]:
+    """Its moves, its jumps, and how far the player falls short of making all its stops."""
+    kind, starts = plan.metrics[metric, 0], plan.metrics[metric, 1]
+    stops = plan.metrics[metric, 3 : 3 + plan.metrics[metric, 2]]
+    is_win, worst = metric == plan.win, len(stops) * _most_per_stop(grid)
+    draws, involved, singles = is_win and planes.size > 0, starts, 0
+    for stop in stops:
+        involved |= stop
+    for tile in range(len(scratch.counts)):
+        singles |= (scratch.counts[tile] == 1) << tile
+    if involved & plan.unique & ~singles or (is_win and starts & ~singles):
+        return 0, 0, worst
+    # Floods are quicker than the search, where nothing but walls matters.
+    if not (plan.falls or plan.keys or involved & plan.blocking):
+        if kind == NEAREST and _count(scratch.counts, starts) == 1:
+            walk_from(scratch.board, _place(scratch, starts), scratch.walks[0])
+            return _nearest(grid, scratch.walks[0], stops[0]), 0, 0
+        if kind != NEAREST and not involved & ~singles:
+            return _walk(scratch, grid, starts, stops, planes, draws)
+    build_walls(grid, plan.traits, stops[0] if kind == NEAREST else 0, scratch.walls)
+    trip = Trip(grid, scratch.walls, plan.traits, stops, layout, plan.falls)
+    search, best, jumps, short_by = scratch.search, FAR, 0, worst
+    for y in range(grid.shape[0]):
+        for x in range(grid.shape[1]):
+            if (starts >> grid[y, x]) & 1:
+                reached, win = travel(search, trip, x, y, draws)
+                if win != NO_WIN and (search.length[win], search.tally[win]) < (best, jumps):
+                    best, jumps, short_by = search.length[win], search.tally[win], 0
+                elif is_win:
+                    short_by = _short_by(scratch, trip, reached)
+                if draws:
+                    _draw_search(search, layout, reached, win, planes)
+    return best if best < FAR else 0, jumps, short_by
+
+
+@lean_kernel
+def _most_per_stop(grid: Bytes) -> int:
+    return 1 + (grid.shape[0] + grid.shape[1]) // 4
+
+
+@lean_kernel
+def _place(scratch: _Scratch, chosen: int) -> int:
+    """A cell that has one of these tiles, or 0."""
+    place = 0
+    for tile in range(len(scratch.counts)):
+        if (chosen >> tile) & 1 and scratch.counts[tile]:
+            place = scratch.places[tile]
+    return place
+
+
+@lean_kernel
+def _nearest(grid: Bytes, distances: Cells, chosen: int) -> int:
+    nearest = FAR
+    for y in range(grid.shape[0]):
+        for x in range(grid.shape[1]):
+            moves = distances[np.uintp((y + 1) * (grid.shape[1] + 2) + x + 1)]
+            nearest = min(nearest, moves if (chosen >> grid[y, x]) & 1 and moves else FAR)
+    return nearest if nearest < FAR else 0
+
+
+@kernel
+def _walk(
+    scratch: _Scratch, grid: Bytes, start: int, stops: Ints, planes: Bytes, draws: bool
+) -> tuple[int, int, int]:
+    board, here, length = scratch.board, _place(scratch, start), 0
+    from_here, from_there = scratch.walks[0], scratch.walks[1]
+    for index, stop in enumerate(stops):
+        there = _place(scratch, stop)
+        walk_from(board, here, from_here)
+        if draws:
+            walk_from(board, there, from_there)
+            draw_distances(from_here, planes, _FROM_LATER_STOP if index else _FROM_START)
+            leg = _LATER_LEGS if index else _FIRST_LEG
+            draw_ways(from_here, from_there, from_here[there], planes, leg)
+        if from_here[there] == FAR:
+            return 0, 0, (len(stops) - index) * _most_per_stop(grid) // 2
+        length, here = length + from_here[there], there
+    return length, 0, 0
+
+
+@lean_kernel
+def _short_by(scratch: _Scratch, trip: Trip, reached: int) -> int:
+    """Falls as the player makes more stops, and comes nearer to the next."""
+    most, best = _most_per_stop(trip.grid), FAR
+    for index in range(reached):
+        x, y, _, stop, _ = parts_of(trip.layout, scratch.search.queue[index])
+        at_y, at_x = divmod(_place(scratch, trip.stops[stop]), scratch.board.stride)
+        gap = abs(at_x - 1 - x) + abs(at_y - 1 - y) if at_y else most
+        best = min(best, (len(trip.stops) - 1 - stop) * most + max(1, min(most, gap)))
+    return best
+
+
+@kernel
+def _draw_search(search: Search, layout: Layout, reached: int, win: int, planes: Bytes) -> None:
+    span = 2 * (planes.shape[0] + planes.shape[1])
+    for index in range(reached - 1, -1, -1):
+        state = search.queue[index]
+        x, y, _, stop, _ = parts_of(layout, state)
+        shade = min(PLANE_ON, PLANE_ON // 2 + PLANE_ON * search.length[state] // (2 * span))
+        planes[y, x, _FROM_LATER_STOP if stop else _FROM_START] = shade
+    while win != NO_WIN and search.length[win] > 0:
+        win = step_back(search, win)[0]
+        x, y, _, stop, _ = parts_of(layout, win)
+        planes[y, x, _LATER_LEGS if stop else _FIRST_LEG] = PLANE_ON
+
+
+@kernel
+def _longest(plan: Plan, scratch: _Scratch, grid: Bytes, planes: Bytes, is_win: bool) -> int:
+    _, length, entrance, way_out = longest_path(scratch.board, grid, plan.blocking)
+    if is_win and length and planes.size:
+        walk_from(scratch.board, entrance, scratch.walks[0])
+        walk_from(scratch.board, way_out, scratch.walks[1])
+        draw_distances(scratch.walks[0], planes, _FROM_START)
+        draw_distances(scratch.walks[1], planes, _FROM_LATER_STOP)
+        draw_ways(scratch.walks[0], scratch.walks[1], length, planes, _FIRST_LEG)
+    return length
+
+
+@kernel
+def _on_ground(grid: Bytes, chosen: int, ground: int, planes: Bytes) -> int:
+    total = standing = 0
+    for y in range(grid.shape[0]):
+        for x in range(grid.shape[1]):
+            if (chosen >> grid[y, x]) & 1:
+                stands = y + 1 == grid.shape[0] or (ground >> grid[y + 1, x]) & 1 != 0
+                total, standing = total + 1, standing + stands
+                if planes.size and not stands:
+                    planes[y, x, _FAULT] = PLANE_ON
+    return 100 * standing // total if total else 100
+
+
+@kernel
+def _symmetry(grid: Bytes, chosen: int, top_to_bottom: bool, planes: Bytes) -> int:
+    height, width = grid.shape
+    alike = 0
+    for y in range(height):
+        for x in range(width):
+            other = grid[height - 1 - y, x] if top_to_bottom else grid[y, width - 1 - x]
+            same = (chosen >> grid[y, x]) & 1 == (chosen >> other) & 1
+            alike += same
+            if planes.size and not same:
+                planes[y, x, _FAULT] = PLANE_ON // 2
+    return 100 * alike // grid.size

@@ -1,0 +1,104 @@
+"""The move of a described game, and the exact search over it.
+
+From the lowest bit up, a state holds the air, the stops made, the keys held, x and y.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.core.arrays import Bytes, Ints
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems import jumping
+from pcgrl.problems.exploring import NOWHERE, Search, explore
+from pcgrl.problems.walking import offset
+
+# Columns of a game's `traits[tile]`. KEY is the bit that it gives, and LOCK the one that it needs.
+BLOCKS, DEADLY, KEY, LOCK = range(4)
+
+
+class Layout(NamedTuple):
+    """The first bit of each part of a state."""
+
+    stop: int
+    keys: int
+    x: int
+    y: int
+
+
+class Trip(NamedTuple):
+    grid: Bytes
+    walls: Bytes  # [keys held, y, x], where 1 is a wall
+    traits: Ints
+    stops: Ints  # each is a bit for every tile that will do
+    layout: Layout
+    falls: bool  # platformer movement
+
+
+def layout_of(width: int, falls: bool, stops: int, keys: int) -> Layout:
+    first_key = 2 * falls + stops.bit_length()
+    return Layout(
+        2 * falls, first_key, first_key + keys, first_key + keys + (width - 1).bit_length()
+    )
+
+
+@kernel
+def build_walls(grid: Bytes, traits: Ints, spared: int, walls: Bytes) -> None:
+    """The tiles in `spared` never block."""
+    for keys in range(len(walls)):
+        blocking = 0
+        for tile in range(len(traits)):
+            lock = traits[tile, LOCK]
+            blocking |= ((lock & ~keys) != 0 if lock else traits[tile, BLOCKS] != 0) << tile
+        for y in range(grid.shape[0]):
+            for x in range(grid.shape[1]):
+                walls[keys, y, x] = ((blocking & ~spared) >> grid[y, x]) & 1
+
+
+@lean_kernel
+def parts_of(layout: Layout, state: int) -> tuple[int, int, int, int, int]:
+    """x, y, keys, stops made and air."""
+    return (
+        (state & (1 << layout.y) - 1) >> layout.x,
+        state >> layout.y,
+        (state & (1 << layout.x) - 1) >> layout.keys,
+        (state & (1 << layout.keys) - 1) >> layout.stop,
+        state & (1 << layout.stop) - 1,
+    )
+
+
+@lean_kernel
+def step(trip: Trip, state: int, move: int) -> tuple[int, int, bool]:
+    """The next state, whether the move was a jump, and whether the player died."""
+    layout, jumped = trip.layout, False
+    x, y, keys, stop, air = parts_of(layout, state)
+    walls = trip.walls[np.uintp(keys)]
+    if trip.falls:
+        x, y, air, jumped = jumping.advance(walls, x, y, air, move)
+    else:
+        x, y = x + offset(0, move), y + offset(0, move ^ 2)
+        if jumping.is_solid(walls, x, y):
+            return state, 0, False
+    tile = trip.grid[np.uintp(y), np.uintp(x)]
+    arrives = (trip.stops[np.uintp(stop)] >> tile) & 1
+    place = y << layout.y | x << layout.x | (keys | trip.traits[tile, KEY]) << layout.keys
+    dies = trip.traits[tile, DEADLY] != 0 and not arrives
+    return place | (stop + arrives) << layout.stop | air, int(jumped), dies
+
+
+@lean_kernel
+def _follow(trip: Trip, state: int, move: int) -> tuple[int, int]:
+    after, jumped, dies = step(trip, state, move)
+    return NOWHERE if dies else after, jumped
+
+
+@lean_kernel
+def has_won(trip: Trip, state: int) -> bool:
+    return parts_of(trip.layout, state)[3] == len(trip.stops)
+
+
+@kernel
+def travel(search: Search, trip: Trip, x: int, y: int, to_the_end: bool) -> tuple[int, int]:
+    """As `explore`."""
+    start = y << trip.layout.y | x << trip.layout.x
+    return explore(search, trip, start, 4, _follow, has_won, to_the_end)

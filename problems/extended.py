@@ -1,0 +1,74 @@
+"""A game with more metrics than its own."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcgrl.core import Metric, PlayState, Problem, Size, Step, Verdict
+from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.core.problem import scaled_metrics
+
+_DECLARED = (
+    "name", "family", "summary", "version", "default_size", "tiles", "moves", "planes", "side_view",
+    "walled", "floor", "player", "win_metric", "goal_bonus", "skin",
+)  # fmt: skip
+
+
+class Extra(NamedTuple):
+    metric: Metric
+    measure: Callable[[Bytes, Ints], Any]  # (grids, rows) -> a whole number for each row
+
+
+class Extended(Problem):
+    def __init__(self, base: Problem, extras: Sequence[Extra]) -> None:
+        self.base, self._extras = base, extras
+        for name in _DECLARED:
+            setattr(self, name, getattr(base, name))
+        self.metrics = (*base.metrics, *(extra.metric for extra in extras))
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        self.base.draw_starts(grids, locks, streams, rows)
+
+    def draw_generation_starts(
+        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        self.base.draw_generation_starts(grids, locks, streams, rows)
+
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+        self.base.measure(grids, rows, values, planes)
+        for column, extra in enumerate(self._extras, len(self.base.metrics)):
+            values[rows, column] = extra.measure(grids, rows)
+
+    def measure_level(self, grid: Bytes) -> dict[str, int]:
+        one = grid[None].copy(), np.zeros(1, np.int64)
+        extra = {metric.name: int(measure(*one)[0]) for metric, measure in self._extras}
+        return self.base.measure_level(grid) | extra
+
+    def metrics_at(self, size: Size) -> tuple[Metric, ...]:
+        extra = scaled_metrics(self.metrics[len(self.base.metrics) :], size, self.default_size)
+        return *self.base.metrics_at(size), *extra
+
+    def solve(self, grid: Bytes) -> Verdict:
+        return self.base.solve(grid)
+
+    def begin(self, grid: Bytes) -> PlayState:
+        return self.base.begin(grid)
+
+    def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
+        return self.base.move(grid, state, move)
+
+    def during_play(self, grid: Bytes, states: Sequence[PlayState]) -> Bytes:
+        return self.base.during_play(grid, states)
+
+    def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
+        return self.base.play_notes(grid, states)
+
+    def before_edit(self, step: Step) -> None:
+        self.base.before_edit(step)
+
+    def after_edit(self, step: Step) -> None:
+        self.base.after_edit(step)
+
+    def after_episode(self, step: Step) -> None:
+        self.base.after_episode(step)
