@@ -21,7 +21,6 @@ from pcgrl.search import climb, tidy
 Step = TypeVar("Step")
 
 METHODS = ("auto", "policy", "search")
-_MOST_ATTEMPTS_AT_ONCE = 256
 _FULL_BLOCK_CELLS = 200
 _LEAST_REPAIRS_TO_COMPARE = 8
 _DEEPEST_BEAM = 16
@@ -62,7 +61,7 @@ class LevelStream:
             self.method = "search"
         self._policy = None if self.method == "search" else policy
         self.made = self.attempts = self.repeats = 0
-        self.interrupted = False
+        self.interrupted = self._is_exhausted = False
         self._missed: Counter[str] = Counter()
         self._seen: set[bytes] = set()
 
@@ -74,7 +73,7 @@ class LevelStream:
         # An attempt's cost grows with the square of the area.
         share = min(1.0, _FULL_BLOCK_CELLS / self.task.size.cells) ** 2
         least = _LEAST_REPAIRS_TO_COMPARE if self._repairs and self.task.size.cells < 4096 else 1
-        engine = self.new_engine(max(least, round(_MOST_ATTEMPTS_AT_ONCE * share)))
+        engine = self.new_engine(max(least, round(self.task.problem.attempts_at_once * share)))
         self.compile()
         yield from filter(None, self.within_time(self._attempts(engine)))
 
@@ -93,6 +92,8 @@ class LevelStream:
         cause = (
             "interrupted" if self.interrupted else f"the time limit of {self.seconds:g} s ran out"
         )
+        if self._is_exhausted:
+            cause = "no other repair was found"
         text = f"made {self.made:,} of {self.wanted:,} levels: {cause}"
         if not self.attempts:
             return f"{text} before the first attempts had ended"
@@ -141,7 +142,8 @@ class LevelStream:
 
     def _attempts(self, engine: Engine) -> Iterator[Level | None]:
         """The levels, with None between them whenever there is a chance to stop."""
-        while self.made < self.wanted:
+        while self.made < self.wanted and not self._is_exhausted:
+            made, repeats = self.made, self.repeats
             self.begin(engine, self.attempts)
             searched = ~engine.goal_met
             for editor in self.edit(engine):
@@ -154,6 +156,7 @@ class LevelStream:
             for level in found:
                 if self.made < self.wanted:
                     yield self._accept(level)
+            self._is_exhausted = self._repairs and self.made == made and self.repeats > repeats
 
     def _attempt(self, engine: Engine, row: int, searched: bool) -> Level:
         method = "search" if self._policy is None else "policy+search" if searched else "policy"

@@ -11,7 +11,7 @@ from pcgrl.core.problem import scaled_metrics
 
 _DECLARED = (
     "name", "family", "summary", "version", "default_size", "tiles", "moves", "planes", "side_view",
-    "walled", "floor", "player", "win_metric", "goal_bonus", "skin",
+    "walled", "floor", "player", "win_metric", "goal_bonus", "skin", "attempts_at_once",
 )  # fmt: skip
 
 

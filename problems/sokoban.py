@@ -119,7 +119,7 @@ class Sokoban(CappedProblem):
                 move if old.memory == new.memory else move.upper() for move, (old, new) in steps
             )
             return self.proven(grid, "".join(lurd))
-        house = new_warehouse(*grid.shape, 1)
+        house = new_warehouse(grid.shape[0], grid.shape[1], 1)
         stock(house, grid.copy())
         if cell := first_dead_crate(house):
             y, x = divmod(cell, house.stride)

@@ -24,9 +24,12 @@ class Styled(Extended):
         if not examples or min(min(grid.shape) for grid in examples) < patterns.SIDE:
             raise InputError("give at least one example, and none smaller than 3x3")
         self.examples = [np.array(grid) for grid in examples]
-        known = patterns.shares_of(self.examples)
+        known, shares = patterns.shares_of(self.examples)
         metric = Metric("style_distance", Range(0, 0), weight=0.02, in_goal=False)
-        super().__init__(base, [Extra(metric, lambda *batch: patterns.distances(*batch, *known))])
+        super().__init__(
+            base,
+            [Extra(metric, lambda grids, rows: patterns.distances(grids, rows, known, shares))],
+        )
         self.hidden_metrics = 1  # so that any model of the plain game can be used
 
     def record(self) -> dict[str, Any]:

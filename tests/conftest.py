@@ -12,6 +12,7 @@ import pcgrl
 from pcgrl.cli import main
 
 ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
 SHARED = ROOT.parent / "shared"
 TINY = {"envs": 8, "eval_episodes": 4, "evaluations": 1, "steps_per_cell": 0.2}
 
@@ -67,6 +68,13 @@ def run_python(*arguments, **options):
         out, err = process.communicate(timeout=600)
     assert process.returncode == 0, err
     return out
+
+
+def real_file(name):
+    """From the levels that people really have, which are no part of the project."""
+    if not (SHARED / "levels" / name).exists():
+        pytest.skip("the real levels are not here")
+    return SHARED / "levels" / name
 
 
 def files_under(folder):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,17 +14,11 @@ import pcgrl
 from pcgrl import InputError, Level, get_problem, read_levels, write_levels
 from pcgrl.levels.document import Document
 from tests import plain_games
-from tests.conftest import SHARED
+from tests.conftest import real_file
 
 SOKOBAN = get_problem("sokoban")
 BOARD = "  ####\n###  #\n#@$ .#\n######\n"
 ROWS = ["######", "###--#", "#@$-.#", "######"]
-
-
-def real(name):
-    if not (SHARED / "levels" / name).exists():
-        pytest.skip("the real levels are not here")
-    return SHARED / "levels" / name
 
 
 def rows_in(tmp_path, problem, text, name="a.txt"):
@@ -81,8 +76,7 @@ def test_a_plain_rectangle_keeps_every_cell(tmp_path):
     ],
 )
 def test_a_broken_level_is_reported_with_its_line_and_the_rest_are_checked(cli, broken, message):
-    with open("a.xsb", "w") as file:  # noqa: PTH123
-        file.write(f"{BOARD}\n{broken}\n{BOARD}")
+    Path("a.xsb").write_text(f"{BOARD}\n{broken}\n{BOARD}")
     code, out, err = cli("check", "sokoban", "a.xsb")
     assert (code, out.count("playable in 2 moves")) == (2, 2)
     assert "a.xsb:7: " in err
@@ -112,8 +106,7 @@ def test_damaged_xsb_gives_levels_or_messages(tmp_path_factory, at, cut, junk):
 
 def test_generated_xsb_has_a_wall_and_a_lurd_solution(cli):
     assert cli("generate", "sokoban", "-n", 3, "--seed", 0, "--out", "a.xsb").code == 0
-    with open("a.xsb") as file:  # noqa: PTH123
-        boards = [part.splitlines() for part in file.read().split("\n\n") if "#" in part]
+    boards = [part.splitlines() for part in Path("a.xsb").read_text().split("\n\n") if "#" in part]
     assert len(boards) == 3
     for *rows, solution in boards:
         assert rows[0] == rows[-1] == "#######"
@@ -170,24 +163,25 @@ def test_the_problem_and_the_characters_decide_the_legend(tmp_path):
     ],
 )
 def test_real_levels(problem, name, expected):
-    (level,) = read_levels(problem, real(name))
+    (level,) = read_levels(problem, real_file(name))
     assert level.metrics.items() >= expected.items()
 
 
 def test_microban_loads_and_its_lengths_are_the_fewest():
-    levels = read_levels("sokoban", real("sokoban/microban_155.xsb"))
-    with real("sokoban/microban_fewest_moves.csv").open() as file:
+    levels = read_levels("sokoban", real_file("sokoban/microban_155.xsb"))
+    with real_file("sokoban/microban_fewest_moves.csv").open() as file:
         fewest = {int(row["level"]): int(row["fewest_moves"]) for row in csv.DictReader(file)}
     assert len(levels) == 155
     assert {number: len(levels[number - 1].solution) for number in fewest} == fewest
     assert (
-        len(read_levels("sokoban", real("sokoban/boxoban_unfiltered_test_000_first50.txt"))) == 50
+        len(read_levels("sokoban", real_file("sokoban/boxoban_unfiltered_test_000_first50.txt")))
+        == 50
     )
 
 
 @pytest.mark.slow
 def test_microban_is_mostly_solved_and_never_called_unplayable(cli):
-    out = cli("check", "sokoban", real("sokoban/microban_155.xsb"), "--json").out
+    out = cli("check", "sokoban", real_file("sokoban/microban_155.xsb"), "--json").out
     records = [json.loads(line) for line in out.splitlines()]
     solved = [record for record in records if record["verdict"] == "playable"]
     assert len(solved) >= 140

@@ -12,6 +12,7 @@ from pcgrl import Level, get_problem, read_levels
 from pcgrl.api import stream_levels
 from pcgrl.sources import open_source
 from pcgrl.viewer.app import App
+from pcgrl.viewer.apps import tuning
 from pcgrl.viewer.apps.editor import EditorScreen, first_draft
 from pcgrl.viewer.apps.gallery import GalleryScreen, LevelScreen
 from pcgrl.viewer.apps.play import MOVE_SECONDS, PlayScreen
@@ -318,6 +319,42 @@ def test_locks_that_allow_no_good_level_are_explained(drive, monkeypatch):
     user.press("g")
     user.let_the_generator_work()
     assert "missed regions=1" in user.message()
+
+
+def test_targets_are_set_in_the_editor_and_steer_the_generator(drive):
+    source = open_source("maze")
+    user = drive(screen := EditorScreen(source, Workspace.new(first_draft(source, seed=0))))
+    user.press("+", "+", "-")
+    assert "(50..) <" in str(user.app.scene().lines)
+    user.press("e")
+    user.save_as("20..22")
+    user.press("g")
+    user.let_the_generator_work()
+    assert 20 <= plain_rules.maze_metrics(screen.level.rows)["path_length"] <= 22
+    user.press("tab", "+")
+    assert str(screen.level.goal["regions"]) == "2"
+    user.press("u", "u", "u")
+    assert str(screen.level.goal["path_length"]) == "50.."
+
+
+def test_training_inside_the_editor(drive, maze_run, monkeypatch):
+    monkeypatch.setattr(tuning, "SECONDS", 2.0)
+    source = open_source(maze_run)
+    user = drive(screen := EditorScreen(source, Workspace.new(first_draft(source, "9x8", 0))))
+    user.press("2", "space", "l", "+", "t")
+    assert "Training 0%" in str(user.app.scene().lines)
+    wait_until(lambda: user.wait(0.5) or screen.coach.source is not source)
+    assert "Trained" in user.message()
+    user.press("k")
+    user.save_as("tuned")
+    config = json.loads(Path("tuned/config.json").read_text())
+    assert (config["size"], config["targets"]) == ("9x8", {"path_length": "25.."})
+    assert (config["keep"][0], config["init_from"]) == ("#" + "~" * 8, str(maze_run))
+    user.press("r", "return")
+    assert screen.coach.source is source
+    user.press("r", *"tuned", "return", "g")
+    user.let_the_generator_work()
+    assert (screen.coach.source.name, screen.level.goal_met) == ("tuned", True)
 
 
 def test_quitting_with_unsaved_work_asks_first(drive):

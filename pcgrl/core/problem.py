@@ -41,6 +41,7 @@ class Problem(Hooks, ABC):
     player: str = "player"  # the tile that play begins on, if the game has one
     win_metric: str = "solution_length"  # the length of a shortest win, and 0 with none
     goal_bonus: float = 10.0
+    attempts_at_once: int = 256  # in `generate`; fewer where the rules are slow
     hidden_metrics: int = 0  # so many of the last metrics are not shown to policies
     skin: Skin = Skin()
     is_built_in: bool = False

@@ -1,5 +1,6 @@
 """Tiled's JSON and its XML say the same things. We work on the XML, and convert at the ends."""
 
+import copy
 import json
 import re
 from typing import Any
@@ -112,7 +113,7 @@ def _data_to_xml(layer: Table) -> Element:
 def to_json(element: Element) -> Table:
     tag = element.tag
     defaults = {} if "source" in element.attrib else _DEFAULTS.get(tag, {})
-    table = json.loads(json.dumps(defaults)) | json.loads(element.get(_UNKNOWN, "{}"))
+    table: Table = copy.deepcopy(defaults) | json.loads(element.get(_UNKNOWN, "{}"))
     table |= {key: _typed(key, text) for key, text in element.items() if key != _UNKNOWN}
     lists = {item: key for (parent, key), item in _LISTS.items() if parent == tag}
     for child in element:

@@ -58,7 +58,7 @@ class Network(nn.Module):
         logits = self._logits(for_policy).float()
         logits = torch.where(features["mask"].bool(), logits, _MASKED_LOGIT)
         return Output(
-            logits.unflatten(1, (self._draws, -1)).log_softmax(dim=2).flatten(1),
+            torch.unflatten(logits, 1, (self._draws, -1)).log_softmax(dim=2).flatten(1),
             self.value(for_value.vector).float().flatten(),
             None if memory is None else torch.stack([after for _, after in results], dim=1),
         )

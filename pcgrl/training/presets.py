@@ -36,7 +36,7 @@ _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
 _BY_PROBLEM: dict[str, dict[str, Any]] = {
     # `evaluate` uses the published starts and `generate` the pinned ones, so they learn both.
     **{name: {"starts": "mixed"} for name in ("ddave", "zelda", "sokoban", "dungeon")},
-    "maze": {"vary_targets": 0.7},
+    "maze": {"vary_targets": 0.5},
     "sidescroller": {"ppo.gamma": 0.8, "ppo.gae_lambda": 0.3},
 }
 
@@ -47,7 +47,9 @@ _SOKOBAN_CURSOR = {"edit_cost": 0, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "ne
 _BY_PAIRING: dict[str, dict[str, Any]] = {
     **{f"{name}-narrow": _NARROW_MAZES for name in ("maze", "binary")},
     **{f"sokoban-{name}": _SOKOBAN_CURSOR for name in _BY_REPRESENTATION},
-    **{f"{name}-wide": _WIDER for name in ("maze", "ddave", "sokoban", "dungeon")},
+    **{f"{name}-wide": _WIDER for name in ("ddave", "sokoban", "dungeon")},
+    # A path that nearly fills the level is hard to learn.
+    "maze-wide": _WIDER | {"network.depth": 3, "vary_targets": 0.85},
 }
 
 # Memory goes with the cells that are in flight at once, so large levels get smaller batches.

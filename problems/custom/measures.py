@@ -135,7 +135,7 @@ def _route(
 
 @lean_kernel
 def _most_per_stop(grid: Bytes) -> int:
-    return 1 + (grid.shape[0] + grid.shape[1]) // 4
+    return int(1 + (grid.shape[0] + grid.shape[1]) // 4)
 
 
 @lean_kernel

@@ -4,7 +4,7 @@ import operator
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -29,6 +29,7 @@ class Game(Problem):
     moves: Mapping[str, str] = MOVES
     terrain = "noise"  # or "walls" or "ledges"
     state_cap = 100_000
+    attempts_at_once = 16
 
     @abstractmethod
     def measure_grid(self, grid: Bytes) -> Mapping[str, int]:
@@ -90,11 +91,13 @@ def extend(
     extras = [Extra(metric, _batched(metric.name, each)) for metric, each in metrics.items()]
     extended = Extended(get_problem(base), extras)
     extended.name, extended.family = name, extended.family or extended.name
+    if not all(map(is_jitted, metrics.values())):
+        extended.attempts_at_once = Game.attempts_at_once
     return extended
 
 
 def _batched(name: str, function: Callable[[Bytes], int]) -> Callable[[Bytes, Ints], Any]:
-    if not is_jitted(function):  # type: ignore[no-untyped-call]
+    if not is_jitted(function):
         return lambda grids, rows: [_whole(name, function(grid)) for grid in grids[rows]]
 
     def each_row(grids: Bytes, rows: Ints) -> Ints:
@@ -103,8 +106,7 @@ def _batched(name: str, function: Callable[[Bytes], int]) -> Callable[[Bytes, In
             found[index] = function(grids[row])
         return found
 
-    compiled: Callable[[Bytes, Ints], Any] = numba.njit(each_row)
-    return compiled
+    return cast(Callable[[Bytes, Ints], Any], numba.njit(each_row))
 
 
 def _whole(name: str, value: Any) -> int:

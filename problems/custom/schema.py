@@ -103,7 +103,11 @@ _KEYS: dict[str, tuple[set[str], set[str]]] = {
 
 def keys_at(place: Place) -> list[str]:
     """The keys that the table at `place` may have."""
-    tables = {"tiles": TileEntry, "metrics": MetricEntry, "tileset": TilesetEntry}
+    tables: dict[str, type[_Table]] = {
+        "tiles": TileEntry,
+        "metrics": MetricEntry,
+        "tileset": TilesetEntry,
+    }
     fields = (tables[place[0]] if place else GameFile).model_fields
     return [field.alias or name for name, field in fields.items()]
 
