@@ -6,7 +6,7 @@ from tests.conftest import ROOT
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["inference", "analysis"])
+@pytest.mark.parametrize("name", ["inference", "analysis", "your_own_game"])
 def test_a_notebook_runs_from_top_to_bottom(name, tmp_path):
     notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", as_version=4)
     nbclient.execute(notebook, cwd=str(tmp_path))
