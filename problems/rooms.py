@@ -12,6 +12,7 @@ from pcgrl.problems.walking import EMPTY, SOLID
 
 _LONGEST_WALL = 4
 _TRIES = 20
+_CORNERS = ((2, 2), (3, 2), (2, 3), (4, 1), (1, 4), (5, 1), (1, 5))
 
 
 class Scatter(NamedTuple):
@@ -28,10 +29,14 @@ def draw_rooms(
     wall_share: float,
     landmarks: Sequence[int],
     scatter: Sequence[Scatter] = (),
+    *,
+    cut_corner: bool = False,
 ) -> None:
-    """Pins keep a policy from learning one layout."""
+    """Pins keep a policy from learning one layout. `cut_corner` pins a block of wall in one."""
     others = np.array(scatter, float).reshape(-1, 3)
-    _draw(grids, locks, streams, rows, wall_share, np.array(landmarks, np.int64), others)
+    _draw(
+        grids, locks, streams, rows, wall_share, cut_corner, np.array(landmarks, np.int64), others
+    )
 
 
 @kernel
@@ -41,6 +46,7 @@ def _draw(
     streams: Streams,
     rows: Ints,
     wall_share: float,
+    cut_corner: bool,
     landmarks: Ints,
     scatter: Floats,
 ) -> None:
@@ -48,6 +54,8 @@ def _draw(
     for row in rows:
         grid = grids[row]
         _draw_walls(grid, streams, row, int(grid.size * wall_share * (0.6 + uniform(streams, row))))
+        if cut_corner:
+            _cut_corner(grid, locks[row], streams, row)
         last_x, last_y = -width, -height
         for tile in landmarks:
             for _ in range(_TRIES):
@@ -62,6 +70,21 @@ def _draw(
                 x, y = below(streams, row, width), below(streams, row, height)
                 if not locks[row, y, x]:
                     grid[y, x], locks[row, y, x] = int(scatter[kind, 0]), scatter[kind, 2] > 0
+
+
+@kernel
+def _cut_corner(grid: Bytes, locks: Flags, streams: Streams, row: int) -> None:
+    """A fifth of the level or so: square, or long either way."""
+    height, width = grid.shape
+    fifths_across, fifths_down = _CORNERS[below(streams, row, len(_CORNERS))]
+    at_right, at_bottom = below(streams, row, 2), below(streams, row, 2)
+    for down in range(height * fifths_down // 5):
+        for across in range(width * fifths_across // 5):
+            y, x = (
+                height - 1 - down if at_bottom else down,
+                width - 1 - across if at_right else across,
+            )
+            grid[y, x], locks[y, x] = SOLID, True
 
 
 @kernel

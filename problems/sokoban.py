@@ -95,8 +95,9 @@ class Sokoban(CappedProblem):
     def draw_generation_starts(
         self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
     ) -> None:
+        # In an open room, every route covers much the same cells.
         pairs = Scatter(CRATE, 0.05), Scatter(TARGET, 0.02)
-        draw_rooms(grids, locks, streams, rows, 0.22, (PLAYER, TARGET), pairs)
+        draw_rooms(grids, locks, streams, rows, 0.12, (PLAYER, TARGET), pairs, cut_corner=True)
 
     def measure_within(
         self, room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes

@@ -16,6 +16,8 @@ EXAMPLES = ROOT / "examples"
 SHARED = ROOT.parent / "shared"
 TINY = {"envs": 8, "eval_episodes": 4, "evaluations": 1, "steps_per_cell": 0.2}
 
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests themselves run side by side
+
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("quick")
 
@@ -51,7 +53,9 @@ def cli(capsys, tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def maze_run(tmp_path_factory):
     """A short real training. Tests must not change its folder."""
-    return pcgrl.train("maze", steps=50_000, out=tmp_path_factory.mktemp("runs") / "maze").path
+    quick = {"network.width": 16, "network.depth": 2, "vary_targets": 0.1, "evaluations": 3}
+    out = tmp_path_factory.mktemp("runs") / "maze"
+    return pcgrl.train("maze", steps=40_000, out=out, settings=quick | {"eval_episodes": 64}).path
 
 
 def start_python(*arguments, env=None, **options):

@@ -61,8 +61,8 @@ def test_running_out_of_different_levels_saves_what_there_is(cli):
 
 
 def test_an_impossible_target_is_named():
-    with pytest.warns(UserWarning, match="missed path_length=50.."):
-        levels = pcgrl.generate("maze", 1, size="3x3", targets={"path_length": "50.."}, time=3)
+    with pytest.warns(UserWarning, match="missed path_length=7.."):
+        levels = pcgrl.generate("maze", 1, size="3x3", targets={"path_length": "7.."}, time=3)
     assert levels == []
 
 

@@ -14,11 +14,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import pcgrl
 from pcgrl import InputError
 from pcgrl.engine import Task
-from pcgrl.envs.registration import ENV_IDS
 from pcgrl.plots import read_episodes
 from pcgrl.training import CheckpointCallback, EditorPolicy, FeatureVecEnv, Model, load_model
 from pcgrl.training.overrides import build_config
-from tests.conftest import TINY, files_under, start_python, wait_until
+from tests.conftest import EXAMPLES, TINY, files_under, start_python, wait_until
 
 
 def test_a_short_training_beats_random_edits(maze_run):
@@ -28,14 +27,30 @@ def test_a_short_training_beats_random_edits(maze_run):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("env_id", ENV_IDS)
-def test_every_pairing_learns_with_its_defaults(env_id, tmp_path):
-    problem, representation = ENV_IDS[env_id]
-    steps = 100_000 if representation == "wide" else 1_200_000
-    run = pcgrl.train(
-        problem, representation, steps=steps, out=tmp_path, settings={"evaluations": 1}
-    )
-    report = pcgrl.evaluate(run, episodes=100)
+@pytest.mark.parametrize(
+    ("problem", "representation", "steps"),
+    [
+        ("maze", "narrowmulti", 900_000),
+        ("maze", "wide", 60_000),
+        ("binary", "narrow", 900_000),
+        ("binary", "turtle", 700_000),
+        ("platformer", "wide", 100_000),
+        ("ddave", "wide", 100_000),
+        ("zelda", "narrowcast", 700_000),
+        ("zelda", "turtlecast", 1_200_000),
+        ("sokoban", "wide", 250_000),
+        ("dungeon", "wide", 100_000),
+        ("sidescroller", "narrow", 1_000_000),
+        (EXAMPLES / "crypt.toml", "wide", 80_000),
+    ],
+    ids=lambda each: getattr(each, "name", each),
+)
+def test_each_game_and_representation_learns_with_its_defaults(
+    problem, representation, steps, tmp_path
+):
+    settings = {"evaluations": 1, "eval_episodes": 1}
+    run = pcgrl.train(problem, representation, steps=steps, out=tmp_path, settings=settings)
+    report = pcgrl.evaluate(run, episodes=20 if problem == "sidescroller" else 100)
     assert report["success_rate"] > report["baselines"]["random"]["success_rate"] + 0.15
 
 

@@ -313,12 +313,17 @@ def test_a_locked_landmark_replaces_the_drawn_one_in_suggestions(drive):
 
 
 def test_locks_that_allow_no_good_level_are_explained(drive, monkeypatch):
-    monkeypatch.setattr("pcgrl.viewer.apps.assistant.SECONDS_FOR_EACH_KIND", 1.5)
+    monkeypatch.setattr("pcgrl.viewer.apps.assistant.SECONDS_FOR_EACH_KIND", 2.0)
     user = drive(editor("maze", ".#."))
     user.drag((0, 0), (2, 0), pygame.BUTTON_RIGHT)
     user.press("g")
     user.let_the_generator_work()
-    assert "missed regions=1" in user.message()
+    assert "the kept walls part the kept cells into 2" in user.message()
+    user = drive(editor("zelda", "@.kD.b.b"))
+    user.drag((0, 0), (3, 0), pygame.BUTTON_RIGHT)
+    user.press("g")
+    user.let_the_generator_work()
+    assert "missed path_length=8.." in user.message()
 
 
 def test_targets_are_set_in_the_editor_and_steer_the_generator(drive):

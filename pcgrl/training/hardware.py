@@ -35,7 +35,10 @@ def _checked_device(name: str) -> torch.device:
 
 def _default_threads() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(_MOST_DEFAULT_THREADS, cores or 1)
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return (
+        int(asked) if asked.isdecimal() and int(asked) else min(_MOST_DEFAULT_THREADS, cores or 1)
+    )
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:
