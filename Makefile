@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# pip is told not to compile every module, so those that are used must be cached on first import.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow lint setup
 

@@ -12,7 +12,7 @@ from pcgrl.problems.walking import EMPTY, SOLID
 
 _LONGEST_WALL = 4
 _TRIES = 20
-_CORNERS = ((2, 2), (3, 2), (2, 3), (4, 1), (1, 4), (5, 1), (1, 5))
+_CORNERS = ((3, 2), (2, 3), (4, 2), (2, 4), (5, 1), (1, 5), (3, 3))  # in fifths of the sides
 
 
 class Scatter(NamedTuple):
@@ -74,7 +74,7 @@ def _draw(
 
 @kernel
 def _cut_corner(grid: Bytes, locks: Flags, streams: Streams, row: int) -> None:
-    """A fifth of the level or so: square, or long either way."""
+    """A quarter of the level or so: square, or long either way."""
     height, width = grid.shape
     fifths_across, fifths_down = _CORNERS[below(streams, row, len(_CORNERS))]
     at_right, at_bottom = below(streams, row, 2), below(streams, row, 2)

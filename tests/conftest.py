@@ -53,9 +53,10 @@ def cli(capsys, tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def maze_run(tmp_path_factory):
     """A short real training. Tests must not change its folder."""
-    quick = {"network.width": 16, "network.depth": 2, "vary_targets": 0.1, "evaluations": 3}
+    quick = {"network.width": 16, "network.depth": 2, "vary_targets": 0, "evaluations": 3}
+    quick |= {"ppo.gamma": 0.95, "ppo.normalize_advantage": True, "ppo.ent_coef": 0.01}
     out = tmp_path_factory.mktemp("runs") / "maze"
-    return pcgrl.train("maze", steps=40_000, out=out, settings=quick | {"eval_episodes": 64}).path
+    return pcgrl.train("maze", steps=50_000, out=out, settings=quick | {"eval_episodes": 64}).path
 
 
 def start_python(*arguments, env=None, **options):

@@ -61,7 +61,7 @@ def test_it_is_one_file_that_describes_its_inputs_and_holds_no_local_path(export
     onnx.checker.check_model(proto)
     about = json.loads({each.key: each.value for each in proto.metadata_props}["pcgrl"])
     assert list(about["inputs"]) == [value.name for value in proto.graph.input]
-    assert about["inputs"]["map"]["shape"] == ["agents", "height", "width", 10]
+    assert about["inputs"]["map"]["shape"] == ["agents", "height", "width", 12]
     assert about["inputs"]["map"]["holds"][:3] == ["empty", "solid", "locked"]
     for path in (ROOT, sys.prefix, ".py"):
         assert str(path).encode() not in exported.read_bytes()

@@ -39,7 +39,8 @@ def test_auto_lets_search_finish_what_the_policy_missed(maze_run):
     auto = {level.details["attempt"]: level for level in pcgrl.generate(maze_run, 99, **options)}
     assert {level.details["method"] for level in auto.values()} == {"policy", "policy+search"}
     assert all(plain.meets_default_goal("maze", level.rows) for level in auto.values())
-    for level in pcgrl.generate(maze_run, 3, method="policy", **options):
+    alone = sum(level.details["method"] == "policy" for level in auto.values())
+    for level in pcgrl.generate(maze_run, alone, method="policy", **options):
         assert auto[level.details["attempt"]] == level
 
 

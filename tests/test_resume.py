@@ -129,7 +129,7 @@ def test_a_timed_run_goes_on_with_its_clock(tmp_path):
     [
         ({"rollouts": 1}, "ask for more"),
         ({"rollouts": 9, "budget": 0.3}, "trained with budget=0.4"),
-        ({"rollouts": 9, "settings": {"network.width": 8}}, "network.width=16"),
+        ({"rollouts": 9, "settings": {"network.width": 8}}, "network.width=32"),
         ({"rollouts": 9, "force": True}, "give one of them"),
     ],
 )

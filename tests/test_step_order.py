@@ -139,7 +139,7 @@ def test_several_agents_as_a_gymnasium_env():
     before = env.reset(seed=0)[0]["pos"]
     after = env.step([LEFT, DOWN, EMPTY])[0]["pos"]
     assert ((after - before) % 14).tolist() == [13, 0, 0, 1, 0, 0]
-    with pytest.raises(InputError, match="needs the turtle"):
+    with pytest.raises(InputError, match="needs turtle or turtlecast"):
         gymnasium.make("maze-wide-v0", agents=2)
 
 

@@ -89,7 +89,7 @@ def read_board(lines: Sequence[str], *, is_padded: bool = False, has_free: bool 
 def _rows(lines: Sequence[str]) -> list[str]:
     text = "\n".join(lines)
     # Run lengths shorten walls, so without that a digit is a stray character.
-    is_shortened = "|" in text or (re.search(r"\d#", text) and "####" not in text)
+    is_shortened = "|" in text or (re.search(r"\d[#(]", text) and "####" not in text)
     if is_shortened and re.fullmatch(_RUN_CHARS, text):
         return _expanded("|".join(line.strip("|") for line in lines)).split("|")
     return textwrap.dedent(text).split("\n")
