@@ -81,7 +81,7 @@ def stream_levels(
     template = next((each for each in maps if is_tiled_map(Path(each))), None)
     found = prepared_source(
         source, game=game, like=like, tiles=tiles, tileset=tileset, tile_size=tile_size,
-        layer=layer, template=template,
+        layer=layer, template=template, fills_template=template is keep and start is None,
     )  # fmt: skip
     return LevelStream(
         found.task("generate", size, budget, targets, sketch_of(found.problem, keep, start)),

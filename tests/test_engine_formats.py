@@ -259,6 +259,13 @@ def test_empty_cells_of_a_kept_map_are_free(cli):
     assert (record["rows"][0][0], record["rows"][0][2], record["verdict"]) == ("@", "#", "playable")
 
 
+def test_a_repair_leaves_empty_cells_empty(cli):
+    Path("a.tmx").write_text(tmx('<data encoding="csv">0,9,0,1,0</data>', width=5))
+    options = "--tile", "solid=1", "--tile", "empty=*", "--target", "path_length=4"
+    assert cli("generate", "maze", "--from", "a.tmx", *options, "--out", "b.tmx").code == 0
+    assert "\n0,9,0,0,0\n" in Path("b.tmx").read_text()
+
+
 def test_the_editor_saves_into_the_map_and_moves_objects(tmp_path):
     (path := tmp_path / "mine.tmx").write_text(MINE)
     workspace = Workspace.load(

@@ -48,6 +48,7 @@ class Skin:
     tileset: Path | None = None  # the Tiled file that `sheet` comes from
     layer: str | None = None  # of a Tiled map, the one that is the level
     template: Path | None = None  # a Tiled map whose other layers go into those that we write
+    fills_template: bool = False  # its empty cells were left for the generator, and are not floor
 
     def first_id(self, tile: str) -> int | None:
         spans = self.ids.get(tile, Ids()).spans

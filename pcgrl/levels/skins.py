@@ -22,18 +22,19 @@ def dressed(
     tile_size: int | None = None,
     layer: str | None = None,
     template: PathLike | None = None,
+    fills_template: bool = False,
 ) -> Problem:
     """The game, for reading, drawing and writing levels with the user's ids and pictures.
 
     `tiles` is such as `{"solid": "1..4", "empty": "*"}`. Tiled maps are written as copies of
-    `template`, with its other layers.
+    `template`, with its other layers. With `fills_template`, its empty cells get tiles too.
     """
     game = get_problem(problem)
     names = [tile.name for tile in game.tiles]
     ids = {one_of("tile", name, names): Ids.parse(each) for name, each in (tiles or {}).items()}
     skin = replace(game.skin, ids={**game.skin.ids, **ids}, layer=layer or game.skin.layer)
     if template is not None:
-        skin = replace(skin, template=Path(template))
+        skin = replace(skin, template=Path(template), fills_template=fills_template)
     if tileset is not None and Path(tileset).suffix.lower() == ".png":
         side = whole_number("tile_size", _USUAL_TILE_SIZE if tile_size is None else tile_size, 1)
         skin = replace(skin, sheet=read_sheet(Path(tileset), side, side))
