@@ -60,7 +60,7 @@ class LevelStream:
                 )
             self.method = "search"
         self._policy = None if self.method == "search" else policy
-        self.made = self.attempts = self.repeats = 0
+        self.made = self.attempts = self.repeats = self._unfinished = 0
         self.interrupted = self._is_exhausted = False
         self._missed: Counter[str] = Counter()
         self._seen: set[bytes] = set()
@@ -76,6 +76,12 @@ class LevelStream:
         engine = self.new_engine(max(least, round(self.task.problem.attempts_at_once * share)))
         self.compile()
         yield from filter(None, self.within_time(self._attempts(engine)))
+        if not self.attempts:  # the unfinished ones can still tell what stands in the way
+            self._unfinished = engine.count
+            for row in range(engine.count):
+                missed = np.flatnonzero(engine.in_goal[row] & (engine.penalties[row] > 0))
+                names = (self.task.problem.metric_names[each] for each in missed)
+                self._missed.update(f"missed {self._describe(name)}" for name in names)
 
     def within_time(self, steps: Iterator[Step]) -> Iterator[Step]:
         """`steps`, until the time limit has passed or the stream is interrupted."""
@@ -96,7 +102,7 @@ class LevelStream:
             cause = "no other repair was found"
         text = f"made {self.made:,} of {self.wanted:,} levels: {cause}"
         if not self.attempts:
-            return f"{text} before the first attempts had ended"
+            text += " before the first attempts had ended"
         return f"{text}; {self.obstacle}" if self.obstacle else text
 
     @property
@@ -105,7 +111,8 @@ class LevelStream:
         faults = [f"{times:,} {what}" for what, times in self._missed.most_common(3)]
         if self.repeats:
             faults.insert(0, f"{self.repeats:,} repeated an earlier level")
-        return f"of {self.attempts:,} attempts, {', '.join(faults)}" if faults else None
+        tried = self.attempts or self._unfinished
+        return f"of {tried:,} attempts, {', '.join(faults)}" if faults else None
 
     def new_engine(self, rows: int) -> Engine:
         analysis = self._policy is not None and self._policy.needs_analysis

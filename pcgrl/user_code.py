@@ -7,6 +7,8 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
+from pcgrl.core import InputError
+
 _FILES: dict[str, Path] = {}  # as tracebacks name them -> as the user did
 
 
@@ -19,6 +21,8 @@ def run_file(path: Path) -> ModuleType:
         raise ImportError(path)
     _FILES[str(path.resolve())] = path
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)  # last, so that its other files can be imported but shadow nothing
     spec.loader.exec_module(module)
     return module
 
@@ -34,4 +38,4 @@ def blame(error: BaseException) -> str | None:
 
 def cause_of(error: BaseException) -> str:
     text = error.msg if isinstance(error, SyntaxError) else " ".join(str(error).split())[:300]
-    return f"{type(error).__name__}: {text}"
+    return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from pcgrl.core import Metric, Range, Size
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.problems.jumping import LEGS_PER_STOP
 from pcgrl.problems.noise import draw_noise
 from pcgrl.problems.platformer import Platformer, PlatformRules
 
@@ -21,8 +22,15 @@ class DDave(PlatformRules):
         Metric("spikes", counts=("spike",)),
         Metric("regions", Range(1, 1), weight=3),
         Metric("floating"),
-        Metric("solution_length", Range(20), weight=0.5, scales_with="length", spread=(14, 34)),
-        Metric("jumps", Range(3), scales_with="length", spread=(2, 6)),
+        Metric(
+            "solution_length",
+            Range(20),
+            weight=0.5,
+            scales_with="length",
+            spread=(14, 34),
+            legs=2 * LEGS_PER_STOP,
+        ),
+        Metric("jumps", Range(3), scales_with="length", spread=(2, 6), legs=2 * LEGS_PER_STOP),
         Metric("out_of_reach", Range(0, 0), in_goal=False),
         Metric("clutter"),
     )

@@ -92,7 +92,7 @@ class Dungeon(CappedProblem):
         Metric("regions", Range(1, 1), weight=3),
         Metric("solution_length", Range(20), weight=0.5, scales_with="length", spread=(14, 40)),
         Metric("kills"),
-        Metric("killed_percent", Range(51), weight=0.08),
+        Metric("killed_percent", Range(51), weight=0.08, is_percent=True),
         Metric("out_of_reach", Range(0, 0), in_goal=False),
     )
     moves = MOVES

@@ -10,6 +10,8 @@ EMPTY, SOLID, PLAYER, EXIT, DIAMOND, KEY, SPIKE = range(7)
 WAIT, LEFT, RIGHT, JUMP = range(4)
 # A search state is `cell * STATES_PER_CELL + has_key * WITH_KEY + air`, with air in 0..2.
 STATES_PER_CELL, WITH_KEY = 8, 4
+# A way with jumps can pass each cell with three values of air, which four walks would outlast.
+LEGS_PER_STOP = 4
 
 
 @lean_kernel

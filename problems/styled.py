@@ -30,6 +30,9 @@ class Styled(Extended):
             base,
             [Extra(metric, lambda grids, rows: patterns.distances(grids, rows, known, shares))],
         )
+        solid = np.array([tile.solid for tile in base.tiles])
+        rims = (np.append(grid[[0, -1]], grid[:, [0, -1]]) for grid in self.examples)
+        self._is_walled_in = all(solid[rim].all() for rim in rims)
         self.hidden_metrics = 1  # so that any model of the plain game can be used
 
     def record(self) -> dict[str, Any]:
@@ -40,6 +43,9 @@ class Styled(Extended):
             patchwork.draw_stretches(self.examples, self.floor, grids, streams, rows)
         else:
             patchwork.draw_patches(self.examples, grids, streams, rows)
+            if self._is_walled_in:
+                locks[rows] = True
+                locks[rows, 1:-1, 1:-1] = False
         for number, tile in enumerate(self.tiles):
             if any(self.tiles[part].unique for part in tile.stacks):
                 grids[rows] = np.where(grids[rows] == number, tile.stacks[0], grids[rows])

@@ -42,6 +42,7 @@ def rows_in(tmp_path, problem, text, name="a.txt"):
         "2-4#|3#2-#|#@$-.#|6#\n",
         "2 4#\n3#2 #\n#@$ .#\n2(3#)\n",
         "* ####\n###  #\n#@$ .#\n######\n",  # decoration outside
+        BOARD.replace(".#", ".#  ; push right"),
     ],
 )
 @pytest.mark.parametrize("name", ["a.xsb", "a.txt"])
@@ -68,6 +69,7 @@ def test_a_plain_rectangle_keeps_every_cell(tmp_path):
     [
         ("#####\n#@x.#\n#####\n", "unknown tile 'x' in column 3"),
         ("#####\n#@$.\n#####\n", "the outer wall is not closed: the player can leave at 4,1"),
+        ("#####\n#@$.# start here\n#####\n", "unknown tile 's'"),
         ("-@$.\n---\n", "ragged rows"),
         ("; big\n99999999#|#@#\n", "limit of 65,536"),
         ("; big\n999(999(999(#)))@\n", "limit of 65,536"),
@@ -125,6 +127,7 @@ def test_generated_xsb_has_a_wall_and_a_lurd_solution(cli):
         ("sokoban", BOARD, (1, 1), 0, " #####\n# #  #\n#@$ .#\n######\n"),
         ("sokoban", "4#|#@ #|4#\n; end\n", (2, 1), 3, "####\n#@$#\n####\n; end\n"),
         ("sokoban", "###\n#@#\n###\n", (2, 1), 0, "#####\n#####\n##@ #\n#####\n#####\n"),
+        ("sokoban", "####\n#@ # ; hi\n####\n", (2, 1), 3, "####\n#@$# ; hi\n####\n"),
         ("zelda", "wwww\nwA+g\n", (0, 0), 7, "2www\nwA+g\n"),
         ("smb", "-Q-<>\nxxb[]\nXXXXX\n", (0, 0), 3, "SQ-<>\nxxb[]\nXXXXX\n"),
     ],

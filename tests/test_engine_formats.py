@@ -221,6 +221,17 @@ def test_tiled_draws_our_maps_as_we_do(cli, suffix):
     assert cli("generate", "zelda", "-n", 2, "--out", f"two.{suffix}").code == 2
 
 
+def test_our_tiles_under_the_users_ids_and_a_map_without_its_tile_set(cli):
+    options = "--seed", 0, "--tile", "solid=1", "--tile", "empty=40"
+    assert cli("generate", "maze", *options, "--out", "a.tmx").code == 0
+    (level,) = pcgrl.generate("maze", seed=0)
+    assert pytiled_parser.parse_map(Path("a.tmx")).layers[0].data == (40 - 39 * level.grid).tolist()
+    assert "both have" in cli("generate", "maze", *options[:-1], "empty=1", "--out", "b.csv").err
+    Path("lone").mkdir()
+    assert read_levels("maze", shutil.copy("a.tmx", "lone")) == [level]
+    assert (rasterized("a.tmx")[::16, ::16, 0] < 200).tolist() == (level.grid == 1).tolist()
+
+
 def test_export_with_the_users_tile_set(cli):
     sheet(Path("art/tiles.png"))
     options = "--tileset", "art/tiles.png", "--tile-size", 8, "--tile", "empty=2"

@@ -226,6 +226,8 @@ def test_a_model_carries_its_game_and_its_tile_set(cli):
     (level,) = pcgrl.generate("run", seed=0)
     assert 30 <= crypt_metrics(level.rows)["route"] <= 45
     assert (draw_grid(level.problem, np.array([[5]])) == 120).all()
+    pcgrl.write_levels(level, "a.txt")
+    assert cli("check", "run", "a.txt").code == 0
     assert cli("evaluate", "run", "--episodes", 2).code == 0
 
 
@@ -270,6 +272,7 @@ problem = pcgrl.extend("zelda", "edge", {{pcgrl.Metric("top_walls", pcgrl.Range(
         ('{"walls"', '{"solution_length": 1, "walls"', "not the length of the solver's solution"),
         ("        return {", "        grid[0, 0] = 0\n        return {", "read-only"),
         ("Size(10, 8)", "(10, 8)", "default_size: it must be a pcgrl.Size"),
+        ('"won" if', '"win" if', "an outcome is"),
         ("def begin", "def start", "abstract method"),
         ("class MyGame(Game):", "class MyGame(Game)", "mine.py:9: SyntaxError"),
         ("class MyGame(Game):", "class MyGame:", "must define one subclass"),

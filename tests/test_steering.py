@@ -131,7 +131,11 @@ def test_repair_from_the_command_line_respects_kept_cells(cli):
         ("platformer", {"targets": {"players": 2}}, "a playable level has one player"),
         ("platformer", {"targets": {"spikes": 500}}, "there is room for only 144"),
         ("dungeon", {"targets": {"solution_length": 0}}, "no way to win"),
-        ("maze", {"keep": [".#~~~~", "#~~~~~", *["~~~~~."] * 4]}, "part the kept cells into 2"),
+        ("maze", {"keep": [".#~~~~", "#~~~~~", *["~~~~~."] * 4]}, "part the level into 2"),
+        ("zelda", {"keep": ["@#~~~~~", "##~~~~~", *["~" * 7] * 5]}, "part the level into 2"),
+        ("platformer", {"targets": {"solution_length": 5000}}, "it is at most"),
+        ("dungeon", {"targets": {"killed_percent": 120}}, "it is at most 100"),
+        ("platformer", {"targets": {"spikes": 80, "diamonds": 80}}, "come to 163"),
         ("zelda", {"keep": ["@bkD"]}, "every cell is kept, and"),
         ("maze", {"keep": KEEP[:1], "size": "5x5"}, "is 11x1, but the size is 5x5"),
     ],
@@ -139,6 +143,11 @@ def test_repair_from_the_command_line_respects_kept_cells(cli):
 def test_an_impossible_request_is_explained_at_once(problem, options, message):
     with pytest.raises(InputError, match=message):
         pcgrl.generate(problem, **options)
+
+
+def test_attempts_that_the_time_limit_cuts_still_name_what_stood_in_the_way():
+    with pytest.warns(UserWarning, match=r"before the first attempts .* missed jumps=60"):
+        pcgrl.generate("platformer", targets={"jumps": 60}, time=0.001)
 
 
 def divergence(some, others):
@@ -205,4 +214,4 @@ def test_a_style_works_with_any_model_and_is_kept_by_one_trained_in_it(maze_run,
     ):
         assert level.size == (11, 11)
         assert level.metrics["style_distance"] > 0
-        assert level.grid[[0, -1]].mean() > 0.7
+        assert level.grid[[0, -1]].all()

@@ -1,6 +1,7 @@
 """The window, driven by real pygame events on SDL's dummy driver."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -318,7 +319,7 @@ def test_locks_that_allow_no_good_level_are_explained(drive, monkeypatch):
     user.drag((0, 0), (2, 0), pygame.BUTTON_RIGHT)
     user.press("g")
     user.let_the_generator_work()
-    assert "the kept walls part the kept cells into 2" in user.message()
+    assert "the kept walls part the level into 2" in user.message()
     user = drive(editor("zelda", "@.kD.b.b"))
     user.drag((0, 0), (3, 0), pygame.BUTTON_RIGHT)
     user.press("g")
@@ -330,7 +331,7 @@ def test_targets_are_set_in_the_editor_and_steer_the_generator(drive):
     source = open_source("maze")
     user = drive(screen := EditorScreen(source, Workspace.new(first_draft(source, seed=0))))
     user.press("+", "+", "-")
-    assert "(50..) <" in str(user.app.scene().lines)
+    assert re.search(r">path_length \d+ \(50..\)", str(user.app.scene().lines))
     user.press("e")
     user.save_as("20..22")
     user.press("g")

@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Argument
 
 from pcgrl.cli.console import print_table
+from pcgrl.cli.options import problem_named
 from pcgrl.core.errors import printable
-from pcgrl.problems import PROBLEMS, get_problem
+from pcgrl.problems import PROBLEMS
 from pcgrl.representations import REPRESENTATIONS, get_representation
 
 
@@ -16,7 +17,7 @@ def list_all(
     ] = None,
 ) -> None:
     """Show the problems, their goals, and the representations."""
-    problems = [get_problem(game) for game in games or PROBLEMS]
+    problems = [problem_named(game) for game in games or PROBLEMS]
     print("Problems")
     for problem in problems:
         from_start = {metric.name for metric in problem.metrics if metric.from_start}

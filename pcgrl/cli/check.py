@@ -34,7 +34,9 @@ def check(
     if not files:
         _check_game(problem)
         return
-    game = dressed(problem, **options.skin_options(tiles, tileset, tile_size, layer))
+    game = dressed(
+        options.problem_named(problem), **options.skin_options(tiles, tileset, tile_size, layer)
+    )
     verdicts: Counter[str] = Counter()
     good = 0
     for result in check_each(game, *files):

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pcgrl.core import InputError
+from pcgrl.core import InputError, Problem
+from pcgrl.problems import ALIASES, PROBLEMS, get_problem, is_game_file
 
 ProblemName = Annotated[
-    str, Argument(metavar="PROBLEM", help="See `pcgrl list`; or a .toml or .py game.")
+    str, Argument(metavar="PROBLEM", help="See `pcgrl list`; or a .toml or .py game, or a run.")
 ]
 SourceName = Annotated[
     str,
@@ -58,6 +59,15 @@ Force = Annotated[bool, Option("--force", help="Replace existing output.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
+def problem_named(name: str) -> Problem:
+    """A PROBLEM, or the game of a run or model."""
+    if name.lower() in (*PROBLEMS, *ALIASES) or is_game_file(name) or not Path(name).exists():
+        return get_problem(name)
+    from pcgrl.sources import open_source
+
+    return open_source(name).problem
+
+
 def skin_options(
     tiles: list[str] | None, tileset: Path | None, tile_size: int | None, layer: str | None
 ) -> dict[str, Any]:
@@ -81,5 +91,7 @@ def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
         name, equals, value = pair.partition("=")
         if not equals or not name.strip():
             raise InputError(f"{flag} takes NAME=VALUE; got {pair!r}")
+        if flag != "--set" and name.strip() in found:
+            raise InputError(f"{flag} {name.strip()} is given twice")
         found[name.strip()] = value.strip()
     return found

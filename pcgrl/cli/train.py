@@ -11,7 +11,6 @@ from pcgrl.cli import options
 from pcgrl.cli.console import ProgressBar, announce_compiling, say
 from pcgrl.cli.options import Force, LevelSize, ProblemName, pairs
 from pcgrl.core.duration import clock_time
-from pcgrl.problems import get_problem
 
 
 def train(
@@ -55,7 +54,7 @@ def train(
 ) -> None:
     """Train a generator. Ctrl-C saves it and stops."""
     announce_compiling()
-    game = get_problem(problem)  # a misspelt name should not wait for torch
+    game = options.problem_named(problem)  # a misspelt name should not wait for torch
     with ProgressBar() as bar:
         run = pcgrl.train(
             game, representation, time=time, steps=steps, out=out, budget=budget, size=size,

@@ -99,7 +99,10 @@ def view(
 
     announce_compiling()
     results = check(
-        dressed(problem, **options.skin_options(tiles, tileset, tile_size, layer)), *files
+        dressed(
+            options.problem_named(problem), **options.skin_options(tiles, tileset, tile_size, layer)
+        ),
+        *files,
     )
     errors = [f"{result.place}: {result.error}" for result in results if not result.level]
     for error in errors:

@@ -71,4 +71,5 @@ class Metric:
     spread: tuple[int, int] | None = None  # the least and most that training asks for at random
     # What it measures, where that shows a request to be impossible:
     counts: tuple[str, ...] = ()  # the tiles of these names
-    legs: int = 0  # so many shortest walks, one after the other
+    legs: int = 0  # so many shortest walks, one after the other; or no more than they could be
+    is_percent: bool = False

@@ -1,7 +1,7 @@
 """How a game's tiles appear in the user's own files and pictures."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -63,6 +63,14 @@ class Skin:
             if low <= number <= high
         ]
         return min(listing)[1] if listing else None
+
+    def clashes(self) -> Iterator[tuple[str, str]]:
+        """Each tile whose written id would be read back as another, with the message for it."""
+        for name in self.ids:
+            if (first := self.first_id(name)) is not None and (
+                other := self.tile_of(first)
+            ) != name:
+                yield name, f"{name} and {other} cannot both have the id {first}"
 
     def tile_called(self, word: str) -> str | None:
         return next((name for name, ids in self.ids.items() if word.lower() in ids.words), None)

@@ -27,7 +27,10 @@ def _obstacles(task: Task) -> Iterator[str]:
             yield f"{kept_of[tile.name]} cells are kept as {tile.name}, and a level has only one"
     walls = locks & np.array([tile.solid for tile in problem.tiles])[grid]
     landmarks = {tile.name for tile in problem.tiles if tile.unique}
-    for metric in (each for each in task.metrics() if each.in_goal):
+    lacks_landmark = not all(kept_of[name] for name in landmarks)
+    goal = [each for each in task.metrics() if each.in_goal]
+    least_of = {each.counts: each.target.low for each in goal if len(each.counts) == 1}
+    for metric in goal:
         wanted, asked = metric.target, f"{metric.name} must be {metric.target}"
         least = sum(kept_of[name] for name in metric.counts)
         if metric.name == problem.win_metric and wanted.high < 1:
@@ -44,8 +47,10 @@ def _obstacles(task: Task) -> Iterator[str]:
         elif metric.name == "regions" and "python" not in problem.record():
             if wanted.high < 1 or wanted.low > (size.cells + 1) // 2:
                 yield f"{asked}, which no playable level of {size} has"
-            elif (parts := _parts_with_kept_cells(walls, locks & ~walls)) > wanted.high:
-                yield f"{asked}, but the kept walls part the kept cells into {parts}"
+            elif (parts := _least_parts(walls, locks, lacks_landmark)) > wanted.high:
+                yield f"{asked}, but the kept walls part the level into {parts}"
+    if (needed := sum(max(0, low) for low in least_of.values())) > size.cells:
+        yield f"the counts of tiles come to {needed:.0f}, and {size} has {size.cells} cells"
     if task.sketch and not free:
         level = Level(problem, grid, task.targets)
         if not level.goal_met:
@@ -57,18 +62,20 @@ def _obstacles(task: Task) -> Iterator[str]:
 
 def _most(task: Task, metric: Metric, open_cells: int) -> float:
     if not metric.legs:
-        return math.inf
+        return 100 if metric.is_percent else math.inf
     # A shortest walk never uses all four cells of a 2x2 block.
     width, height = task.size
     return metric.legs * max(0, min(open_cells, width * height - (width // 2) * (height // 2)) - 1)
 
 
-def _parts_with_kept_cells(walls: Flags, kept: Flags) -> int:
+def _least_parts(walls: Flags, locks: Flags, lacks_landmark: bool) -> int:
+    """Each part with a kept open cell; and one more, if a landmark finds no room in them."""
     board, parts = new_board(*walls.shape), 0
     load(board, walls.astype(np.uint8), 1 << 1)
-    for y, x in np.argwhere(kept).tolist():
+    for y, x in np.argwhere(locks & ~walls).tolist():
         cell = (y + 1) * board.stride + x + 1
         if board.visits[cell] == 0:
             flood(board, cell)
             parts += 1
-    return parts
+    reached = board.visits.reshape(-1, board.stride)[1:-1, 1:-1] > 0
+    return parts + (lacks_landmark and not (reached & ~locks).any())

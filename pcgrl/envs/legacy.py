@@ -83,6 +83,8 @@ def make_task(problem: str | Problem, representation: str, options: Mapping[str,
     game, given = get_problem(problem), dict(options)
     old_names = _old_names(game)
     for name in given:
+        if name in ("random_tile", "warp") and name not in option_names(representation):
+            raise InputError(f"unknown option {name!r}: {representation} has no use for it")
         if name not in (known := [*option_names(representation), *old_names]):
             raise unknown_name("option", name, known, list_all=False)
         if _SAME.get(name) in given:

@@ -42,6 +42,8 @@ def dressed(
         raise InputError("--tile-size is for a --tileset that is a .png file")
     elif tileset is not None:
         skin = _with_tileset(game.changed(skin=skin), Path(tileset))
+    for _, clash in skin.clashes():
+        raise InputError(clash)
     for name in names if tileset and skin.sheet else ():
         if skin.sheet and (each := skin.first_id(name)):
             cut_tile(skin.sheet, each)

@@ -15,7 +15,7 @@ from pcgrl.core.skin import Sheet
 from pcgrl.levels.formats import Writer
 from pcgrl.levels.tiled_files import damage_as_error, open_tiled
 from pcgrl.levels.tiled_json import drop_json_only, to_json, to_xml
-from pcgrl.levels.tiled_map import FORMAT_VERSION, VERSION_PROPERTY, TiledMap
+from pcgrl.levels.tiled_map import FORMAT_VERSION, IDS_PROPERTY, VERSION_PROPERTY, TiledMap
 from pcgrl.levels.tiled_parts import NO_ID, add_object, checked_ids, relative, set_cells
 from pcgrl.levels.tiled_template import ids_in, into_template
 from pcgrl.sheets import picture_of, sheet_shape
@@ -24,6 +24,7 @@ from pcgrl.viewer.frames import draw_grid, png_bytes
 from pcgrl.viewer.sprites import SPRITE_PIXELS
 
 _TILED = {"version": "1.10", "tiledversion": "1.10.2"}
+_MOST_OWN_ID, _SHEET_COLUMNS = 4096, 32
 
 
 class TmxWriter(Writer):
@@ -32,12 +33,17 @@ class TmxWriter(Writer):
     @classmethod
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:
         if count > 1:
-            raise InputError("a Tiled map holds one level: give a folder, and --format tmx or tmj")
+            raise InputError(
+                "a Tiled map holds one level: save several in another format, "
+                "or generate them into a folder with --format tmx"
+            )
         skin = problem.skin
         if skin.template:
             ids_in(TiledMap(problem, skin.template))
         elif skin.sheet or skin.tileset:
             checked_ids(problem, {})
+        else:
+            _own_ids(problem)
 
     def add(self, level: Level) -> None:
         folder = self.path.parent
@@ -71,12 +77,12 @@ def _new_map(level: Level, folder: Path, embeds: bool) -> Element:
     problem, (width, height) = level.problem, level.size
     skin = problem.skin
     is_users = skin.sheet or skin.tileset
-    ids = checked_ids(problem, {}) if is_users else np.arange(len(problem.tiles)) + 1
+    ids = checked_ids(problem, {}) if is_users else _own_ids(problem)
     if skin.tileset:
         content = open_tiled(skin.tileset, "tileset")
         tileset = Element("tileset", source=relative(skin.tileset, folder))
     else:
-        tileset = content = _tileset(problem, skin.sheet or _own_sheet(problem), ids, folder)
+        tileset = content = _tileset(problem, skin.sheet or _own_sheet(problem, ids), ids, folder)
         if not embeds:
             name = _place_beside(folder, f"{problem.name}-tiles.tsx", _xml_bytes(content))
             tileset = Element("tileset", source=name)
@@ -90,6 +96,8 @@ def _new_map(level: Level, folder: Path, embeds: bool) -> Element:
             "infinite": False, "nextlayerid": 2, "nextobjectid": 1,
         },
     )  # fmt: skip
+    listed = ",".join(f"{tile.name}={each}" for tile, each in zip(problem.tiles, ids, strict=True))
+    SubElement(SubElement(root, "properties"), "property", name=IDS_PROPERTY, value=listed)
     root.append(tileset)
     name = skin.layer or "level"
     root.append(to_xml("layer", {"id": 1, "name": name, "width": width, "height": height}))
@@ -100,11 +108,25 @@ def _new_map(level: Level, folder: Path, embeds: bool) -> Element:
     return root
 
 
-def _own_sheet(problem: Problem) -> Sheet:
-    tiles = [
-        draw_grid(problem, np.full((1, 1), tile, np.uint8)) for tile in range(len(problem.tiles))
-    ]
-    return Sheet(png_bytes(Image.fromarray(np.hstack(tiles))), SPRITE_PIXELS, SPRITE_PIXELS)
+def _own_ids(problem: Problem) -> Ints:
+    """The user's where they gave any, and for the other tiles the lowest that are left."""
+    skin = problem.skin
+    unused = (each for each in range(1, _MOST_OWN_ID + 2) if skin.tile_of(each) is None)
+    given = [skin.first_id(tile.name) for tile in problem.tiles]
+    ids = np.array([next(unused, _MOST_OWN_ID + 1) if each is None else each for each in given])
+    if ids.max() > _MOST_OWN_ID:
+        raise InputError(f"with no --tileset of your own, ids go up to {_MOST_OWN_ID:,}")
+    return ids.clip(0)
+
+
+def _own_sheet(problem: Problem, ids: Ints) -> Sheet:
+    side, columns = SPRITE_PIXELS, min(_SHEET_COLUMNS, int(ids.max()))
+    picture = Image.new("RGBA", (side * columns, side * -(-int(ids.max()) // columns)))
+    for tile in np.flatnonzero(ids):
+        row, column = divmod(int(ids[tile]) - 1, columns)
+        art = Image.fromarray(draw_grid(problem, np.full((1, 1), tile, np.uint8)))
+        picture.paste(art, (side * column, side * row))
+    return Sheet(png_bytes(picture), side, side)
 
 
 def _tileset(problem: Problem, sheet: Sheet, ids: Ints, folder: Path) -> Element:
@@ -137,14 +159,15 @@ def _describe(root: Element, level: Level) -> None:
     """As properties of the map."""
     facts = {VERSION_PROPERTY: FORMAT_VERSION, "pcgrl_problem": level.problem.name}
     facts |= {"pcgrl_solution": level.solution or ""}
-    facts |= {f"pcgrl_{name}": value for name, value in level.metrics.items()}
+    facts |= {f"pcgrl_metric_{name}": value for name, value in level.metrics.items()}
     if solution := level.verdict.solution:
         facts["pcgrl_entrance"] = "{},{}".format(*solution.cells[0])
         facts["pcgrl_exit"] = "{},{}".format(*solution.cells[-1])
     properties = root.find("properties")
     if properties is None:
         root.insert(0, properties := Element("properties"))
-    properties[:] = [each for each in properties if not each.get("name", "").startswith("pcgrl_")]
+    outdated = ("pcgrl_metric_", "pcgrl_entrance", "pcgrl_exit", *facts)
+    properties[:] = [each for each in properties if not each.get("name", "").startswith(outdated)]
     for name, value in facts.items():
         kind = "int" if isinstance(value, int) else "string"
         SubElement(properties, "property", name=name, type=kind, value=str(value))

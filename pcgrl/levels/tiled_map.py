@@ -17,6 +17,7 @@ from pcgrl.storage import check_format_version
 
 FORMAT_VERSION = 1
 VERSION_PROPERTY = "pcgrl_format_version"
+IDS_PROPERTY = "pcgrl_ids"  # such as empty=1,solid=2: so a map can be read without its tile set
 
 
 class Marker(NamedTuple):
@@ -32,6 +33,7 @@ class TiledMap:
     def __init__(self, problem: Problem, path: Path) -> None:
         self.problem, self.root = problem, open_tiled(path, "map")
         root, self._numbers = self.root, {t.name.lower(): i for i, t in enumerate(problem.tiles)}
+        names = [tile.name for tile in problem.tiles]
         if (shape := root.get("orientation", "orthogonal")) != "orthogonal":
             raise InputError(f"it is {shape}, and only orthogonal maps can be read")
         for entry in root.findall(f"properties/property[@name='{VERSION_PROPERTY}']"):
@@ -41,6 +43,9 @@ class TiledMap:
             if min(self.tile_size) < 1:
                 raise InputError("its tiles must be at least one pixel wide and high")
             self.classes: dict[int, str] = {}  # id -> tile, as the tile sets name them
+            for entry in root.findall(f"properties/property[@name='{IDS_PROPERTY}']"):
+                pairs = (each.split("=") for each in entry.attrib["value"].split(","))
+                self.classes |= {int(n): tile for tile, n in pairs if tile in names and int(n) > 0}
             for tileset in root.findall("tileset"):
                 first = int(tileset.attrib["firstgid"])
                 self.classes |= tile_classes(problem, _content(tileset, path), first)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +15,7 @@ from pcgrl.storage import check_format_version
 
 FORMAT_VERSION = 1
 _RUN_LENGTHS = re.compile(r"(?=.*[\d|])(?=.*#)[-_ #@$.*+\d|()]*[-_#@$.*+|)]")
+_BEGINS_AS_A_ROW = re.compile(r"[ _-]*(#+[-_ @$.*+]+#|#{4,}(?!.*#))")
 _OUR_TITLE = re.compile(r"\(pcgrl (\d{1,9})(, wall added)?\)", re.IGNORECASE)
 _SOLUTION = re.compile(r"\s*solution:\s*[lurd]+", re.IGNORECASE)
 _COMMENT_END = re.compile(r"\s*comment[-_ ]?end\b", re.IGNORECASE)
@@ -76,8 +77,11 @@ def _without_comments(lines: Lines) -> Iterator[Numbered]:
 
 def _is_row(line: str) -> bool:
     """A line that is mostly tiles is a row, so that a stray character in it is an error."""
+    line = line.partition(";")[0].rstrip()
     marks = "".join(line.split())
-    if not marks or marks[0] in ";'\"" or ":" in marks:
+    if _BEGINS_AS_A_ROW.match(line):
+        return True
+    if not marks or marks[0] in "'\"" or ":" in marks:
         return False
     tiles = sum(marks.count(char) for char in (*NUMBERS, FREE.char))
     if _RUN_LENGTHS.fullmatch(line) or tiles == len(marks):
@@ -100,7 +104,8 @@ def _entries(
     problem: Problem, rows: Sequence[Numbered], title: re.Match[str] | None, has_solution: bool
 ) -> Iterator[Entry]:
     for board in _boards(rows):
-        first, texts = board[0][0], [text for _, text in board]
+        first, texts = board[0][0], [text.partition(";")[0].rstrip() for _, text in board]
+        remarks = [whole[len(text) :] for (_, whole), text in zip(board, texts, strict=True)]
         try:
             if title:
                 check_format_version(title[1], FORMAT_VERSION, "the level")
@@ -113,7 +118,9 @@ def _entries(
             yield Entry(first + min(row, len(board) - 1), error=str(error))
             continue
         solved = has_solution and board[-1] == rows[-1]
-        yield Entry(first, level, "", len(board) + solved, partial(_rewrite, drawing, solved))
+        yield Entry(
+            first, level, "", len(board) + solved, partial(_rewrite, drawing, remarks, solved)
+        )
 
 
 def _boards(rows: Sequence[Numbered]) -> Iterator[Sequence[Numbered]]:
@@ -132,8 +139,11 @@ def _boards(rows: Sequence[Numbered]) -> Iterator[Sequence[Numbered]]:
             yield board
 
 
-def _rewrite(drawing: Drawing, with_solution: bool, level: Level) -> list[str]:
-    return drawing.rewrite(level.grid) + (_solution_lines(level) if with_solution else [])
+def _rewrite(
+    drawing: Drawing, remarks: Sequence[str], with_solution: bool, level: Level
+) -> list[str]:
+    rows = map("".join, zip_longest(drawing.rewrite(level.grid), remarks, fillvalue=""))
+    return list(rows) + (_solution_lines(level) if with_solution else [])
 
 
 def _solution_lines(level: Level) -> list[str]:

@@ -30,6 +30,10 @@ class _Adapter(gymnasium.Wrapper[Any, Any, Any, Any]):
         self.env.get_wrapper_attr("adjust_param")(**options)
         self._fit_spaces()
 
+    @property
+    def pcgrl_env(self) -> gymnasium.Env[Any, Any]:
+        return self.unwrapped
+
     def get_num_tiles(self) -> int:
         return int(self.env.get_wrapper_attr("get_num_tiles")())
 

@@ -25,6 +25,7 @@ from pcgrl.problems.custom.travel import (
     travel,
 )
 from pcgrl.problems.exploring import NO_WIN, moves_to, new_search
+from pcgrl.problems.jumping import LEGS_PER_STOP
 from pcgrl.problems.maze import Maze
 from pcgrl.problems.platformer import PlatformRules
 from pcgrl.problems.walking import MOVES
@@ -177,7 +178,8 @@ class DescribedGame(Problem):
         if scale and not is_landmark and entry.in_goal and target.low > 1:
             most = 1.3 * target.high if math.isfinite(target.high) else 1.7 * target.low
             spread = math.ceil(0.6 * target.low), math.ceil(most)
-        walks = entry.kind in ("route", "nearest", "longest_path")
+        stops = entry.through or (self._stops if entry.kind == "jumps" else ())
+        legs = (max(1, len(stops) - 1) + len(self._keys)) * (LEGS_PER_STOP if self.side_view else 1)
         return Metric(
             name,
             target,
@@ -186,7 +188,8 @@ class DescribedGame(Problem):
             None if is_landmark or entry.target is None else scale,
             spread=spread,
             counts=tuple(entry.tiles) if entry.kind == "count" else (),
-            legs=max(1, len(entry.through) - 1) * (walks and not (self.side_view or self._keys)),
+            legs=legs * (scale == "length"),
+            is_percent=entry.kind in ("on_ground", "symmetry"),
         )
 
     def _row(self, entry: MetricEntry) -> list[int]:

@@ -103,6 +103,8 @@ def _built(game: GameFile, sheet: Sheet | None) -> Problem:
     problem = DescribedGame(game, sheet)
     for place, message in declaration_faults(problem):
         raise _Fault(place, message)
+    for name, clash in problem.skin.clashes():
+        raise _Fault(("tiles", name, "id"), clash)
     for name in game.tiles:
         try:
             if sheet and (tile_id := problem.skin.first_id(name)):

@@ -4,7 +4,7 @@ import operator
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 import numba
 import numpy as np
@@ -12,6 +12,7 @@ from numba.extending import is_jitted
 
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.core.play import Outcome
 from pcgrl.problems import get_problem
 from pcgrl.problems.custom.terrain import draw_terrain, place_counted
 from pcgrl.problems.extended import Extended, Extra
@@ -62,10 +63,14 @@ class Game(Problem):
             first = self.begin(grid)
         except InputError as error:
             return None, Verdict("unplayable", str(error))
+        if not isinstance(first, PlayState) or not isinstance(first.memory, tuple):
+            raise InputError("begin must return a PlayState, whose memory is a tuple")
         came_from: dict[PlayState, tuple[PlayState, str]] = {first: (first, "")}
         waiting = deque([first])
         while waiting:
             state = waiting.popleft()
+            if state.outcome not in get_args(Outcome):
+                raise InputError(f'an outcome is "playing", "won" or "lost"; got {state.outcome!r}')
             if state.outcome == "won":
                 moves = []
                 while state != first:

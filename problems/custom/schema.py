@@ -122,6 +122,8 @@ def faults(game: GameFile) -> Iterator[tuple[Place, str]]:
 
     for name, tile in game.tiles.items():
         yield from unknown(("tiles", name, "opened_by"), [tile.opened_by] if tile.opened_by else [])
+        if tile.opened_by == name:
+            yield ("tiles", name, "opened_by"), "a tile cannot open itself"
         if tile.deadly and (tile.blocks or tile.opened_by):
             yield ("tiles", name), "a tile that blocks cannot be deadly as well"
     if not any(is_floor(tile) for tile in game.tiles.values()):

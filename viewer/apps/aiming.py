@@ -25,7 +25,7 @@ class TargetControls:
     def marked(self, draft: Draft, lines: list[Line]) -> list[Line]:
         begins = f"{self._chosen(draft)} "
         return [
-            Line(f"{text} <", tone) if text[2:].startswith(begins) else Line(text, tone)
+            Line(f"{text[0]}>{text[2:]}", tone) if text[2:].startswith(begins) else Line(text, tone)
             for text, tone in lines
         ]
 

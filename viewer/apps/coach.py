@@ -1,6 +1,7 @@
 """The editor's generator, and its keys for training it, saving that, and going back."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -29,7 +30,7 @@ class Coach:
 
     def actions(self, app: App, draft: Draft) -> list[Action]:
         if self._running:
-            return [Action("t", self._running.stop, "stop training")]
+            return [Action("t k", partial(self._stop, app, self._running), "stop training")]
         return [
             Action("t", lambda: self._start(draft), "train"),
             Action("k", lambda: self.ask_to_save(app), "save checkpoint" * bool(self._finished)),
@@ -78,6 +79,10 @@ class Coach:
 
     def _start(self, draft: Draft) -> None:
         self._running, self._share = Tuning(self.source, draft.level, draft.locks), 0.0
+
+    def _stop(self, app: App, tuning: Tuning) -> None:
+        tuning.stop()
+        app.say("Stopping. What it has learnt will be there in a moment.")
 
     def _ask_to_restore(self, app: App) -> None:
         def restore(text: str) -> None:
