@@ -14,6 +14,9 @@ _CURSOR: dict[str, Any] = _ANNEALED | {
     "precision": "float32",
     "reward_scale": 0.3,
     "edit_cost": 0.1,
+    # An episode that cannot succeed is long, and would take most of the steps.
+    "vary_targets": 0.1,
+    "vary_locks": 0.05,
     "network.middleware": "dense",
     "network.width": 128,
     "optimizer.learning_rate": 2e-3,
@@ -36,16 +39,18 @@ _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
 _BY_PROBLEM: dict[str, dict[str, Any]] = {
     # `evaluate` uses the published starts and `generate` the pinned ones, so they learn both.
     **{name: {"starts": "mixed"} for name in ("ddave", "zelda", "sokoban", "dungeon")},
-    "maze": {"vary_targets": 0.5},
     "sidescroller": {"ppo.gamma": 0.8, "ppo.gae_lambda": 0.3},
 }
 
-_NARROW_MAZES = {"edit_cost": 0.2, "network.view": 7}
+# With a lower gamma, a policy gains by making and undoing the same edit.
+_CURSOR_MAZES = {"ppo.gamma": 0.97, "ppo.gae_lambda": 0.3, "ppo.ent_decay": 0.3}
+_NARROW_MAZES = _CURSOR_MAZES | {"edit_cost": 0.3, "network.view": 7}
 _WIDER = {"network.width": 32, "ppo.gamma": 0.98}
 _SOKOBAN_CURSOR = {"edit_cost": 0, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "network.view": 7}
 
 _BY_PAIRING: dict[str, dict[str, Any]] = {
     **{f"{name}-narrow": _NARROW_MAZES for name in ("maze", "binary")},
+    **{f"{name}-turtle": _CURSOR_MAZES for name in ("maze", "binary")},
     **{f"sokoban-{name}": _SOKOBAN_CURSOR for name in _BY_REPRESENTATION},
     **{f"{name}-wide": _WIDER for name in ("ddave", "sokoban", "dungeon")},
     # A path that nearly fills the level is hard to learn.
