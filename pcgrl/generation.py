@@ -185,7 +185,7 @@ class LevelStream:
                     details = {**first.details, "method": "search"}
                     shorter.append(replace(first, grid=grid, details=details))
                 yield None
-            found += shorter[: self.wanted]
+            found += shorter[: engine.count]
         found[:] = [
             replace(each, details={**each.details, "edits": int((each.grid != start).sum())})
             for each in found
