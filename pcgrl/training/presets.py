@@ -44,13 +44,22 @@ _BY_PROBLEM: dict[str, dict[str, Any]] = {
 
 # With a lower gamma, a policy gains by making and undoing the same edit.
 _CURSOR_MAZES = {"ppo.gamma": 0.97, "ppo.gae_lambda": 0.3, "ppo.ent_decay": 0.3}
-_NARROW_MAZES = _CURSOR_MAZES | {"edit_cost": 0.3, "network.view": 7}
+# Slower at first, but on binary it ends higher.
+_FAR_SIGHTED: dict[str, Any] = {
+    "ppo.normalize_advantage": True,
+    "ppo.ent_decay": 1,
+    "ppo.gamma": 0.99,
+    "ppo.gae_lambda": 0.8,
+    "ppo.batch_size": 1024,
+}
 _WIDER = {"network.width": 32, "ppo.gamma": 0.98}
 _SOKOBAN_CURSOR = {"edit_cost": 0, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "network.view": 7}
 
 _BY_PAIRING: dict[str, dict[str, Any]] = {
-    **{f"{name}-narrow": _NARROW_MAZES for name in ("maze", "binary")},
-    **{f"{name}-turtle": _CURSOR_MAZES for name in ("maze", "binary")},
+    "maze-narrow": _CURSOR_MAZES | {"edit_cost": 0.3, "network.view": 7},
+    "maze-turtle": _CURSOR_MAZES,
+    "binary-narrow": _FAR_SIGHTED | {"ppo.ent_coef": 0.15, "edit_cost": 0.2, "network.view": 7},
+    "binary-turtle": _FAR_SIGHTED | {"ppo.ent_coef": 0.06},
     **{f"sokoban-{name}": _SOKOBAN_CURSOR for name in _BY_REPRESENTATION},
     **{f"{name}-wide": _WIDER for name in ("ddave", "sokoban", "dungeon")},
     # A path that nearly fills the level is hard to learn.
