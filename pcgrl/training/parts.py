@@ -108,7 +108,9 @@ class ResidualConvolutions(nn.Module):
         context = self.context(summary)
         if self._sums and vector is not None:
             context = context + vector
-        cells = cells + context[:, None, None]
+        # Row by row: broadcast over so few channels, the sum would not be vectorised.
+        row = context[:, None].expand(-1, cells.shape[2], -1).flatten(1)
+        cells = (cells.flatten(2) + row[:, None]).view_as(cells)
         for layer in self.layers:
             cells = cells + layer(cells)
         return Signal(cells, torch.cat([_pooled(cells), *others], dim=1)), memory
