@@ -22,6 +22,7 @@ from pcgrl.storage import PathLike
 
 FORMAT_VERSION = 1
 _TURNS = 20
+_WARM_UP = 20  # steps, so that compiling is not timed
 _PEER_PROBLEMS = {name: name for name in ("binary", "ddave", "zelda", "sokoban")} | {
     ours: theirs for theirs, ours in ALIASES.items()
 }
@@ -88,10 +89,12 @@ def stats_cost(
         step, hooks = _batch_stepper(env), engine_of(env).hooks
         reporting, pairs = hooks.after_episode, []
         for _ in range(_TURNS):
-            hooks.after_episode = []
-            without = _rate(step, turn)
-            hooks.after_episode = reporting
-            pairs.append((_rate(step, turn), without))
+            rates = []
+            # Off, on, on, off: levels get cheaper or dearer as their episodes go on.
+            for is_on in (False, True, True, False):
+                hooks.after_episode = reporting if is_on else []
+                rates.append(_rate(step, turn / 2, warm_up=0 if pairs else _WARM_UP))
+            pairs.append(((rates[1] + rates[2]) / 2, (rates[0] + rates[3]) / 2))
         with_stats, without = map(median, zip(*pairs, strict=True))
         change = median(first / second for first, second in pairs) - 1
         results.append({"env": env_id, "with": with_stats, "without": without, "change": change})
@@ -140,8 +143,8 @@ def _single_rate(env_id: str, seconds: float) -> float:
     return _rate(step, seconds)
 
 
-def _rate(step: Callable[[], int], seconds: float) -> float:
-    for _ in range(20):  # compile
+def _rate(step: Callable[[], int], seconds: float, warm_up: int = _WARM_UP) -> float:
+    for _ in range(warm_up):
         step()
     steps, started = 0, time.process_time()
     while not steps or time.process_time() - started < seconds:
