@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -59,12 +60,19 @@ def maze_run(tmp_path_factory):
     return pcgrl.train("maze", steps=50_000, out=out, settings=quick | {"eval_episodes": 64}).path
 
 
+def _default_signals():
+    """Under nohup, or in the background, a child would inherit these as ignored."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def start_python(*arguments, env=None, **options):
     """A separate interpreter that imports this checkout."""
     return subprocess.Popen(
         [sys.executable, *map(str, arguments)],
         **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options,
         env=os.environ | {"PYTHONPATH": str(ROOT)} | (env or {}),
+        preexec_fn=_default_signals if os.name == "posix" else None,
     )
 
 

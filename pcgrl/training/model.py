@@ -109,7 +109,7 @@ def load_model(source: PathLike) -> Model:
     """The model in a model folder, or a run's best."""
     folder = model_folder(Path(source))
     if folder is None and not Path(source).is_dir():
-        raise InputError(f"{source} is not a run or a model folder: make one with `pcgrl train`")
+        raise InputError(f"{source} holds no model: give a run folder from `pcgrl train`")
     if folder is None:
         raise InputError(f"{source} holds no model: there is no {MODEL} in it or in its best/")
     stored = _read_stored(folder)
