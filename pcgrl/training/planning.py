@@ -71,7 +71,8 @@ def plan_run(
     task = config.task().cut_at(config.steps_per_cell)
     if config.keep:
         task = task.with_sketch(kept_cells(task.problem, config.keep))
-    check_feasible(task)
+    if not config.hooks:  # with rewards of their own, users may put the goal out of reach
+        check_feasible(task)
     check_memory(task, config)
     if initial:
         _check_weights_fit(initial, task, config)
