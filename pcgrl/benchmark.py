@@ -87,7 +87,8 @@ def stats_cost(
     for env_id in _chosen(env_ids):
         env = gymnasium.make_vec(**_spec(env_id), num_envs=envs)
         step, hooks = _batch_stepper(env), engine_of(env).hooks
-        reporting, pairs = hooks.after_episode, []
+        reporting = hooks.after_episode
+        pairs: list[tuple[float, float]] = []
         for _ in range(_TURNS):
             rates = []
             # Off, on, on, off: levels get cheaper or dearer as their episodes go on.
