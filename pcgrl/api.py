@@ -42,10 +42,15 @@ class Generated(list[Level]):
 
 
 def prepared_source(
-    source: SourceLike, *, game: ProblemLike | None = None, like: Examples = (), **skin: Any
+    source: SourceLike,
+    *,
+    game: ProblemLike | None = None,
+    like: Examples = (),
+    shipped: bool = True,
+    **skin: Any,
 ) -> Source:
     """`skin` is the options of `dressed`."""
-    found = open_source(source, game)
+    found = open_source(source, game, shipped=shipped)
     found = found.playing(styled(dressed(found.problem, **skin), like))
     problem = found.problem
     shapes = {grid.shape[::-1] for grid in problem.examples} if isinstance(problem, Styled) else ()
@@ -82,12 +87,14 @@ def stream_levels(
     found = prepared_source(
         source, game=game, like=like, tiles=tiles, tileset=tileset, tile_size=tile_size,
         layer=layer, template=template, fills_template=template is keep and start is None,
+        shipped=method != "search",
     )  # fmt: skip
     return LevelStream(
         found.task("generate", size, budget, targets, sketch_of(found.problem, keep, start)),
         found.policy,
         n,
         source=found.name,
+        is_shipped=found.is_shipped,
         method=method,
         seed=secrets.randbits(31) if seed is None else seed,
         seconds=time,
@@ -156,4 +163,4 @@ def evaluate(
         report = evaluate_policy(
             task, found.policy, episodes=episodes, seed=seed, on_level=on_level
         )
-    return {"source": found.name, **report}
+    return {"source": found.name, "shipped": found.is_shipped, **report}

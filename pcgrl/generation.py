@@ -1,8 +1,9 @@
 """Exactly N good levels, no two alike, or the reason why not."""
 
+import math
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,9 +12,11 @@ import numpy as np
 from pcgrl.core import InputError, Level
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import checked_seed, one_of, whole_number
+from pcgrl.effort import Effort
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.feasibility import check_feasible
 from pcgrl.policies import Policy
+from pcgrl.problems.styled import Styled
 from pcgrl.repair import shortest_repairs
 from pcgrl.rollout import rollout
 from pcgrl.search import climb, tidy
@@ -24,6 +27,7 @@ METHODS = ("auto", "policy", "search")
 _FULL_BLOCK_CELLS = 200
 _LEAST_REPAIRS_TO_COMPARE = 8
 _DEEPEST_BEAM = 16
+_SLOWER = 1.4  # auto puts up with this, so that a rough estimate keeps it within twice
 _STEPS_PER_CELL = 20  # a fresh attempt is a better bet than a policy that dawdles
 
 
@@ -44,11 +48,15 @@ class LevelStream:
         method: str = "auto",
         seed: int = 0,
         seconds: str | float = 300,
+        is_shipped: bool = False,
     ) -> None:
         """A task that starts from the user's level gives its repairs, the fewest edits first."""
         check_feasible(task)
         self._repairs = task.sketch is not None and not task.sketch.redraw
         self.task, self.source = task.cut_at(_STEPS_PER_CELL), source
+        self.is_shipped = is_shipped
+        self.search_from: int | None = None  # the attempt at which auto gave the policy up
+        self._policy_cost = 0.0  # of a level in the last block
         self.wanted = whole_number("the number of levels", wanted, 1)
         self.seed, self.seconds = checked_seed(seed), parse_duration(seconds)
         self.method = one_of("method", method, METHODS)
@@ -124,15 +132,41 @@ class LevelStream:
 
     def edit(self, engine: Engine) -> Iterator[str]:
         """Take the engine's attempts to their ends. After each step, yields who made it."""
+        effort, most = Effort(self.task), math.inf
         if self._policy is not None:
-            yield from ("policy" for _ in rollout(engine, self._policy))
+            for rows in rollout(engine, self._policy):
+                effort.add_policy_step(self._policy, len(rows))
+                yield "policy"
+            if not self._repairs:  # then a fresh attempt is as good as a finished one
+                most = _SLOWER * effort.per_level(_good(engine))
         if self.method != "policy":
-            # A start that is the user's, or in their style, should change as little as it can.
-            untidy = ~engine.goal_met | self._repairs | bool(self.task.problem.hidden_metrics)
-            if self.task.sketch:  # a pin may be what stands in the way
-                engine.locks[:] = self.task.sketch.locks
-            yield from ("search" for _ in climb(engine, within_budget=False))
-            yield from ("tidying" for _ in tidy(engine, np.flatnonzero(untidy & engine.goal_met)))
+            yield from self._search(engine, effort, lambda: effort.per_level(_good(engine)) > most)
+        self._policy_cost = effort.per_level(_good(engine))
+
+    def _search(
+        self, engine: Engine, effort: Effort, gives_up: Callable[[], bool]
+    ) -> Iterator[str]:
+        # A start that is the user's, or in their style, should change as little as it can.
+        untidy = ~engine.goal_met | self._repairs | isinstance(self.task.problem, Styled)
+        if self.task.sketch:  # a pin may be what stands in the way
+            engine.locks[:] = self.task.sketch.locks
+        for rows in climb(engine, within_budget=False):
+            effort.add_search_step(len(rows))
+            yield "search"
+            if gives_up():
+                break
+        for rows in tidy(engine, np.flatnonzero(untidy & engine.goal_met)):
+            effort.add_search_step(len(rows))
+            yield "tidying"
+
+    def _change_to_search_if_quicker(self, engine: Engine) -> Iterator[None]:
+        """Try it on the first block's starts, for no longer than it could still win."""
+        effort, most = Effort(self.task), self._policy_cost / _SLOWER
+        self.begin(engine, 0)
+        for _ in self._search(engine, effort, lambda: effort.per_level(engine.count) > most):
+            yield None
+        if effort.per_level(_good(engine)) < most:
+            self._policy, self.search_from = None, self.attempts
 
     def compile(self) -> None:
         """One step of each kind, so that compiling does not count against the time limit."""
@@ -151,6 +185,8 @@ class LevelStream:
         """The levels, with None between them whenever there is a chance to stop."""
         while self.made < self.wanted and not self._is_exhausted:
             made, repeats = self.made, self.repeats
+            if self.method == "auto" and self.attempts == engine.count and not self._repairs:
+                yield from self._change_to_search_if_quicker(engine)
             self.begin(engine, self.attempts)
             searched = ~engine.goal_met
             for editor in self.edit(engine):
@@ -213,3 +249,7 @@ class LevelStream:
     def _describe(self, name: str) -> str:
         metric = next(metric for metric in self.task.metrics() if metric.name == name)
         return f"{name}={metric.target}{' above the start' if metric.from_start else ''}"
+
+
+def _good(engine: Engine) -> int:
+    return int(np.count_nonzero(engine.goal_met))

@@ -56,6 +56,10 @@ class NetworkPolicy(ABC):
     def _run(self, features: Features, memory: Singles | None) -> tuple[Singles, Singles | None]:
         """Logits and the next memory."""
 
+    @abstractmethod
+    def multiply_adds(self, task: Task) -> int:
+        """Roughly, for one agent's step in `task`."""
+
     @property
     def needs_analysis(self) -> bool:
         return self.sight.has_planes

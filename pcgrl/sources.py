@@ -11,6 +11,7 @@ from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Task
 from pcgrl.engine.task import Sketch
+from pcgrl.generators import shipped_folder
 from pcgrl.policies import NetworkPolicy
 from pcgrl.problems import ALIASES, PROBLEMS, ProblemLike, get_problem, is_game_file
 from pcgrl.runs import model_folder
@@ -26,6 +27,7 @@ class Source:
     name: str
     own_task: Task
     policy: NetworkPolicy | None  # None: there is only search
+    is_shipped: bool = False
 
     def task(
         self,
@@ -63,10 +65,15 @@ class Source:
         return replace(self, own_task=replace(self.own_task, problem=problem))
 
 
-def open_source(source: SourceLike, game: ProblemLike | None = None) -> Source:
-    """`game` is the Python game that a model was trained on."""
+def open_source(
+    source: SourceLike, game: ProblemLike | None = None, *, shipped: bool = True
+) -> Source:
+    """`game` is the Python game that a model was trained on.
+
+    Without `shipped`, a problem's generator is left unread, which saves importing torch.
+    """
     given = None if game is None else get_problem(game)
-    found = _open(source)
+    found = _open(source, shipped)
     if given and given.name != found.problem.name:
         raise InputError(f"{found.name} is of the game {found.problem.name}, not {given.name}")
     if given and "python" not in given.record():
@@ -74,16 +81,16 @@ def open_source(source: SourceLike, game: ProblemLike | None = None) -> Source:
     return found
 
 
-def _open(source: SourceLike) -> Source:
+def _open(source: SourceLike, shipped: bool) -> Source:
     """A folder that holds a model wins over a problem of the same name."""
     if isinstance(source, Problem):
-        return Source(source.name, Task.create(source, budget=DEFAULT_BUDGET), None)
+        return _of_problem(source.name, source, shipped)
     name = os.fspath(source)
     path = Path(name)
     if is_game_file(name) and not path.is_dir():
         return Source(name, Task.create(name, budget=DEFAULT_BUDGET), None)
     if name.lower() in (*PROBLEMS, *ALIASES) and model_folder(path) is None:
-        return Source(name.lower(), Task.create(name, budget=DEFAULT_BUDGET), None)
+        return _of_problem(name.lower(), get_problem(name), shipped)
     if path.is_file() and path.suffix.lower() == ".onnx":
         from pcgrl.training.runner import OnnxRunner
 
@@ -97,8 +104,20 @@ def _open(source: SourceLike) -> Source:
         raise InputError(
             f"{name!r} is not a run, a model, a game file or a problem ({known}){hint}"
         )
+    model = _model_in(path)
+    return Source(name, model.task, model)
+
+
+def _of_problem(name: str, problem: Problem, shipped: bool) -> Source:
+    folder = shipped_folder(problem.name) if shipped and not problem.record() else None
+    model = _model_in(folder) if folder else None
+    if model and model.task.problem.metrics != problem.metrics:  # a changed copy of the game
+        model = None
+    return Source(name, Task.create(problem, budget=DEFAULT_BUDGET), model, model is not None)
+
+
+def _model_in(folder: Path) -> NetworkPolicy:
     # Only a model needs torch, which takes a second to import.
     from pcgrl.training.model import load_model
 
-    model = load_model(path)
-    return Source(name, model.task, model)
+    return load_model(folder)

@@ -10,11 +10,14 @@ from pcgrl.problems.maze import MazeRules
 class Binary(MazeRules):
     name = "binary"
     summary = "published task: connect noise and lengthen its path"
+    version = 2
     metrics = (
         Metric("regions", Range(1, 1), weight=3),
         Metric(
             "path_length", Range(20), scales_with="length", from_start=True, spread=(20, 70), legs=1
         ),
+        # Without it, nothing rewards filling in a region until its last cell.
+        Metric("stray_cells", Range(0, 0), weight=0.7, in_goal=False),
     )
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:

@@ -20,9 +20,10 @@ from pcgrl.problems.exploring import (
     new_search,
     step_back,
 )
-from pcgrl.problems.grid import REGION_PLANES, count_regions, draw_region_planes, load, new_board
+from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, load, new_board
 from pcgrl.problems.noise import draw_noise
 from pcgrl.problems.numbering import FIRST_FLAG, Table, has_flag, new_table, place_of
+from pcgrl.problems.regions import regions_in
 from pcgrl.problems.rooms import Scatter, draw_rooms
 from pcgrl.problems.walking import (
     EMPTY,
@@ -51,6 +52,7 @@ _FROM_PLAYER, _FROM_EXIT, _WAY_TO_EXIT, _ROUTE = range(3, 7)
 class Dungeon(CappedProblem):
     name = "dungeon"
     summary = "published task: fight through goblins and ogres to the exit"
+    nanoseconds_per_cell = 20
     default_size = Size(7, 11)
     tiles = (
         Tile("empty", ".", start=0.4),
@@ -219,9 +221,10 @@ def _measure(
         out[_PLAYERS], out[_EXITS] = counts[PLAYER], counts[EXIT]
         out[_POTIONS], out[_TREASURES] = counts[POTION], counts[TREASURE]
         out[_ENEMIES] = enemies = counts[GOBLIN] + counts[OGRE]
-        load(board, grid, 1 << SOLID)
-        out[_REGIONS] = count_regions(board)
+        out[_REGIONS] = regions_in(board, grid, 1 << SOLID)
         has_player, has_exit, walk, win = counts[PLAYER] == 1, counts[EXIT] == 1, FAR, NO_WIN
+        if planes.size or (has_player and has_exit):
+            load(board, grid, 1 << SOLID)
         if has_exit and (has_player or planes.size):
             walk_from(board, places[EXIT], from_exit)
             walk = from_exit[places[PLAYER]] if has_player else FAR

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.core.arrays import PLANE_ON, Bytes, Cells
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
 
 BLOCKED = -1
+MOST_STRAY = 12  # the most cells of one region that count as stray
 REGION_PLANES = ("main_region", "joins_regions", "splits_region")
 
 
@@ -22,6 +23,7 @@ class Board(NamedTuple):
     queue: Cells  # the cells of the last flood, in the order reached
     distance: Cells  # moves from where the last flood over the cell began
     stride: int
+    rows: Ints  # of a bitboard
 
 
 @kernel
@@ -30,7 +32,8 @@ def new_board(height: int, width: int) -> Board:
     visits = np.empty(cells, np.int32)
     for cell in range(cells):
         visits[cell] = BLOCKED
-    return Board(visits, np.empty(cells, np.int32), np.empty(cells, np.int32), width + 2)
+    queue, distance = np.empty(cells, np.int32), np.empty(cells, np.int32)
+    return Board(visits, queue, distance, width + 2, np.zeros(64, np.int64))
 
 
 @lean_kernel
@@ -45,7 +48,7 @@ def load(board: Board, grid: Bytes, blocking: int) -> None:
 @lean_kernel
 def flood(board: Board, start: int) -> tuple[int, int]:
     """Fill the region of `start`. Returns its size and farthest cell (ties: the first)."""
-    visits, queue, distance, stride = board
+    visits, queue, distance, stride, _ = board
     unseen = visits[start]
     visits[start] += 1
     queue[0] = start
@@ -81,19 +84,23 @@ def count_regions(board: Board) -> int:
 
 
 @lean_kernel
-def longest_path(board: Board, grid: Bytes, blocking: int) -> tuple[int, int, int, int]:
-    """The number of regions, and the longest path's length, entrance and exit."""
+def longest_path(board: Board, grid: Bytes, blocking: int) -> tuple[int, int, int, int, int]:
+    """The number of regions, the stray cells, and the longest path's length, entrance and exit.
+
+    Stray cells are those outside the largest region, up to MOST_STRAY in each.
+    """
     load(board, grid, blocking)
-    regions, longest, entrance, way_out = 0, 0, 0, 0
+    regions, stray, largest, longest, entrance, way_out = 0, 0, 0, 0, 0, 0
     for cell in range(len(board.visits)):
         if board.visits[cell] == 0:
             regions += 1
             size, one_end = flood(board, cell)
+            stray, largest = stray + min(size, MOST_STRAY), max(largest, size)
             if size - 1 > longest:
                 other_end = flood(board, one_end)[1]
                 if board.distance[other_end] > longest:
                     longest, entrance, way_out = board.distance[other_end], one_end, other_end
-    return regions, longest, entrance, way_out
+    return regions, stray - min(largest, MOST_STRAY), longest, entrance, way_out
 
 
 @kernel

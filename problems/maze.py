@@ -9,10 +9,12 @@ from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.kernels.streams import below, uniform
 from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, flood, longest_path, new_board
+from pcgrl.problems.regions import maze_figures
 from pcgrl.problems.walking import FAR, MOVES, SOLID, STEPS, offset, tile_at, walk_from
 
 _BLOCKING = 1 << SOLID
 _ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END, _OFF_PATH, _DETOUR = range(3, 9)
+_STRAY_CELLS = 2  # its column of `values`, in binary
 _NO_PATH = "no two empty cells touch, so there is no entrance and exit"
 _PATH_LENGTH = Metric("path_length", Range(49), legs=1)
 
@@ -20,6 +22,7 @@ _PATH_LENGTH = Metric("path_length", Range(49), legs=1)
 class MazeRules(Problem):
     """The tiles, measures and moves that maze and binary share."""
 
+    nanoseconds_per_cell = 2
     default_size = Size(14, 14)
     tiles = (Tile("empty", ".", start=0.5), Tile("solid", "#", start=0.5, solid=True))
     moves = MOVES
@@ -95,14 +98,16 @@ def _draw_lattice(grids: Bytes, streams: Streams, rows: Ints) -> None:
 def _measure(grids: Bytes, rows: Ints, values: Ints) -> None:
     board = new_board(grids.shape[1], grids.shape[2])
     for row in rows:
-        values[row, 0], values[row, 1], _, _ = longest_path(board, grids[row], _BLOCKING)
+        values[row, 0], stray, values[row, 1] = maze_figures(board, grids[row], _BLOCKING)
+        if values.shape[1] > _STRAY_CELLS:
+            values[row, _STRAY_CELLS] = stray
 
 
 @kernel
 def _shortest_path(grid: Bytes) -> Ints:
     """(x, y) of each cell from entrance to exit."""
     board = new_board(grid.shape[0], grid.shape[1])
-    _, length, cell, way_out = longest_path(board, grid, _BLOCKING)
+    _, _, length, cell, way_out = longest_path(board, grid, _BLOCKING)
     path = np.zeros((length + 1, 2), np.int64)
     if length:
         flood(board, way_out)
@@ -120,7 +125,7 @@ def _analyse(grids: Bytes, rows: Ints, planes: Bytes) -> None:
     board = new_board(grids.shape[1], grids.shape[2])
     to_entrance = np.empty(len(board.visits), np.int32)
     for row in rows:
-        _, length, entrance, way_out = longest_path(board, grids[row], _BLOCKING)
+        _, _, length, entrance, way_out = longest_path(board, grids[row], _BLOCKING)
         draw_region_planes(board, planes[row])
         if length == 0:
             continue

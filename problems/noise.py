@@ -1,5 +1,6 @@
 """Starts in which each cell is drawn by itself."""
 
+import functools
 from itertools import accumulate
 
 import numpy as np
@@ -12,8 +13,13 @@ from pcgrl.kernels.streams import uniform
 
 def draw_noise(problem: Problem, grids: Bytes, streams: Streams, rows: Ints) -> None:
     """In proportion to each tile's `start`."""
+    _draw(grids, streams, rows, _thresholds(problem))
+
+
+@functools.lru_cache(maxsize=16)
+def _thresholds(problem: Problem) -> Floats:
     *sums, total = accumulate(tile.start for tile in problem.tiles)
-    _draw(grids, streams, rows, np.array([each / total for each in sums]))
+    return np.array([each / total for each in sums])
 
 
 @kernel

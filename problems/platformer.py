@@ -7,7 +7,7 @@ from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.core.play import Outcome
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.exploring import NO_WIN, Search, moves_to, new_search, step_back
-from pcgrl.problems.grid import REGION_PLANES, count_regions, draw_region_planes, load, new_board
+from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, load, new_board
 from pcgrl.problems.jumping import (
     DIAMOND,
     EXIT,
@@ -20,13 +20,14 @@ from pcgrl.problems.jumping import (
     STATES_PER_CELL,
     WITH_KEY,
     advance,
-    is_solid,
     reach,
 )
 from pcgrl.problems.ledges import draw_ledges
+from pcgrl.problems.regions import regions_in
 
 _LETTERS = "wlrj"
 _BLOCKING = 1 << SOLID | 1 << SPIKE
+_STANDING = 1 << PLAYER | 1 << EXIT | 1 << SPIKE
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _EXITS, _KEYS, _DIAMONDS, _SPIKES, _REGIONS, _FLOATING = range(7)
 _SOLUTION_LENGTH, _JUMPS, _OUT_OF_REACH, _CLUTTER = range(7, 11)
@@ -37,6 +38,7 @@ class PlatformRules(Problem):
     """The measures and moves that platformer and ddave share."""
 
     side_view = True
+    nanoseconds_per_cell = 25
     moves = dict(zip(_LETTERS, ("wait", "left", "right", "jump"), strict=True))
     planes = (*REGION_PLANES, "reached", "reached_with_key", "route", "route_with_key", "take_off")
 
@@ -135,12 +137,12 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         out[_FLOATING], out[_CLUTTER] = _survey(grid, counts, places)
         out[_PLAYERS], out[_EXITS], out[_KEYS] = counts[PLAYER], counts[EXIT], counts[KEY]
         out[_DIAMONDS], out[_SPIKES] = counts[DIAMOND], counts[SPIKE]
-        load(board, grid, _BLOCKING)
-        out[_REGIONS] = count_regions(board)
+        out[_REGIONS] = regions_in(board, grid, _BLOCKING)
         out[_SOLUTION_LENGTH] = out[_JUMPS] = 0
         # The worst value stands in while a landmark is missing, so that adding it never costs.
         out[_OUT_OF_REACH] = (width + height) // 2
         if planes.size:
+            load(board, grid, _BLOCKING)
             draw_region_planes(board, planes[row])
         complete = counts[EXIT] == 1 and counts[KEY] == 1
         if counts[PLAYER] != 1 or not (complete or planes.size):
@@ -162,19 +164,27 @@ def _survey(grid: Bytes, counts: Ints, places: Ints) -> tuple[int, int]:
 
     Clutter is solids that touch no other, and spikes buried under a solid.
     """
+    height, width = grid.shape
     floating, clutter = 0, 0
     for tile in range(len(counts)):
         counts[tile] = 0
-    for y in range(grid.shape[0]):
-        for x in range(grid.shape[1]):
+    for y in range(height):
+        # The top and bottom rows stand in for the solid outside, and are then overruled.
+        over, below = np.uintp(max(y - 1, 0)), np.uintp(min(y + 1, height - 1))
+        solids, lone = (
+            1,
+            False,
+        )  # a bit for each cell so far; whether the last had no solid over or below
+        for x in range(width):
             tile = grid[y, x]
             counts[tile] += 1
-            places[tile] = y * grid.shape[1] + x
-            hangs = not is_solid(grid, x, y + 1)
-            floating += hangs & ((tile == PLAYER) | (tile == EXIT) | (tile == SPIKE))
-            covered = is_solid(grid, x, y - 1)
-            touches = covered | is_solid(grid, x - 1, y) | is_solid(grid, x + 1, y)
-            clutter += (hangs & (tile == SOLID) & (not touches)) | (covered & (tile == SPIKE))
+            places[tile] = y * width + x
+            hangs = (y < height - 1) & (grid[below, x] != SOLID)
+            covered = (y == 0) | (grid[over, x] == SOLID)
+            floating += hangs & _STANDING >> tile
+            solids = solids << 1 | (tile == SOLID)
+            clutter += (lone & (solids & 7 == 2)) + (covered & (tile == SPIKE))
+            lone = hangs & (not covered)
     return floating, clutter
 
 

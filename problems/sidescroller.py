@@ -28,13 +28,15 @@ _NO_START = "there is no ground to start on in the first three columns"
 _SAFE_COLUMNS = 5
 # Columns of `values`, in the order of `metrics`.
 _ENEMIES, _SOLUTION_LENGTH, _JUMPS, _FLOATING, _TUBES, _BROKEN_TUBES, _GAPS = range(7)
-_BLOCKS, _OUT_OF_REACH, _CLUTTER, _EMPTIES, _LONGEST_WALK = range(7, 12)
+_BLOCKS, _OUT_OF_REACH, _CLUTTER, _EMPTIES, _LONGEST_WALK, _TUBE_TILES = range(7, 13)
 _REACHED, _ROUTE, _TAKE_OFF, _FARTHEST, _FAULT, _IS_CLUTTER = range(6)
 
 
 class Sidescroller(Problem):
     name = "sidescroller"
     summary = "a long run over gaps, tubes and blocks"
+    version = 2
+    nanoseconds_per_cell = 20
     default_size = Size(114, 14)
     side_view = True
     walled = False
@@ -60,6 +62,8 @@ class Sidescroller(Problem):
         Metric("clutter", Range(0, 0), weight=1.2, in_goal=False),
         Metric("empties", counts=("empty",)),
         Metric("longest_walk"),
+        # The first tiles of a tube are broken and clutter. This makes them worth placing.
+        Metric("tube_tiles", Range(4), weight=4, in_goal=False, counts=("tube",)),
     )
     moves = dict(
         zip(LETTERS, ("right", "wait", "left", "jump right", "jump", "jump left"), strict=True)
@@ -177,6 +181,7 @@ def _survey(grid: Bytes, out: Ints, planes: Bytes) -> None:
             left, right = _tile_at(grid, x - 1, y), _tile_at(grid, x + 1, y)
             is_fault = tile == ENEMY and not is_solid(_tile_at(grid, x, y + 1))
             out[_ENEMIES] += tile == ENEMY
+            out[_TUBE_TILES] += tile == TUBE
             out[_FLOATING] += is_fault
             out[_BLOCKS] += _is_block(tile)
             if tile == TUBE and left != TUBE:

@@ -10,7 +10,7 @@ from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.problems.capped import CappedProblem, Outcome
 from pcgrl.problems.exploring import CAPPED, NO_WIN, Search, moves_to, new_search, step_back
-from pcgrl.problems.grid import REGION_PLANES, count_regions, draw_region_planes, load, new_board
+from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, load, new_board
 from pcgrl.problems.noise import draw_noise
 from pcgrl.problems.numbering import place_of
 from pcgrl.problems.pushing import (
@@ -29,6 +29,7 @@ from pcgrl.problems.pushing import (
     occupant,
     stock,
 )
+from pcgrl.problems.regions import regions_in
 from pcgrl.problems.rooms import Scatter, draw_rooms
 from pcgrl.problems.walking import (
     EMPTY,
@@ -70,12 +71,12 @@ class Sokoban(CappedProblem):
             weight=2,
             scales_with="area",
             counts=("crate", "crate_on_target"),
-            spread=(2, 3),
+            spread=(2, 4),
         ),
         Metric(
             "targets",
             Range(1, 3),
-            weight=2,
+            weight=0.5,  # less than a crate, or more crates could not be asked for
             scales_with="area",
             in_goal=False,
             counts=("target", "crate_on_target", "player_on_target"),
@@ -179,8 +180,7 @@ def _measure(
         out[_CRATES] = crates = counts[CRATE] + counts[CRATE_ON_TARGET]
         out[_TARGETS] = counts[TARGET] + counts[CRATE_ON_TARGET] + counts[PLAYER_ON_TARGET]
         out[_UNPAIRED] = abs(crates - out[_TARGETS])
-        load(board, grid, 1 << SOLID)
-        out[_REGIONS] = count_regions(board)
+        out[_REGIONS] = regions_in(board, grid, 1 << SOLID)
         player = places[PLAYER if counts[PLAYER] else PLAYER_ON_TARGET]
         hopeful, win = out[_PLAYERS] == 1 and crates > 0 and out[_UNPAIRED] == 0, NO_WIN
         if hopeful or planes.size:
@@ -193,6 +193,7 @@ def _measure(
         out[_PUSHES] = search.tally[win] if win >= 0 else 0
         out[_OUT_OF_REACH] = (win < 0) + (not hopeful)
         if planes.size:
+            load(board, grid, 1 << SOLID)
             draw_region_planes(board, planes[row])
             draw_distances(house.pushes, planes[row], _PUSHES_TO_TARGET)
             _draw_route(search, house, win, planes[row])

@@ -14,7 +14,8 @@ FAR = 2**24  # the distance to a cell that cannot be reached
 
 
 def tile_at(grid: Bytes, x: int, y: int) -> int:
-    return int(grid[y, x]) if 0 <= y < grid.shape[0] and 0 <= x < grid.shape[1] else SOLID
+    height, width = grid.shape
+    return grid.item(y, x) if 0 <= y < height and 0 <= x < width else SOLID
 
 
 def spelt(moves: Bytes) -> str:

@@ -6,8 +6,9 @@ from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.exploring import NOWHERE, explore, moves_to, new_search
-from pcgrl.problems.grid import REGION_PLANES, count_regions, draw_region_planes, load, new_board
+from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, load, new_board
 from pcgrl.problems.noise import draw_noise
+from pcgrl.problems.regions import regions_in
 from pcgrl.problems.rooms import Scatter, draw_rooms
 from pcgrl.problems.walking import (
     FAR,
@@ -27,12 +28,15 @@ _BLOCKING = 1 << SOLID | 1 << DOOR
 _SAFE_DISTANCE = 4
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _KEYS, _DOORS, _ENEMIES, _REGIONS, _NEAREST_ENEMY, _PATH_LENGTH = range(7)
+_TO_KEY, _TO_DOOR = range(7, 9)
 _FROM_PLAYER, _FROM_KEY, _FROM_DOOR, _NEAR_PLAYER, _WAY_TO_KEY, _WAY_TO_DOOR = range(3, 9)
 
 
 class Zelda(Problem):
     name = "zelda"
     summary = "published task: a key and a door among walls and enemies"
+    version = 2
+    nanoseconds_per_cell = 10
     default_size = Size(11, 7)
     tiles = (
         Tile("empty", ".", start=0.58),
@@ -59,6 +63,8 @@ class Zelda(Problem):
         Metric("regions", Range(1, 1), weight=3),
         Metric("nearest_enemy", Range(_SAFE_DISTANCE), scales_with="length", spread=(2, 9), legs=1),
         Metric("path_length", Range(16), weight=0.5, scales_with="length", spread=(12, 44), legs=2),
+        Metric("to_key", weight=0.5, scales_with="length", spread=(4, 22), legs=1),
+        Metric("to_door", weight=0.5, scales_with="length", spread=(4, 22), legs=1),
     )
     moves = MOVES
     win_metric = "path_length"
@@ -144,11 +150,12 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes, near: int) -
         survey(grid, counts, places)
         out[_PLAYERS], out[_KEYS], out[_DOORS] = counts[PLAYER], counts[KEY], counts[DOOR]
         out[_ENEMIES] = counts[BAT] + counts[SCORPION] + counts[SPIDER]
-        load(board, grid, _BLOCKING)
-        out[_REGIONS] = count_regions(board)
-        out[_NEAREST_ENEMY] = out[_PATH_LENGTH] = 0
+        out[_REGIONS] = regions_in(board, grid, _BLOCKING)
+        out[_NEAREST_ENEMY] = out[_PATH_LENGTH] = out[_TO_KEY] = out[_TO_DOOR] = 0
         has_player, has_key, has_door = out[_PLAYERS] == 1, out[_KEYS] == 1, out[_DOORS] == 1
         to_key = to_door = FAR
+        if has_player or planes.size:
+            load(board, grid, _BLOCKING)
         if has_key and (planes.size or (has_player and has_door)):
             walk_from(board, places[KEY], from_key)
             for move in range(4 * has_door):
@@ -158,7 +165,7 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes, near: int) -
             out[_NEAREST_ENEMY] = _nearest_enemy(grid, from_player)
             to_key = from_player[places[KEY]] if has_key else FAR
         if to_key + to_door < FAR:
-            out[_PATH_LENGTH] = to_key + to_door
+            out[_PATH_LENGTH], out[_TO_KEY], out[_TO_DOOR] = to_key + to_door, to_key, to_door
         if not planes.size:
             continue
         drawn = planes[row]

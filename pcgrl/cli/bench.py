@@ -1,78 +1,175 @@
 """`pcgrl bench`."""
 
 import json
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from pcgrl.cli.console import announce_compiling, print_table, say
+from pcgrl.cli.console import FELL_SHORT, ProgressBar, announce_compiling, print_table, say
 from pcgrl.cli.options import AsJson
+from pcgrl.core import InputError
 
-_COLUMNS = {
-    "steps_per_cpu_second": "batch",
-    "single_steps_per_cpu_second": "one env",
-    "peer_steps_per_cpu_second": "gym-pcgrl",
-    "speedup": "batch / gym-pcgrl",
+Report = dict[str, Any]
+Columns = Mapping[str, tuple[str, str]]  # key -> (heading, format)
+
+_ENGINE = {
+    "env": ("env", ""),
+    "steps_per_cpu_second": ("batch", ",.0f"),
+    "single_steps_per_cpu_second": ("one env", ",.0f"),
+    "peer_steps_per_cpu_second": ("gym-pcgrl", ",.0f"),
+    "speedup": ("batch / gym-pcgrl", ",.0f"),
+    "single_speedup": ("one / gym-pcgrl", ",.1f"),
+}
+_STATS = {
+    "env": ("env", ""),
+    "without": ("without stats", ",.0f"),
+    "with": ("with stats", ",.0f"),
+    "change": ("change", "+.1%"),
+}
+_SCALING = {
+    "env": ("env", ""),
+    "cost_growth": ("64x64 / 14x14: cost", ".1f"),
+    "area_growth": ("area", ".1f"),
+    "two_batches_gain": ("2 threads / 1: a batch each", ".2f"),
+    "shared_batch_gain": ("one batch", ".2f"),
+}
+_TRAINER = {
+    "pairing": ("pairing", ""),
+    "steps_per_second": ("steps/s", ",.0f"),
+    **{part: (part, ".1%") for part in ("env", "inference", "update", "evaluation", "bookkeeping")},
+    "update_gflops": ("update GFLOP/s", ".0f"),
+    "matmul_gflops": ("matmul", ".0f"),
+}
+_GENERATION = {
+    "source": ("source", ""),
+    **{method: (method, ",.0f") for method in ("policy", "search", "auto")},
+    "auto_share": ("auto / the faster", ".2f"),
+}
+_LEARNING = {
+    "cell": ("cell", ""),
+    "steps": ("steps", ","),
+    "success_rate": ("success", ".1%"),
+    "mean_edits": ("edits", ".1f"),
+    "search": ("search", ".1%"),
+    "route_diversity": ("route div.", ".2f"),
+    "landmark_share": ("landmark", ".1%"),
 }
 
 
+def _mode(flag: str, purpose: str) -> Any:
+    return Option(flag, help=f"Instead, {purpose}.")
+
+
 def bench(
-    env_ids: Annotated[
+    names: Annotated[
         list[str] | None,
-        Argument(metavar="[ENV]...", help="Ids, games or game files. Default: each narrow."),
+        Argument(
+            metavar="[ENV]...",
+            help="Ids, games or game files. Default: each narrow. With --generation, SOURCEs; "
+            "with --learning, parts of the cells' names.",
+        ),
     ] = None,
     peer_python: Annotated[
         str | None, Option(metavar="PATH", help="A Python that can import gym_pcgrl.")
     ] = None,
     envs: Annotated[int, Option(metavar="N", help="Size of the batch.")] = 512,
     time: Annotated[
-        str | None, Option(metavar="T", help="For each timing: 1s, or 10s with --render.")
+        str | None,
+        Option(
+            metavar="T",
+            help="For each timing: 1s. --generation, --render: 10s. --trainer: 1m. "
+            "--learning: 10m.",
+        ),
     ] = None,
     render: Annotated[
         str | None,
         Option(metavar="WHERE", help="Instead, time training with and without this viewer."),
     ] = None,
-    stats: Annotated[
-        bool, Option("--stats", help="Instead, time the batch with and without its stats.")
-    ] = False,
+    stats: Annotated[bool, _mode("--stats", "time the batch with and without its stats")] = False,
+    scaling: Annotated[bool, _mode("--scaling", "compare level sizes, and threads")] = False,
+    trainer: Annotated[bool, _mode("--trainer", "show where training's time goes")] = False,
+    generation: Annotated[bool, _mode("--generation", "time the methods of generate")] = False,
+    learning: Annotated[bool, _mode("--learning", "train and evaluate the learning table")] = False,
+    threads: Annotated[
+        int | None, Option(metavar="N", help="For --trainer and --learning, as for train.")
+    ] = None,
+    out: Annotated[
+        Path, Option(metavar="FOLDER", help="For the runs of --learning. Finished ones are kept.")
+    ] = Path("runs/table"),
     as_json: AsJson = False,
 ) -> None:
-    """Measure the engine's steps per CPU-second."""
+    """Measure the engine's steps per CPU-second, or training, or generation."""
     from pcgrl import benchmark
 
+    if sum(map(bool, (peer_python, render, stats, scaling, trainer, generation, learning))) > 1:
+        raise InputError(
+            "give one of --peer-python, --render, --stats, --scaling, --trainer, --generation "
+            "and --learning"
+        )
     announce_compiling()
+    chosen = names or []
     if render:
         _bench_viewer(render, time or "10s", as_json)
-        return
-    if stats:
-        _show_stats_cost(
-            benchmark.stats_cost(env_ids or (), envs=envs, seconds=time or "1s"), as_json
+    elif stats:
+        _show(benchmark.stats_cost(chosen, envs=envs, seconds=time or "1s"), _STATS, as_json)
+    elif scaling:
+        report = benchmark.scaling(chosen or ["binary-narrow-v0"], envs=envs, seconds=time or "1s")
+        _show(report, _SCALING, as_json)
+    elif trainer:
+        from pcgrl.training.benchmark import trainer_shares
+
+        _show(trainer_shares(chosen, time or "1m", threads), _TRAINER, as_json)
+    elif generation:
+        from pcgrl.method_speeds import method_speeds
+
+        _show(
+            method_speeds(chosen, time or "10s"),
+            _GENERATION,
+            as_json,
+            "Good levels per CPU-second.",
         )
-        return
-    report = benchmark.bench(
-        env_ids or (), peer_python=peer_python, envs=envs, seconds=time or "1s"
-    )
+    elif learning:
+        _bench_learning(chosen, out, time or "10m", threads, as_json)
+    else:
+        report = benchmark.bench(chosen, peer_python=peer_python, envs=envs, seconds=time or "1s")
+        about = f"Steps per CPU-second with random actions; a batch is {envs} envs."
+        _show(report, _ENGINE, as_json, about)
+
+
+def _show(report: Report, columns: Columns, as_json: bool, about: str = "") -> None:
     if as_json:
         print(json.dumps(report))
         return
-    say(f"Steps per CPU-second with random actions; a batch is {envs} envs.")
-    keys = [key for key in _COLUMNS if any(result[key] for result in report["results"])]
+    if about:
+        say(about)
+    results = report["results"]
+    keys = [key for key in columns if any(each[key] is not None for each in results)]
     rows = [
-        [result["env"], *(f"{result[key]:,.0f}" if result[key] else "-" for key in keys)]
-        for result in report["results"]
+        ["-" if each[key] is None else format(each[key], columns[key][1]) for key in keys]
+        for each in results
     ]
-    print_table([["env", *(_COLUMNS[key] for key in keys)], *rows])
+    print_table([[columns[key][0] for key in keys], *rows])
 
 
-def _show_stats_cost(report: dict[str, Any], as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(report))
-        return
-    rows = [
-        [each["env"], f"{each['without']:,.0f}", f"{each['with']:,.0f}", f"{each['change']:+.1%}"]
-        for each in report["results"]
-    ]
-    print_table([["env", "without stats", "with stats", "change"], *rows])
+def _bench_learning(
+    names: list[str], out: Path, time: str, threads: int | None, as_json: bool
+) -> None:
+    from pcgrl.training.reproduction import FORMAT_VERSION, chosen_cells, learning_table
+
+    cells, results = chosen_cells(names), []
+    with ProgressBar() as bar:
+        for result in learning_table(
+            cells, out, time, threads, lambda cell, now: bar.update(now.fraction, cell.name)
+        ):
+            figures = result.pop("evaluation")
+            search = figures["baselines"]["search"]["success_rate"]
+            results.append(figures | result | {"search": search})
+    _show({"format_version": FORMAT_VERSION, "results": results}, _LEARNING, as_json)
+    if len(results) < len(cells):
+        say(f"Stopped after {len(results)} of {len(cells)} cells; the same command goes on.")
+        raise Exit(FELL_SHORT)
 
 
 def _bench_viewer(front: str, time: str, as_json: bool) -> None:

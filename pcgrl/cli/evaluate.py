@@ -54,6 +54,8 @@ def evaluate(
         return
     has_policy = report["method"] == "policy"
     editor = f"{report['representation']} policy" if has_policy else "search (no model)"
+    if report["shipped"]:
+        editor = f"the shipped {editor}"
     print(
         f"{report['problem']} {report['size']}, {editor}, budget {report['budget']:g}, "
         f"{episodes:,} episodes from {report['starts']} starts"

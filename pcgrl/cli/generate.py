@@ -11,8 +11,8 @@ from pcgrl.cli.options import Budget, Force, LevelSize, Method, Seed, SourceName
 from pcgrl.interrupts import stop_requests
 
 _METHODS = {
-    "auto": "the policy, with search to finish what it misses",
-    "policy": "the policy alone",
+    "auto": "{}, with search to finish what it misses",
+    "policy": "{} alone",
     "search": "search",
 }
 
@@ -57,7 +57,9 @@ def generate(
     )  # fmt: skip
     task = stream.task
     output.expect(task.problem, count, task.size)
-    method = _METHODS[stream.method]
+    method = _METHODS[stream.method].format(
+        "the shipped generator" if stream.is_shipped else "the policy"
+    )
     say(f"Making {task.size} {task.problem.name} levels by {method}; seed {stream.seed}.")
     with stop_requests(stream.interrupt), output, ProgressBar() as bar:
         for level in stream:
@@ -67,6 +69,11 @@ def generate(
             bar.update(
                 stream.made / count, f"{stream.made:,} of {count:,}, attempt {stream.attempts:,}"
             )
+    if stream.search_from is not None:
+        say(
+            f"Search is quicker here, so it took over from attempt {stream.search_from:,}; "
+            "--method policy keeps to the policy."
+        )
     if stream.made:
         print(out)
     if stream.shortfall:

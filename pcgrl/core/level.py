@@ -91,7 +91,7 @@ class Level:
         """The metrics that lie outside the goal."""
         return [name for name, wanted in self.goal.items() if not wanted.holds(self.metrics[name])]
 
-    @property
+    @cached_property
     def goal_met(self) -> bool:
         return not self.missed and self.verdict.status == "playable"
 

@@ -42,6 +42,7 @@ class Problem(Hooks, ABC):
     win_metric: str = "solution_length"  # the length of a shortest win, and 0 with none
     goal_bonus: float = 10.0
     attempts_at_once: int = 256  # in `generate`; fewer where the rules are slow
+    nanoseconds_per_cell: float = 200  # roughly, of `measure`; `generate` chooses its method by it
     hidden_metrics: int = 0  # so many of the last metrics are not shown to policies
     skin: Skin = Skin()
     is_built_in: bool = False

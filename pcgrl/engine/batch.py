@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pcgrl.core import Hooks, InputError, Level, Metric, Range, Stats
-from pcgrl.core.arrays import NO_TILE, Flags, Ints
+from pcgrl.core.arrays import NO_TILE, Floats, Ints
 from pcgrl.core.errors import checked_seed, whole_number
 from pcgrl.core.metric import ANY, Targets
 from pcgrl.engine import starts, stepping
+from pcgrl.engine.crew import MAX_THREADS, Crew
 from pcgrl.engine.hooking import HookRunner
 from pcgrl.engine.task import MAX_AGENTS, Task
 from pcgrl.engine.variation import Variation
@@ -22,6 +23,7 @@ MAX_ROWS = 65_536
 MAX_BATCH_CELLS = 2**26
 
 _SERIALS = itertools.count()
+_NUMBERS = (np.int64, int)
 
 
 class Engine:
@@ -40,8 +42,10 @@ class Engine:
         analysis: bool = False,
         hooks: Iterable[Hooks] = (),
         variation: Variation | None = None,
+        threads: int = 1,
     ) -> None:
-        """With `analysis`, each measurement also fills `planes`."""
+        """With `analysis`, each measurement also fills `planes`. Threads change no result."""
+        self._crew = Crew(threads) if whole_number("threads", threads, 1, MAX_THREADS) > 1 else None
         self.task, self.count = task, checked_batch(task, count)
         self.all_rows = np.arange(count, dtype=np.int64)
         self.term_names = (*task.problem.metric_names, "goal")
@@ -83,22 +87,31 @@ class Engine:
         self.values = np.zeros((count, metric_count), np.int64)
         self.targets = np.zeros((count, metric_count, 2))  # (low, high)
         self.in_goal = np.zeros((count, metric_count), bool)
-        self.penalties = np.zeros((count, metric_count))  # they sum to minus the score
-        self.terms = np.zeros((count, metric_count + 1))  # the last reward, by `term_names`
-        self.term_totals = np.zeros_like(self.terms)  # over the episode
+        self._ledger = np.zeros((3, count, metric_count + 1))
         self.rewards = np.zeros(count)
-        self.edits = np.zeros(count, np.int64)
-        self.steps = np.zeros(count, np.int64)
-        self.goal_met = np.zeros(count, bool)
-        self.terminated = np.zeros(count, bool)
-        self.truncated = np.zeros(count, bool)
-
-        self._edits_by_row = self.last_edits.reshape(count, -1, 3)
+        self._counters, self._flags = np.zeros((2, count), np.int64), np.zeros((3, count), bool)
+        self._make_views()
         self._action_sizes = np.array(task.action_sizes * task.agents, np.int64)
+        # The choices of a batch whose one action is one number
+        self._lone_choices = task.action_sizes[0] * (self.last_actions.size == 1)
         self._drawn = starts.Drawn(shape)
         self._listed = np.zeros(count, np.int64)  # where kernels list rows
         self.no_planes = np.zeros((*shape, 0), np.uint8)
         self._was_reset = False
+
+    def _make_views(self) -> None:
+        self.penalties = self._ledger[stepping.PENALTIES, :, :-1]  # they sum to minus the score
+        self.terms = self._ledger[stepping.TERMS]  # the last reward, by `term_names`
+        self.term_totals = self._ledger[stepping.TERM_TOTALS]  # over the episode
+        self.edits, self.steps = self._counters
+        self.goal_met, self.terminated, self.truncated = self._flags
+        self.cursors_by_row = self.cursors.reshape(self.count, -1)
+        self._edits_by_row = self.last_edits.reshape(self.count, -1, 3)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """In a deep copy, each view would become an array of its own."""
+        vars(self).update(state)
+        self._make_views()
 
     def seed(self, seed: int, first: int = 0) -> None:
         """Give row k the stream `first + k` of `seed`."""
@@ -124,9 +137,12 @@ class Engine:
         locked = None if locks is None else starts.checked_locks(self.task, locks)
         if start is None and locked is None and self.task.sketch:
             start, locked, redraw = self.task.sketch
-        ranges, in_goal, from_start = _aims(self.task.metrics(targets)) if targets else self._aims
+        aims = _aims(self.task.metrics(targets)) if targets else self._aims
 
-        self.locks[rows] = False
+        stepping.clear_rows(
+            rows, self.locks, self.heatmaps, self._counters, self.cursors, self.last_actions,
+            self.last_edits,
+        )  # fmt: skip
         if start is None or redraw:
             self._drawn.draw(self.task, self.grids, self.locks, self.streams, rows)
         else:
@@ -137,54 +153,68 @@ class Engine:
             self.locks[rows] |= locked
         elif self._variation:
             self._variation.vary_starts(self.grids, self.locks, self.streams, rows)
-        self.starts[rows] = self.grids[rows]
-        agents = self.agents_of(rows)
-        self.heatmaps[rows] = self.cursors[agents] = self.edits[rows] = self.steps[rows] = 0
-        self.terminated[rows] = self.truncated[rows] = False
-        self.last_edits[agents], self.last_actions[agents] = NO_TILE, -1
         if self.task.representation.first_cursor_is_random():
             stepping.scatter_cursors(self.cursors, self.streams, rows, *self.task.size)
         self.measure(rows)
-        self.targets[rows] = ranges + (self.values[rows] * from_start)[:, :, None]
-        self.in_goal[rows] = in_goal
+        stepping.note_starts(
+            rows, self.grids, self.starts, self.values, aims, self.targets, self.in_goal
+        )
         if self._variation and not targets:
             self._variation.vary_targets(self.targets, self.in_goal, self.streams, rows)
         self.settle(rows)
-        self.terms[rows] = self.term_totals[rows] = self.rewards[rows] = 0
+        stepping.open_books(rows, self._ledger, self.rewards, self._flags)
         self.hooks.reset(rows)
         self._was_reset = True
 
-    def step(self, actions: ArrayLike, rows: Ints | None = None) -> None:
+    def step(self, actions: Any, rows: Ints | None = None) -> None:
         """One step in each of `rows`, with an action for each of its agents."""
         rows = self._checked_rows(rows)
-        checked = self.checked_actions(actions, len(rows))
+        hooks, agents = self.hooks, self.agents_of(rows)
+        if type(actions) in _NUMBERS and 0 <= actions < self._lone_choices and len(rows):
+            checked = self.last_actions  # a single env, where each call counts
+            checked[0, 0] = actions
+        else:
+            checked = self.checked_actions(actions, len(rows))
+            checked = checked.reshape(len(agents), self.last_actions.shape[1])
+            stepping.remember(checked, agents, self.last_actions)
         if not self._was_reset:
             raise InputError("reset must be called before the first step")
-        hooks, agents = self.hooks, self.agents_of(rows)
-        checked = checked.reshape(len(agents), self.last_actions.shape[1])
-        stepping.remember(checked, agents, self.last_actions)
         if hooks.before_edit:
             hooks.call(hooks.before_edit, rows)
-        self.task.representation.act(
-            self.task.size, checked, agents, self.cursors, self.streams, self.last_edits
-        )
-        changed = stepping.apply_edits(
-            self._edits_by_row, rows, self.grids, self.locks, self.heatmaps,
-            self.edits, self.max_edits, self._listed,
-        )  # fmt: skip
-        if changed:
-            self.measure(self._listed[:changed])
-        self.settle(rows)
+        if self._crew:
+            each = self.task.agents
+            self._crew.share(
+                len(rows),
+                lambda start, end: self._edit(
+                    checked[start * each : end * each], rows[start:end], self._listed[start:end]
+                ),
+            )
+        else:
+            self._edit(checked, rows, self._listed)
         if hooks.after_edit:
             hooks.call(hooks.after_edit, rows)
         if hooks.pending or hooks.own_terms:
             hooks.collect(rows)
         ended = stepping.count_step(
-            rows, self.goal_met, self.edits, self.max_edits, self.steps, self._step_limit,
-            self.terminated, self.truncated, self.terms, self.term_totals, self._listed,
+            rows, self._counters, self.max_edits, self._step_limit, self._ledger, self._flags,
+            self._listed,
         )  # fmt: skip
         if ended and hooks.after_episode:
             hooks.call(hooks.after_episode, self._listed[:ended])
+
+    def _edit(self, actions: Ints, rows: Ints, listed: Ints) -> None:
+        """It touches only `rows` and `listed`, so threads can share a step."""
+        task, agents = self.task, self.agents_of(rows)
+        task.representation.act(
+            task.size, actions, agents, self.cursors, self.streams, self.last_edits
+        )
+        changed = stepping.apply_edits(
+            self._edits_by_row, rows, self.grids, self.locks, self.heatmaps,
+            self.edits, self.max_edits, listed,
+        )  # fmt: skip
+        if changed:
+            task.problem.measure(self.grids, listed[:changed], self.values, self.planes)
+        self.settle(rows)
 
     def measure(self, rows: Ints, *, analysis: bool = True) -> None:
         """Bring `values`, and with `analysis` any `planes`, up to date with `grids`."""
@@ -195,7 +225,7 @@ class Engine:
         """Bring penalties, rewards and `goal_met` up to date with `values`."""
         stepping.settle(
             rows, self.values, self.targets, self.in_goal, self.weights,
-            self.penalties, self.terms, self.rewards, self.goal_met,
+            self._ledger, self.rewards, self._flags,
         )  # fmt: skip
 
     def level(self, row: int, details: Mapping[str, Any] | None = None) -> Level:
@@ -226,12 +256,16 @@ class Engine:
         ids: list[int] = (agents + self._serial * MAX_ROWS * MAX_AGENTS).tolist()
         return ids
 
+    def metrics_of(self, row: int) -> dict[str, int]:
+        return self._name_terms(self.values[row].tolist())
+
+    def _name_terms(self, values: Iterable[Any]) -> dict[str, Any]:
+        return dict(zip(self.term_names, values))  # noqa: B905, as the keyword is slow
+
     def reward_terms(self, rows: int | slice = slice(None)) -> dict[str, Any]:
         """The last reward by term: a number each for one row, or else arrays."""
         terms = self.terms[rows]
-        named = dict(
-            zip(self.term_names, terms.tolist() if terms.ndim == 1 else terms.T.copy(), strict=True)
-        )
+        named = self._name_terms(terms.tolist() if terms.ndim == 1 else terms.T.copy())
         for name, amounts in self.hooks.own_terms.items():
             named[name] = float(amounts[rows]) if terms.ndim == 1 else amounts[rows].copy()
         return named
@@ -262,9 +296,10 @@ class Engine:
         given = np.asarray(rows)
         if given.ndim != 1 or given.dtype.kind not in "iu" or len(given) > self.count:
             raise InputError("rows must be a list of row numbers")
-        if len(given) and not 0 <= given.min() <= given.max() < self.count:
+        checked = np.ascontiguousarray(given, np.int64)
+        if not stepping.all_within(checked, self.count):
             raise InputError(f"rows must be from 0 to {self.count - 1}")
-        return np.ascontiguousarray(given, np.int64)
+        return checked
 
 
 def checked_batch(task: Task, count: int) -> int:
@@ -276,10 +311,7 @@ def checked_batch(task: Task, count: int) -> int:
     return count
 
 
-def _aims(metrics: Sequence[Metric]) -> tuple[Any, Flags, Flags]:
+def _aims(metrics: Sequence[Metric]) -> Floats:
     """Each metric's range, whether the goal needs it, and whether it counts from the start."""
-    return (
-        np.array([metric.target for metric in metrics], float),
-        np.array([metric.in_goal and metric.target != ANY for metric in metrics]),
-        np.array([metric.from_start for metric in metrics]),
-    )
+    aims = [(*m.target, m.in_goal and m.target != ANY, m.from_start) for m in metrics]
+    return np.array(aims, float)

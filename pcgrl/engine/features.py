@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from pcgrl.core import InputError
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Floats, Ints
 from pcgrl.engine.batch import Engine
-from pcgrl.engine.placement import useful_actions
+from pcgrl.engine.placement import placeable_in, useful_actions
 from pcgrl.engine.task import Task
 from pcgrl.kernels.compiler import kernel
 
 Features = dict[str, NDArray[Any]]
 
 Sees = Literal["tiles", "metrics", "analysis"]
+
+MASKS = ("mask", "placeable", "cursor_cell")  # the inputs that are true or false
 
 _PLACE = ("x / width", "y / height")
 _PER_METRIC = ("is under", "is over", "distance / (distance + 8)")
@@ -24,12 +26,20 @@ _HALF_WAY = 8.0  # the distance from a target that reads as 0.5
 
 class Sight(NamedTuple):
     inputs: tuple[str, ...]  # map, and any of metrics, cursor and previous_action
-    view: int  # the side of the square seen around a cursor; with none, the whole map is seen
+    view: int | None  # the side of the square seen around a cursor. None: the whole map
     has_planes: bool  # whether the map includes the problem's analysis planes
+
+    def window(self, task: Task) -> int | None:
+        """`view`, where there is a cursor to centre it on."""
+        return self.view if task.representation.has_cursor else None
+
+    def aims(self, task: Task) -> bool:
+        """Whether a cursor's policy scores every edit in the level."""
+        return task.representation.has_cursor and self.view is None
 
 
 def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
-    """For each input, the names along its last axis. `mask` is described in one sentence."""
+    """For each input, the names along its last axis. Masks are described in a phrase."""
     problem, representation = task.problem, task.representation
     tiles = [tile.name for tile in problem.tiles]
     channels = [*tiles, "locked", *(problem.planes if sight.has_planes else ())]
@@ -50,14 +60,19 @@ def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
         "cursor": [*_PLACE, *(f"nearest {name} is {way}" for name in channels for way in ways)],
         "previous_action": actions if representation.has_cursor else placed,
     }
-    order = representation.flat_order
-    return {name: meanings[name] for name in sight.inputs} | {"mask": [f"allowed, by {order}"]}
+    seen = {name: meanings[name] for name in sight.inputs}
+    if sight.aims(task):
+        seen["placeable"] = tiles[: problem.placeable_count]
+        seen["cursor_cell"] = ["true on the cursor's cell, by y and x"]
+    return seen | {"mask": [f"allowed, by {representation.flat_order}"]}
 
 
 def feature_shapes(task: Task, sight: Sight) -> dict[str, tuple[int, ...]]:
     lengths = {name: len(names) for name, names in feature_meanings(task, sight).items()}
-    window = (sight.view,) * 2 if task.representation.has_cursor else task.size[::-1]
+    window = (side, side) if (side := sight.window(task)) else task.size[::-1]
     shapes: dict[str, tuple[int, ...]] = {name: (length,) for name, length in lengths.items()}
+    if sight.aims(task):
+        shapes |= {"placeable": (*window, lengths["placeable"]), "cursor_cell": window}
     return shapes | {"map": (*window, lengths["map"]), "mask": task.first_logits.shape}
 
 
@@ -74,8 +89,11 @@ def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
         raise InputError("this policy sees analysis planes: make the engine with analysis=True")
     features = _blank(shapes, len(agents))
     features["mask"] = useful_actions(engine, agents)
-    margin = sight.view // 2 if task.representation.has_cursor else 0
-    _draw_map(engine.grids, engine.locks, planes, cursors, rows, margin, features["map"])
+    corners = cursors - side // 2 if (side := sight.window(task)) else 0 * cursors
+    _draw_map(engine.grids, engine.locks, planes, corners, rows, features["map"])
+    if sight.aims(task):
+        features["placeable"] = placeable_in(engine, rows, corners, *task.size)
+        features["cursor_cell"][np.arange(len(agents)), cursors[:, 1], cursors[:, 0]] = True
     if (out := features.get("metrics")) is not None:
         _draw_metrics(engine.values, engine.targets, engine.edits, engine.max_edits, rows, out)
     if (out := features.get("cursor")) is not None:
@@ -97,17 +115,17 @@ def _shapes_for(engine: Engine, sight: Sight) -> dict[str, tuple[int, ...]]:
 
 
 def _blank(shapes: dict[str, tuple[int, ...]], count: int) -> Features:
-    types = {"map": np.uint8, "mask": np.bool_}
+    types: dict[str, Any] = {"map": np.uint8} | dict.fromkeys(MASKS, np.bool_)
     return {k: np.zeros((count, *shape), types.get(k, np.float32)) for k, shape in shapes.items()}
 
 
 @kernel
 def _draw_map(
-    grids: Bytes, locks: Flags, planes: Bytes, cursors: Ints, rows: Ints, margin: int, out: Bytes
+    grids: Bytes, locks: Flags, planes: Bytes, corners: Ints, rows: Ints, out: Bytes
 ) -> None:
     first_plane = out.shape[3] - planes.shape[3]
     for i, row in enumerate(rows):
-        left, top = cursors[i, 0] - margin, cursors[i, 1] - margin
+        left, top = corners[i, 0], corners[i, 1]
         for view_y in range(max(0, -top), min(out.shape[1], grids.shape[1] - top)):
             for view_x in range(max(0, -left), min(out.shape[2], grids.shape[2] - left)):
                 y, x = np.uintp(top + view_y), np.uintp(left + view_x)

@@ -25,11 +25,17 @@ def useful_actions(engine: Engine, agents: Ints) -> Flags:
     task, cursors = engine.task, engine.cursors[agents]
     side = math.isqrt(task.representation.edits_per_step)
     width, height = (side, side) if task.representation.has_cursor else task.size
-    placeable = np.zeros((len(agents), height, width, task.problem.placeable_count), bool)
-    traits, rows = tile_traits(task.problem), agents // task.agents
-    _fill(engine.grids, engine.locks, cursors - side // 2, rows, traits, placeable)
+    placeable = placeable_in(engine, agents // task.agents, cursors - side // 2, width, height)
     by_cell = placeable.reshape(len(agents), height * width, -1)
     return task.representation.useful_actions(task.size, by_cell, cursors)
+
+
+def placeable_in(engine: Engine, rows: Ints, corners: Ints, width: int, height: int) -> Flags:
+    """`[i, y, x, tile]`, for windows with their top left at `corners[i]`."""
+    problem = engine.task.problem
+    placeable = np.zeros((len(rows), height, width, problem.placeable_count), bool)
+    _fill(engine.grids, engine.locks, corners, rows, tile_traits(problem), placeable)
+    return placeable
 
 
 @lean_kernel

@@ -16,14 +16,18 @@ LevelLike = Level | str | Sequence[str] | ArrayLike
 
 
 class Drawn:
-    """The start that each row drew last, for a task that does not want a new one."""
+    """The first start that each row drew, for a task that does not want a new one."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._grids, self._locks = np.zeros(shape, np.uint8), np.zeros(shape, bool)
         self._has_one = np.zeros(shape[0], bool)
 
     def draw(self, task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        fresh = rows if task.random_start else rows[~self._has_one[rows]]
+        """The locks of `rows` must be clear."""
+        if task.random_start:
+            _draw(task, grids, locks, streams, rows)
+            return
+        fresh = rows[~self._has_one[rows]]
         self._locks[fresh], self._has_one[fresh] = False, True
         _draw(task, self._grids, self._locks, streams, fresh)
         grids[rows], locks[rows] = self._grids[rows], self._locks[rows]

@@ -4,13 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pcgrl.core.arrays import NO_TILE, Bytes, Flags, Floats, Ints, Streams
-from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.compiler import lean_kernel
 from pcgrl.kernels.streams import below
 
 MAX_HEAT = 2**16 - 1
 
+# Arrays of one type are stacked, since each argument adds to the cost of calling a kernel.
+EDITS, STEPS = range(2)  # counters[kind, row]
+GOAL_MET, TERMINATED, TRUNCATED = range(3)  # flags[kind, row]
+PENALTIES, TERMS, TERM_TOTALS = range(3)  # ledger[kind, row, term]
 
-@kernel
+
+@lean_kernel
 def first_out_of_range(actions: Ints, sizes: Ints) -> int:
     """The index of the first illegal action, or -1."""
     for i in range(len(actions)):
@@ -20,14 +25,22 @@ def first_out_of_range(actions: Ints, sizes: Ints) -> int:
     return -1
 
 
-@kernel
+@lean_kernel
+def all_within(rows: Ints, count: int) -> bool:
+    outside = 0
+    for row in rows:
+        outside += not 0 <= row < count
+    return outside == 0
+
+
+@lean_kernel
 def remember(actions: Ints, agents: Ints, last_actions: Ints) -> None:
     for i, agent in enumerate(agents):
         for part in range(actions.shape[1]):
             last_actions[agent, part] = actions[i, part]
 
 
-@kernel
+@lean_kernel
 def scatter_cursors(cursors: Ints, streams: Streams, rows: Ints, width: int, height: int) -> None:
     agents = len(cursors) // len(streams)
     for row in rows:
@@ -36,7 +49,7 @@ def scatter_cursors(cursors: Ints, streams: Streams, rows: Ints, width: int, hei
             cursors[agent, 1] = below(streams, row, height)
 
 
-@kernel
+@lean_kernel
 def apply_edits(
     proposals: Ints,
     rows: Ints,
@@ -53,7 +66,8 @@ def apply_edits(
     Lists the rows that were altered in `changed`, and returns their number.
     """
     count = 0
-    for row in rows:
+    for listed in rows:
+        row = np.uintp(listed)
         before = edits[row]
         for k in range(proposals.shape[1]):
             x, y, tile = proposals[row, k, 0], proposals[row, k, 1], proposals[row, k, 2]
@@ -67,72 +81,125 @@ def apply_edits(
             grids[row, y, x] = tile
             heatmaps[row, y, x] = min(heatmaps[row, y, x] + 1, MAX_HEAT)
             edits[row] += 1
-        changed[count] = row
+        changed[np.uintp(count)] = listed
         count += edits[row] > before
     return count
 
 
-@kernel
+@lean_kernel
 def distance(value: int, low: float, high: float) -> float:
     """How far a metric lies outside its range."""
     return max(low - value, value - high, 0.0)
 
 
-@kernel
+@lean_kernel
 def settle(
     rows: Ints,
     values: Ints,
     targets: Floats,
     in_goal: Flags,
     weights: Floats,
-    penalties: Floats,
-    terms: Floats,
+    ledger: Floats,
     rewards: Floats,
-    goal_met: Flags,
+    flags: Flags,
 ) -> None:
     """Reward each row with its change in score, plus the bonus (the last weight) at the goal."""
-    for row in rows:
-        met, reward = True, 0.0
-        for metric in range(values.shape[1]):
+    metrics = values.shape[1]
+    for listed in rows:
+        row, met, reward = np.uintp(listed), True, 0.0
+        for metric in range(metrics):
             off = distance(values[row, metric], targets[row, metric, 0], targets[row, metric, 1])
             met &= (off == 0) | (not in_goal[row, metric])
-            terms[row, metric] = penalties[row, metric] - weights[metric] * off
-            penalties[row, metric] = weights[metric] * off
-            reward += terms[row, metric]
-        terms[row, -1] = weights[-1] * met
-        rewards[row] = reward + terms[row, -1]
-        goal_met[row] = met
+            gain = ledger[PENALTIES, row, metric] - weights[metric] * off
+            ledger[TERMS, row, metric], ledger[PENALTIES, row, metric] = gain, weights[metric] * off
+            reward += gain
+        ledger[TERMS, row, metrics] = weights[metrics] * met
+        rewards[row], flags[GOAL_MET, row] = reward + weights[metrics] * met, met
 
 
-@kernel
+@lean_kernel
 def count_step(
     rows: Ints,
-    goal_met: Flags,
-    edits: Ints,
+    counters: Ints,
     max_edits: int,
-    steps: Ints,
     step_limit: int,
-    terminated: Flags,
-    truncated: Flags,
-    terms: Floats,
-    term_totals: Floats,
+    ledger: Floats,
+    flags: Flags,
     ended: Ints,
 ) -> int:
     """Lists the rows whose episodes have ended in `ended`, and returns their number."""
     count = 0
-    for row in rows:
-        steps[row] += 1
-        for term in range(terms.shape[1]):
-            term_totals[row, term] += terms[row, term]
+    for listed in rows:
+        row = np.uintp(listed)
+        counters[STEPS, row] += 1
+        for term in range(ledger.shape[2]):
+            ledger[TERM_TOTALS, row, term] += ledger[TERMS, row, term]
         # A spent budget is part of the task, so it terminates.
-        terminated[row] = goal_met[row] or edits[row] >= max_edits
-        truncated[row] = steps[row] >= step_limit and not terminated[row]
-        ended[count] = row
-        count += terminated[row] or truncated[row]
+        terminated = flags[GOAL_MET, row] | (counters[EDITS, row] >= max_edits)
+        truncated = (counters[STEPS, row] >= step_limit) & (not terminated)
+        flags[TERMINATED, row], flags[TRUNCATED, row] = terminated, truncated
+        ended[np.uintp(count)] = listed
+        count += terminated | truncated
     return count
 
 
-@kernel
+@lean_kernel
+def clear_rows(
+    rows: Ints,
+    locks: Flags,
+    heatmaps: NDArray[np.uint16],
+    counters: Ints,
+    cursors: Ints,
+    last_actions: Ints,
+    last_edits: Ints,
+) -> None:
+    agents = len(cursors) // len(locks)
+    for row in rows:
+        counters[EDITS, row] = counters[STEPS, row] = 0
+        for y in range(locks.shape[1]):
+            for x in range(locks.shape[2]):
+                locks[row, y, x], heatmaps[row, y, x] = False, 0
+        for agent in range(row * agents, (row + 1) * agents):
+            cursors[agent, 0] = cursors[agent, 1] = 0
+            for part in range(last_actions.shape[1]):
+                last_actions[agent, part] = -1
+            for k in range(last_edits.shape[1]):
+                for part in range(3):
+                    last_edits[agent, k, part] = NO_TILE
+
+
+@lean_kernel
+def note_starts(
+    rows: Ints,
+    grids: Bytes,
+    starts: Bytes,
+    values: Ints,
+    aims: Floats,
+    targets: Floats,
+    in_goal: Flags,
+) -> None:
+    """`aims[metric]` is (low, high, is in the goal, counts from the start)."""
+    for row in rows:
+        for y in range(grids.shape[1]):
+            for x in range(grids.shape[2]):
+                starts[row, y, x] = grids[row, y, x]
+        for metric in range(len(aims)):
+            in_goal[row, metric] = aims[metric, 2] > 0
+            for end in range(2):
+                targets[row, metric, end] = (
+                    aims[metric, end] + aims[metric, 3] * values[row, metric]
+                )
+
+
+@lean_kernel
+def open_books(rows: Ints, ledger: Floats, rewards: Floats, flags: Flags) -> None:
+    for row in rows:
+        rewards[row], flags[TERMINATED, row], flags[TRUNCATED, row] = 0, False, False
+        for term in range(ledger.shape[2]):
+            ledger[TERMS, row, term] = ledger[TERM_TOTALS, row, term] = 0
+
+
+@lean_kernel
 def add_to_tally(rows: Ints, values: Ints, term_totals: Floats, tally: Floats) -> None:
     metrics = values.shape[1]
     for row in rows:

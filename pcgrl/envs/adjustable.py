@@ -18,9 +18,11 @@ class Adjustable:
         options: Mapping[str, Any],
         count: int,
         hooks: Iterable[Hooks],
+        threads: int = 1,
     ) -> None:
         self._pairing, self._task_options = (problem, representation), dict(options)
-        self.engine = Engine(make_task(problem, representation, options), count, hooks=hooks)
+        task = make_task(problem, representation, options)
+        self.engine = Engine(task, count, hooks=hooks, threads=threads)
 
     def _fit_spaces(self) -> None:
         raise NotImplementedError

@@ -53,18 +53,18 @@ def observation(engine: Engine, rows: int | slice | Ints = slice(None)) -> Obser
         "heatmap": engine.heatmaps[rows].copy(),
     }
     if engine.task.representation.has_cursor:
-        parts["pos"] = engine.cursors.reshape(engine.count, -1)[rows].copy()
+        parts["pos"] = engine.cursors_by_row[rows].copy()
     return parts
 
 
 def row_info(engine: Engine, row: int) -> Info:
     info: Info = {
-        "metrics": dict(zip(engine.term_names, engine.values[row].tolist(), strict=False)),
+        "metrics": engine.metrics_of(row),
         "reward_terms": engine.reward_terms(row),
-        "edits": int(engine.edits[row]),
-        "is_success": bool(engine.goal_met[row]),
+        "edits": engine.edits.item(row),
+        "is_success": engine.goal_met.item(row),
     }
-    if engine.terminated[row] or engine.truncated[row]:
+    if engine.terminated.item(row) or engine.truncated.item(row):
         info["level"] = engine.grids[row].copy()
     return info
 

@@ -70,9 +70,9 @@ class LevelEnv(Adjustable, gymnasium.Env[Observation, Any]):
         self._renderer.after_step()
         return (
             interface.observation(engine, 0),
-            float(engine.rewards[0]),
-            bool(engine.terminated[0]),
-            bool(engine.truncated[0]),
+            engine.rewards.item(),
+            engine.terminated.item(),
+            engine.truncated.item(),
             interface.row_info(engine, 0),
         )
 

@@ -1,5 +1,6 @@
 """The compiled batch as a Gymnasium vector env."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -28,11 +29,12 @@ class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
         representation: str = "wide",
         *,
         num_envs: int = 1,
+        threads: int = 1,
         hooks: Iterable[Hooks] = (),
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self._make_engine(problem, representation, options, num_envs, hooks)
+        self._make_engine(problem, representation, options, num_envs, hooks, threads)
         self.num_envs = num_envs
         self._renderer = Renderer(self.engine, render_mode)
         self.render_mode = self._renderer.mode
@@ -64,10 +66,10 @@ class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, Info]:
         engine = self.engine
         ended = engine.terminated | engine.truncated
-        if ended.any():
-            going = np.flatnonzero(~ended)
-            engine.step(engine.checked_actions(actions, self.num_envs)[going], going)
-            engine.reset(np.flatnonzero(ended))
+        if len(resetting := ended.nonzero()[0]):
+            going = (~ended).nonzero()[0]
+            engine.step(engine.checked_actions(actions, self.num_envs).take(going, 0), going)
+            engine.reset(resetting)
         else:
             engine.step(actions)
         self._renderer.after_step()
@@ -93,7 +95,7 @@ class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
 
         def with_masks(parts: Info) -> Info:
             # Gymnasium's wrappers expect `_key` to say which envs have `key`.
-            return parts | {f"_{key}": every_row for key in parts}
+            return parts | dict.fromkeys(_mask_keys(tuple(parts)), every_row)
 
         values = engine.values.T.copy()
         info = with_masks(
@@ -105,6 +107,11 @@ class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
             }
         )
         ended = engine.terminated | engine.truncated
-        if ended.any():
+        if np.count_nonzero(ended):
             info["level"], info["_level"] = engine.grids.copy(), ended
         return info
+
+
+@functools.lru_cache(maxsize=16)
+def _mask_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"_{key}" for key in keys)

@@ -19,8 +19,22 @@ from pcgrl.training.config import TrainConfig
 from pcgrl.training.networks import Network
 from pcgrl.training.optimizers import scheduled_rate
 from pcgrl.training.policy import EditorPolicy, RecurrentEditorPolicy
+from pcgrl.training.returns import PatientBuffer
 
 MAX_TRAINING_BYTES = 8 * 2**30
+
+
+class _NoEpisodeBuffer:
+    def _update_info_buffer(self, *_: Any, **__: Any) -> None:
+        """ReportCallback keeps the statistics, without a look at every env in every step."""
+
+
+class _PPO(_NoEpisodeBuffer, PPO):
+    pass
+
+
+class _RecurrentPPO(_NoEpisodeBuffer, RecurrentPPO):
+    pass
 
 
 def make_ppo(env: VecEnv, task: Task, config: TrainConfig, clock: RunClock) -> OnPolicyAlgorithm:
@@ -28,9 +42,12 @@ def make_ppo(env: VecEnv, task: Task, config: TrainConfig, clock: RunClock) -> O
         return scheduled_rate(config.optimizer, *_progress(config, clock))
 
     recurrent = config.network.memory_shape
-    algorithm: Any = RecurrentPPO if recurrent else PPO
-    # A resumed run must not meet its opening levels again.
-    seed = (config.seed + clock.steps * 0x9E3779B97F4A7C15) % 2**64
+    algorithm: Any = _RecurrentPPO if recurrent else _PPO
+    seed = env_seed(config, clock)
+    options = config.ppo.model_dump(exclude={"ent_decay", "idle_gamma"})
+    if config.ppo.idle_gamma is not None:
+        options["rollout_buffer_class"] = PatientBuffer
+        options["rollout_buffer_kwargs"] = {"env": env, "idle_gamma": config.ppo.idle_gamma}
     ppo: OnPolicyAlgorithm = algorithm(
         RecurrentEditorPolicy if recurrent else EditorPolicy,
         env,
@@ -43,11 +60,16 @@ def make_ppo(env: VecEnv, task: Task, config: TrainConfig, clock: RunClock) -> O
         },
         seed=seed % 2**32,
         device=config.device,
-        **config.ppo.model_dump(exclude={"ent_decay"}) | {"batch_size": _even_minibatch(config)},
+        **options | {"batch_size": _even_minibatch(config)},
     )
     env.seed(seed)
     ppo.num_timesteps = clock.steps
     return ppo
+
+
+def env_seed(config: TrainConfig, clock: RunClock, batch: int = 0) -> int:
+    """A resumed run must not meet its opening levels again."""
+    return (config.seed + (clock.steps + batch) * 0x9E3779B97F4A7C15) % 2**64
 
 
 class EntropySchedule(BaseCallback):

@@ -1,12 +1,12 @@
 """Which parts a network is made of, and which combinations make sense. It needs no torch."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from pcgrl.core import InputError
 from pcgrl.engine import Task
-from pcgrl.engine.features import Sees, Sight
+from pcgrl.engine.features import Sees, Sight, feature_shapes
 from pcgrl.training.settings import Settings
 
 INPUTS = ("map", "metrics", "cursor", "previous_action")
@@ -23,7 +23,8 @@ class NetworkConfig(Settings):
     """An embedder for each input, then a merger, middleware, and the two heads."""
 
     sees: Sees = "analysis"
-    view: int = Field(5, ge=1, le=63)  # side of the window around a cursor
+    # The side of the window around a cursor, or the whole level
+    view: Annotated[int, Field(ge=1, le=63)] | Literal["level"] = 5
     map: Embedder = Embedder(kind="conv")
     metrics: Embedder = Embedder()
     cursor: Embedder = Embedder()
@@ -44,7 +45,8 @@ class NetworkConfig(Settings):
 
     @property
     def sight(self) -> Sight:
-        return Sight(tuple(self.embedders), self.view, self.sees == "analysis")
+        view = None if self.view == "level" else self.view
+        return Sight(tuple(self.embedders), view, self.sees == "analysis")
 
     @property
     def is_spatial(self) -> bool:
@@ -59,11 +61,21 @@ class NetworkConfig(Settings):
     def fits_any_size(self, task: Task) -> bool:
         return task.representation.has_cursor or self.is_spatial
 
+    def multiply_adds(self, task: Task) -> int:
+        """Of the map's embedder and the middleware, which are nearly all."""
+        height, width, channels = feature_shapes(task, self.sight)["map"]
+        places = 9 * height * width if self.is_spatial else 1
+        inputs = channels if self.is_spatial else height * width * channels
+        trunks = 1 if self.shared else 2
+        return trunks * places * self.width * (inputs + self.depth * self.width)
+
     def check_against(self, task: Task) -> None:
         if self.cursor.kind != "none" and not task.representation.has_cursor:
             raise InputError(
                 f"network.cursor must be none: {task.representation.name} has no cursor"
             )
+        if self.view == "level" and task.representation.edits_per_step > 1:
+            raise InputError(f"network.view=level cannot go with {task.representation.name}")
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -73,7 +85,14 @@ class NetworkConfig(Settings):
             raise InputError("network.middleware=resconv needs network.map.kind=conv")
         if self.sees == "tiles" and self.metrics.kind != "none":
             raise InputError("network.sees=tiles needs network.metrics.kind=none")
-        if self.view % 2 == 0:
+        if self.view == "level":
+            if self.middleware != "resconv":
+                raise InputError("network.view=level needs network.middleware=resconv")
+            if self.cursor.kind != "none" or self.previous_action.kind != "none":
+                raise InputError(
+                    "network.view=level needs network.cursor.kind and previous_action.kind=none"
+                )
+        elif self.view % 2 == 0:
             raise InputError(f"network.view must be odd, to centre on the cursor; got {self.view}")
         if not self.shared and (self.policy_gradient, self.value_gradient) != (1, 1):
             raise InputError("network.policy_gradient and value_gradient need network.shared=true")

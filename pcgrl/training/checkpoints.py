@@ -66,7 +66,7 @@ class CheckpointCallback(BaseCallback):
     def _evaluate(self) -> None:
         started, model = time.monotonic(), self.snapshot()
         self._save_latest(model)  # an evaluation can be long
-        score = self._held_out_success(model)
+        score = self.held_out_success(model)
         self._clock.note_evaluation(time.monotonic() - started)
         self.logger.record("eval/success_rate", score)
         model.score = score
@@ -75,7 +75,7 @@ class CheckpointCallback(BaseCallback):
             self.best_score = score
         self._save_latest(model)
 
-    def _held_out_success(self, model: Model) -> float:
+    def held_out_success(self, model: Model) -> float:
         """Episodes still going when the clock's allowance is spent count as failed."""
         started, good = time.monotonic(), 0
         for engine in fresh_blocks(model.task, HELD_OUT_SEED, self._episodes, model.needs_analysis):

@@ -19,14 +19,22 @@ class RunClock:
         seconds_done: float = 0.0,
         steps_done: int = 0,
     ) -> None:
-        self._seconds, self._total_steps, self._seconds_before = seconds, steps, seconds_done
+        self._seconds, self._total_steps, self.seconds_before = seconds, steps, seconds_done
         self.steps = steps_done
         self._last_evaluation = self._all_evaluations = 0.0  # seconds
         self.interrupted = False
+        self._leg_end = 1.0
         self.start()
 
     def start(self) -> None:
-        self._started = time.monotonic() - self._seconds_before
+        self._started = time.monotonic() - self.seconds_before
+
+    @contextmanager
+    def until(self, fraction: float) -> Iterator[None]:
+        """A leg of the run. The next `start` goes on from its end."""
+        self._leg_end = fraction
+        yield
+        self._leg_end, self.seconds_before = 1.0, self.elapsed
 
     def interrupt(self) -> None:
         self.interrupted = True
@@ -55,9 +63,14 @@ class RunClock:
         return self.elapsed * (1 / self.fraction - 1) if self.fraction else None
 
     @property
+    def steps_left(self) -> int | None:
+        """In this leg, where the run's length is in steps."""
+        return self._total_steps and math.ceil(self._leg_end * self._total_steps) - self.steps
+
+    @property
     def must_stop(self) -> bool:
         """A run of so many steps is ended by SB3 itself, after its last update."""
-        return self.interrupted or (self._seconds is not None and self.fraction >= 1)
+        return self.interrupted or (self._seconds is not None and self.fraction >= self._leg_end)
 
     def note_evaluation(self, seconds: float) -> None:
         self._last_evaluation = seconds

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from pcgrl.core import InputError
+from pcgrl.core import InputError, Size
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import MAX_SEED
 from pcgrl.engine import Task
@@ -88,12 +88,13 @@ class OptimizerConfig(Settings):
 
 
 class PPOConfig(Settings):
-    """Named as in SB3's PPO, but for `ent_decay`."""
+    """Named as in SB3's PPO, but for `idle_gamma` and `ent_decay`."""
 
     n_steps: int = Field(16, ge=2, le=4096)
     batch_size: int = Field(256, ge=2)
     n_epochs: int = Field(1, ge=1, le=100)
     gamma: float = Field(0.95, ge=0, le=1)
+    idle_gamma: float | None = Field(None, ge=0, le=1)  # after a step with no edit. None: gamma
     gae_lambda: float = Field(0.6, ge=0, le=1)
     clip_range: float = Field(0.2, gt=0)
     ent_coef: float = Field(0.01, ge=0)
@@ -101,6 +102,12 @@ class PPOConfig(Settings):
     normalize_advantage: bool = True
     vf_coef: float = Field(0.5, ge=0)
     max_grad_norm: float = Field(0.5, gt=0)
+
+
+def _sizes(given: object) -> list[str]:
+    """From a list, or from the comma-separated text of `--set`."""
+    listed = given if isinstance(given, list | tuple) else str(given).split(",")
+    return [str(Size.parse(each)) for each in listed if each != ""]
 
 
 class TrainConfig(TaskConfig):
@@ -114,9 +121,14 @@ class TrainConfig(TaskConfig):
     # The shares of training episodes that get a random target, and random locked shapes
     vary_targets: float = Field(0.25, ge=0, le=1)
     vary_locks: float = Field(0.15, ge=0, le=1)
+    # Every second rollout is at one of these sizes
+    vary_sizes: Annotated[list[str], BeforeValidator(_sizes), Field(max_length=16)] = []
     reward_scale: float = Field(0.1, gt=0)
     edit_cost: float = Field(0.0, ge=0)  # taken from the reward that the learner sees
     steps_per_cell: float = Field(4.0, gt=0, le=1e6)  # training cuts an episode after this many
+    wide_share: float = Field(
+        0.0, ge=0, lt=1
+    )  # of the run, in which a cursor's network trains wide
     eval_episodes: int = Field(256, ge=1, le=100_000)
     evaluations: int = Field(10, ge=1, le=10_000)  # spread evenly over the run
     network: NetworkConfig = NetworkConfig()
@@ -142,4 +154,16 @@ class TrainConfig(TaskConfig):
     def _has_one_length(self) -> Self:
         if (self.time is None) == (self.steps is None):
             raise InputError("give either time or steps, not both")
+        return self
+
+    @model_validator(mode="after")
+    def _has_no_idle_setting(self) -> Self:
+        if self.wide_share and (self.network.view != "level" or self.representation == "wide"):
+            raise InputError("wide_share needs narrow or turtle, with network.view=level")
+        if self.wide_share and self.agents > 1:
+            raise InputError("wide_share needs agents=1")
+        if self.vary_sizes and (self.keep or self.network.middleware == "lstm"):
+            raise InputError("vary_sizes cannot go with keep or network.middleware=lstm")
+        if self.ppo.idle_gamma is not None and self.network.middleware == "lstm":
+            raise InputError("ppo.idle_gamma cannot go with network.middleware=lstm")
         return self

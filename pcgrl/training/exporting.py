@@ -76,7 +76,7 @@ class _Actor(nn.Module):
 
 def _traced(model: Model) -> Any:
     task, config = model.task, model.config
-    sizes_vary = config.is_spatial and not task.representation.has_cursor
+    sizes_vary = config.is_spatial and not model.sight.window(task)
     if sizes_vary:  # tracing takes a side of 1, or two equal sides, for a rule
         task = Task.create(task.problem, task.representation.name, size=(7, 5))
     inputs = {k: torch.as_tensor(v) for k, v in blank_features(task, model.sight, 3).items()}
@@ -84,7 +84,9 @@ def _traced(model: Model) -> Any:
         inputs["memory"] = torch.zeros(3, *config.memory_shape)
     axes: dict[str, dict[int, str]] = {name: {0: "agents"} for name in inputs}
     if sizes_vary:
-        axes["map"] |= {1: "height", 2: "width"}
+        for name in inputs.keys() & {"map", "placeable", "cursor_cell"}:
+            axes[name] |= {1: "height", 2: "width"}
+    if sizes_vary and not task.representation.has_cursor:
         axes["mask"][1] = "actions"
     with _quietly():
         program = torch.onnx.export(

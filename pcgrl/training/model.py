@@ -1,6 +1,7 @@
 """A trained generator, and its folder: JSON and safetensors, with no pickle."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from torch import Tensor
 from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.engine.features import Features
+from pcgrl.generators import shipped_folder
 from pcgrl.policies import NetworkPolicy, Singles
 from pcgrl.runs import MODEL, model_folder
 from pcgrl.storage import PathLike, aside, read_json_object, write_atomically, write_json
@@ -58,6 +60,9 @@ class Model(NetworkPolicy):
         self.steps, self.score = steps, score
         config = network.config
         super().__init__(task, config.sight, config.memory_shape, config.fits_any_size(task))
+
+    def multiply_adds(self, task: Task) -> int:
+        return self.config.multiply_adds(task)
 
     def _run(self, features: Features, memory: Singles | None) -> tuple[Singles, Singles | None]:
         device = next(self.network.parameters()).device
@@ -106,8 +111,8 @@ class Model(NetworkPolicy):
 
 
 def load_model(source: PathLike) -> Model:
-    """The model in a model folder, or a run's best."""
-    folder = model_folder(Path(source))
+    """The model in a model folder, a run's best, or the shipped generator of the game named."""
+    folder = model_folder(Path(source)) or shipped_folder(os.fspath(source))
     if folder is None and not Path(source).is_dir():
         raise InputError(f"{source} holds no model: give a run folder from `pcgrl train`")
     if folder is None:

@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from pcgrl.engine import Task
 from pcgrl.engine.features import feature_shapes
+from pcgrl.training.aiming import MASKED_LOGIT, Aim
 from pcgrl.training.blueprint import NetworkConfig
 from pcgrl.training.parts import Signal, Trunk
 
-_MASKED_LOGIT = -1e9  # finite, so that entropy and a row with no useful action stay finite
 _VALUE_UNITS = 64
 
 
@@ -25,7 +25,7 @@ class Network(nn.Module):
     def __init__(self, task: Task, config: NetworkConfig) -> None:
         super().__init__()
         config.check_against(task)
-        self.config, self._has_cursor = config, task.representation.has_cursor
+        self.config, self._window = config, config.sight.window(task)
         self._draws = task.representation.draws
         self._shapes = shapes = feature_shapes(task, config.sight)
         trunks = [Trunk(shapes, config) for _ in range(1 if config.shared else 2)]
@@ -36,7 +36,7 @@ class Network(nn.Module):
             # The middleware's summary is only a mean, so the value gets a layer of its own.
             hidden = nn.Linear(summary, _VALUE_UNITS), nn.ReLU(), nn.Linear(_VALUE_UNITS, 1)
             self.value = nn.Sequential(*hidden)
-            if self._has_cursor:
+            if self._window:
                 summary += config.width
             else:
                 summary, actions = config.width, task.problem.placeable_count
@@ -44,6 +44,7 @@ class Network(nn.Module):
         with torch.no_grad():  # start near the representation's own odds
             self.policy.weight.mul_(0.1)
             self.policy.bias.copy_(torch.as_tensor(task.first_logits[:actions]))
+        self.aim = Aim(task.representation.steers_cursor) if config.sight.aims(task) else None
 
     def forward(
         self, features: Mapping[str, Tensor], memory: Tensor | None = None, sequences: bool = False
@@ -56,7 +57,10 @@ class Network(nn.Module):
         for_policy = _with_gradient_factor(results[0][0], self.config.policy_gradient)
         for_value = _with_gradient_factor(results[-1][0], self.config.value_gradient)
         logits = self._logits(for_policy).float()
-        logits = torch.where(features["mask"].bool(), logits, _MASKED_LOGIT)
+        if self.aim and "cursor_cell" in features:  # given wide's features, it plays wide
+            logits = self.aim(logits, features["placeable"], features["cursor_cell"])
+        logits = logits.flatten(1)
+        logits = torch.where(features["mask"].bool(), logits, MASKED_LOGIT)
         return Output(
             torch.unflatten(logits, 1, (self._draws, -1)).log_softmax(dim=2).flatten(1),
             self.value(for_value.vector).float().flatten(),
@@ -76,20 +80,22 @@ class Network(nn.Module):
             layers = f"{config.middleware} {config.width} x {config.depth}"
             rows.append((f"{serves}merger", config.merger, 0))
             rows.append((f"{serves}middleware", layers, _count(trunk.get_submodule("middleware"))))
-        per_cell = config.is_spatial and not self._has_cursor
+        per_cell = config.is_spatial and not self._window
         rows.append(("policy head", "for each cell" if per_cell else "dense", _count(self.policy)))
+        if self.aim:
+            rows.append(("aim", "for the cursor", _count(self.aim)))
         rows += [("value head", "dense", _count(self.value)), ("parameters", "", _count(self))]
         return [f"{name:<30}{what:<18}{count:>10,}" for name, what, count in rows]
 
     def _logits(self, signal: Signal) -> Tensor:
         cells, inputs = signal
-        if cells is not None and self._has_cursor and inputs is not None:
-            middle = self.config.view // 2
+        if cells is not None and self._window and inputs is not None:
+            middle = self._window // 2
             inputs = torch.cat([cells[:, middle, middle], inputs], dim=1)
         elif cells is not None:
             inputs = cells
         logits: Tensor = self.policy(inputs)
-        return logits.flatten(1)
+        return logits
 
 
 def _with_gradient_factor(signal: Signal, factor: float) -> Signal:

@@ -112,7 +112,8 @@ class ResidualConvolutions(nn.Module):
         row = context[:, None].expand(-1, cells.shape[2], -1).flatten(1)
         cells = (cells.flatten(2) + row[:, None]).view_as(cells)
         for layer in self.layers:
-            cells = cells + layer(cells)
+            change = layer(cells)
+            cells = cells + change if change.requires_grad else change.add_(cells)
         return Signal(cells, torch.cat([_pooled(cells), *others], dim=1)), memory
 
 
@@ -121,7 +122,8 @@ class Convolution(nn.Conv2d):
         super().__init__(inputs, outputs, 3, padding=1)
 
     def forward(self, cells: Tensor) -> Tensor:
-        return super().forward(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).relu()
+        cells = super().forward(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        return cells.relu() if cells.requires_grad else cells.relu_()
 
 
 class Lstm(nn.Module):
@@ -161,7 +163,8 @@ def _embedder(shape: tuple[int, ...], part: Embedder, usual_width: int) -> tuple
 
 def _scaled(planes: Tensor) -> Tensor:
     low_precision = torch.is_autocast_enabled(planes.device.type)
-    return planes.to(torch.bfloat16 if low_precision else torch.float32).mul(1 / PLANE_ON)
+    dtype = torch.bfloat16 if low_precision else torch.float32
+    return planes.to(dtype, copy=True).mul_(1 / PLANE_ON)
 
 
 def _pooled(cells: Tensor) -> Tensor:

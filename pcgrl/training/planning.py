@@ -1,14 +1,14 @@
 """Everything that is decided, and checked, before a run touches the disk."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from pcgrl import runs
-from pcgrl.core import Hooks, InputError
+from pcgrl.core import Hooks, InputError, Size
 from pcgrl.core.duration import clock_time
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
@@ -71,13 +71,21 @@ def plan_run(
     task = config.task().cut_at(config.steps_per_cell)
     if config.keep:
         task = task.with_sketch(kept_cells(task.problem, config.keep))
-    if not config.hooks:  # with rewards of their own, users may put the goal out of reach
-        check_feasible(task)
-    check_memory(task, config)
+    if config.vary_sizes and not config.network.fits_any_size(task):
+        raise InputError("vary_sizes needs a network that fits any size, and a dense one does not")
+    for each in (task, *other_sizes(task, config)):
+        if not config.hooks:  # with rewards of their own, users may put the goal out of reach
+            check_feasible(each)
+        check_memory(each, config)
     if initial:
         _check_weights_fit(initial, task, config)
     loaded = [load_hooks(name) for name in config.hooks if name not in objects]
     return Plan(hardware.fitted_to_machine(config), task, folder, [*loaded, *hooks], initial)
+
+
+def other_sizes(task: Task, config: TrainConfig) -> list[Task]:
+    sized = (replace(task, size=Size.parse(size)) for size in config.vary_sizes)
+    return [each.cut_at(config.steps_per_cell) for each in sized]
 
 
 def read_checkpoint(plan: Plan) -> Checkpoint:

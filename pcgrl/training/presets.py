@@ -1,9 +1,11 @@
 """Settings under which each pairing learns. Dotted keys, as for `--set`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from pcgrl.engine import Task
+from pcgrl.representations import get_representation
 
 # Normalised advantages make a rare bad edit look so bad that a policy stops editing for good. Left
 # as they are, entropy is in units of reward, and can be lowered as the policy improves.
@@ -11,7 +13,6 @@ _ANNEALED: dict[str, Any] = {"ppo.normalize_advantage": False, "ppo.ent_decay": 
 
 _CURSOR: dict[str, Any] = _ANNEALED | {
     "envs": 256,
-    "precision": "float32",
     "reward_scale": 0.3,
     "edit_cost": 0.1,
     # An episode that cannot succeed is long, and would take most of the steps.
@@ -22,7 +23,8 @@ _CURSOR: dict[str, Any] = _ANNEALED | {
     "optimizer.learning_rate": 2e-3,
     "ppo.batch_size": 512,
     "ppo.gamma": 0.9,
-    "ppo.gae_lambda": 0.2,
+    "ppo.idle_gamma": 0.98,
+    "ppo.gae_lambda": 0.4,
     "ppo.ent_coef": 0.1,
 }
 _NARROW = _CURSOR | {"steps_per_cell": 8}
@@ -44,27 +46,49 @@ _BY_PROBLEM: dict[str, dict[str, Any]] = {
 
 # With a lower gamma, a policy gains by making and undoing the same edit.
 _CURSOR_MAZES = {"ppo.gamma": 0.97, "ppo.gae_lambda": 0.3, "ppo.ent_decay": 0.3}
+_PATIENT = _CURSOR_MAZES | {
+    "ppo.gamma": 0.95,
+    "ppo.idle_gamma": 0.997,
+    "ppo.ent_decay": 0.2,
+    "edit_cost": 0.2,
+    "steps_per_cell": 20,
+}
 # Slower at first, but on binary it ends higher.
 _FAR_SIGHTED: dict[str, Any] = {
     "ppo.normalize_advantage": True,
     "ppo.ent_decay": 1,
+    "ppo.idle_gamma": None,
     "ppo.gamma": 0.99,
     "ppo.gae_lambda": 0.8,
     "ppo.batch_size": 1024,
 }
 _WIDER = {"network.width": 32, "ppo.gamma": 0.98}
+# Its levels are small, so larger batches cost little more.
+_SOKOBAN = {
+    "envs": 256,
+    "ppo.batch_size": 512,
+    "optimizer.learning_rate": 5e-3,
+    "ppo.ent_coef": 0.05,
+}
 _SOKOBAN_CURSOR = {"edit_cost": 0, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "network.view": 7}
 
 _BY_PAIRING: dict[str, dict[str, Any]] = {
     "maze-narrow": _CURSOR_MAZES | {"edit_cost": 0.3, "network.view": 7},
     "maze-turtle": _CURSOR_MAZES,
-    "binary-narrow": _FAR_SIGHTED | {"ppo.ent_coef": 0.15, "edit_cost": 0.2, "network.view": 7},
+    "binary-narrow": _PATIENT,
     "binary-turtle": _FAR_SIGHTED | {"ppo.ent_coef": 0.06},
     **{f"sokoban-{name}": _SOKOBAN_CURSOR for name in _BY_REPRESENTATION},
-    **{f"{name}-wide": _WIDER for name in ("ddave", "sokoban", "dungeon")},
+    "ddave-wide": _WIDER,
+    "dungeon-wide": _WIDER | {"ppo.ent_coef": 0.04},
+    "sokoban-wide": _WIDER | _SOKOBAN,
     # A path that nearly fills the level is hard to learn.
     "maze-wide": _WIDER | {"network.depth": 3, "vary_targets": 0.85},
 }
+
+# From a window, a cursor learns these too slowly.
+_AIMED_GAMES = ("sokoban",)
+_AIMED = {"network.view": "level", "wide_share": 0.9, "ppo.idle_gamma": 1, "steps_per_cell": 12}
+_ANY_VIEW = ("network.sees", "network.width", "network.depth")
 
 # Memory goes with the cells that are in flight at once, so large levels get smaller batches.
 _CELLS_IN_WIDE_ENVS = 128 * 400
@@ -75,12 +99,18 @@ _CELLS_IN_EVALUATION = 256 * 400
 def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The embedders' defaults follow the merger and `network.sees`, where those are `given`."""
     representation, cells = task.representation, task.size.cells
+    given = given or {}
+    if _sees_the_level(task, given):
+        wide = preset(replace(task, representation=get_representation("wide"), agents=1), given)
+        wide["envs"] = max(1, wide["envs"] // task.agents)
+        return wide | _AIMED | ({} if task.agents == 1 else {"wide_share": 0})
     settings = (
         _BY_REPRESENTATION[representation.name]
         | _BY_PROBLEM.get(task.problem.family, {})
         | _BY_PAIRING.get(f"{task.problem.family}-{representation.name}", {})
     )
-    given = given or {}
+    if given.get("network.middleware") == "lstm":
+        settings.pop("ppo.idle_gamma", None)
     plain = "dense" if given.get("network.merger") == "sum" else "raw"
     if representation.has_cursor:
         settings["network.map.kind"] = plain
@@ -97,3 +127,14 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     if cells * 256 > _CELLS_IN_EVALUATION:
         settings["eval_episodes"] = max(1, _CELLS_IN_EVALUATION // cells)
     return settings
+
+
+def _sees_the_level(task: Task, given: Mapping[str, Any]) -> bool:
+    """Settings that are meant for a window, several agents and hooks all keep the window."""
+    if task.representation.name not in ("narrow", "turtle"):
+        return False
+    if "network.view" in given:
+        return bool(given["network.view"] == "level")
+    shapes_network = any(key.startswith("network.") and key not in _ANY_VIEW for key in given)
+    is_plain = task.agents == 1 and not given.get("hooks") and not shapes_network
+    return is_plain and task.problem.family in _AIMED_GAMES

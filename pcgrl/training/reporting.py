@@ -13,6 +13,7 @@ from pcgrl.core import Stats
 from pcgrl.core.duration import clock_time
 from pcgrl.training.clock import RunClock
 from pcgrl.training.logs import STEPS_COLUMN, record_stats
+from pcgrl.training.stopwatch import Stopwatch
 from pcgrl.training.vec_wrappers import VecRankMonitor
 
 REPORT_SECONDS = 1.0
@@ -49,10 +50,11 @@ class ReportCallback(BaseCallback):
         stats: Stats,
         monitor: VecRankMonitor,
         listeners: list[Callable[[Progress], None]],
+        stopwatch: Stopwatch,
     ) -> None:
         super().__init__()
         self._clock, self._channel, self._monitor = clock, stats, monitor
-        self.listeners = listeners
+        self.listeners, self._stopwatch = listeners, stopwatch
         self.stats: dict[str, float] = {}
         self._recent: deque[tuple[float, ...]] = deque(maxlen=RECENT_EPISODES)
         self._reported, self.logged_steps = -math.inf if clock.steps else 0.0, 0
@@ -83,6 +85,8 @@ class ReportCallback(BaseCallback):
         self.logger.record("time/time_elapsed", round(elapsed, 3))
         self.logger.record("time/fps", round(steps / elapsed))
         self.logger.record("time/episodes", self._monitor.episodes)
+        for part, share in self._stopwatch.shares().items():
+            self.logger.record(f"time/share_{part}", round(share, 4))
         # The first episodes to end are the lucky ones, so wait for one from every env.
         recent = self._recent if len(self._finished) == self.training_env.num_envs else ()
         means = [fmean(column) for column in zip(*recent, strict=True)]

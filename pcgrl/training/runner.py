@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.core import InputError
+from pcgrl.engine import Task
 from pcgrl.engine.features import Features, blank_features
 from pcgrl.policies import NetworkPolicy, Singles
 from pcgrl.storage import PathLike
@@ -52,6 +53,9 @@ class OnnxRunner(NetworkPolicy):
         super().__init__(task, config.sight, config.memory_shape, config.fits_any_size(task))
         self.logits(blank_features(task, config.sight, 1), [None])  # a wrong graph fails now
         self.forget([None])
+
+    def multiply_adds(self, task: Task) -> int:
+        return self.description.network.multiply_adds(task)
 
     def _run(self, features: Features, memory: Singles | None) -> tuple[Singles, Singles | None]:
         inputs = features if memory is None else features | {"memory": memory}

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,15 +13,16 @@ from stable_baselines3.common.callbacks import BaseCallback
 from pcgrl import runs
 from pcgrl.core import Hooks, InputError
 from pcgrl.core.size import SizeLike
-from pcgrl.engine import Engine
+from pcgrl.engine import Engine, Task
 from pcgrl.engine.variation import Variation
 from pcgrl.interrupts import stop_requests
 from pcgrl.levels.examples import styled
 from pcgrl.problems import ProblemLike, get_problem
+from pcgrl.representations import get_representation
 from pcgrl.rollout import rollout
 from pcgrl.storage import PathLike
 from pcgrl.training import hardware
-from pcgrl.training.algorithm import EntropySchedule, make_ppo
+from pcgrl.training.algorithm import EntropySchedule, env_seed, make_ppo
 from pcgrl.training.checkpoints import CheckpointCallback
 from pcgrl.training.clock import RunClock
 from pcgrl.training.live import LiveCallback, open_view, unless_covered
@@ -29,9 +31,11 @@ from pcgrl.training.model import Bookmark, Model
 from pcgrl.training.networks import Network
 from pcgrl.training.optimizers import restore_optimizer
 from pcgrl.training.overrides import gathered
-from pcgrl.training.planning import Checkpoint, Plan, plan_run, read_checkpoint
+from pcgrl.training.planning import Checkpoint, Plan, other_sizes, plan_run, read_checkpoint
 from pcgrl.training.policy import NetworkHolder
 from pcgrl.training.reporting import Progress, ReportCallback
+from pcgrl.training.rotation import take_turns
+from pcgrl.training.stopwatch import Stopwatch
 from pcgrl.training.vec_env import FeatureVecEnv
 from pcgrl.training.vec_wrappers import LearnerRewards, VecRankMonitor
 from pcgrl.viewer.live.link import LiveView
@@ -49,6 +53,7 @@ class Run:
     best_score: float | None  # success on the held-out starts
     interrupted: bool
     stats: Mapping[str, float]  # the last value of each
+    time_shares: Mapping[str, float] = field(default_factory=dict)  # env, update and so on
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -128,33 +133,46 @@ def train(
         if not resume:
             runs.check_new_run(plan.folder, force)  # another trainer may have been quicker
         runs.open_run(plan.folder, plan.config.model_dump(), keep=resume)
-        return _learn(plan, start, clock, view, unless_covered(on_progress, view))
+        learn = partial(
+            _learn, plan, clock, view, unless_covered(on_progress, view), Stopwatch(clock)
+        )
+        if clock.fraction < plan.config.wide_share:
+            with clock.until(plan.config.wide_share):
+                run = learn(replace(plan.task, representation=get_representation("wide")), start)
+            if run.interrupted or clock.fraction >= 1:
+                return run
+            start = read_checkpoint(plan)
+        return learn(plan.task, start)
 
 
 def _learn(
     plan: Plan,
-    start: Checkpoint,
     clock: RunClock,
     view: LiveView | None,
     on_progress: Callable[[Progress], None],
+    stopwatch: Stopwatch,
+    task: Task,
+    start: Checkpoint,
 ) -> Run:
+    """Train in `task`. The models that it saves are for the plan's task, and evaluated there."""
     config, folder = plan.config, plan.folder
-    variation = Variation(plan.task, config.vary_targets, config.vary_locks)
-    features = FeatureVecEnv(
-        plan.task, config.envs, config.network, hooks=plan.hooks, variation=variation
-    )
+    features = _batch_of(task, plan, stopwatch)
     monitor = VecRankMonitor(
         features, folder / runs.MONITOR, resume_at=start.bookmark.monitor_bytes
     )
     monitor.log.clock, monitor.episodes = lambda: clock.elapsed, start.bookmark.episodes
     env = LearnerRewards(monitor, config.reward_scale, config.edit_cost)
     ppo = make_ppo(env, plan.task, config, clock)
+    if others := [_batch_of(each, plan, stopwatch) for each in other_sizes(task, config)]:
+        for number, other in enumerate(others, 1):
+            other.seed(env_seed(config, clock, number))
+        take_turns(ppo, [LearnerRewards(e, config.reward_scale, config.edit_cost) for e in others])
     if weights := start.model or plan.initial:
         cast(NetworkHolder, ppo.policy).network.load_state_dict(weights.network.state_dict())
     if start.trainer:
         restore_optimizer(ppo.policy.optimizer, start.trainer.optimizer)
 
-    report = ReportCallback(clock, features.engine.stats, monitor, [on_progress])
+    report = ReportCallback(clock, features.engine.stats, monitor, [on_progress], stopwatch)
     checkpoints = CheckpointCallback(
         folder,
         episodes=config.eval_episodes,
@@ -165,6 +183,10 @@ def _learn(
             seconds=clock.elapsed, episodes=monitor.episodes, monitor_bytes=monitor.log.sizes()
         ),
     )
+    stopwatch.watch("inference", ppo.policy, "forward")
+    stopwatch.watch("inference", ppo.policy, "predict_values")
+    stopwatch.watch("update", ppo, "train")
+    stopwatch.watch("evaluation", checkpoints, "held_out_success")
     callbacks: list[BaseCallback] = [checkpoints, report, EntropySchedule(config, clock)]
     if view:
         callbacks.append(live := LiveCallback(view, features.engine, clock, checkpoints, folder))
@@ -176,13 +198,23 @@ def _learn(
         report.logged_steps = logger.logged_steps
         cleanup.callback(ppo.logger.close)
         ppo.learn(
-            config.steps - start.steps if config.steps else _UNBOUNDED_STEPS,
+            clock.steps_left if clock.steps_left is not None else _UNBOUNDED_STEPS,
             callbacks,
             log_interval=_UNBOUNDED_STEPS,  # ReportCallback writes the logs
             reset_num_timesteps=False,
         )
-    best = checkpoints.best_score
-    return Run(folder, ppo.num_timesteps, clock.elapsed, best, clock.interrupted, report.stats)
+    return Run(
+        folder, ppo.num_timesteps, clock.elapsed, checkpoints.best_score, clock.interrupted,
+        report.stats, stopwatch.shares(),
+    )  # fmt: skip
+
+
+def _batch_of(task: Task, plan: Plan, stopwatch: Stopwatch) -> FeatureVecEnv:
+    config = plan.config
+    variation = Variation(task, config.vary_targets, config.vary_locks)
+    env = FeatureVecEnv(task, config.envs, config.network, hooks=plan.hooks, variation=variation)
+    stopwatch.watch("env", env, "step_wait")
+    return env
 
 
 def _compile_kernels(plan: Plan) -> Network:

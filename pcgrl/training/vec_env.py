@@ -13,7 +13,7 @@ from pcgrl.core import Hooks, Problem
 from pcgrl.core.arrays import PLANE_ON, Ints
 from pcgrl.core.errors import checked_seed
 from pcgrl.engine import Engine, Task
-from pcgrl.engine.features import feature_shapes, observe
+from pcgrl.engine.features import MASKS, feature_shapes, observe
 from pcgrl.engine.variation import Variation
 from pcgrl.envs import interface
 from pcgrl.envs.interface import Info, Observation
@@ -165,7 +165,7 @@ class FeatureVecEnv(_EngineVecEnv):
             name: spaces.Box(0, 1, shape, np.float32) for name, shape in shapes.items()
         }
         parts["map"] = spaces.Box(0, PLANE_ON, shapes["map"], np.uint8)
-        parts["mask"] = spaces.MultiBinary(shapes["mask"][0])
+        parts |= {name: spaces.MultiBinary(shapes[name]) for name in MASKS if name in shapes}
         engine = Engine(
             task, num_envs, analysis=self._sight.has_planes, hooks=hooks, variation=variation
         )

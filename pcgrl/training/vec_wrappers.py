@@ -71,13 +71,15 @@ class LearnerRewards(_EngineWrapper):
     def __init__(self, venv: VecEnv, scale: float, edit_cost: float) -> None:
         super().__init__(venv)
         self._scale, self._edit_cost = scale, edit_cost
+        self.edited = np.zeros(self.num_envs, bool)  # whether the last step changed the level
 
     def step_wait(self) -> VecEnvStepReturn:
         edits = -self._engine.edits
         observation, rewards, dones, infos = self.venv.step_wait()
-        if self._edit_cost:
-            edits += self._engine.edits
-            for row in np.flatnonzero(dones[:: self._per_level]).tolist():  # it has been reset
-                edits[row] += infos[row * self._per_level]["edits"]
-            rewards -= self._edit_cost * edits.repeat(self._per_level)
+        edits += self._engine.edits
+        for row in np.flatnonzero(dones[:: self._per_level]).tolist():  # it has been reset
+            edits[row] += infos[row * self._per_level]["edits"]
+        edits = edits.repeat(self._per_level)
+        self.edited = edits > 0
+        rewards -= self._edit_cost * edits
         return observation, rewards * self._scale, dones, infos

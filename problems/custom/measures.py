@@ -206,7 +206,7 @@ def _draw_search(search: Search, layout: Layout, reached: int, win: int, planes:
 
 @kernel
 def _longest(plan: Plan, scratch: _Scratch, grid: Bytes, planes: Bytes, is_win: bool) -> int:
-    _, length, entrance, way_out = longest_path(scratch.board, grid, plan.blocking)
+    _, _, length, entrance, way_out = longest_path(scratch.board, grid, plan.blocking)
     if is_win and length and planes.size:
         walk_from(scratch.board, entrance, scratch.walks[0])
         walk_from(scratch.board, way_out, scratch.walks[1])

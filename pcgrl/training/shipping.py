@@ -1,0 +1,74 @@
+"""`python -m pcgrl.training.shipping RUN`: make a run's best model the generator of its game."""
+
+import platform
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from pcgrl import runs
+from pcgrl.core import InputError
+from pcgrl.engine import Task
+from pcgrl.evaluation import evaluate_policy
+from pcgrl.generation import LevelStream
+from pcgrl.generators import CARD, CARD_FORMAT_VERSION, FOLDER
+from pcgrl.storage import PathLike, write_json
+from pcgrl.training.model import load_model, load_trainer_state
+from pcgrl.training.overrides import build_config, recorded_settings
+from pcgrl.training.settings import flattened
+from pcgrl.variety import Variety
+
+_FLAGS = ("steps", "time", "threads", "seed")
+
+
+def ship(run: PathLike, into: Path = FOLDER, episodes: int = 1000, levels: int = 500) -> Path:
+    model, latest = load_model(run), Path(run, runs.LATEST)
+    problem = model.task.problem
+    if problem.record():
+        raise InputError(f"{run} is not of a built-in game")
+    task = Task.create(problem, budget=model.task.budget, starts="generate")
+    stream, variety = LevelStream(task, model, levels, source="", method="policy"), Variety()
+    for level in stream:
+        variety.add(level)
+    card = {
+        "format_version": CARD_FORMAT_VERSION,
+        "command": command_of(run),
+        "seconds": round(load_trainer_state(latest, load_model(latest)).bookmark.seconds),
+        "machine": f"{platform.system()} {platform.machine()}",
+        "evaluate": evaluate_policy(task, model, episodes=episodes),
+        "generate": {
+            "levels": variety.count,
+            "attempts": stream.attempts,
+            "distinct": stream.made / (stream.made + stream.repeats),
+            "route_diversity": variety.route_diversity,
+            "landmark_share": variety.landmark_share,
+        },
+    }
+    folder = into / problem.name
+    shutil.rmtree(folder, ignore_errors=True)
+    model.save(folder)
+    write_json(folder / CARD, card)
+    return folder
+
+
+def command_of(run: PathLike) -> str:
+    """The shortest `pcgrl train` that gives the run's settings."""
+    recorded = recorded_settings(runs.read_run_config(Path(run)), run)
+    pairing = {name: recorded[name] for name in ("problem", "representation")}
+    usual, settings = flattened(build_config(pairing).model_dump()), flattened(recorded)
+    words = ["pcgrl", "train", pairing["problem"], "-r", pairing["representation"]]
+    for name in sorted(settings, key=lambda name: name not in _FLAGS):
+        if settings[name] not in (usual.get(name), None):
+            value = _as_typed(settings[name])
+            words += [f"--{name}", value] if name in _FLAGS else ["--set", f"{name}={value}"]
+    return shlex.join(words)
+
+
+def _as_typed(value: Any) -> str:
+    return ",".join(value) if isinstance(value, list) else str(value)
+
+
+if __name__ == "__main__":
+    for given in sys.argv[1:]:
+        print(ship(given))
