@@ -35,7 +35,7 @@ def maze_metrics(rows):
     longest, parts = 0, regions(cells_of(rows, "."))
     for part in parts:
         first = distances(part, min(part))
-        end = min(cell for cell in part if first[cell] == max(first.values()))
+        end = min(part, key=lambda cell: (-first[cell], cell))
         longest = max(longest, *distances(part, end).values())
     return {"regions": len(parts), "path_length": longest}
 

@@ -1,3 +1,4 @@
+import copy
 import warnings
 from itertools import cycle
 
@@ -189,3 +190,24 @@ for env in gymnasium.make("maze-wide-v0"), gymnasium.make_vec("ddave-turtle-v0",
 print(sorted({"torch", "stable_baselines3", "pygame", "pandas", "matplotlib"} & set(sys.modules)))
 """
     assert run_python("-c", script).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    ("env_id", "options"), [("zelda-narrow-v0", {}), ("binary-turtle-v0", {"agents": 2})]
+)
+def test_threads_change_no_result(env_id, options):
+    one, three = (gymnasium.make_vec(env_id, num_envs=900, threads=n, **options) for n in (1, 3))
+    np.testing.assert_equal(one.reset(seed=0), three.reset(seed=0))
+    one.action_space.seed(0)
+    for _ in range(80):
+        actions = one.action_space.sample()
+        np.testing.assert_equal(one.step(actions), three.step(actions))
+
+
+def test_a_deep_copy_plays_on_as_the_original_does():
+    env = gymnasium.make("sokoban-narrow-v0", budget=1.0)
+    env.reset(seed=0)
+    env.step(1)
+    other = copy.deepcopy(env)
+    for action in (1, 2, 3, 0, 4, 5, 2):
+        np.testing.assert_equal(env.step(action), other.step(action))

@@ -32,6 +32,8 @@ def exported(maze_run, tmp_path_factory):
         ("wide", {"middleware": "dense", "sees": "tiles"}),
         ("turtle", {"middleware": "lstm", "value_gradient": 0.5, "policy_gradient": 2}),
         ("narrow", {"map__kind": "conv", "middleware": "resconv", "width": 8}),
+        ("turtle", {"view": "level"}),
+        ("narrow", {"view": "level"}),
         ("narrowmulti", {"previous_action__kind": "dense"}),
     ],
 )

@@ -15,7 +15,7 @@ from tests.conftest import start_python, wait_until
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_search_makes_exactly_n_good_different_levels(problem):
     count = 4 if problem == "sidescroller" else 40
-    levels = pcgrl.generate(problem, count, seed=1)
+    levels = pcgrl.generate(problem, count, seed=1, method="search")
     assert len({level.fingerprint() for level in levels}) == len(levels) == count
     assert levels.shortfall is None
     assert all(plain.meets_default_goal(problem, level.rows) for level in levels)
@@ -42,6 +42,19 @@ def test_auto_lets_search_finish_what_the_policy_missed(maze_run):
     alone = sum(level.details["method"] == "policy" for level in auto.values())
     for level in pcgrl.generate(maze_run, alone, method="policy", **options):
         assert auto[level.details["attempt"]] == level
+
+
+def test_auto_turns_to_search_after_a_block_where_that_is_far_quicker(maze_run, cli):
+    result = cli("generate", maze_run, "-n", 300, "--seed", 0, "--out", "a.jsonl")
+    assert "took over from attempt 256" in result.err
+    for level in read_levels("maze", "a.jsonl"):
+        assert (level.details["method"] == "search") == (level.details["attempt"] >= 256)
+
+
+def test_auto_keeps_a_policy_that_search_cannot_match():
+    levels = pcgrl.generate("sokoban", 300, seed=0)
+    assert levels[-1].details["attempt"] > 256
+    assert "search" not in {level.details["method"] for level in levels}
 
 
 def test_size_and_targets(maze_run):
@@ -78,7 +91,7 @@ def test_ctrl_c_keeps_the_levels_made_so_far(tmp_path):
 
 
 def test_search_leaves_platformers_looking_like_their_starts():
-    levels = pcgrl.generate("platformer", 100, seed=0)
+    levels = pcgrl.generate("platformer", 100, seed=0, method="search")
     assert np.mean([level.metrics["clutter"] for level in levels]) < 2.5
     variety = Variety()
     for level in levels:

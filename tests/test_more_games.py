@@ -184,3 +184,12 @@ def test_goals_scale_with_size():
     assert [goal[name] for name in ("path_length", "nearest_enemy")] == [Range(32), Range(8)]
     assert goal["enemies"] == Range(8, 20)
     assert get_problem("smb").goal(Size(57, 14))["enemies"] == Range(5, 15)
+
+
+def test_zelda_measures_each_leg_and_the_sidescroller_counts_tube_tiles():
+    def metrics(problem, rows):
+        return Level.from_rows(get_problem(problem), rows).metrics
+
+    whole, shut = metrics("zelda", "@#k. ...D"), metrics("zelda", "@.k#D")
+    assert (whole["to_key"], whole["to_door"], shut["to_key"], shut["to_door"]) == (4, 2, 0, 0)
+    assert metrics("sidescroller", "..T.. ..TT. #####")["tube_tiles"] == 3

@@ -39,6 +39,7 @@ def test_a_short_training_beats_random_edits(maze_run):
         ("zelda", "narrowcast", 700_000),
         ("zelda", "turtlecast", 1_200_000),
         ("sokoban", "wide", 250_000),
+        ("sokoban", "turtle", 250_000),
         ("dungeon", "wide", 100_000),
         ("sidescroller", "narrow", 1_000_000),
         (EXAMPLES / "crypt.toml", "wide", 80_000),

@@ -7,6 +7,7 @@ from typer import Argument
 from pcgrl.cli.console import print_table
 from pcgrl.cli.options import problem_named
 from pcgrl.core.errors import printable
+from pcgrl.generators import card_of
 from pcgrl.problems import PROBLEMS
 from pcgrl.representations import REPRESENTATIONS, get_representation
 
@@ -32,6 +33,9 @@ def list_all(
             n for n in problem.metric_names if n not in problem.goal(problem.default_size)
         ]:
             print(f"    also   {' '.join(others)}")
+        if card := None if problem.record() else card_of(problem.name):
+            rate = card["evaluate"]["success_rate"]
+            print(f"    ships  a generator with {rate:.1%} success, from: {card['command']}")
     print("\nRepresentations")
     rows = [[f"  {name}", get_representation(name).summary] for name in REPRESENTATIONS]
     print_table(rows, numbers=False)

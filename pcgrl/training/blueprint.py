@@ -1,8 +1,9 @@
 """Which parts a network is made of, and which combinations make sense. It needs no torch."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from pcgrl.core import InputError
 from pcgrl.engine import Task
@@ -76,6 +77,16 @@ class NetworkConfig(Settings):
             )
         if self.view == "level" and task.representation.edits_per_step > 1:
             raise InputError(f"network.view=level cannot go with {task.representation.name}")
+
+    @field_validator("view", mode="wrap")
+    @classmethod
+    def _is_a_view(cls, given: object, check: Callable[[object], object]) -> object:
+        try:
+            return check(given)
+        except ValidationError:
+            raise InputError(
+                f"network.view is an odd number up to 63, or level; got {given!r}"
+            ) from None
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:

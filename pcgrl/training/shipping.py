@@ -19,16 +19,23 @@ from pcgrl.training.overrides import build_config, recorded_settings
 from pcgrl.training.settings import flattened
 from pcgrl.variety import Variety
 
-_FLAGS = ("steps", "time", "threads", "seed")
+_FLAGS = ("steps", "time", "threads", "seed", "budget", "size")
 
 
-def ship(run: PathLike, into: Path = FOLDER, episodes: int = 1000, levels: int = 500) -> Path:
+def ship(
+    run: PathLike,
+    into: Path = FOLDER,
+    episodes: int = 1000,
+    levels: int = 500,
+    seconds: float = 600,
+) -> Path:
     model, latest = load_model(run), Path(run, runs.LATEST)
     problem = model.task.problem
     if problem.record():
         raise InputError(f"{run} is not of a built-in game")
     task = Task.create(problem, budget=model.task.budget, starts="generate")
-    stream, variety = LevelStream(task, model, levels, source="", method="policy"), Variety()
+    stream = LevelStream(task, model, levels, source="", method="policy", seconds=seconds)
+    variety = Variety()
     for level in stream:
         variety.add(level)
     card = {
@@ -40,7 +47,7 @@ def ship(run: PathLike, into: Path = FOLDER, episodes: int = 1000, levels: int =
         "generate": {
             "levels": variety.count,
             "attempts": stream.attempts,
-            "distinct": stream.made / (stream.made + stream.repeats),
+            "distinct": stream.made / max(1, stream.made + stream.repeats),
             "route_diversity": variety.route_diversity,
             "landmark_share": variety.landmark_share,
         },
