@@ -1,8 +1,8 @@
 """Score generated levels with the PCG Benchmark, which must be installed.
 
-    python examples/judge.py binary RUN
-    python examples/judge.py zelda zelda
-    python examples/judge.py sokoban sokoban
+python examples/judge.py binary RUN
+python examples/judge.py zelda zelda
+python examples/judge.py sokoban sokoban
 """
 
 import sys

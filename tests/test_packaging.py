@@ -7,7 +7,10 @@ import pytest
 from tests.conftest import ROOT, run_python
 
 LINKED = ("problems", "representations", "viewer")
-PROBE = "import pcgrl; print(len(pcgrl.generate('maze', 2, method='policy', out='a.png')), pcgrl.__file__)"
+PROBE = """
+import pcgrl
+print(len(pcgrl.generate("maze", 2, method="policy", out="a.png")), pcgrl.__file__)
+"""
 
 
 def checkout_without_links(folder):

@@ -12,6 +12,7 @@ from pcgrl.cli import bench, catalogue, check, evaluate, export, generate, new, 
 from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, say
 from pcgrl.cli.options import spread_like
 from pcgrl.core import InputError
+from pcgrl.core.errors import WorkerLostError
 from pcgrl.user_code import blame
 
 _INTERRUPTED = 130
@@ -55,6 +56,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"error: {error}")
     except typer.TyperException as error:
         say(f"error: {_usage_message(error)}")
+    except WorkerLostError as error:
+        say(f"error: {error}")
+        return FELL_SHORT
     except OSError as error:
         say(f"error: {error.filename or 'could not write'}: {error.strerror}")
         return FELL_SHORT

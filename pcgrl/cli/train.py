@@ -63,6 +63,8 @@ def train(
             agents=agents, resume=resume, init_from=init_from, on_message=say, like=like or (),
             on_progress=lambda now: bar.update(now.fraction, "  ".join(now.phrases())),
         )  # fmt: skip
+    if run.rank:
+        return
     for group, stats in groupby(sorted(run.stats.items()), lambda stat: stat[0].rpartition("/")[0]):
         listed = ", ".join(f"{name.rpartition('/')[2]} {value:.4g}" for name, value in stats)
         say(f"{group or 'stats'}: {listed}")

@@ -11,6 +11,10 @@ class InputError(ValueError):
     """Something the user gave is wrong. The message names the place and the cause."""
 
 
+class WorkerLostError(RuntimeError):
+    """A job over several processes cannot go on."""
+
+
 def unknown_name(
     kind: str, name: object, known: Iterable[str], *, list_all: bool = True
 ) -> InputError:

@@ -87,11 +87,15 @@ class Stats:
         """The reports of workers that are listed by rank."""
         merged = cls()
         for rank, worker in enumerate(workers):
-            worker._fold_tallies()
-            for name, stat in worker._stats.items():
-                if rank == 0 or stat.aggregation != "latest":
-                    merged._stat(name, stat.aggregation).add(stat.total, stat.count, stat.newest)
+            merged.absorb(worker, latest=rank == 0)
         return merged
+
+    def absorb(self, other: "Stats", *, latest: bool = False) -> None:
+        """Add another worker's reports. With `latest`, those of that kind too."""
+        other._fold_tallies()
+        for name, stat in other._stats.items():
+            if latest or stat.aggregation != "latest":
+                self._stat(name, stat.aggregation).add(stat.total, stat.count, stat.newest)
 
     def _stat(self, name: str, aggregation: str) -> _Stat:
         if name not in self._stats:

@@ -20,7 +20,9 @@ from pcgrl.training.networks import Network
 from pcgrl.training.optimizers import scheduled_rate
 from pcgrl.training.policy import EditorPolicy, RecurrentEditorPolicy
 from pcgrl.training.returns import PatientBuffer
+from pcgrl.training.team import Team
 
+_SEEDS_APART = 0x9E3779B9  # for the actions that two workers draw
 MAX_TRAINING_BYTES = 8 * 2**30
 
 
@@ -37,7 +39,9 @@ class _RecurrentPPO(_NoEpisodeBuffer, RecurrentPPO):
     pass
 
 
-def make_ppo(env: VecEnv, task: Task, config: TrainConfig, clock: RunClock) -> OnPolicyAlgorithm:
+def make_ppo(
+    env: VecEnv, task: Task, config: TrainConfig, clock: RunClock, team: Team
+) -> OnPolicyAlgorithm:
     def learning_rate(_: float) -> float:
         return scheduled_rate(config.optimizer, *_progress(config, clock))
 
@@ -58,9 +62,9 @@ def make_ppo(env: VecEnv, task: Task, config: TrainConfig, clock: RunClock) -> O
             "optimizer": config.optimizer,
             "bfloat16": config.precision == "bfloat16",
         },
-        seed=seed % 2**32,
-        device=config.device,
-        **options | {"batch_size": _even_minibatch(config)},
+        seed=(seed + team.rank * _SEEDS_APART) % 2**32,
+        device=team.device(config.device),
+        **options | {"batch_size": _even_minibatch(config, team.size)},
     )
     env.seed(seed)
     ppo.num_timesteps = clock.steps
@@ -110,8 +114,8 @@ def check_memory(task: Task, config: TrainConfig) -> None:
         )
 
 
-def _even_minibatch(config: TrainConfig) -> int:
-    """The largest size up to `ppo.batch_size` that splits a rollout evenly."""
-    total = config.rollout_steps
-    sizes = range(min(total, config.ppo.batch_size), 1, -1)
+def _even_minibatch(config: TrainConfig, workers: int = 1) -> int:
+    """A worker's part of the largest size up to `ppo.batch_size` that splits a rollout evenly."""
+    total = config.rollout_steps // workers
+    sizes = range(min(total, max(2, config.ppo.batch_size // workers)), 1, -1)
     return next((size for size in sizes if total % size == 0), total)

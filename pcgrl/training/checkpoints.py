@@ -34,11 +34,15 @@ class CheckpointCallback(BaseCallback):
         clock: RunClock | None = None,
         best_score: float | None = None,
         bookmark: Callable[[], Bookmark] = Bookmark,
+        within_rollouts: bool = True,
     ) -> None:
-        """`best_score` is the one to beat, and `bookmark` is saved with `latest/`."""
+        """`best_score` is the one to beat, and `bookmark` is saved with `latest/`.
+
+        Without `within_rollouts`, it saves only between them.
+        """
         super().__init__()
         self._folder, self._episodes, self._evaluations = Path(folder), episodes, evaluations
-        self._given_clock = clock
+        self._given_clock, self._within_rollouts = clock, within_rollouts
         self.best_score, self._bookmark = best_score, bookmark
 
     def _on_training_start(self) -> None:
@@ -49,9 +53,13 @@ class CheckpointCallback(BaseCallback):
 
     def _on_step(self) -> bool:
         self._clock.steps = self.num_timesteps
+        if self._within_rollouts:
+            self._save_if_due()
+        return True
+
+    def _save_if_due(self) -> None:
         if time.monotonic() - self._saved >= SAVE_SECONDS:
             self._save_latest(self.snapshot())
-        return True
 
     def _on_rollout_start(self) -> None:
         # Here and not at a rollout's end, which comes before its update.
@@ -59,6 +67,7 @@ class CheckpointCallback(BaseCallback):
         if self._evaluated < due < self._evaluations and self._clock.can_spare_evaluation:
             self._evaluated = due
             self._evaluate()
+        self._save_if_due()
 
     def _on_training_end(self) -> None:
         self._evaluate()

@@ -24,6 +24,7 @@ class RunClock:
         self._last_evaluation = self._all_evaluations = 0.0  # seconds
         self.interrupted = False
         self._leg_end = 1.0
+        self._agreed: tuple[float, bool] | None = None
         self.start()
 
     def start(self) -> None:
@@ -49,8 +50,20 @@ class RunClock:
     def elapsed(self) -> float:
         return time.monotonic() - self._started
 
+    def agree(self, fraction: float, interrupted: bool) -> None:
+        """From now on it goes by what a team last agreed, so that all its workers act alike."""
+        self._agreed = fraction, interrupted
+
+    @property
+    def was_interrupted(self) -> bool:
+        return self._agreed[1] if self._agreed else self.interrupted
+
     @property
     def fraction(self) -> float:
+        return self._agreed[0] if self._agreed else self.own_fraction
+
+    @property
+    def own_fraction(self) -> float:
         if self._seconds is not None:
             # The final evaluation belongs to the run's time.
             return min(1.0, (self.elapsed + self._last_evaluation) / self._seconds)
@@ -70,7 +83,8 @@ class RunClock:
     @property
     def must_stop(self) -> bool:
         """A run of so many steps is ended by SB3 itself, after its last update."""
-        return self.interrupted or (self._seconds is not None and self.fraction >= self._leg_end)
+        is_over = self._seconds is not None and self.fraction >= self._leg_end
+        return self.was_interrupted or is_over
 
     def note_evaluation(self, seconds: float) -> None:
         self._last_evaluation = seconds
@@ -86,6 +100,6 @@ class RunClock:
     @property
     def evaluation_seconds(self) -> float:
         """The most that one evaluation may take, so that huge levels cannot stall a run."""
-        if self.interrupted:
+        if self.was_interrupted:
             return _LEAST_EVALUATION_SECONDS
         return max(_LEAST_EVALUATION_SECONDS, _EVALUATION_SHARE * (self._seconds or math.inf))

@@ -21,6 +21,7 @@ from pcgrl.training.model import Bookmark, Model, TrainerState, load_model, load
 from pcgrl.training.networks import Network
 from pcgrl.training.overrides import build_config, gathered, recorded_settings
 from pcgrl.training.settings import flattened
+from pcgrl.training.team import Team
 from pcgrl.training.user_hooks import load_hooks, name_of
 
 _MAY_CHANGE_ON_RESUME = ("time", "steps", "threads", "device", "precision")
@@ -33,6 +34,7 @@ class Plan:
     folder: Path
     hooks: Sequence[Hooks]
     initial: Model | None  # the weights to fine-tune
+    team: Team
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Checkpoint:
 
 
 def plan_run(
-    given: Mapping[str, Any], out: PathLike | None, hooks: Sequence[Hooks], resume: bool
+    given: Mapping[str, Any], out: PathLike | None, hooks: Sequence[Hooks], resume: bool, team: Team
 ) -> Plan:
     """`given` is the user's settings, from `gathered`."""
     objects = {name_of(each): each for each in hooks}
@@ -68,6 +70,10 @@ def plan_run(
         initial = load_model(str(given["init_from"])) if given.get("init_from") else None
         config = build_config(_inherited(initial, given["problem"]), given)
         folder = Path(out) if out else runs.unused_run_folder(config.task().name)
+    if spare := -config.envs % team.size:
+        if resume or "envs" in given:
+            raise InputError(f"{team.size} workers cannot share envs={config.envs} evenly")
+        config = config.model_copy(update={"envs": config.envs + spare})
     task = config.task().cut_at(config.steps_per_cell)
     if config.keep:
         task = task.with_sketch(kept_cells(task.problem, config.keep))
@@ -80,7 +86,7 @@ def plan_run(
     if initial:
         _check_weights_fit(initial, task, config)
     loaded = [load_hooks(name) for name in config.hooks if name not in objects]
-    return Plan(hardware.fitted_to_machine(config), task, folder, [*loaded, *hooks], initial)
+    return Plan(hardware.fitted_to_machine(config), task, folder, [*loaded, *hooks], initial, team)
 
 
 def other_sizes(task: Task, config: TrainConfig) -> list[Task]:

@@ -1,5 +1,6 @@
 """Our networks as policies for SB3's PPO and sb3-contrib's RecurrentPPO."""
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -43,11 +44,18 @@ class NetworkHolder(BasePolicy):
         optimizer = optimizer or OptimizerConfig()
         self.task, self.low_precision, self._l2 = task, bfloat16, optimizer.l2
         self.network = Network(task, network)
+        # In a list, or torch would take it for a second part of this module.
+        self._learner: list[Callable[..., Output]] = [self.network]
         self.optimizer = make_optimizer(self.parameters(), optimizer)
 
+    def learn_through(self, wrapper: Callable[..., Output]) -> None:
+        """Call `wrapper` in place of the network wherever gradients are wanted."""
+        self._learner = [wrapper]
+
     def _run(self, features: Any, memory: Tensor | None = None, sequences: bool = False) -> Output:
+        network = self._learner[0] if torch.is_grad_enabled() else self.network
         with torch.autocast(features["map"].device.type, torch.bfloat16, self.low_precision):
-            output: Output = self.network(features, memory, sequences)
+            output: Output = network(features, memory, sequences)
         return output
 
     def _act(self, output: Output, deterministic: bool) -> tuple[Tensor, Tensor, Tensor]:

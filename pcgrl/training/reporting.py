@@ -1,4 +1,4 @@
-"""The callback that ends a run on time, and reports how it is going."""
+"""The callback that reports how a run is going."""
 
 import math
 from collections import deque
@@ -14,7 +14,6 @@ from pcgrl.core.duration import clock_time
 from pcgrl.training.clock import RunClock
 from pcgrl.training.logs import STEPS_COLUMN, record_stats
 from pcgrl.training.stopwatch import Stopwatch
-from pcgrl.training.vec_wrappers import VecRankMonitor
 
 REPORT_SECONDS = 1.0
 RECENT_EPISODES = 1000
@@ -48,12 +47,12 @@ class ReportCallback(BaseCallback):
         self,
         clock: RunClock,
         stats: Stats,
-        monitor: VecRankMonitor,
+        episodes: Callable[[], int],
         listeners: list[Callable[[Progress], None]],
         stopwatch: Stopwatch,
     ) -> None:
         super().__init__()
-        self._clock, self._channel, self._monitor = clock, stats, monitor
+        self._clock, self._channel, self._episodes = clock, stats, episodes
         self.listeners, self._stopwatch = listeners, stopwatch
         self.stats: dict[str, float] = {}
         self._recent: deque[tuple[float, ...]] = deque(maxlen=RECENT_EPISODES)
@@ -66,7 +65,7 @@ class ReportCallback(BaseCallback):
             self._finished.add(row)
             if episode := info.get("episode"):  # with several agents, only the first has it
                 self._recent.append((info["is_success"], episode["r"], episode["l"], info["edits"]))
-        return not self._clock.must_stop
+        return True
 
     def _on_rollout_start(self) -> None:
         evaluated = "eval/success_rate" in self.logger.name_to_value
@@ -84,7 +83,7 @@ class ReportCallback(BaseCallback):
         self.logger.record(STEPS_COLUMN, steps)
         self.logger.record("time/time_elapsed", round(elapsed, 3))
         self.logger.record("time/fps", round(steps / elapsed))
-        self.logger.record("time/episodes", self._monitor.episodes)
+        self.logger.record("time/episodes", self._episodes())
         for part, share in self._stopwatch.shares().items():
             self.logger.record(f"time/share_{part}", round(share, 4))
         # The first episodes to end are the lucky ones, so wait for one from every env.

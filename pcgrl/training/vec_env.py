@@ -147,8 +147,6 @@ class FeatureVecEnv(_EngineVecEnv):
     It has `num_envs` levels, and each of their agents is an env to SB3.
     """
 
-    _first_stream = _FIRST_TRAINING_STREAM
-
     def __init__(
         self,
         task: Task,
@@ -157,6 +155,7 @@ class FeatureVecEnv(_EngineVecEnv):
         *,
         hooks: Iterable[Hooks] = (),
         variation: Variation | None = None,
+        first_rank: int = 0,
     ) -> None:
         self.network = network or default_network(task)
         self._sight = self.network.sight
@@ -168,6 +167,10 @@ class FeatureVecEnv(_EngineVecEnv):
         parts |= {name: spaces.MultiBinary(shapes[name]) for name in MASKS if name in shapes}
         engine = Engine(
             task, num_envs, analysis=self._sight.has_planes, hooks=hooks, variation=variation
+        )
+        engine.stats.first_rank, self._first_stream = (
+            first_rank,
+            _FIRST_TRAINING_STREAM + first_rank,
         )
         draws = task.representation.draws
         actions = interface.choice_space([shapes["mask"][0] // draws] * draws)

@@ -1,0 +1,143 @@
+"""One stretch of PPO, with its envs, callbacks and logs."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import cast
+
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+
+from pcgrl import runs
+from pcgrl.engine import Task
+from pcgrl.engine.variation import Variation
+from pcgrl.training.algorithm import EntropySchedule, env_seed, make_ppo
+from pcgrl.training.checkpoints import CheckpointCallback
+from pcgrl.training.clock import RunClock
+from pcgrl.training.live import LiveCallback
+from pcgrl.training.logs import RunLogger
+from pcgrl.training.optimizers import restore_optimizer
+from pcgrl.training.planning import Checkpoint, Plan, other_sizes
+from pcgrl.training.policy import NetworkHolder
+from pcgrl.training.reporting import Progress, ReportCallback
+from pcgrl.training.rotation import take_turns
+from pcgrl.training.stopwatch import Stopwatch
+from pcgrl.training.teamwork import TeamCallback, average_gradients
+from pcgrl.training.vec_env import FeatureVecEnv
+from pcgrl.training.vec_wrappers import LearnerRewards, VecRankMonitor
+from pcgrl.viewer.live.link import LiveView
+
+_UNBOUNDED_STEPS = 2**62
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run as `train` left it. It stands for its folder wherever a path is taken."""
+
+    path: Path
+    steps: int
+    seconds: float
+    best_score: float | None  # success on the held-out starts
+    interrupted: bool
+    stats: Mapping[str, float]  # the last value of each
+    time_shares: Mapping[str, float] = field(default_factory=dict)  # env, update and so on
+    rank: int = 0  # of this worker. Only the first has a score and stats
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+class Learner:
+    def __init__(
+        self,
+        plan: Plan,
+        clock: RunClock,
+        view: LiveView | None,
+        on_progress: Callable[[Progress], None],
+    ) -> None:
+        self._plan, self._clock, self._view, self._on_progress = plan, clock, view, on_progress
+        self._stopwatch = Stopwatch(clock)
+        self._envs = plan.config.envs // plan.team.size
+        self._first_rank = plan.team.rank * self._envs
+
+    def learn(self, task: Task, start: Checkpoint) -> Run:
+        """Train in `task`. The models that it saves are for the plan's, and evaluated there."""
+        plan, clock, team = self._plan, self._clock, self._plan.team
+        features = self._batch_of(task)
+        monitor = VecRankMonitor(
+            features, plan.folder / runs.MONITOR, self._first_rank,
+            resume_at=start.bookmark.monitor_bytes[self._first_rank :],
+        )  # fmt: skip
+        monitor.log.clock = lambda: clock.elapsed
+        ppo = self._make_ppo(task, monitor, start)
+        together = TeamCallback(team, clock, monitor, features.stats, start.bookmark)
+        report = ReportCallback(
+            clock, features.stats, lambda: together.episodes, [self._on_progress], self._stopwatch
+        )
+        checkpoints = CheckpointCallback(
+            plan.folder, episodes=plan.config.eval_episodes, evaluations=plan.config.evaluations,
+            clock=clock, best_score=start.best_score, bookmark=together.bookmark,
+            within_rollouts=team.size == 1,
+        )  # fmt: skip
+        self._stopwatch.watch("evaluation", checkpoints, "held_out_success")
+        callbacks: list[BaseCallback] = [together, EntropySchedule(plan.config, clock)]
+        if team.leads:
+            callbacks += [checkpoints, report]
+        if view := self._view:
+            callbacks.append(
+                live := LiveCallback(view, features.engine, clock, checkpoints, plan.folder)
+            )
+            report.listeners.append(live.report)
+
+        with ExitStack() as cleanup:
+            cleanup.callback(monitor.close)
+            ppo.set_logger(Logger(None, []))
+            if team.leads:
+                ppo.set_logger(logger := RunLogger(plan.folder, start.steps))
+                report.logged_steps = logger.logged_steps
+                cleanup.callback(logger.close)
+            ppo.learn(
+                _UNBOUNDED_STEPS if clock.steps_left is None else clock.steps_left,
+                callbacks,
+                log_interval=_UNBOUNDED_STEPS,  # ReportCallback writes the logs
+                reset_num_timesteps=False,
+            )
+        team.wait()  # for the last save
+        return Run(
+            plan.folder, ppo.num_timesteps, clock.elapsed, checkpoints.best_score,
+            clock.was_interrupted, report.stats, self._stopwatch.shares(), team.rank,
+        )  # fmt: skip
+
+    def _batch_of(self, task: Task) -> FeatureVecEnv:
+        config = self._plan.config
+        env = FeatureVecEnv(
+            task, self._envs, config.network, hooks=self._plan.hooks, first_rank=self._first_rank,
+            variation=Variation(task, config.vary_targets, config.vary_locks),
+        )  # fmt: skip
+        self._stopwatch.watch("env", env, "step_wait")
+        return env
+
+    def _make_ppo(
+        self, task: Task, monitor: VecRankMonitor, start: Checkpoint
+    ) -> OnPolicyAlgorithm:
+        plan, config = self._plan, self._plan.config
+        env = LearnerRewards(monitor, config.reward_scale, config.edit_cost)
+        ppo = make_ppo(env, plan.task, config, self._clock, plan.team)
+        if others := [self._batch_of(each) for each in other_sizes(task, config)]:
+            for number, other in enumerate(others, 1):
+                other.seed(env_seed(config, self._clock, number))
+            rewarded = [LearnerRewards(e, config.reward_scale, config.edit_cost) for e in others]
+            take_turns(ppo, rewarded)
+        policy = cast(NetworkHolder, ppo.policy)
+        if weights := start.model or plan.initial:
+            policy.network.load_state_dict(weights.network.state_dict())
+        if start.trainer:
+            restore_optimizer(policy.optimizer, start.trainer.optimizer)
+        if plan.team.size > 1:
+            average_gradients(policy)
+        self._stopwatch.watch("inference", policy, "forward")
+        self._stopwatch.watch("inference", policy, "predict_values")
+        self._stopwatch.watch("update", ppo, "train")
+        return ppo

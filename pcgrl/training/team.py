@@ -1,0 +1,78 @@
+"""The processes that `torchrun` started for one training. A lone trainer is a team of one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import torch
+from torch import distributed
+
+from pcgrl.core import InputError
+from pcgrl.core.errors import WorkerLostError
+
+Value = TypeVar("Value")
+
+PATIENCE = timedelta(minutes=10)  # with a worker that says nothing, such as on a dead machine
+_BACKENDS = ("gloo", "nccl")
+
+
+@dataclass(frozen=True)
+class Team:
+    rank: int = 0
+    size: int = 1
+
+    @classmethod
+    def from_environment(cls) -> "Team":
+        """Schedulers set RANK or WORLD_SIZE for other reasons too, so all four must be there."""
+        if not {"RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys():
+            return cls()
+        rank, size = os.environ["RANK"], os.environ["WORLD_SIZE"]
+        if not (rank.isdecimal() and size.isdecimal() and int(rank) < int(size)):
+            raise InputError(f"RANK={rank} and WORLD_SIZE={size} do not name a worker")
+        return cls(int(rank), int(size))
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def device(self, name: str) -> str:
+        """Each worker on a machine takes a GPU of its own."""
+        if self.size > 1 and name == "cuda":
+            return f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
+        return name
+
+    @contextmanager
+    def joined(self, device: str) -> Iterator[None]:
+        if self.size == 1:
+            yield
+            return
+        if is_gpu := device.startswith("cuda"):
+            torch.cuda.set_device(self.device(device))
+        try:
+            distributed.init_process_group(_BACKENDS[is_gpu], timeout=PATIENCE)
+            yield
+        except RuntimeError as error:
+            # Gloo's failures are plain RuntimeErrors, which only their text tells apart.
+            is_named = any(name in str(error).lower() for name in _BACKENDS)
+            if not (is_named or isinstance(error, distributed.DistError)):
+                raise
+            raise WorkerLostError(
+                f"worker {self.rank} of {self.size} lost contact with another, which has died or "
+                "cannot be reached; --resume goes on from the last save"
+            ) from error
+        finally:
+            if distributed.is_initialized():
+                distributed.destroy_process_group()
+
+    def gather(self, value: Value) -> list[Value]:
+        """Each worker's, by rank. It waits for all of them."""
+        values: list[Any] = [value] * self.size
+        if self.size > 1:
+            distributed.all_gather_object(values, value)
+        return values
+
+    def wait(self) -> None:
+        self.gather(None)
