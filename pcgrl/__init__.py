@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from pcgrl.plots import plot
     from pcgrl.problems.custom.conformance import conformance_faults
     from pcgrl.problems.custom.python import Game, extend
+    from pcgrl.sweeps.running import sweep
     from pcgrl.training.exporting import export
     from pcgrl.training.trainer import train
     from pcgrl.viewer.sheet import contact_sheet
@@ -65,6 +66,7 @@ __all__ = [
     "get_problem",
     "plot",
     "read_levels",
+    "sweep",
     "train",
     "write_levels",
 ]
@@ -82,6 +84,7 @@ _LAZY = {
     "generate": "api",
     "plot": "plots",
     "read_levels": "levels",
+    "sweep": "sweeps.running",
     "train": "training.trainer",
     "write_levels": "levels",
 }

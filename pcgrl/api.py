@@ -6,10 +6,11 @@ import warnings
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pcgrl.core import Level, Size
+from pcgrl.core import InputError, Level, Size
 from pcgrl.core.errors import whole_number
 from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
@@ -19,10 +20,12 @@ from pcgrl.interrupts import stop_requests
 from pcgrl.levels import LevelOutput, dressed
 from pcgrl.levels.examples import Examples, styled
 from pcgrl.levels.tiled_files import is_tiled_map
-from pcgrl.problems import ProblemLike
+from pcgrl.problems import ALIASES, PROBLEMS, ProblemLike
 from pcgrl.problems.styled import Styled
+from pcgrl.runs import model_folder
 from pcgrl.sketches import Drawing, sketch_of
 from pcgrl.sources import Source, SourceLike, open_source
+from pcgrl.spreading import spread
 from pcgrl.storage import PathLike
 from pcgrl.viewer.apps.animation import Animation, record
 from pcgrl.viewer.frames import png_bytes
@@ -77,6 +80,7 @@ def stream_levels(
     tileset: PathLike | None = None,
     tile_size: int | None = None,
     layer: str | None = None,
+    scheduler: str | None = None,
 ) -> LevelStream:
     """The levels of `generate`, one at a time, for more than fit in memory.
 
@@ -89,7 +93,7 @@ def stream_levels(
         layer=layer, template=template, fills_template=template is keep and start is None,
         shipped=method != "search",
     )  # fmt: skip
-    return LevelStream(
+    stream = LevelStream(
         found.task("generate", size, budget, targets, sketch_of(found.problem, keep, start)),
         found.policy,
         n,
@@ -99,6 +103,31 @@ def stream_levels(
         seed=secrets.randbits(31) if seed is None else seed,
         seconds=time,
     )
+    if scheduler is not None:
+        if start is not None:
+            raise InputError("a repair is one small job, so --from cannot go with --scheduler")
+        files = {"keep": keep, "like": like, "game": game, "tileset": tileset}
+        remake = partial(
+            stream_levels, _anywhere(source), method=method, seed=stream.seed, size=size,
+            budget=budget, targets=targets, tiles=tiles, tile_size=tile_size, layer=layer,
+            **{name: _anywhere(given) for name, given in files.items()},
+        )  # fmt: skip
+        spread(stream, remake, scheduler)
+    return stream
+
+
+def _anywhere(given: Any) -> Any:
+    """Paths made absolute, for a worker that was started in another folder."""
+    if isinstance(given, list | tuple):  # of files, levels, or rows of text
+        return [each if _is_row(each) else _anywhere(each) for each in given]
+    if not isinstance(given, str | os.PathLike):
+        return given
+    is_name = os.fspath(given).lower() in (*PROBLEMS, *ALIASES) and not model_folder(Path(given))
+    return given if is_name else Path(given).absolute()
+
+
+def _is_row(given: object) -> bool:
+    return isinstance(given, str) and not os.path.isfile(given)  # noqa: PTH113, as it never raises
 
 
 def generate(
@@ -149,6 +178,7 @@ def evaluate(
     like: Examples = (),
     game: ProblemLike | None = None,
     levels: PathLike | None = None,
+    baselines: bool = True,
     force: bool = False,
 ) -> dict[str, Any]:
     """What `pcgrl evaluate --json` prints. `levels` is a file for every episode's level."""
@@ -161,6 +191,6 @@ def evaluate(
     with output or nullcontext():
         on_level = output.add if output else None
         report = evaluate_policy(
-            task, found.policy, episodes=episodes, seed=seed, on_level=on_level
+            task, found.policy, episodes=episodes, seed=seed, on_level=on_level, baselines=baselines
         )
     return {"source": found.name, "shipped": found.is_shipped, **report}

@@ -36,6 +36,7 @@ def evaluate_policy(
     episodes: int = 1000,
     seed: int = 0,
     on_level: Callable[[Level], None] | None = None,
+    baselines: bool = True,
 ) -> dict[str, Any]:
     """One try from each fresh start: no retry, no search, no filter. With no policy, search.
 
@@ -61,6 +62,7 @@ def evaluate_policy(
         "baselines": {
             name: figures if other is editor else _figures(task, other, False, episodes, seed, None)
             for name, other in _BASELINES.items()
+            if baselines
         },
     }
 

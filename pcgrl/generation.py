@@ -1,5 +1,6 @@
 """Exactly N good levels, no two alike, or the reason why not."""
 
+import itertools
 import math
 import time
 from collections import Counter
@@ -22,6 +23,7 @@ from pcgrl.rollout import rollout
 from pcgrl.search import climb, tidy
 
 Step = TypeVar("Step")
+Block = list[Level]  # the attempts that ran together
 
 METHODS = ("auto", "policy", "search")
 _FULL_BLOCK_CELLS = 200
@@ -56,6 +58,8 @@ class LevelStream:
         self.task, self.source = task.cut_at(_STEPS_PER_CELL), source
         self.is_shipped = is_shipped
         self.search_from: int | None = None  # the attempt at which auto gave the policy up
+        # Who makes the blocks after the first: (first attempt, block size, by search) -> blocks
+        self.later_blocks: Callable[[int, int, bool], Iterator[Block | None]] | None = None
         self._policy_cost = 0.0  # of a level in the last block
         self.wanted = whole_number("the number of levels", wanted, 1)
         self.seed, self.seconds = checked_seed(seed), parse_duration(seconds)
@@ -78,10 +82,7 @@ class LevelStream:
         self.interrupted = True
 
     def __iter__(self) -> Iterator[Level]:
-        # An attempt's cost grows with the square of the area.
-        share = min(1.0, _FULL_BLOCK_CELLS / self.task.size.cells) ** 2
-        least = _LEAST_REPAIRS_TO_COMPARE if self._repairs and self.task.size.cells < 4096 else 1
-        engine = self.new_engine(max(least, round(self.task.problem.attempts_at_once * share)))
+        engine = self._block_engine()
         self.compile()
         yield from filter(None, self.within_time(self._attempts(engine)))
         if not self.attempts:  # the unfinished ones can still tell what stands in the way
@@ -181,33 +182,59 @@ class LevelStream:
             next(climb(engine, within_budget=False), None)
             next(tidy(engine, engine.all_rows), None)
 
+    def block_from(self, first_attempt: int, by_search: bool) -> Block:
+        """One block of attempts, good and bad, for a stream in another process."""
+        if by_search:
+            self._policy = None
+        *_, block = self._block(self._block_engine(), first_attempt)
+        return block or []
+
+    def _block_engine(self) -> Engine:
+        # An attempt's cost grows with the square of the area.
+        share = min(1.0, _FULL_BLOCK_CELLS / self.task.size.cells) ** 2
+        least = _LEAST_REPAIRS_TO_COMPARE if self._repairs and self.task.size.cells < 4096 else 1
+        return self.new_engine(max(least, round(self.task.problem.attempts_at_once * share)))
+
     def _attempts(self, engine: Engine) -> Iterator[Level | None]:
         """The levels, with None between them whenever there is a chance to stop."""
-        while self.made < self.wanted and not self._is_exhausted:
+        for block in self._blocks(engine):
             made, repeats = self.made, self.repeats
-            if self.method == "auto" and self.attempts == engine.count and not self._repairs:
-                yield from self._change_to_search_if_quicker(engine)
-            self.begin(engine, self.attempts)
-            searched = ~engine.goal_met
-            for editor in self.edit(engine):
-                if editor == "policy":
-                    searched = ~engine.goal_met
-                yield None
-            found = [self._attempt(engine, row, bool(searched[row])) for row in range(engine.count)]
-            if self._repairs:
-                yield from self._rank_repairs(engine, found)
-            for level in found:
+            yield None
+            for level in block or ():
                 if self.made < self.wanted:
                     yield self._accept(level)
             self._is_exhausted = self._repairs and self.made == made and self.repeats > repeats
+            if self.made == self.wanted or self._is_exhausted:
+                return
 
-    def _attempt(self, engine: Engine, row: int, searched: bool) -> Level:
-        method = "search" if self._policy is None else "policy+search" if searched else "policy"
-        details = {
-            "seed": self.seed, "attempt": self.attempts + row, "source": self.source,
-            "method": method,
-        }  # fmt: skip
-        return engine.level(row, details)
+    def _blocks(self, engine: Engine) -> Iterator[Block | None]:
+        yield from self._block(engine, 0)
+        if self.method == "auto" and not self._repairs:
+            yield from self._change_to_search_if_quicker(engine)
+        if self.later_blocks:
+            yield from self.later_blocks(engine.count, engine.count, self._policy is None)
+        for first_attempt in itertools.count(engine.count, engine.count):
+            yield from self._block(engine, first_attempt)
+
+    def _block(self, engine: Engine, first_attempt: int) -> Iterator[Block | None]:
+        """None after each step, and then the attempts."""
+        self.begin(engine, first_attempt)
+        searched = ~engine.goal_met
+        for editor in self.edit(engine):
+            if editor == "policy":
+                searched = ~engine.goal_met
+            yield None
+        found = []
+        for row in range(engine.count):
+            method = "policy+search" if searched[row] else "policy"
+            details = {
+                "seed": self.seed, "attempt": first_attempt + row, "source": self.source,
+                "method": "search" if self._policy is None else method,
+            }  # fmt: skip
+            found.append(engine.level(row, details))
+        if self._repairs:
+            yield from self._rank_repairs(engine, found)
+        yield found
 
     def _rank_repairs(self, engine: Engine, found: list[Level]) -> Iterator[None]:
         """Sort `found` by edits, after adding any shorter repairs that a wider search finds."""

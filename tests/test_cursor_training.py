@@ -14,9 +14,9 @@ from pcgrl.engine import Engine
 from pcgrl.plots import read_episodes
 from pcgrl.training import load_model
 from pcgrl.training.aiming import Aim
+from pcgrl.training.buffers import PatientBuffer
 from pcgrl.training.clock import RunClock
 from pcgrl.training.overrides import build_config
-from pcgrl.training.returns import PatientBuffer
 from tests.conftest import TINY
 
 SOKOBAN = {"envs": 8, "eval_episodes": 4, "evaluations": 1, "wide_share": 0.5}

@@ -8,7 +8,19 @@ from typing import Annotated, Any
 import typer
 
 import pcgrl
-from pcgrl.cli import bench, catalogue, check, evaluate, export, generate, new, plot, train, viewing
+from pcgrl.cli import (
+    bench,
+    catalogue,
+    check,
+    evaluate,
+    export,
+    generate,
+    new,
+    plot,
+    sweep,
+    train,
+    viewing,
+)
 from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, say
 from pcgrl.cli.options import spread_like
 from pcgrl.core import InputError
@@ -26,7 +38,8 @@ app = typer.Typer(
 app.command("list")(catalogue.list_all)
 for _command in (
     train.train, generate.generate, evaluate.evaluate, check.check,
-    viewing.watch, viewing.view, viewing.edit, plot.plot, export.export, new.new, bench.bench,
+    viewing.watch, viewing.view, viewing.edit, plot.plot, export.export, new.new, sweep.sweep,
+    bench.bench,
 ):  # fmt: skip
     app.command()(_command)
 

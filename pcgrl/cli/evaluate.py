@@ -36,6 +36,9 @@ def evaluate(
     levels: Annotated[
         Path | None, Option(metavar="FILE", help="Save every episode, failed ones too.")
     ] = None,
+    baselines: Annotated[
+        bool, Option(help="They take most of the time, and minutes on sidescroller.")
+    ] = True,
     keep: options.Keep = None,
     like: options.Like = None,
     game: options.GameFile = None,
@@ -47,7 +50,7 @@ def evaluate(
     report = pcgrl.evaluate(
         source, episodes=episodes, budget=budget, seed=seed, size=size,
         targets=pairs("--target", targets), starts=starts, levels=levels, force=force,
-        keep=keep, like=like or (), game=game,
+        keep=keep, like=like or (), game=game, baselines=baselines,
     )  # fmt: skip
     if as_json:
         print(json.dumps(report))
@@ -60,7 +63,7 @@ def evaluate(
         f"{report['problem']} {report['size']}, {editor}, budget {report['budget']:g}, "
         f"{episodes:,} episodes from {report['starts']} starts"
     )
-    rows = ({"policy": report} if has_policy else {}) | report["baselines"]
+    rows = {report["method"]: report} | report["baselines"]
     keys = [key for key in _COLUMNS if report["targets"] or key not in ("hit_rate", "near_rate")]
     heading = ["", *(_COLUMNS[key][0] for key in keys)]
     print_table([heading, *(_cells(name, figures, keys) for name, figures in rows.items())])

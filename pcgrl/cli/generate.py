@@ -42,6 +42,7 @@ def generate(
     tileset: options.Tileset = None,
     tile_size: options.TileSize = None,
     layer: options.Layer = None,
+    scheduler: options.Scheduler = None,
     force: Force = False,
 ) -> None:
     """Make N different levels, each checked by the solver."""
@@ -53,7 +54,7 @@ def generate(
     stream = stream_levels(
         source, count, method=method, seed=seed, size=size, budget=budget,
         targets=pairs("--target", targets), time=time, keep=keep, start=start, like=like or (),
-        game=game, **options.skin_options(tiles, tileset, tile_size, layer),
+        game=game, scheduler=scheduler, **options.skin_options(tiles, tileset, tile_size, layer),
     )  # fmt: skip
     task = stream.task
     output.expect(task.problem, count, task.size)

@@ -55,6 +55,9 @@ Tileset = Annotated[
 ]
 TileSize = Annotated[int | None, Option(metavar="N", help="Pixels, for a .png tile set (16).")]
 Layer = Annotated[str | None, Option(metavar="NAME", help="The level's layer in a Tiled map.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Your Dask scheduler, such as tcp://node1:8786.")
+]
 Force = Annotated[bool, Option("--force", help="Replace existing output.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 

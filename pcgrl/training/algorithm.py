@@ -14,12 +14,12 @@ from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.engine.batch import checked_batch
 from pcgrl.engine.features import feature_shapes
+from pcgrl.training.buffers import LeanBuffer, PatientBuffer
 from pcgrl.training.clock import RunClock
 from pcgrl.training.config import TrainConfig
 from pcgrl.training.networks import Network
 from pcgrl.training.optimizers import scheduled_rate
 from pcgrl.training.policy import EditorPolicy, RecurrentEditorPolicy
-from pcgrl.training.returns import PatientBuffer
 from pcgrl.training.team import Team
 
 _SEEDS_APART = 0x9E3779B9  # for the actions that two workers draw
@@ -52,6 +52,8 @@ def make_ppo(
     if config.ppo.idle_gamma is not None:
         options["rollout_buffer_class"] = PatientBuffer
         options["rollout_buffer_kwargs"] = {"env": env, "idle_gamma": config.ppo.idle_gamma}
+    elif not recurrent:
+        options["rollout_buffer_class"] = LeanBuffer
     ppo: OnPolicyAlgorithm = algorithm(
         RecurrentEditorPolicy if recurrent else EditorPolicy,
         env,

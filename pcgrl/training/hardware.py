@@ -6,6 +6,7 @@ import platform
 
 import torch
 
+from pcgrl.cluster import cores
 from pcgrl.core import InputError
 from pcgrl.training.config import TrainConfig
 
@@ -34,11 +35,8 @@ def _checked_device(name: str) -> torch.device:
 
 
 def _default_threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    return (
-        int(asked) if asked.isdecimal() and int(asked) else min(_MOST_DEFAULT_THREADS, cores or 1)
-    )
+    return int(asked) if asked.isdecimal() and int(asked) else min(_MOST_DEFAULT_THREADS, cores())
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:

@@ -48,10 +48,10 @@ _BY_PROBLEM: dict[str, dict[str, Any]] = {
 _CURSOR_MAZES = {"ppo.gamma": 0.97, "ppo.gae_lambda": 0.3, "ppo.ent_decay": 0.3}
 _PATIENT = _CURSOR_MAZES | {
     "ppo.gamma": 0.95,
-    "ppo.idle_gamma": 0.997,
-    "ppo.ent_decay": 0.2,
-    "edit_cost": 0.2,
-    "steps_per_cell": 20,
+    "ppo.idle_gamma": 0.996,
+    "ppo.gae_lambda": 0.4,
+    "network.view": 7,
+    "steps_per_cell": 50,
 }
 # Slower at first, but on binary it ends higher.
 _FAR_SIGHTED: dict[str, Any] = {

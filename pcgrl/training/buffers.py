@@ -1,4 +1,4 @@
-"""Returns in which a step that edits nothing has a discount of its own."""
+"""Rollout buffers for the feature batch."""
 
 from typing import Any
 
@@ -10,9 +10,33 @@ from torch import Tensor
 from pcgrl.training.vec_wrappers import LearnerRewards
 
 
-class PatientBuffer(DictRolloutBuffer):
-    """Edits are scarce and steps are not. With one discount, waiting for the right cell costs as
-    much as a wasted edit, and a cursor spends its budget where it happens to be."""
+class LeanBuffer(DictRolloutBuffer):
+    """SB3's copies everything twice as it is added."""
+
+    def add(  # type: ignore[override]
+        self,
+        obs: dict[str, NDArray[Any]],
+        action: NDArray[Any],
+        reward: NDArray[Any],
+        episode_start: NDArray[Any],
+        value: Tensor,
+        log_prob: Tensor,
+    ) -> None:
+        step = self.pos
+        for name, part in obs.items():
+            self.observations[name][step] = part
+        self.actions[step] = action.reshape(self.n_envs, -1)
+        self.rewards[step], self.episode_starts[step] = reward, episode_start
+        self.values[step], self.log_probs[step] = value.cpu().numpy(), log_prob.cpu().numpy()
+        self.pos, self.full = step + 1, step + 1 == self.buffer_size
+
+
+class PatientBuffer(LeanBuffer):
+    """A step that edits nothing has a discount of its own.
+
+    Edits are scarce and steps are not. With one discount, waiting for the right cell costs as
+    much as a wasted edit, and a cursor spends its budget where it happens to be.
+    """
 
     def __init__(self, *args: Any, env: LearnerRewards, idle_gamma: float, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

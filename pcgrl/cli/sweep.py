@@ -1,0 +1,40 @@
+"""`pcgrl sweep`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import pcgrl
+from pcgrl.cli.console import FELL_SHORT, print_table, say
+from pcgrl.cli.options import Scheduler
+
+_FORMATS = {
+    **{f"success_{how}": ".1%" for how in ("mean", "std", "min", "max")},
+    "mean_edits": ".1f",
+    "route_diversity": ".2f",
+}
+
+
+def sweep(
+    file: Annotated[Path, Argument(metavar="FILE.toml", help="Problems, settings and seeds.")],
+    scheduler: Scheduler = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Of a local cluster. Default: one for each core.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="FOLDER", help="Default: sweeps/FILE.")] = None,
+) -> None:
+    """Train and evaluate a grid of settings. Finished trials are kept."""
+    table = pcgrl.sweep(file, out=out, scheduler=scheduler, workers=workers, on_message=say)
+    rows = [
+        [
+            format(value, _FORMATS.get(str(key), "")) if value == value else "-"
+            for key, value in row.items()
+        ]
+        for row in table.to_dict("records")
+    ]
+    print_table([[name.removeprefix("success_") for name in table.columns], *rows])
+    say(f"The tables and the plot are in {table.attrs['folder']}.")
+    if missing := table["missing"].sum():
+        say(f"Fell short: {missing} trials failed or were not run; the same command tries them.")
+        raise Exit(FELL_SHORT)

@@ -1,0 +1,96 @@
+"""A sweep's file, and the trials that it stands for."""
+
+import hashlib
+import itertools
+import json
+import math
+import tomllib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from pcgrl.core import InputError
+from pcgrl.evaluation import MAX_EPISODES
+from pcgrl.problems import get_problem, is_game_file
+from pcgrl.storage import check_format_version, read_small_text
+from pcgrl.training.config import TrainConfig
+from pcgrl.training.overrides import build_config, gathered
+from pcgrl.training.settings import Settings, flattened
+
+FORMAT_VERSION = 1
+MAX_TRIALS = 10_000
+_AXES = {"problem": "problems", "representation": "representations", "seed": "seeds"}
+
+
+class SweepFile(Settings):
+    format_version: int = FORMAT_VERSION
+    problems: list[str] = Field(min_length=1)
+    representations: list[str] = Field(["wide"], min_length=1)
+    seeds: list[int] = Field([0], min_length=1)
+    time: str | float | None = None
+    steps: int | None = None
+    episodes: int = Field(1000, ge=1, le=MAX_EPISODES)
+    settings: dict[str, Any] = {}  # of every trial
+    grid: dict[str, Any] = {}  # setting -> its values
+
+
+class Trial(NamedTuple):
+    name: str  # of its folder
+    point: dict[str, Any]  # problem, representation and the grid's values: all but the seed
+    seed: int
+    problem: str  # a name, or an absolute path
+    settings: dict[str, Any]
+    episodes: int
+
+
+def read_trials(path: Path) -> list[Trial]:
+    """Each trial's settings are checked, so that a slip costs no time."""
+    try:
+        content = tomllib.loads(read_small_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    check_format_version(content.get("format_version", 1), FORMAT_VERSION, path)
+    try:
+        file = SweepFile.parse(content)
+        axes = _axes(file)
+        points = (dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values()))
+        trials = [_trial(file, point, seed, path.parent) for point in points for seed in file.seeds]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return list({trial.name: trial for trial in trials}.values())
+
+
+def _axes(file: SweepFile) -> dict[str, list[Any]]:
+    grid, fixed = flattened(file.grid), flattened(file.settings)
+    for name, values in grid.items():
+        if not isinstance(values, list) or not values:
+            raise InputError(f"grid.{name} must be a list of values, at least one")
+        if name in fixed:
+            raise InputError(f"{name} is in both [settings] and [grid]")
+    for name, plural in _AXES.items():
+        if name in grid or name in fixed:
+            raise InputError(f"give {plural} = [...] at the top of the file, in place of {name}")
+    axes = {"problem": file.problems, "representation": file.representations, **grid}
+    if (count := len(file.seeds) * math.prod(map(len, axes.values()))) > MAX_TRIALS:
+        raise InputError(f"it has {count:,} trials, and the limit is {MAX_TRIALS:,}")
+    return axes
+
+
+def _trial(file: SweepFile, point: dict[str, Any], seed: int, home: Path) -> Trial:
+    given = point["problem"]
+    problem = str((home / given).absolute()) if is_game_file(given) else given
+    game = get_problem(problem)
+    length = {"time": file.time, "steps": file.steps}
+    # A worker has one core.
+    settings = gathered({"threads": 1} | length, file.settings, point | {"seed": seed})
+    settings = {key: value for key, value in settings.items() if value is not None}
+    if hooks := TrainConfig.hook_names(settings.get("hooks", ())):
+        settings["hooks"] = [str((home / h).absolute()) if ".py:" in h else h for h in hooks]
+    del settings["problem"]
+    config = build_config(settings, {"problem": game.name, "game": game.record()})
+    # From what the file says, so that an edited sweep keeps the trials that it still has.
+    identity = json.dumps([game.record(), settings, file.episodes], sort_keys=True, default=str)
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
+    name = f"{config.task().name}-{digest}-seed{seed}"
+    return Trial(name, point, seed, problem, settings, file.episodes)

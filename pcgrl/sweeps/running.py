@@ -1,0 +1,104 @@
+"""`sweep`: run the trials that have no result yet."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pcgrl import runs
+from pcgrl.api import evaluate
+from pcgrl.cluster import check_version, connected, cores
+from pcgrl.core import InputError
+from pcgrl.core.errors import WorkerLostError
+from pcgrl.interrupts import stop_requests
+from pcgrl.storage import PathLike, check_format_version, read_json_object, write_json
+from pcgrl.sweeps.grid import FORMAT_VERSION, Trial, read_trials
+from pcgrl.sweeps.summary import FIGURES, summarise
+from pcgrl.training.trainer import train
+from pcgrl.version import __version__
+
+_RESULTS, _RUNS = "results", "runs"
+_POLL_SECONDS = 0.1
+
+
+def sweep(
+    file: PathLike,
+    *,
+    out: PathLike | None = None,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    on_message: Callable[[str], None] = lambda _: None,
+) -> pd.DataFrame:
+    """Train and evaluate each trial of a sweep file. Returns the table that it saves in `out`.
+
+    `out` is by default `sweeps/NAME`. A trial that fails is counted, and tried on the next call.
+    """
+    trials = read_trials(Path(file))
+    folder = Path("sweeps", Path(file).stem) if out is None else Path(out)
+    if not (folder / _RESULTS).is_dir() and any(folder.glob("[!.]*")):
+        raise InputError(f"{folder} is not a sweep's folder; give another --out")
+    results = {trial.name: _stored(folder, trial) for trial in trials}
+    if waiting := [trial for trial in trials if results[trial.name] is None]:
+        if scheduler is None and workers is None:
+            workers = min(cores(), len(waiting))
+        with connected(scheduler, workers) as client, runs.locked(folder):
+            (folder / _RESULTS).mkdir(exist_ok=True)
+            on_message(f"{len(waiting)} trials to run; {len(trials) - len(waiting)} are done.")
+            for trial, result in _finished(client, waiting, folder.absolute() / _RUNS):
+                results[trial.name] = result
+                if "error" in result:
+                    on_message(f"{trial.name} failed: {result['error']}")
+                else:
+                    write_json(_result_path(folder, trial), result)
+                    on_message(f"{trial.name}: {result['success_rate']:.1%}")
+    return summarise(trials, results, folder)
+
+
+def _result_path(folder: Path, trial: Trial) -> Path:
+    return folder / _RESULTS / f"{trial.name}.json"
+
+
+def _stored(folder: Path, trial: Trial) -> dict[str, Any] | None:
+    if not (path := _result_path(folder, trial)).exists():
+        return None
+    result = read_json_object(path)
+    check_format_version(result.get("format_version"), FORMAT_VERSION, path)
+    if not all(isinstance(result.get(name, ""), int | float | None) for name in FIGURES):
+        raise InputError(f"{path} is damaged; delete it to run that trial again")
+    return result
+
+
+def _finished(
+    client: Any, trials: list[Trial], home: Path
+) -> Iterator[tuple[Trial, dict[str, Any]]]:
+    """As they end, until Ctrl-C. Dask gives a dead worker's trial to another."""
+    pending = {
+        client.submit(_run_trial, trial, home / trial.name, __version__, pure=False): trial
+        for trial in trials
+    }
+    with stop_requests(pending.clear):
+        while pending:
+            if client.status != "running":
+                raise WorkerLostError("the Dask scheduler has gone; the same command goes on")
+            for future, trial in [each for each in list(pending.items()) if each[0].done()]:
+                pending.pop(future, None)
+                try:
+                    result = future.result()
+                except Exception as error:
+                    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+                    result = {"error": f"{kind}{error}"}
+                yield trial, result
+            time.sleep(_POLL_SECONDS)
+
+
+def _run_trial(trial: Trial, folder: Path, version: str) -> dict[str, Any]:
+    """On a worker. One that was cut short goes on from its last save."""
+    check_version(version)
+    run = train(
+        trial.problem, settings=trial.settings, out=folder, resume=(folder / runs.CONFIG).exists()
+    )
+    game = trial.problem if trial.problem.endswith(".py") else None
+    report = evaluate(run, episodes=trial.episodes, game=game, baselines=False)
+    return report | {"format_version": FORMAT_VERSION, "steps": run.steps, "seconds": run.seconds}
