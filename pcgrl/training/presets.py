@@ -69,6 +69,7 @@ _SOKOBAN = {
     "ppo.batch_size": 512,
     "optimizer.learning_rate": 5e-3,
     "ppo.ent_coef": 0.05,
+    "ppo.ent_decay": 0.04,
 }
 _SOKOBAN_CURSOR = {"edit_cost": 0, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "network.view": 7}
 
@@ -87,7 +88,13 @@ _BY_PAIRING: dict[str, dict[str, Any]] = {
 
 # From a window, a cursor learns these too slowly.
 _AIMED_GAMES = ("sokoban",)
-_AIMED = {"network.view": "level", "wide_share": 0.9, "ppo.idle_gamma": 1, "steps_per_cell": 12}
+_AIMED = {
+    "network.view": "level",
+    "wide_share": 0.9,
+    "ppo.idle_gamma": 1,
+    "ppo.ent_decay": 0.1,
+    "steps_per_cell": 12,
+}
 _ANY_VIEW = ("network.sees", "network.width", "network.depth")
 
 # Memory goes with the cells that are in flight at once, so large levels get smaller batches.
