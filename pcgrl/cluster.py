@@ -10,7 +10,7 @@ from pcgrl.core import InputError
 from pcgrl.core.errors import whole_number
 from pcgrl.version import __version__
 
-MISSING_EXTRA = "Dask needs the cluster extra: in pcgrl's folder, run pip install -e '.[cluster]'"
+MISSING_EXTRA = "Dask needs the cluster extra: pip install 'pcgrl[cluster]'"
 MAX_WORKERS = 256
 _CONNECT_SECONDS = 10
 _LOOPBACK = "127.0.0.1"

@@ -15,6 +15,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 Bitboard = Any  # as kernels see it
 
+STRETCH = 64  # the bytes that `matching` reads
+
 _INDEX, _WORD, _BIT = ir.IntType(32), ir.IntType(64), ir.IntType(1)
 
 
@@ -31,7 +33,7 @@ class _Model(models.PrimitiveModel):
 
 
 def _operation(result: Any = None) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """A kernel function of one bitboard, from a function that emits its instructions."""
+    """A kernel function of one bitboard or word, from a function that emits its instructions."""
 
     def define(emit: Callable[..., Any]) -> Any:
         def typed(context: Any, cells: Any) -> Any:
@@ -49,10 +51,6 @@ def _filled(vector: Any, number: int) -> Any:
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     kind = ir.FunctionType(result, [each.type for each in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
-
-
-def _lowest_bit(builder: Any, word: Any) -> Any:
-    return _widened(builder, builder.cttz(word, _BIT(0)))
 
 
 def _widened(builder: Any, word: Any) -> Any:
@@ -90,6 +88,32 @@ def from_rows(context: Any, rows: Any, side: Any) -> Any:
         return loaded if kind.side == 64 else builder.trunc(loaded, context.get_value_type(kind))
 
     return kind(rows, side), emit
+
+
+@_intrinsic
+def matching(context: Any, tape: Any, start: Any, tile: Any) -> Any:
+    """A word whose bit i says that `tape[start + i] == tile`. No bound is ever checked."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(tape)(context, builder, args[0]).data
+        stretch = ir.VectorType(ir.IntType(8), STRETCH)
+        place = builder.bitcast(builder.gep(data, [args[1]]), stretch.as_pointer())
+        one = builder.insert_element(stretch(None), args[2], _INDEX(0))
+        wanted = builder.shuffle_vector(one, one, ir.VectorType(_INDEX, STRETCH)(None))
+        same = builder.icmp_unsigned("==", builder.load(place, align=1, typ=stretch), wanted)
+        return builder.bitcast(same, _WORD)
+
+    return types.int64(tape, types.int64, types.uint8), emit
+
+
+@_operation(types.int64)
+def ones(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@_operation(types.int64)
+def highest_bit(builder: Any, word: Any) -> Any:
+    return builder.sub(_WORD(63), builder.ctlz(word, _BIT(0)))
 
 
 @_operation()

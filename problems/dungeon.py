@@ -10,6 +10,7 @@ from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems import numbering
 from pcgrl.problems.capped import CappedProblem, Outcome
+from pcgrl.problems.census import survey
 from pcgrl.problems.exploring import (
     CAPPED,
     NO_WIN,
@@ -20,22 +21,19 @@ from pcgrl.problems.exploring import (
     new_search,
     step_back,
 )
-from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, load, new_board
+from pcgrl.problems.grid import EMPTY, REGION_PLANES, SOLID, draw_region_planes, load, new_board
 from pcgrl.problems.noise import draw_noise
 from pcgrl.problems.numbering import FIRST_FLAG, Table, has_flag, new_table, place_of
 from pcgrl.problems.regions import regions_in
 from pcgrl.problems.rooms import Scatter, draw_rooms
 from pcgrl.problems.walking import (
-    EMPTY,
     FAR,
     MOVES,
-    SOLID,
     STEPS,
     draw_distances,
     draw_ways,
     offset,
     spelt,
-    survey,
     tile_at,
     walk_from,
 )
@@ -217,7 +215,7 @@ def _measure(
     capped, capped_count, win = np.empty_like(rows), 0, NO_WIN
     for row in rows:
         grid, out = grids[row], values[row]
-        survey(grid, counts, places)
+        survey(board, grid, counts, places)
         out[_PLAYERS], out[_EXITS] = counts[PLAYER], counts[EXIT]
         out[_POTIONS], out[_TREASURES] = counts[POTION], counts[TREASURE]
         out[_ENEMIES] = enemies = counts[GOBLIN] + counts[OGRE]

@@ -10,7 +10,9 @@ import numpy as np
 
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.bitboards import STRETCH
 
+EMPTY, SOLID = 0, 1
 BLOCKED = -1
 MOST_STRAY = 12  # the most cells of one region that count as stray
 REGION_PLANES = ("main_region", "joins_regions", "splits_region")
@@ -24,16 +26,16 @@ class Board(NamedTuple):
     distance: Cells  # moves from where the last flood over the cell began
     stride: int
     rows: Ints  # of a bitboard
+    tape: Bytes  # for a level's tiles in reading order, between two rows of SOLID
 
 
 @kernel
 def new_board(height: int, width: int) -> Board:
     cells = (height + 2) * (width + 2)
-    visits = np.empty(cells, np.int32)
+    scratch, tape = np.empty((3, cells), np.int32), np.empty(cells + STRETCH, np.uint8)
     for cell in range(cells):
-        visits[cell] = BLOCKED
-    queue, distance = np.empty(cells, np.int32), np.empty(cells, np.int32)
-    return Board(visits, queue, distance, width + 2, np.zeros(64, np.int64))
+        scratch[0, cell], tape[cell] = BLOCKED, SOLID
+    return Board(scratch[0], scratch[1], scratch[2], width + 2, np.zeros(64, np.int64), tape)
 
 
 @lean_kernel
@@ -48,7 +50,7 @@ def load(board: Board, grid: Bytes, blocking: int) -> None:
 @lean_kernel
 def flood(board: Board, start: int) -> tuple[int, int]:
     """Fill the region of `start`. Returns its size and farthest cell (ties: the first)."""
-    visits, queue, distance, stride, _ = board
+    visits, queue, distance, stride, _, _ = board
     unseen = visits[start]
     visits[start] += 1
     queue[0] = start

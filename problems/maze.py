@@ -8,9 +8,16 @@ from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.kernels.streams import below, uniform
-from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, flood, longest_path, new_board
+from pcgrl.problems.grid import (
+    REGION_PLANES,
+    SOLID,
+    draw_region_planes,
+    flood,
+    longest_path,
+    new_board,
+)
 from pcgrl.problems.regions import maze_figures
-from pcgrl.problems.walking import FAR, MOVES, SOLID, STEPS, offset, tile_at, walk_from
+from pcgrl.problems.walking import FAR, MOVES, STEPS, offset, tile_at, walk_from
 
 _BLOCKING = 1 << SOLID
 _ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END, _OFF_PATH, _DETOUR = range(3, 9)

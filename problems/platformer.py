@@ -6,8 +6,10 @@ from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.core.play import Outcome
 from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.bitboards import STRETCH, matching, ones
+from pcgrl.problems.census import lowest_bits, survey
 from pcgrl.problems.exploring import NO_WIN, Search, moves_to, new_search, step_back
-from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, load, new_board
+from pcgrl.problems.grid import REGION_PLANES, Board, draw_region_planes, load, new_board
 from pcgrl.problems.jumping import (
     DIAMOND,
     EXIT,
@@ -27,7 +29,6 @@ from pcgrl.problems.regions import regions_in
 
 _LETTERS = "wlrj"
 _BLOCKING = 1 << SOLID | 1 << SPIKE
-_STANDING = 1 << PLAYER | 1 << EXIT | 1 << SPIKE
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _EXITS, _KEYS, _DIAMONDS, _SPIKES, _REGIONS, _FLOATING = range(7)
 _SOLUTION_LENGTH, _JUMPS, _OUT_OF_REACH, _CLUTTER = range(7, 11)
@@ -132,9 +133,13 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
     height, width = grids.shape[1:]
     board, search = new_board(height, width), new_search(height * width * STATES_PER_CELL)
     counts, places = np.empty(7, np.int64), np.empty(7, np.int64)
+    is_inner = np.ones(height * width + STRETCH, np.uint8)
+    for y in range(height):
+        is_inner[y * width] = is_inner[(y + 1) * width - 1] = 0
     for row in rows:
         grid, out = grids[row], values[row]
-        out[_FLOATING], out[_CLUTTER] = _survey(grid, counts, places)
+        survey(board, grid, counts, places)
+        out[_FLOATING], out[_CLUTTER] = _untidiness(board.tape, is_inner, width)
         out[_PLAYERS], out[_EXITS], out[_KEYS] = counts[PLAYER], counts[EXIT], counts[KEY]
         out[_DIAMONDS], out[_SPIKES] = counts[DIAMOND], counts[SPIKE]
         out[_REGIONS] = regions_in(board, grid, _BLOCKING)
@@ -147,7 +152,7 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         complete = counts[EXIT] == 1 and counts[KEY] == 1
         if counts[PLAYER] != 1 or not (complete or planes.size):
             continue
-        reached, win = reach(search, grid, places[PLAYER])
+        reached, win = reach(search, grid, _in_reading_order(board, places[PLAYER]))
         if complete and win != NO_WIN:
             out[_SOLUTION_LENGTH], out[_JUMPS] = search.length[win], search.tally[win]
             out[_OUT_OF_REACH] = 0
@@ -159,43 +164,39 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
 
 
 @lean_kernel
-def _survey(grid: Bytes, counts: Ints, places: Ints) -> tuple[int, int]:
-    """Count and locate each tile. Returns `floating`, and `clutter`.
+def _untidiness(tape: Bytes, is_inner: Bytes, width: int) -> tuple[int, int]:
+    """`floating` and `clutter` of the level on a tape, in which outside counts as solid.
 
     Clutter is solids that touch no other, and spikes buried under a solid.
     """
-    height, width = grid.shape
-    floating, clutter = 0, 0
-    for tile in range(len(counts)):
-        counts[tile] = 0
-    for y in range(height):
-        # The top and bottom rows stand in for the solid outside, and are then overruled.
-        over, below = np.uintp(max(y - 1, 0)), np.uintp(min(y + 1, height - 1))
-        solids, lone = (
-            1,
-            False,
-        )  # a bit for each cell so far; whether the last had no solid over or below
-        for x in range(width):
-            tile = grid[y, x]
-            counts[tile] += 1
-            places[tile] = y * width + x
-            hangs = (y < height - 1) & (grid[below, x] != SOLID)
-            covered = (y == 0) | (grid[over, x] == SOLID)
-            floating += hangs & _STANDING >> tile
-            solids = solids << 1 | (tile == SOLID)
-            clutter += (lone & (solids & 7 == 2)) + (covered & (tile == SPIKE))
-            lone = hangs & (not covered)
+    floating, clutter, cells = 0, 0, len(is_inner) - STRETCH
+    for start in range(0, cells, STRETCH):
+        here, within = width + start, lowest_bits(cells - start)
+        hangs = ~matching(tape, here + width, SOLID) & within
+        covered, spikes = matching(tape, start, SOLID), matching(tape, here, SPIKE) & within
+        standing = spikes | matching(tape, here, PLAYER) | matching(tape, here, EXIT)
+        beside = matching(tape, here - 1, SOLID) | matching(tape, here + 1, SOLID)
+        lone = matching(tape, here, SOLID) & matching(is_inner, start, 1) & hangs
+        floating += ones(standing & hangs)
+        clutter += ones(lone & ~covered & ~beside) + ones(spikes & covered)
     return floating, clutter
 
 
 @lean_kernel
+def _in_reading_order(board: Board, cell: int) -> int:
+    y, x = divmod(cell, board.stride)
+    return (y - 1) * (board.stride - 2) + x - 1
+
+
+@lean_kernel
 def _gap(search: Search, reached: int, width: int, key: int, way_out: int) -> int:
-    """How many cells the player stays from the key, plus how many from the exit."""
+    """How many cells the player stays from the key, plus from the exit: two cells of a Board."""
     to_key = to_exit = to_exit_with_key = len(search.queue)
+    (key_y, key_x), (exit_y, exit_x) = divmod(key, width + 2), divmod(way_out, width + 2)
     for state in search.queue[:reached]:
         y, x = divmod(state // STATES_PER_CELL, width)
-        to_key = min(to_key, abs(x - key % width) + abs(y - key // width))
-        distance = abs(x - way_out % width) + abs(y - way_out // width)
+        to_key = min(to_key, abs(x + 1 - key_x) + abs(y + 1 - key_y))
+        distance = abs(x + 1 - exit_x) + abs(y + 1 - exit_y)
         to_exit = min(to_exit, distance)
         if state & WITH_KEY:
             to_exit_with_key = min(to_exit_with_key, distance)

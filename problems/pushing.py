@@ -8,8 +8,9 @@ from pcgrl.core.arrays import Bytes, Cells
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems import numbering
 from pcgrl.problems.exploring import NOWHERE, Search, explore
+from pcgrl.problems.grid import EMPTY, SOLID
 from pcgrl.problems.numbering import FIRST_FLAG, Table, has_flag, place_of
-from pcgrl.problems.walking import EMPTY, FAR, SOLID, offset
+from pcgrl.problems.walking import FAR, offset
 
 PLAYER, CRATE, TARGET, CRATE_ON_TARGET, PLAYER_ON_TARGET = range(2, 7)
 STAYS, WALKS, PUSHES = range(3)

@@ -1,8 +1,6 @@
 """The floods of `grid`, on bitboards where the level fits one. They are several times quicker."""
 
-import numpy as np
-
-from pcgrl.core.arrays import Bytes, Ints
+from pcgrl.core.arrays import Bytes
 from pcgrl.kernels.compiler import lean_kernel
 from pcgrl.problems.bitboards import (
     Bitboard,
@@ -15,13 +13,14 @@ from pcgrl.problems.bitboards import (
     right_of,
     under,
 )
+from pcgrl.problems.census import pack_rows
 from pcgrl.problems.grid import MOST_STRAY, Board, count_regions, load, longest_path
 
 
 @lean_kernel
 def regions_in(board: Board, grid: Bytes, blocking: int) -> int:
     """`count_regions`. The board need not be loaded, and may be left unloaded."""
-    side = _pack(grid, blocking, board.rows)
+    side = _pack(board, grid, blocking)
     if side <= 16:
         return _count_regions(from_rows(board.rows, 16))
     if side <= 32:
@@ -35,7 +34,7 @@ def regions_in(board: Board, grid: Bytes, blocking: int) -> int:
 @lean_kernel
 def maze_figures(board: Board, grid: Bytes, blocking: int) -> tuple[int, int, int]:
     """The regions, stray cells and length of `longest_path`."""
-    side = _pack(grid, blocking, board.rows)
+    side = _pack(board, grid, blocking)
     if side <= 16:
         return _maze_figures(from_rows(board.rows, 16))
     if side <= 32:
@@ -46,15 +45,12 @@ def maze_figures(board: Board, grid: Bytes, blocking: int) -> tuple[int, int, in
 
 
 @lean_kernel
-def _pack(grid: Bytes, blocking: int, rows: Ints) -> int:
-    """A bit for each open cell, if they fit. Returns the level's longer side."""
-    height, width = grid.shape
-    for y in range(height if max(height, width) <= len(rows) else 0):
-        bits = np.int64(0)
-        for x in range(width):
-            bits |= (~blocking >> np.int64(grid[y, x]) & 1) << x
-        rows[y] = bits
-    return int(max(height, width))
+def _pack(board: Board, grid: Bytes, blocking: int) -> int:
+    """Returns the level's longer side."""
+    side = max(grid.shape[0], grid.shape[1])
+    if side <= len(board.rows):
+        pack_rows(board, grid, blocking)
+    return int(side)
 
 
 @lean_kernel

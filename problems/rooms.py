@@ -8,7 +8,7 @@ import numpy as np
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below, uniform
-from pcgrl.problems.walking import EMPTY, SOLID
+from pcgrl.problems.grid import EMPTY, SOLID
 
 _LONGEST_WALL = 4
 _TRIES = 20

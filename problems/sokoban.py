@@ -9,8 +9,9 @@ from pcgrl.core import InputError, Metric, PlayState, Range, Size, Tile, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.problems.capped import CappedProblem, Outcome
+from pcgrl.problems.census import survey
 from pcgrl.problems.exploring import CAPPED, NO_WIN, Search, moves_to, new_search, step_back
-from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, load, new_board
+from pcgrl.problems.grid import EMPTY, REGION_PLANES, SOLID, draw_region_planes, load, new_board
 from pcgrl.problems.noise import draw_noise
 from pcgrl.problems.numbering import place_of
 from pcgrl.problems.pushing import (
@@ -31,18 +32,7 @@ from pcgrl.problems.pushing import (
 )
 from pcgrl.problems.regions import regions_in
 from pcgrl.problems.rooms import Scatter, draw_rooms
-from pcgrl.problems.walking import (
-    EMPTY,
-    MOVES,
-    SOLID,
-    STEPS,
-    draw_distances,
-    offset,
-    spelt,
-    survey,
-    tile_at,
-    walk_from,
-)
+from pcgrl.problems.walking import MOVES, STEPS, draw_distances, offset, spelt, tile_at, walk_from
 
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _CRATES, _TARGETS, _REGIONS, _SOLUTION_LENGTH = range(5)
@@ -175,7 +165,7 @@ def _measure(
     capped, capped_count, win = np.empty_like(rows), 0, NO_WIN
     for row in rows:
         grid, out = grids[row], values[row]
-        survey(grid, counts, places)
+        survey(board, grid, counts, places)
         out[_PLAYERS] = counts[PLAYER] + counts[PLAYER_ON_TARGET]
         out[_CRATES] = crates = counts[CRATE] + counts[CRATE_ON_TARGET]
         out[_TARGETS] = counts[TARGET] + counts[CRATE_ON_TARGET] + counts[PLAYER_ON_TARGET]

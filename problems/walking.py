@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells
 from pcgrl.kernels.compiler import kernel, lean_kernel
-from pcgrl.problems.grid import Board, flood
+from pcgrl.problems.grid import SOLID, Board, flood
 
-EMPTY, SOLID = 0, 1
 LETTERS = "lrud"
 MOVES = dict(zip(LETTERS, ("left", "right", "up", "down"), strict=True))
 STEPS = dict(zip(LETTERS, ((-1, 0), (1, 0), (0, -1), (0, 1)), strict=True))
@@ -29,14 +28,14 @@ def offset(stride: int, move: int) -> int:
 
 
 @lean_kernel
-def survey(grid: Bytes, counts: Ints, places: Ints) -> None:
-    """Count each tile, and note its last cell, as numbered on a Board."""
-    for tile in range(len(counts)):
-        counts[tile] = 0
+def nearest(grid: Bytes, distances: Cells, chosen: int) -> int:
+    """The least distance above 0 of a tile whose bit is set in `chosen`; or 0."""
+    least = FAR
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
-            counts[grid[y, x]] += 1
-            places[grid[y, x]] = (y + 1) * (grid.shape[1] + 2) + x + 1
+            moves = distances[np.uintp((y + 1) * (grid.shape[1] + 2) + x + 1)]
+            least = min(least, moves if (chosen >> grid[y, x]) & (moves > 0) else FAR)
+    return least if least < FAR else 0
 
 
 @kernel

@@ -5,8 +5,9 @@ import numpy as np
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.census import survey
 from pcgrl.problems.exploring import NOWHERE, explore, moves_to, new_search
-from pcgrl.problems.grid import REGION_PLANES, draw_region_planes, load, new_board
+from pcgrl.problems.grid import REGION_PLANES, SOLID, draw_region_planes, load, new_board
 from pcgrl.problems.noise import draw_noise
 from pcgrl.problems.regions import regions_in
 from pcgrl.problems.rooms import Scatter, draw_rooms
@@ -14,16 +15,16 @@ from pcgrl.problems.walking import (
     FAR,
     LETTERS,
     MOVES,
-    SOLID,
     draw_distances,
     draw_ways,
+    nearest,
     offset,
     spelt,
-    survey,
     walk_from,
 )
 
 PLAYER, KEY, DOOR, BAT, SCORPION, SPIDER = range(2, 8)
+_HOSTILE = 1 << BAT | 1 << SCORPION | 1 << SPIDER
 _BLOCKING = 1 << SOLID | 1 << DOOR
 _SAFE_DISTANCE = 4
 # Columns of `values`, in the order of `metrics`.
@@ -147,7 +148,7 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes, near: int) -
     from_player, from_key, from_door = walks[0], walks[1], walks[2]
     for row in rows:
         grid, out = grids[row], values[row]
-        survey(grid, counts, places)
+        survey(board, grid, counts, places)
         out[_PLAYERS], out[_KEYS], out[_DOORS] = counts[PLAYER], counts[KEY], counts[DOOR]
         out[_ENEMIES] = counts[BAT] + counts[SCORPION] + counts[SPIDER]
         out[_REGIONS] = regions_in(board, grid, _BLOCKING)
@@ -162,7 +163,7 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes, near: int) -
                 to_door = min(to_door, from_key[places[DOOR] + offset(board.stride, move)] + 1)
         if has_player:
             walk_from(board, places[PLAYER], from_player)
-            out[_NEAREST_ENEMY] = _nearest_enemy(grid, from_player)
+            out[_NEAREST_ENEMY] = nearest(grid, from_player, _HOSTILE)
             to_key = from_player[places[KEY]] if has_key else FAR
         if to_key + to_door < FAR:
             out[_PATH_LENGTH], out[_TO_KEY], out[_TO_DOOR] = to_key + to_door, to_key, to_door
@@ -181,16 +182,6 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes, near: int) -
             walk_from(board, places[DOOR], from_door)
             draw_distances(from_door, drawn, _FROM_DOOR)
             draw_ways(from_key, from_door, to_door, drawn, _WAY_TO_DOOR)
-
-
-@lean_kernel
-def _nearest_enemy(grid: Bytes, from_player: Cells) -> int:
-    nearest = FAR
-    for y in range(grid.shape[0]):
-        for x in range(grid.shape[1]):
-            moves = from_player[np.uintp((y + 1) * (grid.shape[1] + 2) + x + 1)]
-            nearest = min(nearest, moves if grid[y, x] >= BAT else FAR)
-    return nearest if nearest < FAR else 0
 
 
 @lean_kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcgrl.core import Representation, Size
 from pcgrl.core.arrays import Flags, Ints, Streams
-from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.compiler import lean_kernel
 from pcgrl.representations.brushes import hop
 
 
@@ -35,7 +35,7 @@ class Narrow(Representation):
         return self.random_tile
 
 
-@kernel
+@lean_kernel
 def _act(
     width: int,
     height: int,

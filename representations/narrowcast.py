@@ -6,7 +6,7 @@ import numpy as np
 
 from pcgrl.core import Size
 from pcgrl.core.arrays import Flags, Floats, Ints, Streams
-from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.compiler import lean_kernel
 from pcgrl.representations import brushes
 from pcgrl.representations.narrow import Narrow
 
@@ -38,7 +38,7 @@ class NarrowCast(Narrow):
         return brushes.cast_actions(1, tile_count, flat)
 
 
-@kernel
+@lean_kernel
 def _act(
     width: int,
     height: int,

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcgrl.core import Size
 from pcgrl.core.arrays import Floats, Ints, Streams
-from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.compiler import lean_kernel
 from pcgrl.representations.brushes import BLOCK_CELLS, dab, hop
 from pcgrl.representations.narrow import Narrow
 
@@ -38,7 +38,7 @@ class NarrowMulti(Narrow):
         return flat.reshape(-1, BLOCK_CELLS)
 
 
-@kernel
+@lean_kernel
 def _act(
     width: int,
     height: int,

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcgrl.core import Representation, Size
 from pcgrl.core.arrays import NO_TILE, Flags, Ints, Streams
-from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.compiler import lean_kernel
 from pcgrl.representations.brushes import WAYS, open_ways, walk
 
 
@@ -32,7 +32,7 @@ class Turtle(Representation):
         return np.hstack([open_ways(size, cursors, self.warp), placeable[:, 0]])
 
 
-@kernel
+@lean_kernel
 def _act(
     width: int, height: int, warp: bool, actions: Ints, rows: Ints, cursors: Ints, edits: Ints
 ) -> None:

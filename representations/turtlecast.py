@@ -6,7 +6,7 @@ import numpy as np
 
 from pcgrl.core import Size
 from pcgrl.core.arrays import Flags, Floats, Ints, Streams
-from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.compiler import lean_kernel
 from pcgrl.representations import brushes
 from pcgrl.representations.brushes import WAYS
 from pcgrl.representations.turtle import Turtle
@@ -40,7 +40,7 @@ class TurtleCast(Turtle):
         return brushes.cast_actions(WAYS, tile_count, flat)
 
 
-@kernel
+@lean_kernel
 def _act(
     width: int, height: int, warp: bool, actions: Ints, rows: Ints, cursors: Ints, edits: Ints
 ) -> None:

@@ -60,7 +60,7 @@ def maze_run(tmp_path_factory):
     return pcgrl.train("maze", steps=50_000, out=out, settings=quick | {"eval_episodes": 64}).path
 
 
-def _default_signals():
+def default_signals():
     """Under nohup, or in the background, a child would inherit these as ignored."""
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
@@ -72,7 +72,7 @@ def start_python(*arguments, env=None, **options):
         [sys.executable, *map(str, arguments)],
         **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options,
         env=os.environ | {"PYTHONPATH": str(ROOT)} | (env or {}),
-        preexec_fn=_default_signals if os.name == "posix" else None,
+        preexec_fn=default_signals if os.name == "posix" else None,
     )
 
 

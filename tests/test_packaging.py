@@ -1,8 +1,5 @@
 import configparser
 import shutil
-import zipfile
-
-import pytest
 
 from tests.conftest import ROOT, run_python
 
@@ -39,19 +36,3 @@ def test_setup_lists_every_package():
 def test_a_checkout_without_links_works(tmp_path):
     out = run_python("-c", PROBE, cwd=checkout_without_links(tmp_path))
     assert out.startswith(f"2 {tmp_path}")
-
-
-@pytest.mark.slow
-def test_the_wheel_works_beside_a_users_own_modules(tmp_path):
-    source, site, work = (
-        checkout_without_links(tmp_path / "source"),
-        tmp_path / "site",
-        tmp_path / "work",
-    )
-    run_python("-m", "pip", "wheel", "--no-deps", "-q", "-w", tmp_path, source, cwd=tmp_path)
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
-    assert [path.name for path in site.iterdir() if "dist-info" not in path.name] == ["pcgrl"]
-    work.mkdir()
-    for name in LINKED:
-        (work / f"{name}.py").write_text("raise SystemExit('shadowed')")
-    assert run_python("-c", PROBE, cwd=work, env={"PYTHONPATH": str(site)}).startswith(f"2 {site}")

@@ -12,7 +12,7 @@ from pcgrl.levels.formats import TOO_LARGE, Entry, Lines, Writer
 from pcgrl.levels.numbered import id_table, ids_of, tiles_from_ids
 
 _SEPARATOR = re.compile(r"[,;\t]")
-_NUMBER = re.compile(r"(-?[0-9]{1,10})(\.0*)?")
+_NUMBER = re.compile(r"-?[0-9]{1,10}(\.[0-9]{0,20})?([eE][-+]?0?[0-9])?")
 
 
 class CsvWriter(Writer):
@@ -50,8 +50,14 @@ def _cells(line: str) -> list[str]:
     return cells
 
 
+def _id_in(cell: str) -> int | None:
+    """Spreadsheets and `numpy.savetxt` also write 1 as 1.0 or 1e+00."""
+    number = float(cell) if _NUMBER.fullmatch(cell) else 0.5
+    return int(number) if number.is_integer() and abs(number) < 10**10 else None
+
+
 def _is_tile(problem: Problem, cell: str) -> bool:
-    return cell in problem.tile_numbers or bool(_NUMBER.fullmatch(cell))
+    return cell in problem.tile_numbers or _id_in(cell) is not None
 
 
 def _is_row(problem: Problem, cells: Sequence[str]) -> bool:
@@ -71,13 +77,13 @@ def _fault(problem: Problem, rows: Sequence[Sequence[str]]) -> str | None:
 
 
 def _entry(problem: Problem, line: int, rows: Sequence[Sequence[str]], separator: str) -> Entry:
-    numbers = [[_NUMBER.fullmatch(cell) for cell in row] for row in rows]
-    ids = np.array([[int(each[1]) if each else -1 for each in row] for row in numbers])
+    numbers = [[_id_in(cell) for cell in row] for row in rows]
+    ids = np.array([[-1 if each is None else each for each in row] for row in numbers])
     try:
         grid = tiles_from_ids(problem, ids)
     except InputError as error:
         return Entry(line, error=str(error))
-    for y, x in np.argwhere([[not each for each in row] for row in numbers]).tolist():
+    for y, x in np.argwhere([[each is None for each in row] for row in numbers]).tolist():
         grid[y, x] = problem.tile_numbers[rows[y][x]]
     level = Level(problem, grid)
     return Entry(line, level, "", len(rows), partial(_rewrite, level, rows, separator))

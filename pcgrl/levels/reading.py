@@ -19,6 +19,7 @@ from pcgrl.storage import PathLike, encoding_of
 
 MAX_LINE_CHARS = 64 * MAX_CELLS  # a .jsonl line holds a level twice, and its solution
 _SUFFIXES = (".jsonl", ".txt", ".xsb", ".sok", ".csv", ".npy", ".tmx", ".tmj")
+_NOTES = ("readme", "license", "licence", "copying", "credits")
 _LINES_TO_SNIFF = 10
 
 
@@ -41,7 +42,11 @@ def level_files(source: PathLike) -> list[Path]:
     path = Path(source)
     if not path.is_dir():
         return [path]
-    found = sorted(each for each in path.glob("[!.]*") if each.suffix.lower() in _SUFFIXES)
+    found = sorted(
+        each
+        for each in path.glob("[!.]*")
+        if each.suffix.lower() in _SUFFIXES and each.stem.lower() not in _NOTES
+    )
     if not found:
         raise InputError(f"the folder has no {', '.join(_SUFFIXES)} file")
     return found

@@ -23,15 +23,20 @@ def fitted_to_machine(config: TrainConfig) -> TrainConfig:
     return config.model_copy(update=made)
 
 
+def is_available(device: str) -> bool:
+    try:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError):
+        return False
+    return True
+
+
 def _checked_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError):
-        raise InputError(f"device {name!r} is not available here; use cpu or auto") from None
-    return device
+    if not is_available(name):
+        raise InputError(f"device {name!r} is not available here; use cpu or auto")
+    return torch.device(name)
 
 
 def _default_threads() -> int:

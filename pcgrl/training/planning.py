@@ -125,7 +125,9 @@ def _resumed_config(folder: Path, given: Mapping[str, Any]) -> TrainConfig:
             f"{folder} was trained with hooks={','.join(before.hooks) or '(none)'}; "
             "to resume it, give the same hooks again"
         )
-    config = build_config(recorded, given)
+    device = given.get("device", before.device if hardware.is_available(before.device) else "auto")
+    moved = {"device": device, "precision": "auto"} if device != before.device else {}
+    config = build_config(recorded, moved, given)
     if before.game != config.game:
         raise InputError(
             f"{folder} was trained on another version of the game, or with other --like levels; "

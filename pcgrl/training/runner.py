@@ -15,7 +15,7 @@ from pcgrl.training.description import Description
 
 METADATA_KEY = "pcgrl"
 MAX_ONNX_BYTES = 2**30
-MISSING_EXTRA = "ONNX needs the onnx extra: in pcgrl's folder, run pip install -e '.[onnx]'"
+MISSING_EXTRA = "ONNX needs the onnx extra: pip install 'pcgrl[onnx]'"
 
 
 class ExportedDescription(Description):

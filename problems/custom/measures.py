@@ -6,18 +6,19 @@ import numpy as np
 
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.census import survey
 from pcgrl.problems.custom.travel import Layout, Trip, build_walls, parts_of, travel
 from pcgrl.problems.exploring import NO_WIN, Search, new_search, step_back
 from pcgrl.problems.grid import (
     REGION_PLANES,
     Board,
-    count_regions,
     draw_region_planes,
     load,
     longest_path,
     new_board,
 )
-from pcgrl.problems.walking import FAR, draw_distances, draw_ways, survey, walk_from
+from pcgrl.problems.regions import regions_in
+from pcgrl.problems.walking import FAR, draw_distances, draw_ways, nearest, walk_from
 
 COUNT, REGIONS, ROUTE, JUMPS, NEAREST, LONGEST_PATH, ON_GROUND, ACROSS, DOWN, SHORT_BY = range(10)
 PLANES = (*REGION_PLANES, "from_start", "from_later_stop", "first_leg", "later_legs", "fault")
@@ -59,9 +60,9 @@ def measure(
     scratch = _Scratch(board, new_search(height << layout.y), walls, tiles[0], tiles[1], walks)
     for row in rows:
         grid, out, drawn = grids[row], values[row], planes[row]
-        survey(grid, scratch.counts, scratch.places)
+        survey(board, grid, scratch.counts, scratch.places)
+        regions, jumps, short_by = regions_in(board, grid, plan.blocking), 0, 0
         load(board, grid, plan.blocking)
-        regions, jumps, short_by = count_regions(board), 0, 0
         if planes.size:
             draw_region_planes(board, drawn)
         if plan.metrics[plan.win, 0] == ROUTE:
@@ -114,7 +115,7 @@ def _route(
     if not (plan.falls or plan.keys or involved & plan.blocking):
         if kind == NEAREST and _count(scratch.counts, starts) == 1:
             walk_from(scratch.board, _place(scratch, starts), scratch.walks[0])
-            return _nearest(grid, scratch.walks[0], stops[0]), 0, 0
+            return nearest(grid, scratch.walks[0], stops[0]), 0, 0
         if kind != NEAREST and not involved & ~singles:
             return _walk(scratch, grid, starts, stops, planes, draws)
     build_walls(grid, plan.traits, stops[0] if kind == NEAREST else 0, scratch.walls)
@@ -146,16 +147,6 @@ def _place(scratch: _Scratch, chosen: int) -> int:
         if (chosen >> tile) & 1 and scratch.counts[tile]:
             place = scratch.places[tile]
     return place
-
-
-@lean_kernel
-def _nearest(grid: Bytes, distances: Cells, chosen: int) -> int:
-    nearest = FAR
-    for y in range(grid.shape[0]):
-        for x in range(grid.shape[1]):
-            moves = distances[np.uintp((y + 1) * (grid.shape[1] + 2) + x + 1)]
-            nearest = min(nearest, moves if (chosen >> grid[y, x]) & 1 and moves else FAR)
-    return nearest if nearest < FAR else 0
 
 
 @kernel

@@ -1,0 +1,69 @@
+"""Choosing a device, and moving runs between devices. Most of this needs no GPU."""
+
+import json
+
+import pytest
+import torch
+
+import pcgrl
+from pcgrl.training import FeatureVecEnv, hardware, load_model
+from pcgrl.training.networks import Network
+from pcgrl.training.overrides import build_config
+from tests.conftest import TINY
+
+NETWORKS = [
+    {"problem": "maze", "representation": "wide"},
+    {"problem": "maze", "representation": "narrowmulti"},
+    {"problem": "maze", "representation": "turtle", "network.middleware": "lstm"},
+    {"problem": "sokoban", "representation": "turtle"},
+]
+
+
+def recorded(run):
+    return json.loads((run.path / "config.json").read_text())
+
+
+@pytest.mark.parametrize(("has_gpu", "expected"), [(True, "cuda"), (False, "cpu")])
+def test_auto_takes_a_gpu_where_there_is_one(monkeypatch, has_gpu, expected):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: has_gpu)
+    monkeypatch.setattr(hardware, "is_available", lambda _: True)
+    config = build_config({"problem": "maze", "device": "auto"})
+    assert hardware.fitted_to_machine(config).device == expected
+
+
+@pytest.mark.parametrize("settings", NETWORKS)
+def test_a_network_makes_no_tensor_on_the_cpu(monkeypatch, settings):
+    """As a GPU does, the meta device refuses to mix its tensors with the CPU's."""
+    monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)  # meta has no autocast
+    config = build_config(settings)
+    network = Network(config.task(), config.network).to("meta")
+    features = FeatureVecEnv(config.task(), 2, network=config.network).reset()
+    shape = config.network.memory_shape
+    logits, values, _ = network(
+        {name: torch.as_tensor(part, device="meta") for name, part in features.items()},
+        torch.zeros(2, *shape, device="meta") if shape else None,
+    )
+    (logits.sum() + values.sum()).backward()
+    assert {each.grad.device.type for each in network.parameters()} == {"meta"}
+
+
+def test_a_run_from_a_gpu_that_is_not_here_resumes(tmp_path):
+    run = pcgrl.train("maze", steps=128, out=tmp_path, settings=TINY)
+    (tmp_path / "config.json").write_text(json.dumps(recorded(run) | {"device": "cuda:99"}))
+    with pytest.raises(pcgrl.InputError, match="not available"):
+        pcgrl.train("maze", steps=256, out=tmp_path, resume=True, device="cuda:99")
+    assert pcgrl.train("maze", steps=256, out=tmp_path, resume=True).steps == 256
+    assert recorded(run)["device"] in ("cpu", "cuda")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("settings", NETWORKS)
+def test_a_run_moves_to_the_cpu_and_back(tmp_path, settings):
+    for turn, device in enumerate(("auto", "cpu", "cuda"), 1):
+        run = pcgrl.train(
+            settings["problem"], steps=1024 * turn, out=tmp_path, device=device,
+            settings=settings | TINY, resume=turn > 1,
+        )  # fmt: skip
+        assert recorded(run)["device"] == ("cpu" if device == "cpu" else "cuda")
+        assert load_model(tmp_path / "latest").steps == run.steps >= 1024 * turn
+    assert pcgrl.evaluate(run, episodes=4, baselines=False)["episodes"] == 4

@@ -1,0 +1,117 @@
+"""pcgrl from a wheel and from git, and the commands of the README and the first steps."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.conftest import ROOT, run_python
+from tests.installing import Installation
+from tests.test_packaging import LINKED
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="uses prctl")]
+
+WINDOWED = ("watch", "view", "edit")
+# Loaded as sitecustomize: it says when a window has shown its first frame.
+TELL_FIRST_FRAME = """
+import os, pygame
+flip = pygame.display.flip
+pygame.display.flip = lambda: (flip(), os.write(1, b"frame\\n"))
+"""
+
+
+def repository(folder):
+    """A git repository of the files that this checkout would commit."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    listed = subprocess.run(listing, cwd=ROOT, capture_output=True, text=True, check=False)
+    if listed.returncode:
+        pytest.skip("this is not a git checkout")
+    for name in filter(None, listed.stdout.split("\0")):
+        if os.path.lexists(ROOT / name):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
+    author = ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=no"]
+    for command in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "All"]):
+        subprocess.run(["git", *command], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture
+def install(tmp_path):
+    made = []
+
+    def install(source, extras=()):
+        made.append(installed := Installation(tmp_path, source, extras))
+        for name in LINKED:
+            (installed.work / f"{name}.py").write_text("raise SystemExit('shadowed')")
+        return installed
+
+    yield install
+    for installed in made:
+        installed.protect(False)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def commands(page):
+    """Its `pcgrl` commands as they stand, but that a training takes three seconds."""
+    for block in blocks(page, "sh"):
+        for line in block.replace("\\\n", "").splitlines():
+            if line.startswith("pcgrl "):
+                yield shlex.split(re.sub(r"(train .*--time) \w+", r"\1 3s", line), comments=True)
+
+
+def follow(installed, page):
+    for command in commands(page):
+        if command[1] in WINDOWED:
+            open_and_close(installed, command)
+        else:
+            installed.run(command)
+    for script in blocks(page, "python"):
+        installed.run(["python", "-c", script])
+
+
+def open_and_close(installed, command):
+    spy = installed.work.parent / "spy"
+    spy.mkdir(exist_ok=True)
+    (spy / "sitecustomize.py").write_text(TELL_FIRST_FRAME)
+    with installed.start(command, SDL_VIDEODRIVER="dummy", PYTHONPATH=str(spy)) as process:
+        assert "frame\n" in iter(process.stdout.readline, ""), process.stderr.read()
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+
+
+def test_the_wheel_runs_the_readme(tmp_path, install):
+    source = repository(tmp_path / "source")
+    run_python("-m", "pip", "wheel", "--no-deps", "-q", "-w", tmp_path, source, cwd=tmp_path)
+    shutil.rmtree(source)
+    installed = install(next(tmp_path.glob("*.whl")), ["onnx"])
+    own = [path.name for path in installed.site.iterdir() if not path.is_symlink()]
+    assert [name for name in own if "dist-info" not in name] == ["pcgrl"]
+    assert len(list(installed.site.glob("pcgrl/generators/*/weights-*"))) == 6
+
+    first = ["pcgrl", "generate", "platformer", "--out", "first.png", "--force"]
+    assert "Compiling" in installed.run(first)[1]
+    assert "Compiling" not in installed.run(first)[1]
+    follow(installed, "README.md")
+    assert not list((installed.site / "pcgrl").rglob("*.nbi")), "the folder was not read-only"
+
+
+def test_a_git_url_trains_generates_and_checks(tmp_path, install):
+    installed = install(f"git+{repository(tmp_path / 'source').as_uri()}")
+    shutil.rmtree(tmp_path / "source")
+    python = ["python", "-m", "pcgrl"]  # which puts the user's own modules first on the path
+    installed.run([*python, "train", "maze", "--steps", "1000", "--out", "run"])
+    for source in ("run", "maze"):
+        said = installed.run([*python, "generate", source, "-n", "2", "--out", f"{source}.txt"])[1]
+    assert "by the shipped generator" in said
+    assert installed.run([*python, "check", "maze", "run.txt", "maze.txt"])[0].count("playable") > 3
+    with installed.start([*python, "export", "run", "--out", "a.onnx"]) as process:
+        assert "pcgrl[onnx]" in process.communicate()[1]
