@@ -101,4 +101,9 @@ def _run_trial(trial: Trial, folder: Path, version: str) -> dict[str, Any]:
     )
     game = trial.problem if trial.problem.endswith(".py") else None
     report = evaluate(run, episodes=trial.episodes, game=game, baselines=False)
-    return report | {"format_version": FORMAT_VERSION, "steps": run.steps, "seconds": run.seconds}
+    return report | {
+        "format_version": FORMAT_VERSION,
+        "source": f"{_RUNS}/{folder.name}",  # so that the sweep's folder can move
+        "steps": run.steps,
+        "seconds": run.seconds,
+    }
