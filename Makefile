@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # pip is told not to compile every module, so those that are used must be cached on first import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint setup
+.PHONY: demo test test-slow test-bounds lint setup
 
 demo: setup
 	$(BIN)/pcgrl train maze --time 1m --out demo/run --force
@@ -15,6 +15,9 @@ test: setup
 
 test-slow: setup
 	$(BIN)/pytest -q -m slow --dist worksteal
+
+test-bounds: setup
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath build/checked-kernels) $(BIN)/pytest -q
 
 lint: setup
 	$(BIN)/ruff check .

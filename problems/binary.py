@@ -1,5 +1,7 @@
 """The published maze task: from noise, make one region and lengthen the path by 20."""
 
+from types import MappingProxyType
+
 from pcgrl.core import Metric, Range
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel
@@ -11,6 +13,7 @@ class Binary(MazeRules):
     name = "binary"
     summary = "published task: connect noise and lengthen its path"
     version = 2
+    metrics_added = MappingProxyType({2: ("stray_cells",)})
     metrics = (
         Metric("regions", Range(1, 1), weight=3),
         Metric(

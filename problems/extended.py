@@ -10,8 +10,9 @@ from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.problem import scaled_metrics
 
 _DECLARED = (
-    "name", "family", "summary", "version", "default_size", "tiles", "moves", "planes", "side_view",
-    "walled", "floor", "player", "win_metric", "goal_bonus", "skin", "attempts_at_once",
+    "name", "family", "summary", "version", "metrics_added", "default_size", "tiles", "moves",
+    "planes", "side_view", "walled", "floor", "player", "win_metric", "goal_bonus", "skin",
+    "attempts_at_once",
 )  # fmt: skip
 
 

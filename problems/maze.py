@@ -17,7 +17,7 @@ from pcgrl.problems.grid import (
     new_board,
 )
 from pcgrl.problems.regions import maze_figures
-from pcgrl.problems.walking import FAR, MOVES, STEPS, offset, tile_at, walk_from
+from pcgrl.problems.walking import FAR, MOVES, STEPS, draw_ways, offset, tile_at, walk_from
 
 _BLOCKING = 1 << SOLID
 _ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END, _OFF_PATH, _DETOUR = range(3, 9)
@@ -131,29 +131,26 @@ def _shortest_path(grid: Bytes) -> Ints:
 def _analyse(grids: Bytes, rows: Ints, planes: Bytes) -> None:
     board = new_board(grids.shape[1], grids.shape[2])
     to_entrance = np.empty(len(board.visits), np.int32)
+    to_exit = np.empty_like(to_entrance)
     for row in rows:
         _, _, length, entrance, way_out = longest_path(board, grids[row], _BLOCKING)
         draw_region_planes(board, planes[row])
         if length == 0:
             continue
         walk_from(board, entrance, to_entrance)
-        size = flood(board, way_out)[0]
-        _draw_detours(to_entrance, board.distance, length, planes[row])
-        # How many cells of shortest paths lie side by side at each distance.
-        abreast = np.zeros(length + 1, np.int32)
-        for cell in board.queue[:size]:
-            if to_entrance[cell] + board.distance[cell] == length:
-                abreast[to_entrance[cell]] += 1
-        for cell in board.queue[:size]:
+        walk_from(board, way_out, to_exit)
+        _draw_detours(to_entrance, to_exit, length, planes[row])
+        draw_ways(to_entrance, to_exit, length, planes[row], _BOTTLENECK)
+        for cell in range(len(to_exit)):
+            if to_exit[cell] == FAR:
+                continue
             y, x = cell // board.stride - 1, cell % board.stride - 1
-            nearer = min(to_entrance[cell], board.distance[cell])
+            nearer = min(to_entrance[cell], to_exit[cell])
+            extra = to_entrance[cell] + to_exit[cell] - length
             planes[row, y, x, _FROM_NEARER_END] = PLANE_ON * nearer // length
             planes[row, y, x, _PATH_END] = PLANE_ON * (nearer == 0)
-            extra = to_entrance[cell] + board.distance[cell] - length
             planes[row, y, x, _OFF_PATH] = min(PLANE_ON, 2 * extra)
-            if not extra:
-                planes[row, y, x, _ON_PATH] = PLANE_ON
-                planes[row, y, x, _BOTTLENECK] = PLANE_ON // abreast[to_entrance[cell]]
+            planes[row, y, x, _ON_PATH] = PLANE_ON * (extra == 0)
 
 
 @lean_kernel

@@ -1,5 +1,7 @@
 """A long run to the right, over gaps, tubes and blocks."""
 
+from types import MappingProxyType
+
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.core.play import Outcome
@@ -36,6 +38,7 @@ class Sidescroller(Problem):
     name = "sidescroller"
     summary = "a long run over gaps, tubes and blocks"
     version = 2
+    metrics_added = MappingProxyType({2: ("tube_tiles",)})
     nanoseconds_per_cell = 20
     default_size = Size(114, 14)
     side_view = True

@@ -1,5 +1,7 @@
 """The published adventure task: a key and a door far apart, and no enemy near the start."""
 
+from types import MappingProxyType
+
 import numpy as np
 
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
@@ -37,6 +39,7 @@ class Zelda(Problem):
     name = "zelda"
     summary = "published task: a key and a door among walls and enemies"
     version = 2
+    metrics_added = MappingProxyType({2: ("to_key", "to_door")})
     nanoseconds_per_cell = 10
     default_size = Size(11, 7)
     tiles = (

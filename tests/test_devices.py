@@ -1,5 +1,6 @@
 """Choosing a device, and moving runs between devices. Most of this needs no GPU."""
 
+import contextlib
 import json
 
 import pytest
@@ -35,6 +36,7 @@ def test_auto_takes_a_gpu_where_there_is_one(monkeypatch, has_gpu, expected):
 def test_a_network_makes_no_tensor_on_the_cpu(monkeypatch, settings):
     """As a GPU does, the meta device refuses to mix its tensors with the CPU's."""
     monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)  # meta has no autocast
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: contextlib.nullcontext())
     config = build_config(settings)
     network = Network(config.task(), config.network).to("meta")
     features = FeatureVecEnv(config.task(), 2, network=config.network).reset()

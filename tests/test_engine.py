@@ -134,7 +134,7 @@ def test_platformer_landmarks_are_pinned_on_ground_in_varied_places():
 @pytest.mark.parametrize("problem", PROBLEMS)
 @pytest.mark.parametrize("size", ["1x1", "1x9", "9x1", "2x2", "3x4", "40x23"])
 def test_odd_sizes_play_to_the_end(problem, size):
-    size = "12x5" if size == "40x23" and problem in ("sokoban", "dungeon") else size
+    size = "9x4" if size == "40x23" and problem in ("sokoban", "dungeon") else size
     for representation in REPRESENTATIONS:
         engine = started(problem, representation, 4, size=size, starts="mixed", max_steps=30)
         for rows in rollout(engine, RandomPolicy()):

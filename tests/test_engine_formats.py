@@ -116,6 +116,7 @@ def test_damage_gives_levels_or_messages(tmp_path_factory, suffix, at, cut, junk
         "\ufeffMy level,,,\r\nA,B,C,D\r\n2,0,1,5\r\n3,0,6,4\r\n,,,\r\n",
         '"2";"0";"1";"5"\n"3";"-1";"6";"4"\n',
         "2.0\t0.0\t1.0\t5.0\n3\t0\t6\t4\n",
+        "2.000e+00,0.000e+00,1.000e+00,5.000e+00\n3,0,6E0,4\n",
         "@, ., #, b,\nk, ., s, D\n",
     ],
 )

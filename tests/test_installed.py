@@ -97,10 +97,11 @@ def test_the_wheel_runs_the_readme(tmp_path, install):
     assert [name for name in own if "dist-info" not in name] == ["pcgrl"]
     assert len(list(installed.site.glob("pcgrl/generators/*/weights-*"))) == 6
 
-    first = ["pcgrl", "generate", "platformer", "--out", "first.png", "--force"]
+    first = ["pcgrl", "generate", "platformer", "--out", "try.png", "--force"]
     assert "Compiling" in installed.run(first)[1]
     assert "Compiling" not in installed.run(first)[1]
     follow(installed, "README.md")
+    follow(installed, "docs/getting-started.md")
     assert not list((installed.site / "pcgrl").rglob("*.nbi")), "the folder was not read-only"
 
 

@@ -100,6 +100,13 @@ def test_bad_files_name_the_place_and_cause(tmp_path, name, text, message):
         read_levels("platformer", tmp_path / name)
 
 
+def test_a_folders_notes_are_not_levels(tmp_path):
+    (tmp_path / "a.txt").write_text("..#")
+    for name in ("README.txt", "Licence.txt"):
+        (tmp_path / name).write_text("Levels of mine.")
+    assert [level.rows for level in read_levels("maze", tmp_path)] == [["..#"]]
+
+
 def test_a_file_cannot_vouch_for_its_own_metrics(tmp_path):
     (tmp_path / "a.jsonl").write_text(
         '{"rows": ["#"], "goal_met": true, "metrics": {"regions": 1}}'

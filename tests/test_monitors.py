@@ -33,7 +33,8 @@ def play(step, ranks, folder, close):
     assert {"l", "t", "success", "regions", "path_length"} <= set(table)
     for rank in range(ranks):
         assert len(episodes[rank]) > 2
-        assert table[table["rank"] == rank]["r"].tolist() == episodes[rank]
+        written = table[table["rank"] == rank]["r"].tolist()
+        assert written == pytest.approx(episodes[rank], abs=1e-5)  # to six places, from float32
 
 
 def test_under_subproc_vec_env(tmp_path):

@@ -9,7 +9,7 @@ import torch
 import pcgrl
 from pcgrl import InputError
 from pcgrl.engine import Engine, Task
-from pcgrl.engine.features import observe
+from pcgrl.engine.features import feature_meanings, observe
 from pcgrl.policies import RandomPolicy
 from pcgrl.rollout import rollout
 from pcgrl.training import Model, load_model
@@ -159,8 +159,25 @@ def test_l2_and_weight_decay_reach_a_real_training(tmp_path, middleware):
     assert weights(trained(tmp_path, base | decayed)).norm() < 0.9 * plain
 
 
+def test_unseen_metrics_are_left_out_of_the_input():
+    settings = {"problem": "platformer", "network.unseen": "jumps, spikes"}
+    config = build_config(settings)
+    engine = Engine(config.task(), 8, analysis=True)
+    engine.reset()
+    sight = config.network.sight
+    whole, fewer = (observe(engine, engine.all_rows, s) for s in (sight._replace(unseen=()), sight))
+    names = feature_meanings(config.task(), sight._replace(unseen=()))["metrics"]
+    kept = [not name.startswith(("jumps ", "spikes ")) for name in names]
+    assert kept.count(False) == 6
+    assert (whole["metrics"][:, kept] == fewer["metrics"]).all()
+    with pytest.raises(InputError, match="jumps"):
+        build_config(settings | {"network.unseen": "jump"})
+
+
 def test_each_optimiser_and_precision_learns_differently(tmp_path):
-    choices = [{"optimizer.kind": kind} for kind in ("adam", "adamw", "rmsprop")]
+    choices = [
+        {"optimizer.kind": kind, "precision": "float32"} for kind in ("adam", "adamw", "rmsprop")
+    ]
     results = [weights(trained(tmp_path, each)) for each in [*choices, {"precision": "bfloat16"}]]
     assert not any(a.equal(b) for a, b in itertools.combinations(results, 2))
 

@@ -97,7 +97,7 @@ def test_resuming_after_a_crash(tmp_path, monkeypatch, settings):
 
 def test_the_best_score_is_still_the_one_to_beat(tmp_path, monkeypatch):
     scores = iter([0.9, 0.5])
-    monkeypatch.setattr(CheckpointCallback, "_held_out_success", lambda *_: next(scores))
+    monkeypatch.setattr(CheckpointCallback, "held_out_success", lambda *_: next(scores))
     train(tmp_path, 2)
     assert train(tmp_path, 4, resume=True).best_score == 0.9
     assert load_model(tmp_path / "best").steps == 2 * ROLLOUT

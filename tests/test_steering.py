@@ -52,7 +52,7 @@ def test_training_varies_targets_and_locks_but_not_a_target_that_was_set():
     engine.reset()
     usual = np.array([metric.target for metric in task.metrics()])
     changed = (engine.targets != usual).any(axis=2)
-    assert changed.any(axis=0).nonzero()[0].tolist() == [5, 6]
+    assert changed.any(axis=0).nonzero()[0].tolist() == [5, 6, 7, 8]
     assert changed.any(axis=1).mean() == pytest.approx(0.5, abs=0.06)
     assert engine.locks.any(axis=(1, 2)).mean() == pytest.approx(0.3, abs=0.06)
 

@@ -9,6 +9,7 @@ import pytest
 
 import pcgrl
 from pcgrl.plots import read_episodes
+from pcgrl.training import load_model
 from tests.conftest import ROOT
 from tests.stored import levels_in, logits_of, logs_of
 
@@ -56,6 +57,18 @@ def test_a_run_is_read_plotted_and_resumed(cli, folder):
     steps = logs_of(run)["steps"]
     assert (steps[: len(expected["steps"])], steps[-1]) == (expected["steps"], 512)
     assert len(before.merge(read_episodes(run))) == len(before)
+
+
+def test_a_run_resumes_after_its_game_has_gained_metrics(tmp_path):
+    run = shutil.copytree(FIRST / "run-rules1", tmp_path / "run")
+    before = read_episodes(run)
+    for steps in (512, 768):
+        assert pcgrl.train("zelda", resume=True, out=run, steps=steps).steps == steps
+    after = read_episodes(run)
+    assert list(after) == list(before)
+    assert len(after) > len(before) == len(before.merge(after))
+    assert set(after["success"]) <= {0, 1}
+    assert load_model(run / "latest").config.unseen == ["to_key", "to_door"]
 
 
 @pytest.mark.parametrize("folder", EXPECTED, ids=lambda folder: folder.name)

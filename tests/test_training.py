@@ -79,7 +79,7 @@ def test_best_goes_by_held_out_success_in_a_users_own_script(tmp_path):
     scores = iter([0.2, 0.9, 0.4, 0.1])
 
     class Scripted(CheckpointCallback):
-        def _held_out_success(self, model):
+        def held_out_success(self, model):
             return next(scores)
 
     env = FeatureVecEnv(Task.create("maze", size="6x6"), 8)

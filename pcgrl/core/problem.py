@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -29,7 +30,9 @@ class Problem(Hooks, ABC):
 
     name: str
     summary: str
-    version: int = 1  # raised when a change of rules, metrics or planes outdates trained models
+    version: int = 1  # of its rules, metrics and planes, which a model records
+    # For each version that only added metrics, those. Older models go on without seeing them.
+    metrics_added: Mapping[int, tuple[str, ...]] = MappingProxyType({})
     default_size: Size
     tiles: tuple[Tile, ...]
     metrics: tuple[Metric, ...]  # with their targets at the default size

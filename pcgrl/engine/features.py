@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pcgrl.core import InputError
+from pcgrl.core import InputError, Problem
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Floats, Ints
 from pcgrl.engine.batch import Engine
 from pcgrl.engine.placement import placeable_in, useful_actions
@@ -28,10 +28,15 @@ class Sight(NamedTuple):
     inputs: tuple[str, ...]  # map, and any of metrics, cursor and previous_action
     view: int | None  # the side of the square seen around a cursor. None: the whole map
     has_planes: bool  # whether the map includes the problem's analysis planes
+    unseen: tuple[str, ...] = ()  # metrics that are left out
 
     def window(self, task: Task) -> int | None:
         """`view`, where there is a cursor to centre it on."""
         return self.view if task.representation.has_cursor else None
+
+    def metrics_of(self, problem: Problem) -> list[str]:
+        shown = problem.metric_names[: len(problem.metrics) - problem.hidden_metrics]
+        return [name for name in shown if name not in self.unseen]
 
     def aims(self, task: Task) -> bool:
         """Whether a cursor's policy scores every edit in the level."""
@@ -50,11 +55,10 @@ def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
         for number in range(choices)
     ]
     placed = [*_PLACE, *tiles[: problem.placeable_count]]
-    shown = problem.metric_names[: len(problem.metrics) - problem.hidden_metrics]
     meanings = {
         "map": channels,
         "metrics": [
-            *(f"{name} {part}" for name in shown for part in _PER_METRIC),
+            *(f"{name} {part}" for name in sight.metrics_of(problem) for part in _PER_METRIC),
             "share of edits left",
         ],
         "cursor": [*_PLACE, *(f"nearest {name} is {way}" for name in channels for way in ways)],
@@ -82,7 +86,7 @@ def blank_features(task: Task, sight: Sight, count: int) -> Features:
 
 def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
     """Fresh arrays. With `sight.has_planes`, the engine must have been made with `analysis`."""
-    task, shapes = engine.task, _shapes_for(engine, sight)
+    task, (shapes, columns) = engine.task, _layout(engine, sight)
     rows, cursors = agents // task.agents, engine.cursors[agents]
     planes = engine.planes if sight.has_planes else engine.no_planes
     if sight.has_planes and planes.shape[3] != len(task.problem.planes):
@@ -95,7 +99,8 @@ def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
         features["placeable"] = placeable_in(engine, rows, corners, *task.size)
         features["cursor_cell"][np.arange(len(agents)), cursors[:, 1], cursors[:, 0]] = True
     if (out := features.get("metrics")) is not None:
-        _draw_metrics(engine.values, engine.targets, engine.edits, engine.max_edits, rows, out)
+        out[:, -1] = 1 - engine.edits[rows] / engine.max_edits
+        _draw_metrics(engine.values, engine.targets, columns, rows, out)
     if (out := features.get("cursor")) is not None:
         out[:, :2] = cursors / task.size
         if task.representation.steers_cursor:
@@ -110,8 +115,11 @@ def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
 
 
 @functools.lru_cache(maxsize=1)  # one engine is observed over and over
-def _shapes_for(engine: Engine, sight: Sight) -> dict[str, tuple[int, ...]]:
-    return feature_shapes(engine.task, sight)
+def _layout(engine: Engine, sight: Sight) -> tuple[dict[str, tuple[int, ...]], Ints]:
+    """The shapes, and the engine's columns of the metrics that are seen."""
+    problem = engine.task.problem
+    columns = [problem.metric_names.index(name) for name in sight.metrics_of(problem)]
+    return feature_shapes(engine.task, sight), np.array(columns, np.int64)
 
 
 def _blank(shapes: dict[str, tuple[int, ...]], count: int) -> Features:
@@ -137,16 +145,15 @@ def _draw_map(
 
 @kernel
 def _draw_metrics(
-    values: Ints, targets: Floats, edits: Ints, max_edits: int, rows: Ints, out: NDArray[np.float32]
+    values: Ints, targets: Floats, columns: Ints, rows: Ints, out: NDArray[np.float32]
 ) -> None:
     for i, row in enumerate(rows):
-        for metric in range(out.shape[1] // len(_PER_METRIC)):
+        for place, metric in enumerate(columns):
             under = max(targets[row, metric, 0] - values[row, metric], 0.0)
             over = max(values[row, metric] - targets[row, metric, 1], 0.0)
-            out[i, 3 * metric] = under > 0
-            out[i, 3 * metric + 1] = over > 0
-            out[i, 3 * metric + 2] = (under + over) / (under + over + _HALF_WAY)
-        out[i, -1] = 1 - edits[row] / max_edits
+            out[i, 3 * place] = under > 0
+            out[i, 3 * place + 1] = over > 0
+            out[i, 3 * place + 2] = (under + over) / (under + over + _HALF_WAY)
 
 
 @kernel

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from pcgrl.core import InputError
+from pcgrl.core.errors import unknown_name
 from pcgrl.engine import Task
 from pcgrl.engine.features import Sees, Sight, feature_shapes
-from pcgrl.training.settings import Settings
+from pcgrl.training.settings import Settings, listed
 
 INPUTS = ("map", "metrics", "cursor", "previous_action")
 
@@ -24,6 +25,7 @@ class NetworkConfig(Settings):
     """An embedder for each input, then a merger, middleware, and the two heads."""
 
     sees: Sees = "analysis"
+    unseen: Annotated[list[str], BeforeValidator(listed)] = []  # metrics that it is not shown
     # The side of the window around a cursor, or the whole level
     view: Annotated[int, Field(ge=1, le=63)] | Literal["level"] = 5
     map: Embedder = Embedder(kind="conv")
@@ -47,7 +49,7 @@ class NetworkConfig(Settings):
     @property
     def sight(self) -> Sight:
         view = None if self.view == "level" else self.view
-        return Sight(tuple(self.embedders), view, self.sees == "analysis")
+        return Sight(tuple(self.embedders), view, self.sees == "analysis", tuple(self.unseen))
 
     @property
     def is_spatial(self) -> bool:
@@ -71,6 +73,9 @@ class NetworkConfig(Settings):
         return trunks * places * self.width * (inputs + self.depth * self.width)
 
     def check_against(self, task: Task) -> None:
+        for name in self.unseen:
+            if name not in task.problem.metric_names:
+                raise unknown_name("metric in network.unseen", name, task.problem.metric_names)
         if self.cursor.kind != "none" and not task.representation.has_cursor:
             raise InputError(
                 f"network.cursor must be none: {task.representation.name} has no cursor"

@@ -13,7 +13,7 @@ from pcgrl.engine import Task
 from pcgrl.problems import problem_from_record
 from pcgrl.representations import get_representation
 from pcgrl.training.blueprint import NetworkConfig
-from pcgrl.training.settings import Settings
+from pcgrl.training.settings import Settings, listed
 
 
 class TaskConfig(Settings):
@@ -105,9 +105,8 @@ class PPOConfig(Settings):
 
 
 def _sizes(given: object) -> list[str]:
-    """From a list, or from the comma-separated text of `--set`."""
-    listed = given if isinstance(given, list | tuple) else str(given).split(",")
-    return [str(Size.parse(each)) for each in listed if each != ""]
+    sizes = listed(given)
+    return [str(Size.parse(each)) for each in (sizes if isinstance(sizes, list) else [sizes])]
 
 
 class TrainConfig(TaskConfig):
@@ -126,9 +125,7 @@ class TrainConfig(TaskConfig):
     reward_scale: float = Field(0.1, gt=0)
     edit_cost: float = Field(0.0, ge=0)  # taken from the reward that the learner sees
     steps_per_cell: float = Field(4.0, gt=0, le=1e6)  # training cuts an episode after this many
-    wide_share: float = Field(
-        0.0, ge=0, lt=1
-    )  # of the run, in which a cursor's network trains wide
+    wide_share: float = Field(0.0, ge=0, lt=1)  # of the run, in which a cursor trains as wide
     eval_episodes: int = Field(256, ge=1, le=100_000)
     evaluations: int = Field(10, ge=1, le=10_000)  # spread evenly over the run
     network: NetworkConfig = NetworkConfig()
@@ -144,9 +141,8 @@ class TrainConfig(TaskConfig):
 
     @staticmethod
     def hook_names(given: object) -> list[str]:
-        """From a list, or from the comma-separated text of `--set`."""
-        names = given.split(",") if isinstance(given, str) else given
-        if not isinstance(names, list | tuple) or not all(isinstance(each, str) for each in names):
+        names = listed(given)
+        if not isinstance(names, list) or not all(isinstance(each, str) for each in names):
             raise InputError(f"hooks must be a list of names such as file.py:Class; got {given!r}")
         return [name.strip() for name in names if name.strip()]
 

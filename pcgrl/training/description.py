@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from pcgrl.core import InputError
+from pcgrl.core import InputError, Problem
 from pcgrl.engine import Task
 from pcgrl.problems import MissingGameError
 from pcgrl.storage import check_format_version
@@ -46,9 +46,16 @@ class Description(TaskConfig):
             raise InputError(f"{where}: {error}") from None
         except InputError as error:
             raise InputError(f"{where} is damaged: {error}") from None
-        if description.rules_version != task.problem.version:
+        return description._brought_up_to(task.problem, where)
+
+    def _brought_up_to(self, problem: Problem, where: object) -> Self:
+        """Its network does not see the metrics that the game has gained since."""
+        added, since = problem.metrics_added, range(self.rules_version + 1, problem.version + 1)
+        if self.rules_version > problem.version or any(each not in added for each in since):
             raise InputError(
-                f"{where} was trained on version {description.rules_version} of "
-                f"{task.problem.name}'s rules; this pcgrl has version {task.problem.version}"
+                f"{where} was trained on version {self.rules_version} of "
+                f"{problem.name}'s rules; this pcgrl has version {problem.version}"
             )
-        return description
+        unseen = [*self.network.unseen, *(name for each in since for name in added[each])]
+        network = self.network.model_copy(update={"unseen": unseen})
+        return self.model_copy(update={"rules_version": problem.version, "network": network})

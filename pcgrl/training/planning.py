@@ -68,7 +68,7 @@ def plan_run(
         initial = load_model(config.init_from) if config.init_from and needs_weights else None
     else:
         initial = load_model(str(given["init_from"])) if given.get("init_from") else None
-        config = build_config(_inherited(initial, given["problem"]), given)
+        config = build_config(_inherited(initial, given), given)
         folder = Path(out) if out else runs.unused_run_folder(config.task().name)
     if spare := -config.envs % team.size:
         if resume or "envs" in given:
@@ -118,6 +118,9 @@ def read_checkpoint(plan: Plan) -> Checkpoint:
 
 def _resumed_config(folder: Path, given: Mapping[str, Any]) -> TrainConfig:
     recorded = recorded_settings(runs.read_run_config(folder), folder / runs.CONFIG)
+    if (folder / runs.LATEST).exists():  # the game may have gained metrics since
+        unseen = load_model(folder / runs.LATEST).config.unseen
+        recorded = gathered(recorded, {"network.unseen": unseen})
     before = build_config(recorded)
     if before.hooks != given["hooks"]:
         # A run folder may come from anyone, so the code that it names is never imported unasked.
@@ -143,14 +146,18 @@ def _resumed_config(folder: Path, given: Mapping[str, Any]) -> TrainConfig:
     return config
 
 
-def _inherited(model: Model | None, problem: object) -> dict[str, Any]:
+def _inherited(model: Model | None, given: Mapping[str, Any]) -> dict[str, Any]:
     """Fine-tuning keeps the model's network and, within the same game, its task."""
     if model is None:
         return {}
-    task = TaskConfig.describe(model.task)
-    if problem != model.task.problem.name:
+    task, network = TaskConfig.describe(model.task), model.config.model_dump()
+    if given["problem"] != model.task.problem.name:
         task = {name: task[name] for name in ("representation", "options", "agents")}
-    return gathered(None, task | {"network": model.config.model_dump()})
+        seen = model.sight.metrics_of(model.task.problem)
+        names = TaskConfig.within(gathered(task, given)).task().problem.metric_names
+        has_them_all = set(seen) <= set(names)
+        network["unseen"] = [name for name in names if has_them_all and name not in seen]
+    return gathered(None, task | {"network": network})
 
 
 def _check_weights_fit(model: Model, task: Task, config: TrainConfig) -> None:

@@ -36,6 +36,13 @@ class Settings(BaseModel):
                 yield name
 
 
+def listed(given: object) -> object:
+    """A list, also from the comma-separated text of `--set`."""
+    if isinstance(given, str):
+        return [each.strip() for each in given.split(",") if each.strip()]
+    return list(given) if isinstance(given, tuple) else given
+
+
 def flattened(content: Mapping[str, Any]) -> dict[str, Any]:
     """Nested settings under dotted names."""
     flat: dict[str, Any] = {}

@@ -42,6 +42,7 @@ class EpisodeLog:
         for rank, path in self._paths.items():
             if kept := _whole_lines(path, sizes.get(rank, 0)):
                 os.truncate(path, kept)
+                self._keep_to_columns_of(path)
                 continue
             header = io.StringIO()
             about = {"t_start": started, "rank": rank, "format_version": FORMAT_VERSION}
@@ -51,6 +52,12 @@ class EpisodeLog:
         self._waiting: dict[Path, list[str]] = defaultdict(list)
         # A script that never closes its env still gets its last lines.
         weakref.finalize(self, _append, self._waiting)
+
+    def _keep_to_columns_of(self, path: Path) -> None:
+        """The game may have gained metrics since the file was begun."""
+        with path.open(encoding="utf-8", errors="replace") as file:
+            _, columns = next(file), next(csv.reader(file))
+        self._metrics = tuple(name for name in self._metrics if name in columns)
 
     def add(self, rank: int, reward: float, length: int, info: Mapping[str, Any]) -> dict[str, Any]:
         """Record a finished episode. Returns the `episode` entry that SB3 expects in `info`."""
