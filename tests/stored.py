@@ -86,7 +86,7 @@ def logits_of(path, start):
     policy = open_source(path).policy
     engine = Engine(policy.task, analysis=policy.needs_analysis)
     engine.reset(level=start)
-    engine.cursors[:] = 2
+    engine.cursors[:] = 2 * policy.task.representation.has_cursor
     weights = policy.action_weights(engine, engine.all_rows).ravel()
     possible = np.log(weights[weights > 1e-30])
     return possible[:: -(-len(possible) // 8)].round(5).tolist()
