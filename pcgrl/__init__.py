@@ -93,7 +93,7 @@ register_envs()
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("api", "engine", "plots", "training", "wrappers"):
+    if name in ("api", "engine", "generators", "plots", "training", "wrappers"):
         return import_module(f"pcgrl.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'pcgrl' has no attribute {name!r}")

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pcgrl.core import InputError, Level, Size
+from pcgrl.core import InputError, Level
 from pcgrl.core.errors import whole_number
 from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
@@ -20,7 +20,7 @@ from pcgrl.interrupts import stop_requests
 from pcgrl.levels import LevelOutput, dressed
 from pcgrl.levels.examples import Examples, styled
 from pcgrl.levels.tiled_files import is_tiled_map
-from pcgrl.problems import ALIASES, PROBLEMS, ProblemLike
+from pcgrl.problems import ProblemLike, built_in_name
 from pcgrl.problems.styled import Styled
 from pcgrl.runs import model_folder
 from pcgrl.sketches import Drawing, sketch_of
@@ -55,10 +55,8 @@ def prepared_source(
     """`skin` is the options of `dressed`."""
     found = open_source(source, game, shipped=shipped)
     found = found.playing(styled(dressed(found.problem, **skin), like))
-    problem = found.problem
-    shapes = {grid.shape[::-1] for grid in problem.examples} if isinstance(problem, Styled) else ()
-    if len(shapes) == 1 and not problem.side_view:  # rooms of one size, with their walls
-        found = replace(found, own_task=replace(found.own_task, size=Size(*next(iter(shapes)))))
+    if like and isinstance(found.problem, Styled) and (size := found.problem.example_size):
+        found = replace(found, own_task=replace(found.own_task, size=size))
     return found
 
 
@@ -122,7 +120,7 @@ def _anywhere(given: Any) -> Any:
         return [each if _is_row(each) else _anywhere(each) for each in given]
     if not isinstance(given, str | os.PathLike):
         return given
-    is_name = os.fspath(given).lower() in (*PROBLEMS, *ALIASES) and not model_folder(Path(given))
+    is_name = built_in_name(os.fspath(given)) and not model_folder(Path(given))
     return given if is_name else Path(given).absolute()
 
 

@@ -1,13 +1,13 @@
 """Dask: the user's own scheduler, or a cluster on this machine that nothing else can reach."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from pcgrl.core import InputError
 from pcgrl.core.errors import whole_number
+from pcgrl.processes import cores
 from pcgrl.version import __version__
 
 MISSING_EXTRA = "Dask needs the cluster extra: pip install 'pcgrl[cluster]'"
@@ -23,6 +23,8 @@ def connected(scheduler: str | None, workers: int | None = None) -> Iterator[Any
         from distributed import Client, LocalCluster
     except ModuleNotFoundError:
         raise InputError(MISSING_EXTRA) from None
+    if scheduler is not None and not scheduler.strip():
+        raise InputError("--scheduler is empty; give an address such as tcp://node1:8786")
     with ExitStack() as cleanup:
         if scheduler is None:
             count = whole_number("workers", cores() if workers is None else workers, 1, MAX_WORKERS)
@@ -41,10 +43,6 @@ def connected(scheduler: str | None, workers: int | None = None) -> Iterator[Any
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
         yield cleanup.enter_context(client)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def check_version(asked_by: str) -> None:

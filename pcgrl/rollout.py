@@ -9,6 +9,7 @@ from pcgrl.engine import Engine, Task
 from pcgrl.kernels.streams import choose
 from pcgrl.policies import Policy
 
+_MOST_IN_A_BLOCK = 1024
 _BLOCK_CELLS = 65_536
 
 
@@ -34,15 +35,10 @@ def rollout(engine: Engine, policy: Policy) -> Iterator[Ints]:
         policy.forget(engine.agent_ids(engine.agents_of(rows)))
 
 
-def block_size(task: Task, most: int) -> int:
-    """How many episodes to run at once: `most`, or fewer for large levels."""
-    scale = 4 if task.representation.has_cursor else 1  # a cursor's view is cheap
-    return max(1, min(most, scale * _BLOCK_CELLS // task.size.cells))
-
-
 def fresh_blocks(task: Task, seed: int, episodes: int, analysis: bool) -> Iterator[Engine]:
     """Engines that hold, in order, the starts of attempts 0 to `episodes - 1` of `seed`."""
-    size = block_size(task, 1024)
+    scale = 4 if task.representation.has_cursor else 1  # a cursor's view is cheap
+    size = max(1, min(_MOST_IN_A_BLOCK, scale * _BLOCK_CELLS // task.size.cells))
     for first in range(0, episodes, size):
         engine = Engine(task, min(size, episodes - first), analysis=analysis)
         engine.seed(seed, first)

@@ -10,14 +10,12 @@ from pcgrl.core import InputError, Problem
 from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Task
-from pcgrl.engine.task import Sketch
+from pcgrl.engine.task import DEFAULT_BUDGET, Sketch
 from pcgrl.generators import shipped_folder
 from pcgrl.policies import NetworkPolicy
-from pcgrl.problems import ALIASES, PROBLEMS, ProblemLike, get_problem, is_game_file
+from pcgrl.problems import PROBLEMS, ProblemLike, built_in_name, get_problem, is_game_file
 from pcgrl.runs import model_folder
 from pcgrl.storage import PathLike
-
-DEFAULT_BUDGET = 0.4
 
 SourceLike = PathLike | Problem
 
@@ -89,7 +87,7 @@ def _open(source: SourceLike, shipped: bool) -> Source:
     path = Path(name)
     if is_game_file(name) and not path.is_dir():
         return Source(name, Task.create(name, budget=DEFAULT_BUDGET), None)
-    if name.lower() in (*PROBLEMS, *ALIASES) and model_folder(path) is None:
+    if built_in_name(name) and model_folder(path) is None:
         return _of_problem(name.lower(), get_problem(name), shipped)
     if path.is_file() and path.suffix.lower() == ".onnx":
         from pcgrl.training.runner import OnnxRunner

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -100,6 +101,13 @@ def read_limited(path: Path, most_bytes: int) -> bytes:
 def read_small_text(path: Path, most_bytes: int = MAX_SETTINGS_BYTES) -> str:
     data = read_limited(path, most_bytes)
     return data.decode(encoding_of(data), errors="replace")
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
 
 
 def read_json_object(path: Path) -> dict[str, Any]:

@@ -29,6 +29,11 @@ ProblemLike = str | os.PathLike[str] | Problem
 _PYTHON_GAMES: dict[str, Problem] = {}
 
 
+def built_in_name(name: str) -> str | None:
+    """As it stands in PROBLEMS, from any letter case or an alias."""
+    return known if (known := ALIASES.get(name.lower(), name.lower())) in PROBLEMS else None
+
+
 def is_game_file(name: object) -> bool:
     return str(name).lower().endswith((".toml", ".py"))
 
@@ -38,7 +43,7 @@ def get_problem(problem: ProblemLike) -> Problem:
     if not isinstance(problem, Problem):
         name = str(problem)
         if not is_game_file(name):
-            return _built_in(one_of("problem", ALIASES.get(name.lower(), name), PROBLEMS))
+            return _built_in(one_of("problem", built_in_name(name) or name, PROBLEMS))
         if name.lower().endswith(".toml"):
             from pcgrl.problems.custom.gamefile import load_game_file
 
@@ -64,7 +69,7 @@ def problem_from_record(name: str, record: Mapping[str, Any]) -> Problem:
 
         return game_from_record(record["toml"], record.get("picture"))
     if "python" not in record:
-        return _built_in(one_of("problem", ALIASES.get(name.lower(), name), PROBLEMS))
+        return _built_in(one_of("problem", built_in_name(name) or name, PROBLEMS))
     if name not in _PYTHON_GAMES:
         raise MissingGameError(
             f"its game, {name}, is Python code that a model cannot carry: "

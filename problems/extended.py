@@ -53,6 +53,9 @@ class Extended(Problem):
     def solve(self, grid: Bytes) -> Verdict:
         return self.base.solve(grid)
 
+    def objection(self, grid: Bytes) -> str | None:
+        return self.base.objection(grid)
+
     def begin(self, grid: Bytes) -> PlayState:
         return self.base.begin(grid)
 

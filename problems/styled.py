@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.core import InputError, Metric, Problem, Range
+from pcgrl.core import InputError, Metric, Problem, Range, Size
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.problems import patchwork, patterns
 from pcgrl.problems.custom.terrain import place_counted
@@ -35,6 +35,12 @@ class Styled(Extended):
         self._is_walled_in = all(solid[rim].all() for rim in rims)
         self.hidden_metrics = 1  # so that any model of the plain game can be used
 
+    @property
+    def example_size(self) -> Size | None:
+        """Of top-down examples that all have the same: rooms, with their walls."""
+        sizes = {Size(*grid.shape[::-1]) for grid in self.examples}
+        return sizes.pop() if len(sizes) == 1 and not self.side_view else None
+
     def record(self) -> dict[str, Any]:
         return self.base.record() | {"like": [self.write_rows(grid) for grid in self.examples]}
 
@@ -57,4 +63,4 @@ class Styled(Extended):
     def objection(self, grid: Bytes) -> str | None:
         tiles = np.array(grid)
         copies = (patterns.is_copy(tiles, each, self.floor, COPY_PERCENT) for each in self.examples)
-        return "were near copies of an example" if any(copies) else None
+        return "were near copies of an example" if any(copies) else self.base.objection(grid)

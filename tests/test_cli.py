@@ -44,7 +44,7 @@ def test_generate_says_when_it_is_search_and_fills_a_folder(cli):
     result = cli("generate", "MAZE", "-n", 3, "--out", "my levels [é]", "--format", "txt")
     assert "by search" in result.err
     assert len(list(Path("my levels [é]").iterdir())) == 3
-    assert "3 of 3 playable; 3 meet the goal" in cli("check", "maze", "my levels [é]").err
+    assert "3 of 3 playable; 3 meet the goal" in cli("check", "binary", "my levels [é]").err
 
 
 def test_check_exit_codes(cli):
@@ -102,7 +102,7 @@ def test_users_text_cannot_drive_the_terminal(cli):
         ("generate maze --out a.txt --seed -1", "seed must be"),
         ("generate maze --out a.txt --size 65537x1", "limit is 65,536"),
         ("generate maze --out a.txt --method polcy", "did you mean 'policy'"),
-        ("generate maze --out a.txt --method policy", "no trained generator"),
+        ("generate binary --out a.txt --method policy", "no trained generator"),
         ("generate maze --out a.txt --target path_length=long", "40..60"),
         ("evaluate maze --starts generat --levels a.jsonl", "did you mean 'generate'"),
         ("evaluate maze --episodes 0", "episodes must be"),

@@ -79,6 +79,11 @@ def test_a_changed_game_does_not_get_the_generator():
     assert open_source(maze.changed(metrics=maze.metrics[::-1])).policy is None
 
 
+def test_a_card_needs_no_import_of_its_own():
+    script = "import pcgrl; print(pcgrl.generators.card_of('zelda')['format_version'])"
+    assert run_python("-c", script) == "1\n"
+
+
 def test_search_does_not_import_torch():
     script = (
         "import sys, pcgrl; pcgrl.generate('maze', method='search'); print('torch' in sys.modules)"

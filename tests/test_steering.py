@@ -13,8 +13,10 @@ from pcgrl import InputError, Level, get_problem, read_levels
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.variation import Variation
 from pcgrl.levels.examples import styled
+from pcgrl.sketches import kept_cells
+from pcgrl.sources import open_source
 from tests import plain, plain_rules
-from tests.conftest import TINY, real_file
+from tests.conftest import EXAMPLES, TINY, real_file
 
 KEEP = ["~~~~~~~~~~~", "~#####~~~~~", "~#@..#~~~~~", "~#...~~~~~~", "~#####~~~~~", *["~" * 11] * 2]
 
@@ -215,3 +217,50 @@ def test_a_style_works_with_any_model_and_is_kept_by_one_trained_in_it(maze_run,
         assert level.size == (11, 11)
         assert level.metrics["style_distance"] > 0
         assert level.grid[[0, -1]].all()
+
+
+def test_a_run_takes_its_examples_size_and_keeps_them(cli):
+    Path("room.txt").write_text("......\n.##...\n....#.\n.#....\n")
+    options = {"like": ["room.txt"], "steps": 128, "settings": TINY}
+    pcgrl.train("maze", out="same", **options)
+    pcgrl.train("maze", out="other", size="7x7", **options)
+    pcgrl.train("maze", out="copy", config="other/config.json")
+    assert pcgrl.train("maze", out="other", resume=True, steps=256).steps == 256
+    tasks = [open_source(name).own_task for name in ("same", "other", "copy")]
+    assert [str(task.size) for task in tasks] == ["6x4", "7x7", "7x7"]
+    assert all(len(task.problem.examples) == 1 for task in tasks)
+    assert pcgrl.evaluate("other", episodes=1, baselines=False)["size"] == "7x7"
+
+
+def test_fine_tuning_can_drop_a_target(tmp_path):
+    aimed = TINY | {"targets.path_length": "30..40"}
+    first = pcgrl.train("maze", steps=1, out=tmp_path / "first", settings=aimed)
+    for name, more, left in (("kept", {}, ["path_length"]), ("dropped", {"targets": {}}, [])):
+        run = pcgrl.train(
+            "maze", steps=1, out=tmp_path / name, init_from=first, settings=TINY | more
+        )
+        assert list(open_source(run).own_task.targets) == left
+
+
+def test_a_kept_player_on_a_target_is_the_only_player():
+    sokoban, keep = get_problem("sokoban"), ["+~~~~", *["~~~~~"] * 4]
+    task = Task.create(sokoban, starts="generate").with_sketch(kept_cells(sokoban, keep))
+    engine = Engine(task, 50)
+    engine.reset()
+    assert not any("@" in str(engine.level(row)) for row in range(50))
+    with pytest.raises(InputError, match="2 cells are kept as player"):
+        pcgrl.generate(sokoban, keep=["+@~~~", *keep[1:]])
+
+
+def test_a_count_may_include_a_landmark(tmp_path):
+    loot = 'loot = { kind = "count", tiles = ["lever", "ghost"], target = "3.." }'
+    game = tmp_path / "loot.toml"
+    game.write_text(
+        (EXAMPLES / "crypt.toml").read_text().replace("[metrics]", f"[metrics]\n{loot}")
+    )
+    assert pcgrl.generate(game, seed=0)[0].metrics["loot"] >= 3
+
+
+def test_noise_needs_shares():
+    with pytest.raises(InputError, match="needs a tile with a `start`"):
+        Task.create(EXAMPLES / "cliffs.toml", starts="noise")

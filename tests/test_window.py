@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import pygame
@@ -361,6 +362,38 @@ def test_training_inside_the_editor(drive, maze_run, monkeypatch):
     user.press("r", *"tuned", "return", "g")
     user.let_the_generator_work()
     assert (screen.coach.source.name, screen.level.goal_met) == ("tuned", True)
+
+
+def test_quitting_during_a_training_offers_to_stop_it(drive):
+    source = open_source("maze", shipped=False)
+    user = drive(screen := EditorScreen(source, Workspace.new(first_draft(source, "6x6", 0))))
+    user.press("t", "q")
+    assert "A training is running" in user.message()
+    user.press("n")
+    assert (user.app.screens, screen.coach.is_training) == ([], False)
+
+
+def test_a_games_own_moves_get_keys(drive):
+    class Hopper(pcgrl.Game):
+        name, default_size = "hopper", pcgrl.Size(5, 1)
+        tiles = (pcgrl.Tile("floor", "."), pcgrl.Tile("player", "@", unique=True))
+        metrics = (pcgrl.Metric("solution_length"),)
+        moves = MappingProxyType({"h": "hop", "r": "roll"})
+
+        def measure_grid(self, grid):
+            return {}
+
+        def begin(self, grid):
+            return pcgrl.PlayState(0, 0)
+
+        def move(self, grid, state, move):
+            x = min(4, state.x + {"h": 1, "r": 3}[move])
+            return pcgrl.PlayState(x, 0, "won" if x == 4 else "playing")
+
+    user = drive(screen := PlayScreen(Level.from_rows(Hopper(), ["@...."])))
+    user.press("h", "1")  # r restarts
+    user.wait(1)
+    assert [state.x for state in screen.states] == [0, 1, 4]
 
 
 def test_quitting_with_unsaved_work_asks_first(drive):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from pcgrl.cli.console import FELL_SHORT, ProgressBar, announce_compiling, print_table, say
+from pcgrl.cli.console import FELL_SHORT, ProgressBar, announce_compiling, cell, print_table, say
 from pcgrl.cli.options import AsJson
 from pcgrl.core import InputError
 
@@ -146,10 +146,7 @@ def _show(report: Report, columns: Columns, as_json: bool, about: str = "") -> N
         say(about)
     results = report["results"]
     keys = [key for key in columns if any(each[key] is not None for each in results)]
-    rows = [
-        ["-" if each[key] is None else format(each[key], columns[key][1]) for key in keys]
-        for each in results
-    ]
+    rows = [[cell(each[key], columns[key][1]) for key in keys] for each in results]
     print_table([[columns[key][0] for key in keys], *rows])
 
 
@@ -161,7 +158,7 @@ def _bench_learning(
     cells, results = chosen_cells(names), []
     with ProgressBar() as bar:
         for result in learning_table(
-            cells, out, time, threads, lambda cell, now: bar.update(now.fraction, cell.name)
+            cells, out, time, threads, lambda each, now: bar.update(now.fraction, each.name)
         ):
             figures = result.pop("evaluation")
             search = figures["baselines"]["search"]["success_rate"]

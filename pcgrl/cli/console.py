@@ -18,6 +18,11 @@ def say(message: str) -> None:
         print(printable(message), file=sys.stderr, flush=True)
 
 
+def cell(value: object, form: str = "") -> str:
+    """For a table. A value that is missing, as None or NaN, is a dash."""
+    return "-" if value is None or value != value else format(value, form)
+
+
 def print_table(rows: Sequence[Sequence[str]], *, numbers: bool = True) -> None:
     """The first row is the heading. With `numbers`, all columns but the first align right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -8,7 +8,7 @@ from typer import Option
 
 import pcgrl
 from pcgrl.cli import options
-from pcgrl.cli.console import announce_compiling, print_table
+from pcgrl.cli.console import announce_compiling, cell, print_table
 from pcgrl.cli.options import AsJson, Budget, Force, LevelSize, SourceName, TargetList, pairs
 
 _COLUMNS = {
@@ -70,6 +70,4 @@ def evaluate(
 
 
 def _cells(name: str, figures: dict[str, Any], keys: list[str]) -> list[str]:
-    return [name.replace("_", " ")] + [
-        "-" if figures[key] is None else format(figures[key], _COLUMNS[key][1]) for key in keys
-    ]
+    return [name.replace("_", " ")] + [cell(figures[key], _COLUMNS[key][1]) for key in keys]

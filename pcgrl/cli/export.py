@@ -10,7 +10,7 @@ from pcgrl.cli.options import Force, GameFile
 
 
 def export(
-    source: Annotated[Path, Argument(metavar="SOURCE", help="A run folder or a model folder.")],
+    source: Annotated[Path, Argument(metavar="SOURCE", help="A run, a model folder or a problem.")],
     out: Annotated[Path, Option(metavar="FILE.onnx", help="The file to write.")],
     game: GameFile = None,
     force: Force = False,

@@ -10,7 +10,7 @@ from typer import Argument
 from pcgrl.cli.console import say
 from pcgrl.cli.options import Force
 from pcgrl.core import InputError
-from pcgrl.problems import ALIASES, PROBLEMS, is_game_file
+from pcgrl.problems import built_in_name, is_game_file
 from pcgrl.storage import check_writable, write_atomically
 
 
@@ -23,7 +23,7 @@ def new(
         raise InputError(f"{file}: a game file's name ends in .toml or .py")
     check_writable(file, force=force)
     name = re.sub(r"[^\w-]+", "_", file.stem)[:32]
-    if not name[:1].isalpha() or name.lower() in (*PROBLEMS, *ALIASES):
+    if not name[:1].isalpha() or built_in_name(name):
         name = f"my_{name}"
     starter = files("pcgrl.problems.custom") / f"starter{file.suffix.lower()}.txt"
     file.parent.mkdir(parents=True, exist_ok=True)

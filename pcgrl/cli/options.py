@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from pcgrl.core import InputError, Problem
-from pcgrl.problems import ALIASES, PROBLEMS, get_problem, is_game_file
+from pcgrl.problems import MissingGameError, built_in_name, get_problem, is_game_file
 
 ProblemName = Annotated[
     str, Argument(metavar="PROBLEM", help="See `pcgrl list`; or a .toml or .py game, or a run.")
@@ -15,7 +15,9 @@ ProblemName = Annotated[
 SourceName = Annotated[
     str,
     Argument(
-        metavar="SOURCE", help="A run, a model folder, an .onnx file, or a problem (for search)."
+        metavar="SOURCE",
+        help="A run, a model folder or an .onnx file; or a problem, for its shipped generator "
+        "or else search.",
     ),
 ]
 LevelSize = Annotated[str | None, Option("--size", metavar="WxH", help="Size of the levels.")]
@@ -64,11 +66,14 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 def problem_named(name: str) -> Problem:
     """A PROBLEM, or the game of a run or model."""
-    if name.lower() in (*PROBLEMS, *ALIASES) or is_game_file(name) or not Path(name).exists():
+    if built_in_name(name) or is_game_file(name) or not Path(name).exists():
         return get_problem(name)
     from pcgrl.sources import open_source
 
-    return open_source(name).problem
+    try:
+        return open_source(name).problem
+    except MissingGameError:
+        raise InputError(f"{name} is of a game in Python: give its .py file as PROBLEM") from None
 
 
 def skin_options(

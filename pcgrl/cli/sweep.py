@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import pcgrl
-from pcgrl.cli.console import FELL_SHORT, print_table, say
+from pcgrl.cli.console import FELL_SHORT, cell, print_table, say
 from pcgrl.cli.options import Scheduler
 
 _FORMATS = {
@@ -27,10 +27,7 @@ def sweep(
     """Train and evaluate a grid of settings. Finished trials are kept."""
     table = pcgrl.sweep(file, out=out, scheduler=scheduler, workers=workers, on_message=say)
     rows = [
-        [
-            format(value, _FORMATS.get(str(key), "")) if value == value else "-"
-            for key, value in row.items()
-        ]
+        [cell(value, _FORMATS.get(str(key), "")) for key, value in row.items()]
         for row in table.to_dict("records")
     ]
     print_table([[name.removeprefix("success_") for name in table.columns], *rows])

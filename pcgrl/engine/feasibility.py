@@ -22,12 +22,17 @@ def _obstacles(task: Task) -> Iterator[str]:
     kept = np.bincount(grid[locks], minlength=len(problem.tiles)).tolist()
     kept_of = {tile.name: count for tile, count in zip(problem.tiles, kept, strict=True)}
     free = size.cells - sum(kept)
-    for tile in problem.tiles:
-        if tile.unique and kept_of[tile.name] > 1:
-            yield f"{kept_of[tile.name]} cells are kept as {tile.name}, and a level has only one"
+    landmarks = {  # the tiles that hold each
+        tile.name: {tile.name, *(each.name for each in problem.tiles if number in each.stacks)}
+        for number, tile in enumerate(problem.tiles)
+        if tile.unique
+    }
+    kept_landmarks = {name: sum(kept_of[n] for n in held) for name, held in landmarks.items()}
+    for name, count in kept_landmarks.items():
+        if count > 1:
+            yield f"{count} cells are kept as {name}, and a level has only one"
     walls = locks & np.array([tile.solid for tile in problem.tiles])[grid]
-    landmarks = {tile.name for tile in problem.tiles if tile.unique}
-    lacks_landmark = not all(kept_of[name] for name in landmarks)
+    lacks_landmark = not all(kept_landmarks.values())
     goal = [each for each in task.metrics() if each.in_goal]
     least_of = {each.counts: each.target.low for each in goal if len(each.counts) == 1}
     for metric in goal:
@@ -35,7 +40,7 @@ def _obstacles(task: Task) -> Iterator[str]:
         least = sum(kept_of[name] for name in metric.counts)
         if metric.name == problem.win_metric and wanted.high < 1:
             yield f"{metric.name} is 0 only where there is no way to win"
-        elif landmarks & {*metric.counts[:1]} and len(metric.counts) < 3 and not wanted.holds(1):
+        elif set(metric.counts) in landmarks.values() and not wanted.holds(1):
             yield f"{asked}, but a playable level has one {metric.counts[0]}"
         elif metric.counts and least > wanted.high:
             yield f"{asked}, but {least} are kept"

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pcgrl.core import InputError, Problem
+from pcgrl.core import InputError, Problem, Size
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Floats, Ints
 from pcgrl.engine.batch import Engine
 from pcgrl.engine.placement import placeable_in, useful_actions
@@ -55,13 +55,18 @@ def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
         for number in range(choices)
     ]
     placed = [*_PLACE, *tiles[: problem.placeable_count]]
+    compass = (
+        "always 0" if place == len(tiles) else f"nearest {name} is {way}"  # it points to no lock
+        for place, name in enumerate(channels)
+        for way in ways
+    )
     meanings = {
         "map": channels,
         "metrics": [
             *(f"{name} {part}" for name in sight.metrics_of(problem) for part in _PER_METRIC),
             "share of edits left",
         ],
-        "cursor": [*_PLACE, *(f"nearest {name} is {way}" for name in channels for way in ways)],
+        "cursor": [*_PLACE, *compass],
         "previous_action": actions if representation.has_cursor else placed,
     }
     seen = {name: meanings[name] for name in sight.inputs}
@@ -86,7 +91,7 @@ def blank_features(task: Task, sight: Sight, count: int) -> Features:
 
 def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
     """Fresh arrays. With `sight.has_planes`, the engine must have been made with `analysis`."""
-    task, (shapes, columns) = engine.task, _layout(engine, sight)
+    task, (shapes, columns) = engine.task, _layout(engine, engine.task.size, sight)
     rows, cursors = agents // task.agents, engine.cursors[agents]
     planes = engine.planes if sight.has_planes else engine.no_planes
     if sight.has_planes and planes.shape[3] != len(task.problem.planes):
@@ -114,8 +119,8 @@ def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
     return features
 
 
-@functools.lru_cache(maxsize=1)  # one engine is observed over and over
-def _layout(engine: Engine, sight: Sight) -> tuple[dict[str, tuple[int, ...]], Ints]:
+@functools.lru_cache(maxsize=1)  # one engine is observed over and over, though it may be resized
+def _layout(engine: Engine, size: Size, sight: Sight) -> tuple[dict[str, tuple[int, ...]], Ints]:
     """The shapes, and the engine's columns of the metrics that are seen."""
     problem = engine.task.problem
     columns = [problem.metric_names.index(name) for name in sight.metrics_of(problem)]

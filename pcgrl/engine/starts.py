@@ -52,7 +52,8 @@ def lay_over(
 ) -> None:
     """Put the locked cells of `start` on drawn starts. Its landmarks replace drawn ones."""
     tiles = task.problem.tiles
-    landmarks = [tile for tile in np.unique(start[locked]) if tiles[tile].unique]
+    kept = (part for tile in np.unique(start[locked]) for part in tiles[tile].stacks or (tile,))
+    landmarks = [tile for tile in kept if tiles[tile].unique]
     replaced = np.isin(grids[rows], landmarks)
     locks[rows] &= ~replaced
     grids[rows] = np.where(locked, start, np.where(replaced, task.problem.floor, grids[rows]))

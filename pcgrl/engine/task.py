@@ -16,6 +16,7 @@ from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.representations import get_representation, option_defaults
 
 STARTS = ("task", "generate", "mixed", "noise")
+DEFAULT_BUDGET = 0.4  # of `train` and `generate`; an env's is gym-pcgrl's
 MAX_AGENTS = 64
 _OPTIONS = ("agents", "size", "budget", "targets", "starts", "random_start", "max_steps")
 
@@ -73,13 +74,16 @@ class Task:
         editing = get_representation(representation, **options)
         if whole_number("agents", agents, 1, MAX_AGENTS) > 1 and not editing.steers_cursor:
             raise InputError(f"agents={agents} needs turtle or turtlecast, not {editing.name}")
+        starts = one_of("kind of starts", starts, STARTS)
+        if starts == "noise" and not any(tile.start for tile in game.tiles):
+            raise InputError(f"starts=noise needs a tile with a `start`, and {game.name} has none")
         return cls(
             game,
             editing,
             game.default_size if size is None else Size.parse(size),
             float(budget),
             game.parse_targets(targets),
-            one_of("kind of starts", starts, STARTS),
+            starts,
             checked_flag("random_start", random_start),
             None if max_steps is None else whole_number("max_steps", max_steps, 1, 2**62),
             int(agents),

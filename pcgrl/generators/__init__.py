@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pcgrl.problems import ALIASES, PROBLEMS
+from pcgrl.problems import built_in_name
 from pcgrl.storage import read_json_object
 
 FOLDER = Path(__file__).parent
@@ -13,8 +13,8 @@ CARD_FORMAT_VERSION = 1
 
 def shipped_folder(game: str) -> Path | None:
     """For a built-in game's name or alias, if it has a generator."""
-    name = ALIASES.get(game.lower(), game.lower())
-    return FOLDER / name if name in PROBLEMS and (FOLDER / name / CARD).is_file() else None
+    name = built_in_name(game)
+    return FOLDER / name if name and (FOLDER / name / CARD).is_file() else None
 
 
 def card_of(game: str) -> dict[str, Any] | None:

@@ -4,7 +4,6 @@ import hashlib
 import itertools
 import json
 import math
-import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from pydantic import Field
 from pcgrl.core import InputError
 from pcgrl.evaluation import MAX_EPISODES
 from pcgrl.problems import get_problem, is_game_file
-from pcgrl.storage import check_format_version, read_small_text
+from pcgrl.storage import check_format_version, parse_toml, read_small_text
 from pcgrl.training.config import TrainConfig
 from pcgrl.training.overrides import build_config, gathered
 from pcgrl.training.settings import Settings, flattened
@@ -46,10 +45,7 @@ class Trial(NamedTuple):
 
 def read_trials(path: Path) -> list[Trial]:
     """Each trial's settings are checked, so that a slip costs no time."""
-    try:
-        content = tomllib.loads(read_small_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+    content = parse_toml(read_small_text(path), path)
     check_format_version(content.get("format_version", 1), FORMAT_VERSION, path)
     try:
         file = SweepFile.parse(content)

@@ -1,29 +1,22 @@
 """SB3's PPO, set up from a TrainConfig."""
 
-import math
 from typing import Any, cast
 
-import torch
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
-from pcgrl.core import InputError
 from pcgrl.engine import Task
-from pcgrl.engine.batch import checked_batch
-from pcgrl.engine.features import feature_shapes
 from pcgrl.training.buffers import LeanBuffer, PatientBuffer
 from pcgrl.training.clock import RunClock
 from pcgrl.training.config import TrainConfig
-from pcgrl.training.networks import Network
 from pcgrl.training.optimizers import scheduled_rate
 from pcgrl.training.policy import EditorPolicy, RecurrentEditorPolicy
 from pcgrl.training.team import Team
 
 _SEEDS_APART = 0x9E3779B9  # for the actions that two workers draw
-MAX_TRAINING_BYTES = 8 * 2**30
 
 
 class _NoEpisodeBuffer:
@@ -66,7 +59,7 @@ def make_ppo(
         },
         seed=(seed + team.rank * _SEEDS_APART) % 2**32,
         device=team.device(config.device),
-        **options | {"batch_size": _even_minibatch(config, team.size)},
+        **options | {"batch_size": even_minibatch(config, team.size)},
     )
     env.seed(seed)
     ppo.num_timesteps = clock.steps
@@ -98,25 +91,7 @@ def _progress(config: TrainConfig, clock: RunClock) -> tuple[float, int]:
     return steps / config.steps if config.steps else clock.fraction, steps
 
 
-def check_memory(task: Task, config: TrainConfig) -> None:
-    checked_batch(task, config.envs)
-    shapes, network = feature_shapes(task, config.network.sight), config.network
-    with torch.device("meta"):
-        weights = sum(tensor.nbytes for tensor in Network(task, network).parameters())
-    observation = sum(math.prod(shape) for shape in shapes.values())
-    places = math.prod(shapes["map"][:2]) if network.map.kind == "conv" else 1
-    units = places * network.width * (network.depth + 1) * (1 if network.shared else 2)
-    at_once = max(config.envs * config.agents, _even_minibatch(config))
-    needed = 8 * weights + 2 * config.rollout_steps * observation
-    needed += 16 * at_once * (units + observation)
-    if needed > MAX_TRAINING_BYTES:
-        raise InputError(
-            f"these settings need about {needed / 2**30:.0f} GiB, and the limit is "
-            f"{MAX_TRAINING_BYTES // 2**30}: lower envs, ppo.batch_size or network.width"
-        )
-
-
-def _even_minibatch(config: TrainConfig, workers: int = 1) -> int:
+def even_minibatch(config: TrainConfig, workers: int = 1) -> int:
     """A worker's part of the largest size up to `ppo.batch_size` that splits a rollout evenly."""
     total = config.rollout_steps // workers
     sizes = range(min(total, max(2, config.ppo.batch_size // workers)), 1, -1)

@@ -10,6 +10,7 @@ from pcgrl.core import InputError, Size
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import MAX_SEED
 from pcgrl.engine import Task
+from pcgrl.engine.task import DEFAULT_BUDGET
 from pcgrl.problems import problem_from_record
 from pcgrl.representations import get_representation
 from pcgrl.training.blueprint import NetworkConfig
@@ -24,7 +25,7 @@ class TaskConfig(Settings):
     representation: str = "wide"
     options: dict[str, bool] = {}  # the representation's, such as warp
     size: str | tuple[int, int] | None = None
-    budget: float = 0.4
+    budget: float = DEFAULT_BUDGET
     targets: dict[str, Any] = {}
     starts: str = "task"
     agents: int = 1
@@ -97,9 +98,11 @@ class PPOConfig(Settings):
     idle_gamma: float | None = Field(None, ge=0, le=1)  # after a step with no edit. None: gamma
     gae_lambda: float = Field(0.6, ge=0, le=1)
     clip_range: float = Field(0.2, gt=0)
-    ent_coef: float = Field(0.01, ge=0)
-    ent_decay: float = Field(1.0, gt=0, le=1)  # ent_coef falls, geometrically, to this share of it
-    normalize_advantage: bool = True
+    ent_coef: float = Field(0.02, ge=0)
+    ent_decay: float = Field(0.1, gt=0, le=1)  # ent_coef falls, geometrically, to this share of it
+    # Normalised advantages make a rare bad edit look so bad that a policy stops editing for good.
+    # Left as they are, entropy is in units of reward, and can be lowered as the policy improves.
+    normalize_advantage: bool = False
     vf_coef: float = Field(0.5, ge=0)
     max_grad_norm: float = Field(0.5, gt=0)
 

@@ -43,7 +43,7 @@ class Description(TaskConfig):
             task = description.task()
             description.network.check_against(task)
         except MissingGameError as error:
-            raise InputError(f"{where}: {error}") from None
+            raise MissingGameError(f"{where}: {error}") from None
         except InputError as error:
             raise InputError(f"{where} is damaged: {error}") from None
         return description._brought_up_to(task.problem, where)

@@ -6,8 +6,8 @@ import platform
 
 import torch
 
-from pcgrl.cluster import cores
 from pcgrl.core import InputError
+from pcgrl.processes import cores
 from pcgrl.training.config import TrainConfig
 
 _MOST_DEFAULT_THREADS = 4  # these networks are too small to gain from more

@@ -1,14 +1,18 @@
 """From presets, a config file and overrides to one checked TrainConfig."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.runs import RUN_FORMAT_VERSION
-from pcgrl.storage import PathLike, check_format_version, read_json_object, read_small_text
+from pcgrl.storage import (
+    PathLike,
+    check_format_version,
+    parse_toml,
+    read_json_object,
+    read_small_text,
+)
 from pcgrl.training.blueprint import NetworkConfig
 from pcgrl.training.config import TaskConfig, TrainConfig
 from pcgrl.training.presets import preset
@@ -66,7 +70,4 @@ def _read(path: Path) -> dict[str, Any]:
     """A TOML file, or a JSON one such as a run's config.json."""
     if path.suffix.lower() == ".json":
         return recorded_settings(read_json_object(path), path)
-    try:
-        return recorded_settings(tomllib.loads(read_small_text(path)), path)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+    return recorded_settings(parse_toml(read_small_text(path), path), path)

@@ -15,8 +15,8 @@ from pcgrl.engine.feasibility import check_feasible
 from pcgrl.sketches import kept_cells
 from pcgrl.storage import PathLike
 from pcgrl.training import hardware
-from pcgrl.training.algorithm import check_memory
 from pcgrl.training.config import TaskConfig, TrainConfig
+from pcgrl.training.footprint import check_memory
 from pcgrl.training.model import Bookmark, Model, TrainerState, load_model, load_trainer_state
 from pcgrl.training.networks import Network
 from pcgrl.training.overrides import build_config, gathered, recorded_settings
@@ -89,6 +89,13 @@ def plan_run(
     return Plan(hardware.fitted_to_machine(config), task, folder, [*loaded, *hooks], initial, team)
 
 
+def with_examples_of(recorded: object, game: Mapping[str, Any]) -> dict[str, Any]:
+    """The record of `game`. With no --like examples of its own, it keeps those of `recorded`."""
+    if isinstance(recorded, Mapping) and "like" in recorded:
+        return {"like": recorded["like"], **game}
+    return dict(game)
+
+
 def other_sizes(task: Task, config: TrainConfig) -> list[Task]:
     sized = (replace(task, size=Size.parse(size)) for size in config.vary_sizes)
     return [each.cut_at(config.steps_per_cell) for each in sized]
@@ -130,7 +137,8 @@ def _resumed_config(folder: Path, given: Mapping[str, Any]) -> TrainConfig:
         )
     device = given.get("device", before.device if hardware.is_available(before.device) else "auto")
     moved = {"device": device, "precision": "auto"} if device != before.device else {}
-    config = build_config(recorded, moved, given)
+    game = with_examples_of(before.game, given["game"])
+    config = build_config(recorded, moved, given, {"game": game})
     if before.game != config.game:
         raise InputError(
             f"{folder} was trained on another version of the game, or with other --like levels; "
@@ -157,6 +165,8 @@ def _inherited(model: Model | None, given: Mapping[str, Any]) -> dict[str, Any]:
         names = TaskConfig.within(gathered(task, given)).task().problem.metric_names
         has_them_all = set(seen) <= set(names)
         network["unseen"] = [name for name in names if has_them_all and name not in seen]
+    if "targets" in given:
+        task.pop("targets", None)
     return gathered(None, task | {"network": network})
 
 

@@ -7,11 +7,7 @@ from typing import Any
 from pcgrl.engine import Task
 from pcgrl.representations import get_representation
 
-# Normalised advantages make a rare bad edit look so bad that a policy stops editing for good. Left
-# as they are, entropy is in units of reward, and can be lowered as the policy improves.
-_ANNEALED: dict[str, Any] = {"ppo.normalize_advantage": False, "ppo.ent_decay": 0.1}
-
-_CURSOR: dict[str, Any] = _ANNEALED | {
+_CURSOR: dict[str, Any] = {
     "envs": 256,
     "reward_scale": 0.3,
     "edit_cost": 0.1,
@@ -30,7 +26,7 @@ _CURSOR: dict[str, Any] = _ANNEALED | {
 _NARROW = _CURSOR | {"steps_per_cell": 8}
 
 _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
-    "wide": _ANNEALED | {"envs": 128, "ppo.ent_coef": 0.02},
+    "wide": {"envs": 128},
     "narrow": _NARROW,
     "narrowcast": _NARROW,
     "narrowmulti": _NARROW | {"ppo.ent_coef": 0.04},  # its entropy is that of nine choices

@@ -31,8 +31,8 @@ def ship(
 ) -> Path:
     model, latest = load_model(run), Path(run, runs.LATEST)
     problem = model.task.problem
-    if problem.record():
-        raise InputError(f"{run} is not of a built-in game")
+    if problem.record() or model.task.representation.has_cursor:
+        raise InputError(f"{run} is not a wide policy for a built-in game")
     task = Task.create(problem, budget=model.task.budget, starts="generate")
     stream = LevelStream(task, model, levels, source="", method="policy", seconds=seconds)
     variety = Variety()

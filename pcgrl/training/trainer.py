@@ -15,6 +15,7 @@ from pcgrl.engine import Engine
 from pcgrl.interrupts import stop_requests
 from pcgrl.levels.examples import styled
 from pcgrl.problems import ProblemLike, get_problem
+from pcgrl.problems.styled import Styled
 from pcgrl.representations import get_representation
 from pcgrl.rollout import rollout
 from pcgrl.storage import PathLike
@@ -25,7 +26,7 @@ from pcgrl.training.live import open_view, unless_covered
 from pcgrl.training.model import Model
 from pcgrl.training.networks import Network
 from pcgrl.training.overrides import gathered
-from pcgrl.training.planning import Checkpoint, Plan, plan_run, read_checkpoint
+from pcgrl.training.planning import Checkpoint, Plan, plan_run, read_checkpoint, with_examples_of
 from pcgrl.training.reporting import Progress
 from pcgrl.training.team import Team
 from pcgrl.training.teamwork import agree_on_time
@@ -74,8 +75,11 @@ def train(
         "device": device, "seed": seed, "init_from": init_from and str(Path(init_from)),
     }  # fmt: skip
     given = gathered(config, settings or {}, {k: v for k, v in named.items() if v is not None})
+    if not resume and isinstance(game, Styled) and game.example_size:
+        given["size"] = given.get("size") or str(game.example_size)
     team = Team.from_environment()
-    plan = plan_run(given | {"game": game.record()}, out, hooks, resume, team)
+    given["game"] = with_examples_of(given.get("game"), game.record())
+    plan = plan_run(given, out, hooks, resume, team)
     if not resume:
         runs.check_new_run(plan.folder, force)
     if not team.leads:

@@ -11,7 +11,7 @@ from pcgrl.core.arrays import PLANE_ON, Bytes
 from pcgrl.core.errors import unknown_name
 from pcgrl.core.tile import FREE, MAX_TILES
 from pcgrl.kernels.streams import seeded_streams
-from pcgrl.problems import ALIASES, PROBLEMS
+from pcgrl.problems import built_in_name
 from pcgrl.user_code import blame, cause_of
 from pcgrl.viewer.sprites import SPRITES
 
@@ -43,7 +43,7 @@ def declaration_faults(problem: Problem) -> Iterator[tuple[tuple[str, ...], str]
         return
     if not (isinstance(problem.name, str) and _NAME.fullmatch(problem.name)):
         yield ("name",), _NAMING
-    elif problem.name.lower() in (*PROBLEMS, *ALIASES) and not problem.is_built_in:
+    elif built_in_name(problem.name) and not problem.is_built_in:
         yield ("name",), f"{problem.name} is a built-in game; choose another name"
     if not isinstance(problem.default_size, Size):
         yield ("default_size",), "it must be a pcgrl.Size(width, height)"

@@ -3,7 +3,6 @@
 import base64
 import binascii
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from pcgrl.problems.custom.conformance import declaration_faults
 from pcgrl.problems.custom.described import DescribedGame
 from pcgrl.problems.custom.schema import FORMAT_VERSION, GameFile, Place, faults, keys_at
 from pcgrl.sheets import cut_tile, read_sheet
-from pcgrl.storage import check_format_version, read_small_text
+from pcgrl.storage import check_format_version, parse_toml, read_small_text
 
 
 class _Fault(InputError):
@@ -28,10 +27,7 @@ class _Fault(InputError):
 
 def load_game_file(path: Path) -> Problem:
     text = re.sub(r"\r\n?", "\n", read_small_text(path))
-    try:
-        content = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+    content = parse_toml(text, path)
     check_format_version(content.get("format_version", 1), FORMAT_VERSION, path)
     try:
         game, sheet = _checked({"name": path.stem} | content), None

@@ -24,10 +24,10 @@ class Assistant:
         task = source.task("generate", level.size, targets=level.goal)
         self._repairs, self._fresh = (
             LevelStream(
-                task.with_sketch(Sketch(level.grid, locks, redraw)), source.policy, count,
+                task.with_sketch(Sketch(level.grid, locks, redraw)), source.policy, wanted,
                 source=source.name, seed=secrets.randbits(31), seconds=SECONDS_FOR_EACH_KIND,
             )
-            for count, redraw in ((wanted, False), (wanted, True))
+            for redraw in (False, True)
         )  # fmt: skip
         self.result: Future[list[Level]] = Future()
         self._thread = threading.Thread(target=self._work, daemon=True)

@@ -25,12 +25,16 @@ class Coach:
         self._is_saved, self._share, self._waited = True, 0.0, 0.0
 
     @property
+    def is_training(self) -> bool:
+        return self._running is not None
+
+    @property
     def has_unsaved_training(self) -> bool:
-        return self._running is not None or not self._is_saved
+        return self.is_training or not self._is_saved
 
     def actions(self, app: App, draft: Draft) -> list[Action]:
         if self._running:
-            return [Action("t k", partial(self._stop, app, self._running), "stop training")]
+            return [Action("t k", partial(self.stop, app), "stop training")]
         return [
             Action("t", lambda: self._start(draft), "train"),
             Action("k", lambda: self.ask_to_save(app), "save checkpoint" * bool(self._finished)),
@@ -72,6 +76,11 @@ class Coach:
         names = (Path("runs", f"{self.source.problem.name}-tuned-{i}") for i in count(1))
         app.ask_text("Save checkpoint as:", str(next(n for n in names if not n.exists())), save)
 
+    def stop(self, app: App) -> None:
+        if self._running:
+            self._running.stop()
+            app.say("Stopping. What it has learnt will be there in a moment.")
+
     def close(self) -> None:
         for tuning in filter(None, (self._running, self._finished)):
             tuning.close()
@@ -79,10 +88,6 @@ class Coach:
 
     def _start(self, draft: Draft) -> None:
         self._running, self._share = Tuning(self.source, draft.level, draft.locks), 0.0
-
-    def _stop(self, app: App, tuning: Tuning) -> None:
-        tuning.stop()
-        app.say("Stopping. What it has learnt will be there in a moment.")
 
     def _ask_to_restore(self, app: App) -> None:
         def restore(text: str) -> None:

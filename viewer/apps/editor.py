@@ -136,6 +136,11 @@ class EditorScreen(Screen):
             if not self.coach.has_unsaved_training:
                 close()
                 return
+            if self.coach.is_training:
+                stop = partial(self.coach.stop, self.app)
+                question = "A training is running. Stop it, so that you can save it?"
+                self.app.ask(question, y=("stop it", stop), n=("discard it", close))
+                return
             save = partial(self.coach.ask_to_save, self.app, close)
             question = "The generator's training is not saved. Save it first?"
             self.app.ask(question, y=("save", save), n=("discard it", close))

@@ -1,7 +1,9 @@
 """Playing a level, or replaying its solution, by the moves that the solver uses."""
 
 from collections import deque
+from collections.abc import Mapping
 from functools import partial
+from string import ascii_lowercase
 
 from pcgrl.core import InputError, Level, PlayState
 from pcgrl.viewer.app import ARROWS, Action, Screen, key_help
@@ -22,6 +24,18 @@ _KEYS = {
 }
 _WAYS = ("left", "right")
 _BUTTON_KEYS = " ".join(keys for name, keys in _KEYS.items() if "jump" in name).split()
+_OTHER_KEYS = ["u", "z", "r", "t", "o", "q"]
+
+
+def _keys_of(moves: Mapping[str, str]) -> dict[str, str]:
+    """By name. A game's own move gets its letter or, if that is taken, the first free key."""
+    keys = {name: _KEYS[name] for name in moves.values() if name in _KEYS}
+    for letter, name in moves.items():
+        if name not in keys:
+            taken = [*_OTHER_KEYS, *" ".join(keys.values()).split()]
+            free = [key for key in f"123456789{ascii_lowercase}" if key not in taken]
+            keys[name] = letter.lower() if letter.lower() in free else "".join(free[:1])
+    return keys
 
 
 class PlayScreen(Screen):
@@ -33,6 +47,7 @@ class PlayScreen(Screen):
         if replay and level.solution is None:
             raise InputError(f"There is no solution: {level.verdict.reason}")
         self._letters = {name: letter for letter, name in self._problem.moves.items()}
+        self._keys = _keys_of(self._problem.moves)
         self._first, self._replay = self._problem.begin(self._grid), replay
         self.stepping = self._shows_route = False
         self._queued: deque[str] = deque()
@@ -50,7 +65,7 @@ class PlayScreen(Screen):
         if self._replay:
             return [Action("r", self._restart, "again"), route]
         moves = [
-            Action(_KEYS[name], partial(self._queue, letter), name * (name not in ARROWS))
+            Action(self._keys[name], partial(self._queue, letter), name * (name not in ARROWS))
             for name, letter in self._letters.items()
         ]
         timing = Action(
@@ -127,7 +142,7 @@ class PlayScreen(Screen):
             letter
             for key in self.app.held or ()
             for name, letter in self._letters.items()
-            if key in _KEYS[name].split()
+            if key in self._keys[name].split()
         ]
         jump, wait = self._letters.get("jump"), self._letters.get("wait")
         if self._is_resting(self.state):

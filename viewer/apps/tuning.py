@@ -3,7 +3,6 @@
 import contextlib
 import csv
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -19,10 +18,10 @@ from pcgrl.core.arrays import Flags
 from pcgrl.engine.feasibility import check_feasible
 from pcgrl.engine.task import Sketch
 from pcgrl.problems.styled import Styled
+from pcgrl.processes import child_environment, cores
 from pcgrl.sketches import keep_rows
 from pcgrl.sources import Source, open_source
 from pcgrl.storage import aside, check_writable
-from pcgrl.viewer.live.link import child_environment
 
 SECONDS = 60.0
 _FINE_TUNING_RATE = 1e-3
@@ -58,7 +57,7 @@ class Tuning:
             settings["optimizer.learning_rate"] = _FINE_TUNING_RATE
         options = {
             "time": SECONDS, "size": str(level.size), "out": str(self._run), "settings": settings,
-            "threads": max(1, min(4, (os.cpu_count() or 1) - 1)),
+            "threads": max(1, min(4, cores() - 1)),
             "init_from": source.name if source.policy else None,
         }  # fmt: skip
         order = self._folder / "order.json"

@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from pcgrl.viewer.app import App
@@ -48,14 +48,3 @@ def _signals() -> Iterator[list[int]]:
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler or signal.SIG_DFL)
-
-
-def flow(widths: Sequence[int], room: int) -> list[tuple[int, int]]:
-    """The (offset, row) of items laid out like words on lines `room` wide."""
-    places, offset, row = [], 0, 0
-    for width in widths:
-        if offset and offset + width > room:
-            offset, row = 0, row + 1
-        places.append((offset, row))
-        offset += width
-    return places

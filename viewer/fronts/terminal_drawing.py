@@ -11,7 +11,7 @@ from pcgrl.core.errors import printable
 from pcgrl.viewer.app import App
 from pcgrl.viewer.board import Board, Cell
 from pcgrl.viewer.camera import Camera
-from pcgrl.viewer.fronts.loop import flow
+from pcgrl.viewer.fronts.layout import flow
 from pcgrl.viewer.scene import CURVE_TITLE, Scene, Shelf
 
 LEAST_COLUMNS, LEAST_ROWS = 60, 16

@@ -14,7 +14,7 @@ from pcgrl.viewer.app import App
 from pcgrl.viewer.board import Board, Cell
 from pcgrl.viewer.camera import Camera
 from pcgrl.viewer.frames import draw_board
-from pcgrl.viewer.fronts.loop import flow
+from pcgrl.viewer.fronts.layout import flow
 from pcgrl.viewer.scene import CURVE_TITLE, Scene, Shelf
 
 Colour = tuple[int, int, int]

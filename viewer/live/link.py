@@ -10,10 +10,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from pcgrl.engine import Engine
+from pcgrl.processes import child_environment
 from pcgrl.viewer.fronts import NoFrontError, check_front
 from pcgrl.viewer.live.look import look_of
 
@@ -83,7 +83,7 @@ class LiveView:
             "rows": level.rows,
             "cursors": engine.cursors_of(0),
             "last_edit": self._last_edit,
-            "metrics": dict(zip(engine.term_names, engine.values[0].tolist(), strict=False)),
+            "metrics": engine.metrics_of(0),
             "goal": level.goal,
             "status": [*self.status, f"edits {engine.edits[0]} of {engine.max_edits}"],
             "curve": self._curve[:: -(1 + len(self._curve) // _MOST_CURVE_POINTS)][::-1],
@@ -101,12 +101,6 @@ class LiveView:
             self._restore()
         with contextlib.suppress(queue.Full):
             self._frames.put_nowait(None)
-
-
-def child_environment() -> dict[str, str]:
-    """For a Python process that must import this very package."""
-    places = [str(Path(sys.modules["pcgrl"].__path__[0]).parent), os.environ.get("PYTHONPATH")]
-    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, places))}
 
 
 def _start_viewer(settings: dict[str, Any]) -> "subprocess.Popen[bytes]":

@@ -1,0 +1,33 @@
+"""The memory that a training will need, estimated before it begins."""
+
+import math
+
+import torch
+
+from pcgrl.core import InputError
+from pcgrl.engine import Task
+from pcgrl.engine.batch import checked_batch
+from pcgrl.engine.features import feature_shapes
+from pcgrl.training.algorithm import even_minibatch
+from pcgrl.training.config import TrainConfig
+from pcgrl.training.networks import Network
+
+MAX_TRAINING_BYTES = 8 * 2**30
+
+
+def check_memory(task: Task, config: TrainConfig) -> None:
+    checked_batch(task, config.envs)
+    shapes, network = feature_shapes(task, config.network.sight), config.network
+    with torch.device("meta"):
+        weights = sum(tensor.nbytes for tensor in Network(task, network).parameters())
+    observation = sum(math.prod(shape) for shape in shapes.values())
+    places = math.prod(shapes["map"][:2]) if network.map.kind == "conv" else 1
+    units = places * network.width * (network.depth + 1) * (1 if network.shared else 2)
+    at_once = max(config.envs * config.agents, even_minibatch(config))
+    needed = 8 * weights + 2 * config.rollout_steps * observation
+    needed += 16 * at_once * (units + observation)
+    if needed > MAX_TRAINING_BYTES:
+        raise InputError(
+            f"these settings need about {needed / 2**30:.0f} GiB, and the limit is "
+            f"{MAX_TRAINING_BYTES // 2**30}: lower envs, ppo.batch_size or network.width"
+        )
