@@ -41,10 +41,11 @@ def test_train_generate_check_evaluate(cli):
 
 
 def test_generate_says_when_it_is_search_and_fills_a_folder(cli):
-    result = cli("generate", "MAZE", "-n", 3, "--out", "my levels [é]", "--format", "txt")
+    options = "-n", 3, "--method", "search", "--format", "txt"
+    result = cli("generate", "MAZE", "--out", "my levels [é]", *options)
     assert "by search" in result.err
     assert len(list(Path("my levels [é]").iterdir())) == 3
-    assert "3 of 3 playable; 3 meet the goal" in cli("check", "binary", "my levels [é]").err
+    assert "3 of 3 playable; 3 meet the goal" in cli("check", "maze", "my levels [é]").err
 
 
 def test_check_exit_codes(cli):
