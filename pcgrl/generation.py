@@ -26,7 +26,6 @@ Step = TypeVar("Step")
 Block = list[Level]  # the attempts that ran together
 
 METHODS = ("auto", "policy", "search")
-_FULL_BLOCK_CELLS = 200
 _LEAST_REPAIRS_TO_COMPARE = 8
 _DEEPEST_BEAM = 16
 _SLOWER = 1.4  # auto puts up with this, so that a rough estimate keeps it within twice
@@ -60,6 +59,7 @@ class LevelStream:
         self.search_from: int | None = None  # the attempt at which auto gave the policy up
         # Who makes the blocks after the first: (first attempt, block size, by search) -> blocks
         self.later_blocks: Callable[[int, int, bool], Iterator[Block | None]] | None = None
+        self.lacks_workers = False  # for `later_blocks` to set
         self._policy_cost = 0.0  # of a level in the last block
         self.wanted = whole_number("the number of levels", wanted, 1)
         self.seed, self.seconds = checked_seed(seed), parse_duration(seconds)
@@ -108,10 +108,12 @@ class LevelStream:
             "interrupted" if self.interrupted else f"the time limit of {self.seconds:g} s ran out"
         )
         if self._is_exhausted:
-            cause = "no other repair was found"
+            cause = "no other repair was found" if self._repairs else "every cell is kept"
         text = f"made {self.made:,} of {self.wanted:,} levels: {cause}"
+        if self.lacks_workers:
+            text += ", and the scheduler has no workers"
         if not self.attempts:
-            text += " before the first attempts had ended"
+            text += " before the first attempts had ended, so try a longer --time"
         return f"{text}; {self.obstacle}" if self.obstacle else text
 
     @property
@@ -120,8 +122,8 @@ class LevelStream:
         faults = [f"{times:,} {what}" for what, times in self._missed.most_common(3)]
         if self.repeats:
             faults.insert(0, f"{self.repeats:,} repeated an earlier level")
-        tried = self.attempts or self._unfinished
-        return f"of {tried:,} attempts, {', '.join(faults)}" if faults else None
+        tried = f"{self.attempts:,}" if self.attempts else f"{self._unfinished:,} unfinished"
+        return f"of {tried} attempts, {', '.join(faults)}" if faults else None
 
     def new_engine(self, rows: int) -> Engine:
         analysis = self._policy is not None and self._policy.needs_analysis
@@ -191,7 +193,7 @@ class LevelStream:
 
     def _block_engine(self) -> Engine:
         # An attempt's cost grows with the square of the area.
-        share = min(1.0, _FULL_BLOCK_CELLS / self.task.size.cells) ** 2
+        share = min(1.0, self.task.problem.full_block_cells / self.task.size.cells) ** 2
         least = _LEAST_REPAIRS_TO_COMPARE if self._repairs and self.task.size.cells < 4096 else 1
         return self.new_engine(max(least, round(self.task.problem.attempts_at_once * share)))
 
@@ -203,7 +205,8 @@ class LevelStream:
             for level in block or ():
                 if self.made < self.wanted:
                     yield self._accept(level)
-            self._is_exhausted = self._repairs and self.made == made and self.repeats > repeats
+            has_few = self._repairs or bool(self.task.sketch and self.task.sketch.locks.all())
+            self._is_exhausted = has_few and self.made == made and self.repeats > repeats
             if self.made == self.wanted or self._is_exhausted:
                 return
 

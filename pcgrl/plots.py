@@ -63,6 +63,9 @@ def plot(
             panel.plot(curves[column], curves[name], color=f"C{index}")
             if panel is panels[0]:
                 panel.scatter(curves[column], curves[_HELD_OUT], 22, color=f"C{index}")
+        if not any(name in table and table[name].notna().any() for table in tables):
+            note = "nothing yet: it begins once every env has ended an episode"
+            panel.text(0.5, 0.5, note, ha="center", color="grey", transform=panel.transAxes)
         panel.set(title=title, xlabel=axis_label)
         panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.grid(alpha=0.3)

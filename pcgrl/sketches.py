@@ -21,11 +21,12 @@ def sketch_of(problem: Problem, keep: Drawing | None, start: Drawing | None) -> 
     if start is None:
         return kept
     level = _one_level(problem, start)
+    locks = level.locks | problem.outer_wall(level.grid)
     if kept is None:
-        return Sketch(level.grid, level.locks, False)
+        return Sketch(level.grid, locks, False)
     if kept.grid.shape != level.grid.shape:
         raise InputError("the cells to keep and the level to start from differ in size")
-    return Sketch(np.where(kept.locks, kept.grid, level.grid), kept.locks | level.locks, False)
+    return Sketch(np.where(kept.locks, kept.grid, level.grid), kept.locks | locks, False)
 
 
 def kept_cells(problem: Problem, keep: Drawing) -> Sketch:

@@ -31,7 +31,8 @@ def spread(stream: LevelStream, remake: Callable[[], LevelStream], scheduler: st
                 if client.status != "running":
                     raise WorkerLostError(f"the Dask scheduler at {scheduler} has gone")
                 if time.monotonic() - counted > _RECOUNT_SECONDS:  # workers come and go
-                    ahead = _BLOCKS_AHEAD * max(1, sum(client.nthreads().values()))
+                    threads = sum(client.nthreads().values())
+                    ahead, stream.lacks_workers = _BLOCKS_AHEAD * max(1, threads), not threads
                     counted = time.monotonic()
                 while len(pending) < ahead:
                     pending.append(client.submit(_make_block, next(firsts), *job, pure=False))

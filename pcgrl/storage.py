@@ -107,7 +107,9 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+        is_range = re.search(r"=[ \t]{0,9}\d{0,9}\.\.", text)
+        hint = '; a range needs quotes, as in "24..40"' if is_range else ""
+        raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
 
 
 def read_json_object(path: Path) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pcgrl.core.problem import scaled_metrics
 _DECLARED = (
     "name", "family", "summary", "version", "metrics_added", "default_size", "tiles", "moves",
     "planes", "side_view", "walled", "floor", "player", "win_metric", "goal_bonus", "skin",
-    "attempts_at_once",
+    "attempts_at_once", "full_block_cells",
 )  # fmt: skip
 
 

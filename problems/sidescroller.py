@@ -213,7 +213,8 @@ def _is_clutter(grid: Bytes, x: int, y: int) -> bool:
     if tile == TUBE:
         return not (below == TUBE or (below == SOLID and above == TUBE))
     if tile == ENEMY:
-        return x < _SAFE_COLUMNS or left == ENEMY or _tile_at(grid, x - 2, y) == ENEMY
+        is_stuck = is_solid(left) and is_solid(right)
+        return x < _SAFE_COLUMNS or is_stuck or left == ENEMY or _tile_at(grid, x - 2, y) == ENEMY
     if tile == COIN:
         return left != COIN and right != COIN
     return is_solid(below) or not (_is_block(left) or _is_block(right))

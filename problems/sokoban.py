@@ -42,6 +42,7 @@ _PUSHES_TO_TARGET, _FROM_PLAYER, _ROUTE, _CRATE_ROUTE = range(3, 7)
 
 class Sokoban(CappedProblem):
     name = "sokoban"
+    full_block_cells = 25  # the search grows much faster than the area
     summary = "published task: push every crate onto a target"
     default_size = Size(5, 5)
     tiles = (

@@ -30,9 +30,7 @@ class Styled(Extended):
             base,
             [Extra(metric, lambda grids, rows: patterns.distances(grids, rows, known, shares))],
         )
-        solid = np.array([tile.solid for tile in base.tiles])
-        rims = (np.append(grid[[0, -1]], grid[:, [0, -1]]) for grid in self.examples)
-        self._is_walled_in = all(solid[rim].all() for rim in rims)
+        self._is_walled_in = all(base.outer_wall(grid).any() for grid in self.examples)
         self.hidden_metrics = 1  # so that any model of the plain game can be used
 
     @property

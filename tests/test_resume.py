@@ -248,3 +248,18 @@ def test_init_from_fine_tunes(maze_run, tmp_path):
         pcgrl.train("ddave", out=tmp_path / "b", init_from=source)
     shutil.rmtree(source)
     assert pcgrl.train("binary", steps=2 * ROLLOUT, out=run, resume=True).steps == 2 * ROLLOUT
+
+
+def test_a_run_named_as_the_problem_is_the_one_that_resumes(cli):
+    quick = [word for pair in TINY.items() for word in ("--set", "{}={}".format(*pair))]
+    for out in ("runs/maze-wide", "mine"):
+        options = "--steps", "1.28e2", "--target", "path_length=30..", "--out", out
+        assert cli("train", "maze", *options, *quick).code == 0
+    assert cli("train", "mine", "--resume", "--steps", 384).code == 0
+    assert [load_model(f"{run}/latest").steps for run in ("mine", "runs/maze-wide")] == [384, 128]
+    assert str(load_model("mine").task.targets["path_length"]) == "30.."
+    assert read_progress("mine")["train/n_updates"].max() == 3
+    assert "Only the game of mine" in cli("train", "mine", "--steps", 1, *quick).err
+    wider = cli("train", "maze", "--init-from", "mine", "--set", "network.width=64")
+    assert "keep its network.width=32" in wider.err
+    assert cli("train", "maze", "--steps", "1.5").code == 2

@@ -264,3 +264,29 @@ def test_a_count_may_include_a_landmark(tmp_path):
 def test_noise_needs_shares():
     with pytest.raises(InputError, match="needs a tile with a `start`"):
         Task.create(EXAMPLES / "cliffs.toml", starts="noise")
+
+
+def test_a_repair_keeps_a_closed_outer_wall():
+    rows = ["#######", "#$----#", "#-@---#", "#--#--#", "#---.-#", "#######"]
+    for level in pcgrl.generate(
+        "sokoban", 3, start=rows, seed=1, targets={"solution_length": "8.."}
+    ):
+        assert level.rows[0] == level.rows[-1] == "#######"
+        assert {row[0] + row[-1] for row in level.rows} == {"##"}
+
+
+def test_a_level_that_is_all_kept_ends_without_waiting():
+    (level,) = pcgrl.generate("maze", seed=0, method="search")
+    made = pcgrl.generate("maze", 3, keep=level.rows, method="search")
+    assert len(made) == 1
+    assert "every cell is kept" in made.shortfall
+
+
+def test_an_enemy_in_a_notch_is_clutter():
+    sidescroller = get_problem("sidescroller")
+    enemy = next(tile.char for tile in sidescroller.tiles if tile.name == "enemy")
+    clutter = [
+        Level.from_rows(sidescroller, ["." * 14, row, "#" * 14]).metrics["clutter"]
+        for row in (f".........#.{enemy}#.", f"..........#{enemy}#.")
+    ]
+    assert clutter == [0, 1]

@@ -129,7 +129,7 @@ def test_control_keys_work_and_a_hang_up_loses_nothing(terminal):
     user.end()
     assert user.is_restored()
     assert (Path("a.txt").read_text(), Path("a.txt").stat().st_mode & 0o777) == ("#...\n", 0o600)
-    assert read_levels("maze", "a.txt-recovered-1.jsonl")[0].rows == ["##.."]
+    assert read_levels("maze", "a-recovered-1.jsonl")[0].rows == ["##.."]
 
 
 def test_watching_and_resizing(terminal):

@@ -66,7 +66,10 @@ def generate(
         for level in stream:
             output.add(level)
             if start and stream.made == 1:
-                say(f"The shortest repair changes {level.details['edits']} of its cells.")
+                say(
+                    f"The shortest repair changes {level.details['edits']} of its cells. It meets "
+                    "the whole goal: --target loosens that, and --keep pins cells."
+                )
             bar.update(
                 stream.made / count, f"{stream.made:,} of {count:,}, attempt {stream.attempts:,}"
             )

@@ -11,6 +11,14 @@ from pcgrl.cli import options
 from pcgrl.cli.console import ProgressBar, announce_compiling, say
 from pcgrl.cli.options import Force, LevelSize, ProblemName, pairs
 from pcgrl.core.duration import clock_time
+from pcgrl.problems import built_in_name
+
+
+def _count(text: str) -> int:
+    """Also as 1e6. A wrong one raises ValueError, which Typer reports."""
+    if text.isdecimal() or not (number := float(text)).is_integer():
+        return int(text)
+    return int(number)
 
 
 def train(
@@ -22,7 +30,10 @@ def train(
     time: Annotated[
         str | None, Option(metavar="T", help="How long, such as 90s or 5m (default).")
     ] = None,
-    steps: Annotated[int | None, Option(metavar="N", help="Train for N steps instead.")] = None,
+    steps: Annotated[
+        int | None,
+        Option(metavar="N", parser=_count, help="Or so many steps, rounded up to whole rollouts."),
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="RUN", help="Default: runs/PROBLEM-REPRESENTATION.")
     ] = None,
@@ -45,21 +56,30 @@ def train(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="One setting, such as ppo.gamma=0.98."),
     ] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on with the run in --out, or PROBLEM.")
+    ] = False,
     init_from: Annotated[
         Path | None, Option(metavar="SOURCE", help="Fine-tune this run or model.")
     ] = None,
     like: options.Like = None,
     force: Force = False,
+    targets: options.TargetList = None,
 ) -> None:
     """Train a generator. Ctrl-C saves it and stops."""
     announce_compiling()
     game = options.problem_named(problem)  # a misspelt name should not wait for torch
+    if not built_in_name(problem) and Path(problem).is_dir():
+        if resume:
+            out = out or Path(problem)
+        elif not (config or init_from):
+            say(f"Only the game of {problem} is used; see --resume, --init-from and --config.")
+    aims = {f"targets.{name}": wanted for name, wanted in pairs("--target", targets).items()}
     with ProgressBar() as bar:
         run = pcgrl.train(
             game, representation, time=time, steps=steps, out=out, budget=budget, size=size,
             envs=envs, threads=threads, device=device, seed=seed, config=config,
-            settings=pairs("--set", settings), force=force, render=render,
+            settings=pairs("--set", settings) | aims, force=force, render=render,
             agents=agents, resume=resume, init_from=init_from, on_message=say, like=like or (),
             on_progress=lambda now: bar.update(now.fraction, "  ".join(now.phrases())),
         )  # fmt: skip

@@ -45,6 +45,7 @@ class Problem(Hooks, ABC):
     win_metric: str = "solution_length"  # the length of a shortest win, and 0 with none
     goal_bonus: float = 10.0
     attempts_at_once: int = 256  # in `generate`; fewer where the rules are slow
+    full_block_cells: int = 200  # larger levels get fewer attempts at once
     nanoseconds_per_cell: float = 200  # roughly, of `measure`; `generate` chooses its method by it
     hidden_metrics: int = 0  # so many of the last metrics are not shown to policies
     skin: Skin = Skin()
@@ -81,6 +82,14 @@ class Problem(Hooks, ABC):
     def record(self) -> dict[str, Any]:
         """What a model stores, beside the game's name, to have the game again."""
         return {} if self.is_built_in else {"python": self.file.name if self.file else ""}
+
+    def outer_wall(self, grid: Bytes) -> Flags:
+        """The cells at the edge, if they are all solid and enclose something; or else none."""
+        edge = np.ones(grid.shape, bool)
+        edge[1:-1, 1:-1] = False
+        is_solid = np.array([tile.solid for tile in self.tiles])[grid]
+        closed: Flags = edge & (is_solid[edge].all() and not edge.all())
+        return closed
 
     def objection(self, grid: Bytes) -> str | None:
         """Why a good level must not be handed out, in words that follow a number of attempts."""

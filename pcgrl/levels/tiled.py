@@ -34,7 +34,7 @@ class TmxWriter(Writer):
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:
         if count > 1:
             raise InputError(
-                "a Tiled map holds one level: save several in another format, "
+                "a Tiled map (.tmx, .tmj or .json) holds one level: save several as .jsonl, "
                 "or generate them into a folder with --format tmx"
             )
         skin = problem.skin

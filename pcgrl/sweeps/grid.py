@@ -86,7 +86,7 @@ def _trial(file: SweepFile, point: dict[str, Any], seed: int, home: Path) -> Tri
     del settings["problem"]
     config = build_config(settings, {"problem": game.name, "game": game.record()})
     # From what the file says, so that an edited sweep keeps the trials that it still has.
-    identity = json.dumps([game.record(), settings, file.episodes], sort_keys=True, default=str)
+    identity = json.dumps([game.record(), settings], sort_keys=True, default=str)
     digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
     name = f"{config.task().name}-{digest}-seed{seed}"
     return Trial(name, point, seed, problem, settings, file.episodes)

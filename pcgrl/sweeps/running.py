@@ -68,7 +68,7 @@ def _stored(folder: Path, trial: Trial) -> dict[str, Any] | None:
     check_format_version(result.get("format_version"), FORMAT_VERSION, path)
     if not all(isinstance(result.get(name, ""), int | float | None) for name in FIGURES):
         raise InputError(f"{path} is damaged; delete it to run that trial again")
-    return result
+    return result if result.get("episodes") == trial.episodes else None
 
 
 def _finished(

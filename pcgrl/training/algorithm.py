@@ -63,6 +63,7 @@ def make_ppo(
     )
     env.seed(seed)
     ppo.num_timesteps = clock.steps
+    ppo._n_updates = clock.steps // config.rollout_steps * config.ppo.n_epochs
     return ppo
 
 

@@ -175,7 +175,10 @@ def _check_weights_fit(model: Model, task: Task, config: TrainConfig) -> None:
         wanted = Network(task, config.network).state_dict()
     found = model.network.state_dict()
     if {k: v.shape for k, v in wanted.items()} != {k: v.shape for k, v in found.items()}:
+        old, new = flattened(model.config.model_dump()), flattened(config.network.model_dump())
+        changed = [f"network.{name}={old[name]}" for name in old if old[name] != new[name]]
         raise InputError(
             f"the weights of this {model.task.name} {model.task.size} model do not fit the "
-            f"network for {task.name} {task.size}; keep its representation and network settings"
+            f"network for {task.name} {task.size}; keep its "
+            f"{', '.join(changed) or 'game and representation'}"
         )

@@ -18,7 +18,8 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(content)
         except ValidationError as errors:
-            error = errors.errors()[0]
+            # A misspelt name first, as it may be why another is missing.
+            error = min(errors.errors(), key=lambda each: each["type"] != "extra_forbidden")
             place = ".".join(map(str, error["loc"]))
             if error["type"] == "extra_forbidden":
                 raise unknown_name("setting", place, cls._names(), list_all=False) from None

@@ -22,6 +22,7 @@ class Assistant:
     def __init__(self, source: Source, level: Level, locks: Flags, wanted: int) -> None:
         self._level, self._wanted = level, wanted
         task = source.task("generate", level.size, targets=level.goal)
+        locks = locks | level.problem.outer_wall(level.grid)
         self._repairs, self._fresh = (
             LevelStream(
                 task.with_sketch(Sketch(level.grid, locks, redraw)), source.policy, wanted,

@@ -161,7 +161,10 @@ class EditorScreen(Screen):
     def rescue(self) -> str | None:
         if not self.workspace.is_unsaved:
             return None
-        path = unused_name(f"{self.workspace.path or self.level.problem.name}-recovered")
+        name = (
+            self.workspace.path.with_suffix("") if self.workspace.path else self.level.problem.name
+        )
+        path = unused_name(f"{name}-recovered")
         write_levels([draft.level for draft in self.workspace.drafts], path)
         return f"The unsaved work is in {path}"
 

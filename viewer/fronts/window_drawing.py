@@ -146,7 +146,8 @@ class WindowPainter:
     def _paint_shelf(
         self, surface: pygame.Surface, area: pygame.Rect, shelf: Shelf
     ) -> tuple[int, int]:
-        most = min(_THUMBNAIL[0], area.width - _MARGIN), _THUMBNAIL[1]
+        is_long = shelf.size.width > 4 * shelf.size.height  # then each has a row to itself
+        most = min(area.width if is_long else _THUMBNAIL[0], area.width - _MARGIN), _THUMBNAIL[1]
         tile = max(2, min(most[0] // shelf.size.width, most[1] // shelf.size.height, 14))
         shown = [min(shelf.size[axis], most[axis] // tile) for axis in (0, 1)]
         slot = max(110, shown[0] * tile) + _MARGIN, shown[1] * tile + _LINE + _MARGIN
