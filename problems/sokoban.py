@@ -7,7 +7,7 @@ import numpy as np
 
 from pcgrl.core import InputError, Metric, PlayState, Range, Size, Tile, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
-from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.capped import CappedProblem, Outcome
 from pcgrl.problems.census import survey
 from pcgrl.problems.exploring import CAPPED, NO_WIN, Search, moves_to, new_search, step_back
@@ -38,6 +38,7 @@ from pcgrl.problems.walking import MOVES, STEPS, draw_distances, offset, spelt, 
 _PLAYERS, _CRATES, _TARGETS, _REGIONS, _SOLUTION_LENGTH = range(5)
 _PUSHES, _UNPAIRED, _OUT_OF_REACH = range(5, 8)
 _PUSHES_TO_TARGET, _FROM_PLAYER, _ROUTE, _CRATE_ROUTE = range(3, 7)
+_NOTHING_SOLVED = np.zeros(0, np.int64), np.zeros(0, np.uint8)
 
 
 class Sokoban(CappedProblem):
@@ -94,7 +95,10 @@ class Sokoban(CappedProblem):
     def measure_within(
         self, room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
     ) -> tuple[Ints, Bytes]:
-        return _measure(room, grids, rows, values, planes)
+        # Few levels need the solver, and setting it up costs a single env more than the rest.
+        if _count(grids, rows, values) or planes.size:
+            return _solve(room, grids, rows, values, planes)
+        return _NOTHING_SOLVED
 
     def judge(self, grid: Bytes, outcome: Outcome) -> Verdict:
         crates, targets = outcome.metrics["crates"], outcome.metrics["targets"]
@@ -156,28 +160,46 @@ def _position(grid: Bytes, x: int, y: int, crates: Sequence[int]) -> PlayState:
 
 
 @kernel
-def _measure(
-    room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
-) -> tuple[Ints, Bytes]:
+def _count(grids: Bytes, rows: Ints, values: Ints) -> bool:
+    """Measure each level as if it had no win. Returns whether any has the pieces for one."""
+    board, any_has_pieces = new_board(grids.shape[1], grids.shape[2]), False
+    counts, places = np.empty(7, np.int64), np.empty(7, np.int64)
+    for row in rows:
+        grid, out = grids[row], values[row]
+        survey(board, grid, counts, places)
+        out[_PLAYERS] = counts[PLAYER] + counts[PLAYER_ON_TARGET]
+        out[_CRATES] = counts[CRATE] + counts[CRATE_ON_TARGET]
+        out[_TARGETS] = counts[TARGET] + counts[CRATE_ON_TARGET] + counts[PLAYER_ON_TARGET]
+        out[_UNPAIRED] = abs(out[_CRATES] - out[_TARGETS])
+        out[_REGIONS] = regions_in(board, grid, 1 << SOLID)
+        out[_SOLUTION_LENGTH], out[_PUSHES], out[_OUT_OF_REACH] = 0, 0, 2
+        any_has_pieces |= _has_pieces(out)
+    return any_has_pieces
+
+
+@lean_kernel
+def _has_pieces(out: Ints) -> bool:
+    return bool(out[_PLAYERS] == 1 and out[_CRATES] > 0 and out[_UNPAIRED] == 0)
+
+
+@kernel
+def _solve(room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> tuple[Ints, Bytes]:
+    """Follows `_count`."""
     height, width = grids.shape[1:]
     board, counts, places = new_board(height, width), np.empty(7, np.int64), np.empty(7, np.int64)
     search, house = new_search(room), new_warehouse(height, width, room)
     from_player = np.empty(len(board.visits), np.int32)
     capped, capped_count, win = np.empty_like(rows), 0, NO_WIN
     for row in rows:
-        grid, out = grids[row], values[row]
+        grid, out, win = grids[row], values[row], NO_WIN
+        if not (planes.size or _has_pieces(out)):
+            continue
         survey(board, grid, counts, places)
-        out[_PLAYERS] = counts[PLAYER] + counts[PLAYER_ON_TARGET]
-        out[_CRATES] = crates = counts[CRATE] + counts[CRATE_ON_TARGET]
-        out[_TARGETS] = counts[TARGET] + counts[CRATE_ON_TARGET] + counts[PLAYER_ON_TARGET]
-        out[_UNPAIRED] = abs(crates - out[_TARGETS])
-        out[_REGIONS] = regions_in(board, grid, 1 << SOLID)
         player = places[PLAYER if counts[PLAYER] else PLAYER_ON_TARGET]
-        hopeful, win = out[_PLAYERS] == 1 and crates > 0 and out[_UNPAIRED] == 0, NO_WIN
-        if hopeful or planes.size:
-            live = stock(house, grid)
-            hopeful = hopeful and not first_dead_crate(house)
-            win = best_win(search, house, live, player, crates) if hopeful else NO_WIN
+        live = stock(house, grid)
+        hopeful = _has_pieces(out) and not first_dead_crate(house)
+        if hopeful:
+            win = best_win(search, house, live, player, out[_CRATES])
         capped[capped_count] = row
         capped_count += win == CAPPED
         out[_SOLUTION_LENGTH] = search.length[win] if win >= 0 else 0

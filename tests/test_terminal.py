@@ -137,7 +137,7 @@ def test_watching_and_resizing(terminal):
     user.expect("of 60x30")
     user.type(" n.")
     user.expect("level 2  (paused)")
-    user.expect("edit 1: search")
+    user.expect("edit 1: policy")
     termios.tcsetwinsize(user.slave, (8, 70))
     user.process.send_signal(signal.SIGWINCH)
     user.expect("Make the terminal 60x16")
