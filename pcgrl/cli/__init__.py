@@ -1,5 +1,6 @@
 """The `pcgrl` command: parsing and wiring only. Heavy imports wait inside the commands."""
 
+import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -28,6 +29,7 @@ from pcgrl.core.errors import WorkerLostError
 from pcgrl.user_code import blame
 
 _INTERRUPTED = 130
+_RUN_A_MODEL = ("generate", "evaluate", "watch", "edit")
 
 app = typer.Typer(
     add_completion=False,
@@ -58,6 +60,9 @@ def _root(
         raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())
+    if context.invoked_subcommand in _RUN_A_MODEL:
+        # On a busy machine, torch's threads would spend most of the time spinning for each other.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
