@@ -39,10 +39,11 @@ def main(game, source):
     controls = [judge.control_space.sample() for _ in range(LEVELS)]
     wishes = [{name: int(value) for name, value in each.items()} for each in controls]
     free = pcgrl.generate(source, LEVELS, seed=0, method="policy", targets=GOALS[game])
-    steered = [
-        pcgrl.generate(source, seed=seed, targets=GOALS[game] | targets_for(game, wish))[0]
-        for seed, wish in enumerate(wishes)
-    ]
+    steered = []
+    for seed, wish in enumerate(wishes):
+        targets = GOALS[game] | targets_for(game, wish)
+        made = pcgrl.generate(source, seed=seed, targets=targets, time="20s")
+        steered.append(made[0] if made else free[seed])  # a miss is scored, not dropped
     for name, levels in (("free", free), ("steered", steered)):
         contents = [np.take(TILES[game], level.grid).tolist() for level in levels]
         quality, diversity, control, *_ = judge.evaluate(contents, controls)
