@@ -58,11 +58,12 @@ def test_it_is_steered_by_size_target_and_lock(game):
     width, height = pcgrl.get_problem(game).default_size
     keep = ["~" * width] * height
     keep[height // 2] = "~##".ljust(width, "~")
+    count = 200 if game == "sokoban" else 20  # two walls leave it little room, and a close call
     for options in ({"size": size}, {"targets": targets}, {"keep": keep}):
-        stream = pcgrl.api.stream_levels(game, 20, seed=0, method="policy", **options)
+        stream = pcgrl.api.stream_levels(game, count, seed=0, method="policy", **options)
         levels = list(stream)
-        assert len(levels) == 20
-        assert stream.attempts <= 40, options
+        assert len(levels) == count
+        assert stream.attempts <= 2 * count, options
     assert all(level.rows[height // 2][1:3] == "##" for level in levels)
 
 

@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import pcgrl
 from pcgrl import InputError
 from pcgrl.engine import Task
+from pcgrl.evaluation import evaluate_policy
 from pcgrl.plots import read_episodes
 from pcgrl.training import CheckpointCallback, EditorPolicy, FeatureVecEnv, Model, load_model
 from pcgrl.training.overrides import build_config
@@ -41,7 +42,7 @@ def test_a_short_training_beats_random_edits(maze_run):
         ("sokoban", "wide", 250_000),
         ("sokoban", "turtle", 250_000),
         ("dungeon", "wide", 100_000),
-        ("sidescroller", "narrow", 1_000_000),
+        ("sidescroller", "narrow", 400_000),
         (EXAMPLES / "crypt.toml", "wide", 80_000),
     ],
     ids=lambda each: getattr(each, "name", each),
@@ -51,7 +52,11 @@ def test_each_game_and_representation_learns_with_its_defaults(
 ):
     settings = {"evaluations": 1, "eval_episodes": 1}
     run = pcgrl.train(problem, representation, steps=steps, out=tmp_path, settings=settings)
-    report = pcgrl.evaluate(run, episodes=20 if problem == "sidescroller" else 100)
+    model = load_model(run)
+    if problem == "sidescroller":  # one episode that idles would take a million steps
+        report = evaluate_policy(model.task.cut_at(8), model, episodes=20)
+    else:
+        report = pcgrl.evaluate(run, episodes=100)
     assert report["success_rate"] > report["baselines"]["random"]["success_rate"] + 0.15
 
 

@@ -13,6 +13,7 @@ from pcgrl import runs
 from pcgrl.core.errors import one_of
 from pcgrl.engine.features import blank_features
 from pcgrl.envs.registration import ENV_IDS
+from pcgrl.training.hardware import torch_threads
 from pcgrl.training.model import Model, load_model
 from pcgrl.training.trainer import train
 
@@ -58,13 +59,12 @@ def _operations_per_sample(model: Model) -> int:
 def _matmul_rate(precision: str, threads: int) -> float:
     """Operations a second, in the quickest of 50 products of two square matrices."""
     matrix = torch.randn(_MATRIX_SIDE, _MATRIX_SIDE).to(getattr(torch, precision))
-    threads_before, times = torch.get_num_threads(), []
-    torch.set_num_threads(threads)
-    for _ in range(50):
-        started = time.perf_counter()
-        matrix @ matrix
-        times.append(time.perf_counter() - started)
-    torch.set_num_threads(threads_before)
+    times = []
+    with torch_threads(threads):
+        for _ in range(50):
+            started = time.perf_counter()
+            matrix @ matrix
+            times.append(time.perf_counter() - started)
     return 2 * _MATRIX_SIDE**3 / min(times)
 
 

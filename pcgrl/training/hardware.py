@@ -3,6 +3,8 @@
 import ctypes
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -21,6 +23,16 @@ def fitted_to_machine(config: TrainConfig) -> TrainConfig:
     if config.precision == "auto":
         made["precision"] = "bfloat16" if _has_fast_bfloat16(device) else "float32"
     return config.model_copy(update=made)
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def is_available(device: str) -> bool:

@@ -68,13 +68,17 @@ _SOKOBAN = {
     "ppo.ent_decay": 0.04,
 }
 _SOKOBAN_CURSOR = {"edit_cost": 0, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "network.view": 7}
+# Its episodes are so long that fewer envs see more of them end. Patience only makes it waste edits.
+_SIDESCROLLER_CURSOR = {"envs": 64, "ppo.idle_gamma": None, "ppo.gae_lambda": 0.2}
+_CURSORS = [name for name in _BY_REPRESENTATION if name != "wide"]
 
 _BY_PAIRING: dict[str, dict[str, Any]] = {
     "maze-narrow": _CURSOR_MAZES | {"edit_cost": 0.3, "network.view": 7},
     "maze-turtle": _CURSOR_MAZES,
     "binary-narrow": _PATIENT,
     "binary-turtle": _FAR_SIGHTED | {"ppo.ent_coef": 0.06},
-    **{f"sokoban-{name}": _SOKOBAN_CURSOR for name in _BY_REPRESENTATION},
+    **{f"sokoban-{name}": _SOKOBAN_CURSOR for name in _CURSORS},
+    **{f"sidescroller-{name}": _SIDESCROLLER_CURSOR for name in _CURSORS},
     "ddave-wide": _WIDER,
     "dungeon-wide": _WIDER | {"ppo.ent_coef": 0.04},
     "sokoban-wide": _WIDER | _SOKOBAN,

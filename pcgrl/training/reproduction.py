@@ -11,6 +11,7 @@ from pcgrl.core.errors import unknown_name
 from pcgrl.engine import Task
 from pcgrl.evaluation import evaluate_policy
 from pcgrl.storage import PathLike, read_json_object, write_json
+from pcgrl.training.hardware import torch_threads
 from pcgrl.training.model import load_model
 from pcgrl.training.reporting import Progress
 from pcgrl.training.trainer import train
@@ -79,14 +80,17 @@ def learning_table(
         if run.interrupted:
             return
         task = Task.create(cell.problem, cell.representation, budget=cell.budget)
+        used = runs.read_run_config(folder)["threads"]
+        with torch_threads(used):
+            evaluation = evaluate_policy(task, load_model(folder), episodes=EPISODES)
         result = {
             "format_version": FORMAT_VERSION,
             "cell": cell.name,
             **asked,
-            "threads": runs.read_run_config(folder)["threads"],
+            "threads": used,
             "steps": run.steps,
             "time_shares": run.time_shares,
-            "evaluation": evaluate_policy(task, load_model(folder), episodes=EPISODES),
+            "evaluation": evaluation,
         }
         write_json(folder / _RESULT, result)
         yield result

@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from pcgrl import runs
 from pcgrl.core import Hooks, InputError
 from pcgrl.core.size import SizeLike
@@ -112,8 +110,7 @@ def _run(
             return Run(folder, start.steps, seconds, start.best_score, False, {}, rank=team.rank)
         begins_wide = clock.fraction < config.wide_share
 
-        cleanup.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(config.threads or 1)
+        cleanup.enter_context(hardware.torch_threads(config.threads or 1))
         hardware.keep_freed_memory()
         network = _compile_kernels(plan)
         view = open_view(render, f"Training {plan.task.name}, rank 0") if render else None
