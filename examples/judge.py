@@ -1,6 +1,6 @@
 """Score generated levels with the PCG Benchmark, which must be installed.
 
-python examples/judge.py binary RUN
+python examples/judge.py binary maze
 python examples/judge.py zelda zelda
 python examples/judge.py sokoban sokoban
 """

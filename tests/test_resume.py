@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import random
 import shutil
 import time
@@ -174,21 +175,29 @@ def finish(folder):
 
 @pytest.mark.slow
 def test_real_kills_at_twenty_random_moments(tmp_path):
-    rng, steps = random.Random(0), [0]
+    if "forkserver" not in multiprocessing.get_all_start_methods():
+        pytest.skip("needs fork")
+    forks = multiprocessing.get_context("forkserver")  # so that torch is imported once
+    forks.set_forkserver_preload(["pcgrl.training.trainer", "torch._dynamo"])
+    script = HECTIC.format("sys.argv[1:], print = arguments, lambda **_: progress.send(True)")
+    rng, steps, config = random.Random(0), [0], tmp_path / "config.json"
     for kill in range(20):
-        with start_python("-c", HECTIC.format(""), tmp_path, kill > 0) as trainer:
+        heard, progress = forks.Pipe(duplex=False)
+        names = {"arguments": [str(tmp_path), str(kill > 0)], "progress": progress}
+        written = kill and config.stat().st_mtime_ns
+        trainer = forks.Process(target=exec, args=(script, names))
+        trainer.start()
+        try:
             # Some of the kills land while the logs are being cut back.
-            config = tmp_path / "config.json"
             if kill % 4 == 3:
-                written = config.stat().st_mtime_ns
-                wait_until(
-                    lambda config=config, written=written: config.stat().st_mtime_ns != written
-                )
+                wait_until(lambda written=written: config.stat().st_mtime_ns != written)
             else:
-                assert trainer.stdout.readline(), trainer.stderr.read()
+                wait_until(heard.poll)
                 wait_until((tmp_path / "best").exists)
             time.sleep(rng.uniform(0, 0.8))
+        finally:
             trainer.kill()
+            trainer.join()
         steps.append(assert_usable(tmp_path))
     assert steps == sorted(steps)
     assert len(set(steps)) > 10

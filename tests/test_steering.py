@@ -277,7 +277,8 @@ def test_a_repair_keeps_a_closed_outer_wall():
 
 def test_a_level_that_is_all_kept_ends_without_waiting():
     (level,) = pcgrl.generate("maze", seed=0, method="search")
-    made = pcgrl.generate("maze", 3, keep=level.rows, method="search")
+    with pytest.warns(UserWarning, match="made 1 of 3"):
+        made = pcgrl.generate("maze", 3, keep=level.rows, method="search")
     assert len(made) == 1
     assert "every cell is kept" in made.shortfall
 

@@ -68,8 +68,14 @@ _SOKOBAN = {
     "ppo.ent_decay": 0.04,
 }
 _SOKOBAN_CURSOR = {"edit_cost": 0, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "network.view": 7}
-# Its episodes are so long that fewer envs see more of them end. Patience only makes it waste edits.
-_SIDESCROLLER_CURSOR = {"envs": 64, "ppo.idle_gamma": None, "ppo.gae_lambda": 0.2}
+_SIDESCROLLER_CURSOR: dict[str, Any] = {
+    "envs": 64,  # its episodes are so long that more envs would see few of them end
+    "ppo.idle_gamma": None,  # patience makes it waste edits
+    "ppo.gae_lambda": 0.2,
+    # With dearer edits or less entropy, it may stop editing for good.
+    "edit_cost": 0.03,
+    "ppo.ent_decay": 0.3,
+}
 _CURSORS = [name for name in _BY_REPRESENTATION if name != "wide"]
 
 _BY_PAIRING: dict[str, dict[str, Any]] = {
