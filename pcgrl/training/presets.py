@@ -81,7 +81,7 @@ _CURSORS = [name for name in _BY_REPRESENTATION if name != "wide"]
 _BY_PAIRING: dict[str, dict[str, Any]] = {
     "maze-narrow": _CURSOR_MAZES | {"edit_cost": 0.3, "network.view": 7},
     "maze-turtle": _CURSOR_MAZES,
-    "binary-narrow": _PATIENT,
+    "binary-narrow": _PATIENT | {"edit_cost": 0.25},
     "binary-turtle": _FAR_SIGHTED | {"ppo.ent_coef": 0.06},
     **{f"sokoban-{name}": _SOKOBAN_CURSOR for name in _CURSORS},
     **{f"sidescroller-{name}": _SIDESCROLLER_CURSOR for name in _CURSORS},
