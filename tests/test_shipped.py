@@ -58,7 +58,7 @@ def test_it_is_steered_by_size_target_and_lock(game):
     width, height = pcgrl.get_problem(game).default_size
     keep = ["~" * width] * height
     keep[height // 2] = "~##".ljust(width, "~")
-    count = 200 if game == "sokoban" else 20  # two walls leave it little room, and a close call
+    count = 200 if game == "sokoban" else 20  # with the walls, it only just passes half
     for options in ({"size": size}, {"targets": targets}, {"keep": keep}):
         stream = pcgrl.api.stream_levels(game, count, seed=0, method="policy", **options)
         levels = list(stream)

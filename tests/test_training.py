@@ -52,8 +52,8 @@ def test_each_game_and_representation_learns_with_its_defaults(
 ):
     settings = {"evaluations": 1, "eval_episodes": 1}
     run = pcgrl.train(problem, representation, steps=steps, out=tmp_path, settings=settings)
-    model = load_model(run)
     if problem == "sidescroller":  # one episode that idles would take a million steps
+        model = load_model(run)
         report = evaluate_policy(model.task.cut_at(8), model, episodes=20)
     else:
         report = pcgrl.evaluate(run, episodes=100)

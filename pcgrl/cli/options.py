@@ -66,11 +66,11 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 def problem_named(name: str) -> Problem:
     """A PROBLEM, or the game of a run or model."""
-    suffix = Path(name).suffix.lower()
-    if Path(name).is_file() and suffix not in ("", ".toml", ".py", ".onnx"):
-        raise InputError(f"{name} is not a game: name one before it, as in `pcgrl check maze FILE`")
-    if built_in_name(name) or is_game_file(name) or not Path(name).exists():
+    path = Path(name)
+    if built_in_name(name) or is_game_file(name) or not path.exists():
         return get_problem(name)
+    if path.is_file() and path.suffix.lower() not in ("", ".onnx"):
+        raise InputError(f"{name} is not a game: name one before it, as in `pcgrl check maze FILE`")
     from pcgrl.sources import open_source
 
     try:
