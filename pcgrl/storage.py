@@ -5,8 +5,11 @@ import json
 import os
 import re
 import shutil
+import sys
+import time
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,17 @@ PathLike = str | os.PathLike[str]
 
 MAX_SETTINGS_BYTES = 2**20
 MAX_JSON_BYTES = 8 * 2**20  # a model's may hold a tile set and example levels
+MAX_DEPTH = 32  # of tables and lists inside each other
+
+_TOML_TEXT = re.compile(  # strings and comments, closed or not
+    r'"""(?:\\.?|[^\\])*?(?:"{3,5}|\Z)|"(?:\\.?|[^"\\\n])*+"?'
+    r"|'''.*?(?:'{3,5}|\Z)|'[^'\n]*'?|#[^\n]*",
+    re.DOTALL,
+)
+_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{MAX_DEPTH}}}")
+_TOO_DEEP = f"it is nested past the limit of {MAX_DEPTH} levels"
+_TOO_LONG = "it has a number that is far too long"
+_WINDOWS_WAITS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # seconds
 
 
 def unpacked(arguments: Iterable[Any]) -> list[Any]:
@@ -32,24 +46,49 @@ def aside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.getpid()}.partial")
 
 
+def target_of(path: Path) -> Path:
+    """Where a write to `path` must go: through a symbolic link, and not over it."""
+    return Path(os.path.realpath(path)) if path.is_symlink() else path
+
+
+@contextmanager
+def errors_naming(path: Path) -> Iterator[None]:
+    """A failed write names no file, or a temporary one. This makes it name `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+
+
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Readers see the old file or the new one. With `durable`, after a power cut too."""
-    temporary = aside(path)
-    try:
-        with temporary.open("wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        put_in_place(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    target = target_of(path)
+    temporary = aside(target)
+    with errors_naming(path):
+        if target != path:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with temporary.open("wb") as file:
+                file.write(data)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            put_in_place(temporary, target)
+        finally:
+            temporary.unlink(missing_ok=True)
 
 
 def put_in_place(temporary: Path, path: Path) -> None:
     """Rename, keeping the permissions of the file that is replaced."""
     if path.exists():
         shutil.copymode(path, temporary)
+    # Windows refuses while any program has either file open, as a reader or a virus scanner may.
+    for seconds in _WINDOWS_WAITS * (sys.platform == "win32"):
+        try:
+            temporary.replace(path)
+            return
+        except PermissionError:
+            time.sleep(seconds)
     temporary.replace(path)
 
 
@@ -71,12 +110,15 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
 
 def check_writable(path: Path, *, force: bool, folder: bool = False) -> None:
     """Refuse an output path before any work is done for it."""
+    target = target_of(path)
+    if target.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
+        raise InputError(f"{path} leads to no ordinary file or folder; choose another name")
     if path.exists():
         if path.is_dir() != folder:
             raise InputError(f"{path} is a {'file' if folder else 'folder'}; choose another name")
         if not force and (not folder or any(path.glob("[!.]*"))):
             raise InputError(f"{path} already exists; choose another name, or pass --force")
-    home = path if folder else path.parent
+    home = target if folder else target.parent
     home = next(each for each in (home, *home.absolute().parents) if each.exists())
     if not home.is_dir() or not os.access(home, os.W_OK):
         raise InputError(f"cannot write {path}: {home} is not a folder that can be written to")
@@ -105,19 +147,55 @@ def read_small_text(path: Path, most_bytes: int = MAX_SETTINGS_BYTES) -> str:
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        # The parser's time and memory grow with the square of a key's depth.
+        if _DEEP_KEY.search(_TOML_TEXT.sub("_", text)):
+            raise RecursionError
+        content = tomllib.loads(text)
+        _check_extent(content)
+    except tomllib.TOMLDecodeError as error:
         is_range = re.search(r"=[ \t]{0,9}\d{0,9}\.\.", text)
         hint = '; a range needs quotes, as in "24..40"' if is_range else ""
         raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
+    except (RecursionError, ValueError) as error:
+        cause = _TOO_LONG if isinstance(error, ValueError) else _TOO_DEEP
+        raise InputError(f"{path} is not valid TOML: {cause}") from None
+    return content
+
+
+def parse_json(text: str) -> Any:
+    """Raises InputError with the place and the cause. The caller adds the file's name."""
+    try:
+        content = json.loads(text)
+        _check_extent(content)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        cause = re.sub(r"( starting)? at$", "", error.msg[0].lower() + error.msg[1:])
+        if error.pos >= len(text.rstrip()):
+            cause = "it ends too soon"
+        raise InputError(f"not valid JSON at {line}column {error.colno}: {cause}") from None
+    except (RecursionError, ValueError) as error:
+        cause = _TOO_LONG if isinstance(error, ValueError) else _TOO_DEEP
+        raise InputError(f"not valid JSON: {cause}") from None
+    return content
+
+
+def _check_extent(value: object, depth: int = 0) -> None:
+    """Raises as a parser does at its own limits, which are too wide for the code after it."""
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    if isinstance(value, int) and value.bit_length() > 256:
+        raise ValueError
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            _check_extent(part, depth + 1)
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
     text = read_small_text(path, MAX_JSON_BYTES)
     try:
-        content = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is damaged: not valid JSON ({error})") from None
+        content = parse_json(text)
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} is damaged: it should hold one JSON object")
     return content

@@ -57,5 +57,5 @@ class Document:
                 parts[first : first + 2 * length - 1] = [ending.join(rewrite(edits[index]))]
         data = mark + "".join(parts).encode(*codec)
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path.resolve(), data)  # through a link, not over it
+        write_atomically(path, data)
         self.path, self._data, self._edits = path, data, edits

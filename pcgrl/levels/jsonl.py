@@ -7,7 +7,7 @@ from typing import Any
 
 from pcgrl.core import InputError, Level, Problem
 from pcgrl.levels.formats import Entry, Lines, Writer
-from pcgrl.storage import check_format_version
+from pcgrl.storage import check_format_version, parse_json
 
 FORMAT_VERSION = 1
 _DETAILS = ("seed", "attempt", "source", "method", "start", "edits", "locked")
@@ -48,7 +48,7 @@ def read_jsonl(problem: Problem, lines: Lines) -> Iterator[Entry]:
             raise InputError("this is JSON over several lines; give one level on each line")
         begun = True
         try:
-            yield Entry(number, _read_record(problem, line), rewrite=partial(_rewrite, line))
+            yield Entry(number, _read_record(problem, indented), rewrite=partial(_rewrite, line))
         except InputError as error:
             yield Entry(number, error=str(error))
 
@@ -62,15 +62,7 @@ def _rewrite(old: str, level: Level) -> list[str]:
 
 
 def _read_record(problem: Problem, line: str) -> Level:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        where = (
-            f": {error.msg} in column {error.colno}"
-            if isinstance(error, json.JSONDecodeError)
-            else ""
-        )
-        raise InputError(f"not valid JSON{where}") from None
+    record = parse_json(line)
     if not isinstance(record, dict):
         raise InputError('expected a JSON object with "rows"')
     record = {key.lower(): value for key, value in record.items()}

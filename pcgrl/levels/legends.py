@@ -4,62 +4,122 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pcgrl.core import Level, Problem
+import numpy as np
+
+from pcgrl.core import InputError, Level, Problem
 from pcgrl.core.level import read_row
 from pcgrl.core.tile import FREE
 
-# problem -> collection -> tile -> its characters, the usual one first
-_COLLECTIONS = {
-    "zelda": {
-        "GVGAI zelda": {
-            "empty": ".", "solid": "w", "player": "A", "key": "+", "door": "g",
-            "bat": "1", "spider": "2", "scorpion": "3",
-        },
-    },
-    "sidescroller": {
-        "VGLC Mario": {
-            "empty": "-x", "solid": "XBb", "enemy": "E", "brick": "S", "question": "?Q",
-            "coin": "o", "tube": "<>[]",
-        },
-    },
+# tile -> its characters, with the one to write first
+_GVGAI_ZELDA = {
+    "empty": ".", "solid": "w", "player": "A", "key": "+", "door": "g",
+    "bat": "1", "spider": "2", "scorpion": "3",
 }  # fmt: skip
+# Of VGLC, Sturgeon, and the Mario AI Framework with TOAD-GAN. They disagree only on Y.
+_MARIO = {
+    "empty": "-x{}MF|12", "solid": "XBbO#D*%", "enemy": "EegGkKrRyY", "brick": "SsCUL",
+    "question": "?Qq@!", "coin": "o", "tube": "<>[]tT",
+}  # fmt: skip
+_VGLC = "-xXBbES?Qo<>[]"
+_ONLY_STURGEON, _ONLY_FRAMEWORK = set("{}O"), set("MF|12#D*%gGkKrRyCUL@!tT")
+_PARTLY_SOLID = {
+    "%": "a platform to jump through",
+    **dict.fromkeys("12", "a block that is hidden until it is hit from below"),
+}
 
 
 @dataclass(frozen=True)
 class Legend:
     name: str
     numbers: Mapping[str, int]  # by character
+    common: frozenset[str]  # the characters by which a row is told from a title
 
     def count_in(self, line: str) -> int:
-        return sum(line.count(char) for char in self.numbers)
+        return sum(line.count(char) for char in self.common)
+
+    def spells(self, line: str) -> bool:
+        return bool(line) and self.numbers.keys() >= set(line)
 
     def read_row(self, row: str, width: int) -> list[int]:
         return read_row(row, width, self.numbers, self.name)
 
+    def level(self, problem: Problem, rows: Sequence[str], tiles: list[list[int]]) -> Level:
+        """The level that `read_row` has found in `rows`. Raises InputError if it is in doubt."""
+        return Level(problem, np.array(tiles, np.uint8))
+
     def rewrite(self, old_rows: Sequence[str], level: Level) -> list[str]:
         """`level` in these characters. Where its tile is unchanged, the old character stays."""
-        choices: dict[int, str] = {}
-        for char, number in self.numbers.items():
-            choices[number] = choices.get(number, "") + char
+        usual = {number: char for char, number in reversed(list(self.numbers.items()))}
         rows, grid = [], level.grid.tolist()
         for y, (old, tiles) in enumerate(zip(old_rows, grid, strict=True)):
             chars, run = [], 0
             for x, tile in enumerate(tiles):
                 run = run + 1 if x and tiles[x - 1] == tile else 0
-                if choices[tile] == "<>[]":  # left and right of a tube's top, and of its stem
-                    chars.append(choices[tile][2 * (y > 0 and grid[y - 1][x] == tile) + run % 2])
+                if usual[tile] == "<" and "[" in self.common and old[x] not in "tT":
+                    # The left and right of a tube's top, and of its stem
+                    chars.append("<>[]"[2 * (y > 0 and grid[y - 1][x] == tile) + run % 2])
                 else:
-                    chars.append(old[x] if old[x] in choices[tile] else choices[tile][0])
+                    chars.append(old[x] if self.numbers.get(old[x]) == tile else usual[tile])
             rows.append("".join(chars))
         return rows
+
+
+class MarioLegend(Legend):
+    def read_row(self, row: str, width: int) -> list[int]:
+        """Letter case matters here: c is a coin in our own legend, and C a brick in this one."""
+        for column, char in enumerate(row, 1):
+            if char not in self.numbers:
+                more = "".join(each for each in self.numbers if each not in _VGLC)
+                raise InputError(
+                    f"unknown tile {char!r} in column {column}; VGLC Mario has {_VGLC}, "
+                    f"and its relatives add {more}"
+                )
+        return super().read_row(row, width)
+
+    def level(self, problem: Problem, rows: Sequence[str], tiles: list[list[int]]) -> Level:
+        chars, used = np.array([list(row) for row in rows]), set("".join(rows))
+        grid, solid = np.array(tiles, np.uint8), self.numbers["X"]
+
+        def first(char: str) -> str:
+            y, x = np.argwhere(chars == char)[0]
+            return f"{char!r} at {x},{y}"
+
+        if "Y" in used:
+            is_sturgeon = bool(used & _ONLY_STURGEON) or set(rows[-1]) - {"-"} == {"Y"}
+            if is_sturgeon == bool(used & _ONLY_FRAMEWORK):
+                raise InputError(
+                    f"{first('Y')} is ground in Sturgeon's levels and an enemy in TOAD-GAN's, "
+                    "and this could be either; write X or E in its place"
+                )
+            grid[(chars == "Y") & is_sturgeon] = solid
+        level = Level(problem, grid)
+        # A win stands if it exists with platforms solid, and hidden blocks both ways.
+        if (odd := sorted(used & _PARTLY_SOLID.keys())) and FREE not in problem.tiles:
+            revealed = Level(problem, np.where(np.isin(chars, ["1", "2"]), solid, grid))
+            if not (level.solution and revealed.solution):
+                raise InputError(
+                    f"{first(odd[-1])} is {_PARTLY_SOLID[odd[-1]]}, which {problem.name} lacks, "
+                    f"and a win could depend on it; write X or - in place of {' and '.join(odd)}"
+                )
+        return level
+
+
+_COLLECTIONS = {
+    "zelda": (Legend, "GVGAI zelda", _GVGAI_ZELDA, "".join(_GVGAI_ZELDA.values())),
+    "sidescroller": (MarioLegend, "Mario", _MARIO, f"{_VGLC}#"),
+}
 
 
 @functools.lru_cache(maxsize=16)
 def legends_of(problem: Problem) -> list[Legend]:
     """The game's own comes first."""
-    numbers = {tile.name: number for number, tile in enumerate(problem.tiles)}
-    free = {FREE.name: FREE.char} if FREE in problem.tiles else {}
-    return [Legend(problem.name, problem.tile_numbers)] + [
-        Legend(name, {c: numbers[tile] for tile, chars in (tiles | free).items() for c in chars})
-        for name, tiles in _COLLECTIONS.get(problem.family, {}).items()
-    ]
+    own = Legend(problem.name, problem.tile_numbers, frozenset(problem.tile_numbers))
+    if problem.family not in _COLLECTIONS:
+        return [own]
+    kind, name, tiles, common = _COLLECTIONS[problem.family]
+    numbers = {
+        char: number
+        for number, tile in enumerate(problem.tiles)
+        for char in (FREE.char if tile == FREE else tiles.get(tile.name, ""))
+    }
+    return [own, kind(name, numbers, frozenset(common + FREE.char).intersection(numbers))]

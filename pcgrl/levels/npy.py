@@ -27,12 +27,14 @@ class NpyWriter(Writer):
         ids = ids_of(level).astype("<i4" if level.problem.skin.ids else "u1")
         self._count, self._shape = self._count + 1, (level.size.height, level.size.width)
         # The header has room for the count to grow, so the file is whole after every level.
-        self.file.seek(0)
         shape = self._count, *self._shape
         header = {"descr": ids.dtype.str, "fortran_order": False, "shape": shape}
+        if self._count == 1:
+            npy_format.write_array_header_1_0(self.file, header)
+        self.file.write(ids.tobytes())  # before the count that promises it
+        self.file.seek(0)
         npy_format.write_array_header_1_0(self.file, header)
         self.file.seek(0, 2)
-        self.file.write(ids.tobytes())
 
 
 def read_npy(problem: Problem, path: Path) -> Iterator[Entry]:

@@ -1,6 +1,7 @@
 """From a path to levels, whatever way the text was saved."""
 
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -18,7 +19,7 @@ from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.storage import PathLike, encoding_of
 
 MAX_LINE_CHARS = 64 * MAX_CELLS  # a .jsonl line holds a level twice, and its solution
-_SUFFIXES = (".jsonl", ".txt", ".xsb", ".sok", ".csv", ".npy", ".tmx", ".tmj")
+_SUFFIXES = (".jsonl", ".txt", ".xsb", ".sok", ".csv", ".npy", ".tmx", ".tmj", ".lvl")
 _NOTES = ("readme", "license", "licence", "copying", "credits")
 _LINES_TO_SNIFF = 10
 
@@ -77,10 +78,14 @@ def _read(problem: Problem, path: Path) -> Iterator[Entry]:
         return read_tiled(problem, path)
     lines = _lines(path)
     head = list(islice(lines, _LINES_TO_SNIFF))
-    read = read_csv if suffix == ".csv" else read_xsb if problem.family == "sokoban" else read_text
-    if suffix == ".jsonl" or any(line.lstrip()[:2] == '{"' for _, line in head):
-        read = read_jsonl
-    return read(problem, chain(head, lines))
+    whole = chain(head, lines)
+    if suffix == ".jsonl" or any(re.match(r'\s*\{"\w+"\s*:', line) for _, line in head):
+        return read_jsonl(problem, whole)
+    if suffix == ".csv":
+        return read_csv(problem, whole)
+    if problem.family == "sokoban":
+        return read_xsb(problem, whole, is_sok=suffix == ".sok")
+    return read_text(problem, whole)
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

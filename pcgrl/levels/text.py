@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby, islice, pairwise
 
-import numpy as np
-
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem
+from pcgrl.core.tile import FREE
 from pcgrl.levels.formats import RULE_MARKS, TOO_LARGE, Entry, Lines, Writer
 from pcgrl.levels.legends import Legend, legends_of
+from pcgrl.levels.xsb import plain_title
 
 _LINES_TO_SNIFF = 32
 
@@ -16,7 +16,8 @@ _LINES_TO_SNIFF = 32
 class TextWriter(Writer):
     def add(self, level: Level) -> None:
         gap = "\n" if self.file.tell() else ""
-        self.file.write(f"{gap}{level}\n".encode())
+        title = plain_title(level) if level.problem.family == "sokoban" else ""
+        self.file.write(f"{gap}{title}{level}\n".encode())
 
 
 def read_text(problem: Problem, lines: Lines) -> Iterator[Entry]:
@@ -29,10 +30,13 @@ def read_text(problem: Problem, lines: Lines) -> Iterator[Entry]:
 
 
 def _likeliest(legends: Sequence[Legend], lines: Sequence[str]) -> Legend:
-    def score(legend: Legend) -> int:
-        counts = [legend.count_in(line) for line in lines if _mostly_tiles(legend, line)]
+    def score(legend: Legend) -> tuple[int, int]:
+        drawn = [line for line in lines if _mostly_tiles(legend, line) or legend.spells(line)]
         # One line alone, such as -----, is more likely a rule than another collection's level.
-        return sum(counts) if len(counts) > 1 or legend is legends[0] else 0
+        if len(drawn) < 2 and legend is not legends[0]:
+            return 0, 0
+        plain = "".join(line for line in drawn if not set(line) <= RULE_MARKS)
+        return sum(map(plain.count, legend.numbers)), sum(map(len, drawn))
 
     return max(legends, key=score)
 
@@ -44,8 +48,12 @@ def _read_paragraph(problem: Problem, legend: Legend, lines: Lines) -> Iterator[
     for (number, line), (_, below) in pairwise(chain(lines, [(0, ""), (0, "")])):
         if not _is_row(legend, line, above, below):
             if rows and not broken:
-                level = Level(problem, np.array(rows, np.uint8))
-                yield Entry(first_line, level, "", len(rows), partial(legend.rewrite, texts))
+                try:
+                    level = legend.level(problem, texts, rows)
+                except InputError as error:
+                    yield Entry(first_line, error=str(error))
+                else:
+                    yield Entry(first_line, level, "", len(rows), partial(legend.rewrite, texts))
             rows, texts, broken, above = [], [], False, ""
             continue
         above = line
@@ -64,9 +72,11 @@ def _read_paragraph(problem: Problem, legend: Legend, lines: Lines) -> Iterator[
 
 def _is_row(legend: Legend, line: str, above: str, below: str) -> bool:
     """A row with a stray character must be an error: as a title it would split its level."""
-    if line.isdigit() and len(line) not in (len(above), len(below)):
+    is_numeric = "".join(legend.common - {FREE.char}).isdigit()  # so a number may be a whole level
+    fits = len(line) in (len(above), len(below))
+    if line.isdigit() and not fits and (above or below or not is_numeric):
         return False
-    if _mostly_tiles(legend, line):
+    if _mostly_tiles(legend, line) or (fits and legend.spells(line)):
         return True
     if not line or " " in line or set(line) <= RULE_MARKS:
         return False
@@ -78,5 +88,5 @@ def _is_row(legend: Legend, line: str, above: str, below: str) -> bool:
 
 def _mostly_tiles(legend: Legend, line: str) -> bool:
     marks = "".join(line.split())
-    in_any_case = all(char in legend.numbers or char.swapcase() in legend.numbers for char in marks)
+    in_any_case = all(char in legend.common or char.swapcase() in legend.common for char in marks)
     return 2 * legend.count_in(marks) > len(marks) or (bool(marks) and in_any_case)

@@ -1,10 +1,16 @@
 """From levels to a file, or to a folder with one file for each."""
 
+import os
 import re
+import shutil
+import time
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Self
+
+from filelock import FileLock, Timeout
 
 from pcgrl.core import InputError, Level, Problem, Size
 from pcgrl.core.errors import one_of
@@ -15,20 +21,22 @@ from pcgrl.levels.npy import NpyWriter
 from pcgrl.levels.png import SheetWriter
 from pcgrl.levels.text import TextWriter
 from pcgrl.levels.tiled import TmjWriter, TmxWriter
-from pcgrl.levels.xsb import XsbWriter
-from pcgrl.storage import PathLike, aside, check_writable, put_in_place
+from pcgrl.levels.xsb import SokWriter, XsbWriter
+from pcgrl.storage import PathLike, aside, check_writable, errors_naming, put_in_place, target_of
 
 FORMATS: dict[str, type[Writer]] = {
     "jsonl": JsonlWriter,
     "txt": TextWriter,
     "png": SheetWriter,
     "xsb": XsbWriter,
+    "sok": SokWriter,
     "csv": CsvWriter,
     "npy": NpyWriter,
     "tmx": TmxWriter,
     "tmj": TmjWriter,
 }
 _LEAST_DIGITS = 4
+_SHARE_FOR_COPIES = 0.02  # of the time, for showing a file that is not finished
 
 
 def write_levels(
@@ -48,7 +56,9 @@ def write_levels(
 class LevelOutput:
     """Checks its path at once, and touches the disk only from the first level on.
 
-    New files grow as levels come. Earlier work is replaced only at an end with no error.
+    Levels go to a hidden file, and only whole levels ever get the final name. New files appear as
+    levels come. Earlier work is replaced only at an end with no error. A file that could not be
+    written in full is not left behind.
     """
 
     def __init__(self, path: PathLike, format: str | None = None, *, force: bool = False) -> None:
@@ -64,8 +74,10 @@ class LevelOutput:
         if not self._is_folder and suffix != self.format:
             raise InputError(f"{path} ends in .{suffix}, but the format is {self.format}")
         check_writable(self.path, force=force, folder=self._is_folder)
-        self._earlier = set(self._earlier_files())
-        self._replacements: dict[Path, Path] = {}
+        self._force, self._failed, self._next_copy = force, False, 0.0
+        self._earlier: set[Path] = set()
+        self._written: list[Path] = []  # each waits under its hidden name
+        self._cleanup = ExitStack()
         self._writer: Writer | None = None
         self._digits = _LEAST_DIGITS
 
@@ -78,15 +90,25 @@ class LevelOutput:
         FORMATS[self.format].check_room(
             level.problem, 1 + self.count * (not self._is_folder), level.size
         )
+        name = f"level-{self.count + 1:0{self._digits}}.{self.format}"
+        path = target_of(self.path / name if self._is_folder else self.path)
+        try:
+            with errors_naming(self.path):
+                if not self.count:
+                    self._claim()
+                self._writer = self._writer or FORMATS[self.format](aside(path).open("wb"), path)
+                self._writer.add(level)
+                self._writer.file.flush()
+                if self._is_folder or not self.count:
+                    self._written.append(path)
+                if self._is_folder:
+                    self._close()
+                if not self._earlier:
+                    self._show(path)
+        except OSError:
+            self._failed = True
+            raise
         self.count += 1
-        name = f"level-{self.count:0{self._digits}}.{self.format}"
-        self._writer = self._writer or self._open(
-            self.path / name if self._is_folder else self.path
-        )
-        self._writer.add(level)
-        self._writer.file.flush()
-        if self._is_folder:
-            self._close()
 
     def __enter__(self) -> Self:
         return self
@@ -94,31 +116,73 @@ class LevelOutput:
     def __exit__(
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
-        try:
-            self._close()
-            if kind is None and self.count:
-                for path, temporary in self._replacements.items():
-                    put_in_place(temporary, path)
-                for path in self._earlier - self._replacements.keys():
+        with self._cleanup, errors_naming(self.path):
+            if self._failed and self._next_copy:
+                target_of(self.path).unlink(missing_ok=True)
+            if not self.count or self._failed or (kind and self._earlier):
+                return
+            if not self._is_folder:
+                self._close()
+            written, self._written = self._written, []
+            for path in written:
+                try:
+                    put_in_place(aside(path), path)
+                except OSError as cause:
+                    kept = f"{cause.strerror}; the new levels are kept as {aside(path)}"
+                    raise OSError(cause.errno, kept) from None
+            delivered = set(map(os.path.realpath, written))
+            for path in self._earlier if self._is_folder else ():
+                if os.path.realpath(path) not in delivered:
                     path.unlink(missing_ok=True)
-        finally:
-            for temporary in self._replacements.values():
-                temporary.unlink(missing_ok=True)
 
-    def _earlier_files(self) -> list[Path]:
-        if not self._is_folder:
-            return [self.path] if self.path.exists() else []
-        ours = re.compile(rf"level-\d+\.{self.format}")
-        return [path for path in self.path.glob("*") if ours.fullmatch(path.name)]
+    def _claim(self) -> None:
+        """Shuts out other writers until the end. The system lifts the lock if its holder dies."""
+        self._cleanup.close()
+        target = target_of(self.path)
+        home = target if self._is_folder else target.parent
+        home.mkdir(parents=True, exist_ok=True)
+        lock_path = home / f".{'levels' if self._is_folder else target.name}.lock"
+        try:
+            self._cleanup.enter_context(FileLock(lock_path, timeout=0, thread_local=False))
+        except Timeout:
+            raise InputError(f"another command is writing to {self.path}") from None
+        self._cleanup.callback(self._discard, lock_path)
+        check_writable(self.path, force=self._force, folder=self._is_folder)  # one may have ended
+        ours = rf"level-\d+\.{self.format}" if self._is_folder else re.escape(target.name)
+        self._earlier = {target} if target.is_file() else set()
+        for path in home.glob("*"):
+            if re.fullmatch(ours, path.name):
+                self._earlier.add(path)
+            elif re.fullmatch(rf"\.+{ours}(\.\d+\.partial)+", path.name):
+                path.unlink(missing_ok=True)  # its writer was killed
 
-    def _open(self, path: Path) -> Writer:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path in self._earlier:
-            self._replacements[path] = aside(path)
-        return FORMATS[self.format](self._replacements.get(path, path).open("wb"), path)
+    def _show(self, path: Path) -> None:
+        """Gives the levels so far the final name, so that they outlive a kill."""
+        if self._is_folder:
+            put_in_place(aside(self._written.pop()), path)
+        elif self.format != "png" and (began := time.monotonic()) >= self._next_copy:
+            copy = aside(aside(path))
+            with suppress(OSError):  # the disk may have room for the file, and none for a copy
+                shutil.copyfile(aside(path), copy)
+                copy.replace(path)
+            copy.unlink(missing_ok=True)
+            self._next_copy = began + (time.monotonic() - began) / _SHARE_FOR_COPIES
 
     def _close(self) -> None:
         if writer := self._writer:
+            writer.finish()
+            if self._earlier:  # it must be on the disk before the old file goes
+                writer.file.flush()
+                os.fsync(writer.file.fileno())
+            writer.file.close()
             self._writer = None
-            with writer.file:
-                writer.finish()
+
+    def _discard(self, lock_path: Path) -> None:
+        if writer := self._writer:
+            self._written.append(writer.path)
+            with suppress(OSError):  # it tries the failed write again
+                writer.file.close()
+        for path in [*map(aside, self._written), lock_path]:
+            with suppress(OSError):  # on Windows, a lock that is held cannot be removed
+                path.unlink()
+        self._writer, self._written = None, []

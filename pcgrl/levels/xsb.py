@@ -1,23 +1,33 @@
-"""`.xsb`, and all other sokoban text: finding the boards among titles and comments."""
+"""`.xsb`, `.sok` and all other sokoban text: finding the boards among titles and comments."""
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby, zip_longest
+from itertools import chain, groupby, islice, zip_longest
 from pathlib import Path
 from typing import BinaryIO
 
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem, Size
 from pcgrl.core.tile import FREE
-from pcgrl.levels.formats import RULE_MARKS, Entry, Lines, Writer
-from pcgrl.levels.xsb_board import NUMBERS, BoardError, Drawing, read_board, walled_rows
+from pcgrl.levels.formats import Entry, Lines, Writer
+from pcgrl.levels.xsb_board import (
+    NUMBERS,
+    RUN_LENGTHS,
+    BoardError,
+    Drawing,
+    read_board,
+    walled_rows,
+)
 from pcgrl.storage import check_format_version
 
 FORMAT_VERSION = 1
-_RUN_LENGTHS = re.compile(r"(?=.*[\d|])(?=.*#)[-_ #@$.*+\d|()]*[-_#@$.*+|)]")
-_BEGINS_AS_A_ROW = re.compile(r"[ _-]*(#+[-_ @$.*+]+#|#{4,}(?!.*#))")
+_BEGINS_AS_A_ROW = re.compile(r"[ _-]*+(#++[-_ @$.*+pPbB]++#|#{4,}+(?!.*#))")
+# By the .sok format, a row begins and ends with a wall or a crate on a target.
+_ENDS_AS_A_ROW = re.compile(r"[-_ \d(]*+[#*B](.*[#*B])?[-_ \d)|]*+")
+_EMPTY_ROW = re.compile(r"(?: *+\d*+[-_])++\|?")
+_NUMBERED_TITLE = re.compile(r"\(?#++\d++\.?\)?|([-=*]++)\d++\1|\d++\.")
 _OUR_TITLE = re.compile(r"\(pcgrl (\d{1,9})(, wall added)?\)", re.IGNORECASE)
-_SOLUTION = re.compile(r"\s*solution:\s*[lurd]+", re.IGNORECASE)
+_SOLUTION = re.compile(r" *(solution(?:: *|\n))[lurd]+$", re.IGNORECASE | re.MULTILINE)
 _COMMENT_END = re.compile(r"\s*comment[-_ ]?end\b", re.IGNORECASE)
 _LONGEST_COMMENT = 1000  # lines
 
@@ -25,6 +35,8 @@ Numbered = tuple[int, str]
 
 
 class XsbWriter(Writer):
+    suffix, before_title, before_solution = ".xsb", "; ", "Solution: "
+
     def __init__(self, file: BinaryIO, path: Path) -> None:
         super().__init__(file, path)
         self._count = 0
@@ -32,29 +44,47 @@ class XsbWriter(Writer):
     @classmethod
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:
         if problem.family != "sokoban":
-            raise InputError(f".xsb holds sokoban levels, not {problem.name}")
+            raise InputError(f"{cls.suffix} holds sokoban levels, not {problem.name}")
 
     def add(self, level: Level) -> None:
         self._count += 1
         rows = walled_rows(level.grid)
         added = ", wall added" * (len(rows) > level.size.height)
-        title = f"; {self._count} (pcgrl {FORMAT_VERSION}{added})"
-        self.file.write("\n".join([title, "", *rows, *_solution_lines(level), "", ""]).encode())
+        title = f"{self.before_title}{self._count} (pcgrl {FORMAT_VERSION}{added})"
+        solution = _solution_lines(self.before_solution, level)
+        self.file.write("\n".join([title, "", *rows, *solution, "", ""]).encode())
 
 
-def read_xsb(problem: Problem, lines: Lines) -> Iterator[Entry]:
+class SokWriter(XsbWriter):
+    """In this format a title needs no mark, and a solution is a title with moves under it."""
+
+    suffix, before_title, before_solution = ".sok", "", "Solution\n"
+
+
+def plain_title(level: Level) -> str:
+    """A line to put above a level's own rows, if without it they would be read as other cells."""
+    found = [entry.level for entry in read_xsb(level.problem, enumerate(level.rows, 1))]
+    return "" if found == [level] else f"; cell for cell (pcgrl {FORMAT_VERSION})\n"
+
+
+def read_xsb(problem: Problem, lines: Lines, *, is_sok: bool = False) -> Iterator[Entry]:
+    """With `is_sok`, a row of hyphens never parts two boards."""
     title = None
-    waiting: list[Numbered] = []  # rows, held back until the line after them is known
+    waiting: list[Numbered] = []  # rows, held back until the lines after them are known
     for is_row, group in groupby(_without_comments(lines), lambda each: _is_row(each[1])):
         if is_row:
             waiting = _within_limit(group)
             continue
-        for _, line in group:
-            if waiting:
-                yield from _entries(problem, waiting, title, bool(_SOLUTION.fullmatch(line)))
-                waiting, title = [], None
+        notes = (line for _, line in group)
+        first = list(islice(notes, 2))
+        if boards := _boards(waiting, bool(title), is_sok):
+            solution = _SOLUTION.match("\n".join(first)) if boards[-1][-1] == waiting[-1] else None
+            yield from _entries(problem, boards, title, solution[1] if solution else "")
+            title = None
+        waiting = []
+        for line in chain(first, notes):
             title = _OUR_TITLE.search(line) or title
-    yield from _entries(problem, waiting, title, False)
+    yield from _entries(problem, _boards(waiting, bool(title), is_sok), title, "")
 
 
 def _without_comments(lines: Lines) -> Iterator[Numbered]:
@@ -81,13 +111,14 @@ def _is_row(line: str) -> bool:
     marks = "".join(line.split())
     if _BEGINS_AS_A_ROW.match(line):
         return True
-    if not marks or marks[0] in "'\"" or ":" in marks:
+    if not marks or marks[0] in "'\"" or ":" in marks or _NUMBERED_TITLE.fullmatch(marks):
         return False
     tiles = sum(marks.count(char) for char in (*NUMBERS, FREE.char))
-    if _RUN_LENGTHS.fullmatch(line) or tiles == len(marks):
+    if tiles == len(marks) or _EMPTY_ROW.fullmatch(line):
         return True
-    is_heading = re.search(r"[^\W\d_]{3}", line) or re.fullmatch(r"#+\d+|([-=*]+)\d+\1", marks)
-    return 2 * tiles > len(marks) and not is_heading
+    if RUN_LENGTHS.fullmatch(line) and ("#" in line or _ENDS_AS_A_ROW.fullmatch(line)):
+        return True
+    return 2 * tiles > len(marks) and not re.search(r"[^\W\d_]{3}", line)
 
 
 def _within_limit(rows: Iterator[Numbered]) -> list[Numbered]:
@@ -101,50 +132,63 @@ def _within_limit(rows: Iterator[Numbered]) -> list[Numbered]:
 
 
 def _entries(
-    problem: Problem, rows: Sequence[Numbered], title: re.Match[str] | None, has_solution: bool
+    problem: Problem, boards: list[list[Numbered]], title: re.Match[str] | None, solved: str
 ) -> Iterator[Entry]:
-    for board in _boards(rows):
+    """`solved` is the text before the moves, if a solution follows the last board."""
+    for board in boards:
         first, texts = board[0][0], [text.partition(";")[0].rstrip() for _, text in board]
         remarks = [whole[len(text) :] for (_, whole), text in zip(board, texts, strict=True)]
         try:
             if title:
                 check_format_version(title[1], FORMAT_VERSION, "the level")
             drawing = read_board(
-                texts, is_padded=bool(title and title[2]), has_free=FREE in problem.tiles
+                texts,
+                is_ours=bool(title),
+                is_padded=bool(title and title[2]),
+                has_free=FREE in problem.tiles,
             )
             level = Level(problem, drawing.grid)
         except InputError as error:
             row = error.row if isinstance(error, BoardError) else 0
             yield Entry(first + min(row, len(board) - 1), error=str(error))
             continue
-        solved = has_solution and board[-1] == rows[-1]
-        yield Entry(
-            first, level, "", len(board) + solved, partial(_rewrite, drawing, remarks, solved)
-        )
+        label = solved if board is boards[-1] else ""
+        length = len(board) + bool(label) + label.count("\n")
+        yield Entry(first, level, "", length, partial(_rewrite, drawing, remarks, label))
 
 
-def _boards(rows: Sequence[Numbered]) -> Iterator[Sequence[Numbered]]:
-    """A rule such as ----- parts two boards, unless it is a row of a plain rectangle."""
-    texts = [text.strip() for _, text in rows]
+def _boards(rows: list[Numbered], is_ours: bool, is_sok: bool) -> list[list[Numbered]]:
+    """The boards in a run of rows, without the rules and notes that only look like rows."""
+    texts = [text.partition(";")[0].strip() for _, text in rows]
     is_rectangle = len(set(map(len, texts))) == 1 and not any(" " in text for text in texts)
+    is_walled = any(re.fullmatch(r"###(.*#)?|.*\d#.*", text) for text in texts)
+    boards = [rows] if rows else []
+    if is_walled and not is_rectangle:
+        runs = groupby(rows, lambda row: bool(_EMPTY_ROW.fullmatch(row[1])))
+        parts = [list(run) for is_empty, run in runs if not is_empty]
+        # A row of hyphens is an empty row of one board, unless there are players for several.
+        if not is_sok and sum(map(_has_player, parts)) > 1:
+            boards = parts
+        boards = [_trimmed(board) for board in boards]
+    # A line alone, with no player on it, is an ornament.
+    return [each for each in boards if len(each) > (not is_ours) or _has_player(each)]
 
-    def is_rule(row: Numbered) -> bool:
-        return not is_rectangle and len(row[1]) > 2 and set(row[1]) <= RULE_MARKS - {"*"}
 
-    has_outer_wall = any(text.startswith("###") and text.endswith("###") for text in texts)
-    for parts, group in groupby(rows, lambda row: has_outer_wall and is_rule(row)):
-        board = list(group)
-        # A line alone, with no player on it, is an ornament.
-        if not parts and (len(board) > 1 or set(board[0][1]) & set("@+|~")):
-            yield board
+def _trimmed(rows: list[Numbered]) -> list[Numbered]:
+    """Above and below a walled board, a line such as ... or ----- is a note."""
+    kept = [at for at, row in enumerate(rows) if re.search(r"[#*B@~]", row[1])]
+    return rows[kept[0] : kept[-1] + 1] if kept else []
 
 
-def _rewrite(
-    drawing: Drawing, remarks: Sequence[str], with_solution: bool, level: Level
-) -> list[str]:
+def _has_player(rows: list[Numbered]) -> bool:
+    """Whether there is a player, a cell that is left free for one, or several rows on a line."""
+    return any(re.match(r"[^;]*[@+pP~|]", text) for _, text in rows)
+
+
+def _rewrite(drawing: Drawing, remarks: Sequence[str], label: str, level: Level) -> list[str]:
     rows = map("".join, zip_longest(drawing.rewrite(level.grid), remarks, fillvalue=""))
-    return list(rows) + (_solution_lines(level) if with_solution else [])
+    return [*rows, *_solution_lines(label, level)]
 
 
-def _solution_lines(level: Level) -> list[str]:
-    return [f"Solution: {level.solution}"] if level.solution else []
+def _solution_lines(label: str, level: Level) -> list[str]:
+    return f"{label}{level.solution}".split("\n") if label and level.solution else []

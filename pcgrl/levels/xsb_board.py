@@ -16,8 +16,10 @@ from pcgrl.levels.formats import TOO_LARGE
 _FLOOR, _WALL = 0, 1
 _CHARS = " #@$.*+"
 NUMBERS = {char: number for number, char in enumerate(_CHARS)} | {"-": _FLOOR, "_": _FLOOR}
+_LETTERS = str.maketrans("pPbB", "@+$*")  # the .sok format's other spellings
 _PLAYERS = NUMBERS["@"], NUMBERS["+"]
-_RUN_CHARS = r"[-_ #@$.*+\d|()\n]*"
+_UNSOLVED = NUMBERS["$"], NUMBERS["."]
+RUN_LENGTHS = re.compile(r"(?:(?:[1-9][0-9]*+)?[-_ #@$.*+pPbB(|]|\))++")  # or a plain row
 _MOST_WITH_WALL = 3 * (MAX_CELLS + 2)
 
 
@@ -45,15 +47,21 @@ class Drawing:
         chars = [list(row.ljust(grid.shape[1], floor)) for row in self.rows]
         for y, x in np.argwhere((grid != self.grid) | bounds).tolist():
             chars[y][x] = _CHARS[grid[y, x]].replace(" ", floor)
-        return ["".join(row).rstrip() for row in chars]
+        return ["".join(row).rstrip() or "-" for row in chars]
 
 
 def walled_rows(grid: Bytes) -> list[str]:
     return _write_rows(grid if _has_outer_wall(grid) else np.pad(grid, 1, constant_values=_WALL))
 
 
-def read_board(lines: Sequence[str], *, is_padded: bool = False, has_free: bool = False) -> Drawing:
-    """With `is_padded`, an outer wall is taken off. With `has_free`, a cell may be ~."""
+def read_board(
+    lines: Sequence[str], *, is_ours: bool = False, is_padded: bool = False, has_free: bool = False
+) -> Drawing:
+    """Reads one board. What the player cannot reach becomes wall, unless it prevents a win.
+
+    With `is_ours`, a rectangle keeps every cell. With `is_padded`, an outer wall is taken off.
+    With `has_free`, a cell may be ~.
+    """
     numbers = NUMBERS | ({FREE.char: len(_CHARS)} if has_free else {})
     rows = _rows(lines)
     width, tiles = max(map(len, rows)), []
@@ -61,7 +69,7 @@ def read_board(lines: Sequence[str], *, is_padded: bool = False, has_free: bool 
         raise InputError(TOO_LARGE)
     for y, row in enumerate(rows):
         try:
-            tiles.append(read_row(row.ljust(width), width, numbers, "sokoban"))
+            tiles.append(read_row(row.translate(_LETTERS).ljust(width), width, numbers, "sokoban"))
         except InputError as error:
             raise BoardError(y, str(error)) from None
     grid = np.array(tiles, np.uint8)
@@ -69,6 +77,8 @@ def read_board(lines: Sequence[str], *, is_padded: bool = False, has_free: bool 
         return Drawing(rows, grid[1:-1, 1:-1], "padded")
 
     is_plain = all(len(row) == width and " " not in row for row in rows)
+    if is_ours and (is_plain or _has_outer_wall(grid)):
+        return Drawing(rows, grid, "plain" if is_plain else "xsb")
     rim = np.ones(grid.shape, bool)
     rim[1:-1, 1:-1] = False
     players = np.isin(grid, (*_PLAYERS, len(_CHARS)))  # the generator may put one on a free cell
@@ -77,7 +87,8 @@ def read_board(lines: Sequence[str], *, is_padded: bool = False, has_free: bool 
     if is_plain and (len(leaks) or grid[rim].max() > _WALL or not players.any()):
         return Drawing(rows, grid, "plain")
     if not len(leaks):
-        return Drawing(rows, np.where(inside, grid, _WALL).astype(np.uint8), "xsb")
+        kept = inside | np.isin(grid, _UNSOLVED)
+        return Drawing(rows, np.where(kept, grid, _WALL).astype(np.uint8), "xsb")
     if not any(" " in row for row in rows) and rows[0].strip("#"):
         y = next(y for y, row in enumerate(rows) if len(row) != len(rows[0]))
         found, first = len(rows[y]), len(rows[0])
@@ -87,16 +98,20 @@ def read_board(lines: Sequence[str], *, is_padded: bool = False, has_free: bool 
 
 
 def _rows(lines: Sequence[str]) -> list[str]:
-    text = "\n".join(lines)
-    # Run lengths shorten walls, so without that a digit is a stray character.
-    is_shortened = "|" in text or (re.search(r"\d[#(]", text) and "####" not in text)
-    if is_shortened and re.fullmatch(_RUN_CHARS, text):
-        return _expanded("|".join(line.strip("|") for line in lines)).split("|")
-    return textwrap.dedent(text).split("\n")
+    """A line that is not sound run lengths stays as it is, so that its stray character is named."""
+    rows, size = [], 0
+    for line in lines:
+        rows.append(_expanded(line.strip("|") or "-") if RUN_LENGTHS.fullmatch(line) else line)
+        size += len(rows[-1])
+        if size > _MOST_WITH_WALL * 2:
+            raise InputError(TOO_LARGE)
+    return textwrap.dedent("\n".join(rows)).split("\n")
 
 
 def _expanded(text: str) -> str:
     """Run lengths, such as 3# or 2(#-). The size is checked before each run is built."""
+    if not re.search(r"[\d(|]", text):
+        return text
     groups: list[tuple[int, list[str]]] = [(1, [])]
     size = 0
     for digits, char in re.findall(r"(\d*)(\D|$)", text)[:-1]:
@@ -114,7 +129,7 @@ def _expanded(text: str) -> str:
         groups[-1][1].append(part * times)
     if len(groups) > 1 or not size:
         raise InputError("the run lengths have a bracket that is not closed, or come to nothing")
-    return "".join(groups[0][1])
+    return "".join(groups[0][1]).rstrip("|").replace("|", "\n")
 
 
 def _reach(grid: Bytes, starts: Flags) -> Flags:
