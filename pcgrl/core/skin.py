@@ -49,6 +49,8 @@ class Skin:
     layer: str | None = None  # of a Tiled map, the one that is the level
     template: Path | None = None  # a Tiled map whose other layers go into those that we write
     fills_template: bool = False  # its empty cells were left for the generator, and are not floor
+    given_ids: Mapping[str, Ids] | None = None  # `ids` without those that `tileset` has added
+    csv_ids: str | None = None  # "pcgrl" or "tiled": whose numbers a CSV file holds
 
     def first_id(self, tile: str) -> int | None:
         spans = self.ids.get(tile, Ids()).spans
