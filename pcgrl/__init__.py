@@ -4,6 +4,11 @@ Importing the package registers `{problem}-{representation}-v0` with Gymnasium. 
 heavier is loaded on first use.
 """
 
+# ruff: noqa: E402
+from pcgrl.interrupts import guard_command
+
+guard_command()  # first, since the imports below take most of a command's first second
+
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +18,7 @@ if not (_HERE / "problems").is_dir():
     # Git wrote the links to problems/, representations/ and viewer/ as plain files.
     __path__.append(str(_HERE.parent))
 
-from pcgrl.core import (  # noqa: E402
+from pcgrl.core import (
     Hooks,
     InputError,
     Level,
@@ -25,9 +30,9 @@ from pcgrl.core import (  # noqa: E402
     Step,
     Tile,
 )
-from pcgrl.envs.registration import register_envs  # noqa: E402
-from pcgrl.problems import get_problem  # noqa: E402
-from pcgrl.version import __version__  # noqa: E402
+from pcgrl.envs.registration import register_envs
+from pcgrl.problems import get_problem
+from pcgrl.version import __version__
 
 if TYPE_CHECKING:
     from pcgrl.api import animate, evaluate, generate

@@ -22,13 +22,13 @@ from pcgrl.cli import (
     train,
     viewing,
 )
-from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, say
+from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, guarded_output, say
 from pcgrl.cli.options import spread_like
 from pcgrl.core import InputError
 from pcgrl.core.errors import WorkerLostError
+from pcgrl.interrupts import INTERRUPTED, was_interrupted
 from pcgrl.user_code import blame
 
-_INTERRUPTED = 130
 _RUN_A_MODEL = ("generate", "evaluate", "watch", "edit")
 
 app = typer.Typer(
@@ -67,9 +67,20 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
-    given = spread_like(sys.argv[1:] if arguments is None else arguments)
+    with guarded_output():
+        try:
+            code = _run(sys.argv[1:] if arguments is None else arguments)
+        except KeyboardInterrupt:
+            code = INTERRUPTED
+        if code == INTERRUPTED:
+            say("Interrupted.")
+    return code
+
+
+def _run(arguments: Sequence[str]) -> int:
     try:
-        code = int(app(given, prog_name="pcgrl", standalone_mode=False) or 0)
+        code = int(app(spread_like(arguments), prog_name="pcgrl", standalone_mode=False) or 0)
+        sys.stdout.flush()
     except InputError as error:
         say(f"error: {error}")
     except typer.TyperException as error:
@@ -77,16 +88,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except WorkerLostError as error:
         say(f"error: {error}")
         return FELL_SHORT
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        return FELL_SHORT
     except OSError as error:
         say(f"error: {error.filename or 'could not write'}: {error.strerror}")
         return FELL_SHORT
     except Exception as error:
+        if was_interrupted():
+            return INTERRUPTED
         if not (place := blame(error)):
             raise
         say(f"error: {place}")
     else:
-        if code == _INTERRUPTED:
-            say("Interrupted.")
         return code
     return BAD_INPUT
 

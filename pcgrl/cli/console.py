@@ -1,16 +1,50 @@
 """Results go to stdout; messages and progress go to stderr."""
 
+import io
+import os
+import re
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from types import TracebackType
-from typing import Self
+from typing import Any, Self, TextIO, cast
 
 from pcgrl.core.errors import printable
 
 FELL_SHORT, BAD_INPUT = 1, 2
 _LOG_SECONDS = 10.0
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class _SpeltOut:
+    """A text stream that spells out control characters, and those that its encoding lacks."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        safe, encoding = _CONTROLS.sub(lambda c: printable(c[0]), text), self.encoding or "utf-8"
+        self._stream.write(safe.encode(encoding, "backslashreplace").decode(encoding))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+@contextmanager
+def guarded_output() -> Iterator[None]:
+    """Makes printing safe, whatever the text, and whether or not anything is there to read it."""
+    out, err = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
+    try:
+        with redirect_stdout(cast(TextIO, _SpeltOut(out))), redirect_stderr(err):
+            yield
+    finally:
+        for stream in (out, err):
+            try:
+                stream.flush()
+            except OSError:  # Python would try again as it exits, and complain
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say(message: str) -> None:

@@ -21,7 +21,7 @@ from pcgrl.problems.styled import Styled
 from pcgrl.processes import child_environment, cores
 from pcgrl.sketches import keep_rows
 from pcgrl.sources import Source, open_source
-from pcgrl.storage import aside, check_writable
+from pcgrl.storage import aside, check_writable, target_of
 
 SECONDS = 60.0
 _FINE_TUNING_RATE = 1e-3
@@ -69,6 +69,7 @@ class Tuning:
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 env=child_environment(),
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # see `stop`
             )
         self.close = weakref.finalize(self, _clean_up, self._process, self._folder)
 
@@ -90,7 +91,8 @@ class Tuning:
 
     def stop(self) -> None:
         """As Ctrl-C would, so that what it has learnt is saved."""
-        self._process.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGINT)
+        # On Windows SIGTERM kills at once, and Ctrl-Break reaches only a process group of its own.
+        self._process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGINT))
 
     def generator(self) -> Source:
         """Once it has ended."""
@@ -101,9 +103,12 @@ class Tuning:
 
     def save(self, path: Path) -> None:
         check_writable(path, force=False, folder=True)
+        path = target_of(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             shutil.copytree(self._run, aside(path))
+            if path.is_dir():
+                path.rmdir()  # Windows renames over no folder, not even an empty one
             aside(path).replace(path)
         finally:
             shutil.rmtree(aside(path), ignore_errors=True)

@@ -39,7 +39,7 @@ def _signals() -> Iterator[list[int]]:
         interrupts.append(number)
 
     in_main = threading.current_thread() is threading.main_thread()
-    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if in_main else ()
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK") if in_main else ()
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
     heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]  # nohup
     earlier = {number: signal.signal(number, handle) for number in heeded}

@@ -27,7 +27,7 @@ _KEY_NAMES: dict[int | str, str] = {
 # Arrows in the mode that curses did not ask for, which some terminals send all the same.
 _PLAIN_ARROWS = {"[A": "up", "[B": "down", "[C": "right", "[D": "left"}
 # We read xterm's mouse reports ourselves: curses loses a click whose release follows at once.
-_MOUSE_ON, _MOUSE_OFF = "\x1b[?1002h\x1b[?1006h", "\x1b[?1006l\x1b[?1002l"
+_MOUSE_ON, _MOUSE_OFF = b"\x1b[?1002h\x1b[?1006h", b"\x1b[?1006l\x1b[?1002l"
 _MOUSE_REPORT = re.compile(r"\[<(\d{1,4});(\d{1,4});(\d{1,4})([Mm])")
 _BUTTONS: dict[int, Button] = {0: "left", 2: "right"}
 _DRAGGED, _WHEEL = 32, 64
@@ -42,13 +42,14 @@ def run_terminal(app: App, on_ready: Callable[[], None]) -> None:
         raise NoFrontError(
             f"the terminal is {columns}x{rows}, and needs to be {LEAST_COLUMNS}x{LEAST_ROWS}"
         )
-    try:
-        curses.setupterm(fd=1)
-        if not curses.tigetstr("cup"):
-            raise curses.error
-    except curses.error:
-        kind = os.environ.get("TERM", "")
-        raise NoFrontError(f"TERM={kind} cannot draw a screen (try TERM=xterm)") from None
+    if sys.platform != "win32":  # its curses draws on the console, and has no terminfo
+        try:
+            curses.setupterm(fd=1)
+            if not curses.tigetstr("cup"):
+                raise curses.error
+        except curses.error:
+            kind = os.environ.get("TERM", "")
+            raise NoFrontError(f"TERM={kind} cannot draw a screen (try TERM=xterm)") from None
     os.environ.setdefault("ESCDELAY", "25")
     curses.wrapper(_run, app, on_ready)
 
@@ -58,16 +59,16 @@ def _run(screen: curses.window, app: App, on_ready: Callable[[], None]) -> None:
     _claim_control_keys()
     with contextlib.suppress(curses.error):  # not every terminal can hide its cursor
         curses.curs_set(0)
-    has_mouse = curses.tigetstr("kmous")
+    has_mouse = sys.platform != "win32" and bool(curses.tigetstr("kmous"))
     painter = TerminalPainter(screen)
     try:
         screen.refresh()
-        print(_MOUSE_ON * bool(has_mouse), end="", flush=True)
+        os.write(1, _MOUSE_ON * has_mouse)
         on_ready()
         run_loop(app, _Input(screen, app, painter).read, lambda: painter.paint(app))
     finally:
         with contextlib.suppress(OSError):  # the connection may be gone
-            print(_MOUSE_OFF * bool(has_mouse), end="", flush=True)
+            os.write(1, _MOUSE_OFF * has_mouse)
 
 
 def _claim_control_keys() -> None:

@@ -46,6 +46,11 @@ class LiveView:
 
     def close(self) -> None:
         atexit.unregister(self.close)
+        if sys.platform == "win32" and self.is_open:
+            # There `terminate` kills, and would leave the console as curses had it.
+            with contextlib.suppress(queue.Full):
+                self._frames.put(None, timeout=_CLOSE_SECONDS)
+            self._listener.join(_CLOSE_SECONDS)
         for stop in (self._process.terminate, self._process.kill):
             stop()
             self._listener.join(_CLOSE_SECONDS)
