@@ -446,3 +446,45 @@ def test_saving_keeps_a_records_other_fields(drive):
     record = json.loads(first)
     assert (record["rows"], record["name"], "seed" in record) == (["#."], "intro", False)
     assert second == '{"rows":["#"]}'
+
+
+class Boxes(pcgrl.Game):
+    """Keeps its boxes in `memory`, and does not say how to draw them."""
+
+    name, default_size, metrics = "boxes", pcgrl.Size(5, 1), ()
+    tiles = (
+        pcgrl.Tile("floor", "."), pcgrl.Tile("player", "@"), pcgrl.Tile("crate", "$"),
+        pcgrl.Tile("goal", "x"),
+    )  # fmt: skip
+
+    def measure_grid(self, grid):
+        return {}
+
+    def begin(self, grid):
+        if (grid == 2).sum() != (grid == 3).sum():
+            raise pcgrl.InputError("it needs a goal for each box")
+        return pcgrl.PlayState(*self.only(grid, 1), memory=tuple(np.flatnonzero(grid == 2)))
+
+    def move(self, grid, state, move):
+        x = state.x + (move == "r") - (move == "l")
+        boxes = tuple(2 * x - state.x if box == x else box for box in state.memory)
+        if not all(0 <= at < grid.shape[1] for at in (x, *boxes)):
+            return state
+        won = all(grid[0, box] == 3 for box in boxes)
+        return pcgrl.PlayState(x, 0, "won" if won else "playing", boxes)
+
+
+@pytest.mark.parametrize(
+    ("problem", "start", "pictures"),
+    [
+        (Boxes(), "x$@$.x", ["x$.$.x", "$..$.x", "$...$x", "$....$"]),
+        (get_problem("sokoban"), ".$@$-.", [".$-$-.", "*--$-.", "*---$.", "*----*"]),
+    ],
+)
+def test_a_replay_draws_each_box_where_it_is(drive, problem, start, pictures):
+    user, seen = drive(PlayScreen(Level.from_rows(problem, start), replay=True)), []
+    for _ in range(40):
+        seen += problem.write_rows(user.app.scene().picture.grid)
+        user.wait(0.02)
+    assert list(dict.fromkeys(seen)) == pictures
+    assert user.cells_with(PALETTE["e"]) <= {(0, 0), (5, 0)}

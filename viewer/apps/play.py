@@ -7,6 +7,7 @@ from string import ascii_lowercase
 
 from pcgrl.core import InputError, Level, PlayState
 from pcgrl.viewer.app import ARROWS, Action, Screen, key_help
+from pcgrl.viewer.apps.pieces import level_after
 from pcgrl.viewer.board import Board
 from pcgrl.viewer.scene import Line, Scene
 
@@ -83,7 +84,7 @@ class PlayScreen(Screen):
     def scene(self) -> Scene:
         level, board = self.level, Board.of(self.level, route=self._shows_route)
         board.markers = {cell: name for cell, name in board.markers.items() if name != "player"}
-        board.grid = self._problem.during_play(level.grid, self.states)
+        board.grid = level_after(self._problem, level.grid, self.states)
         unsolved = "no win exists" if level.verdict.status == "unplayable" else "best unknown"
         lines = [
             Line(f"moves {len(self.states) - 1}"),
