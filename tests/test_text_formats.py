@@ -179,7 +179,7 @@ def test_any_level_reads_back_the_same(tmp_path, game, suffix):
     assert [each.verdict for each in found] == [each.verdict for each in levels]
 
 
-@pytest.mark.parametrize("problem", odd_games(), ids=lambda game: game.tiles[0].char)
+@pytest.mark.parametrize("problem", [*odd_games()], ids=lambda game: game.tiles[0].char)
 def test_any_characters_read_back_the_same(tmp_path, problem):
     for level in drawn_levels(problem, 12):
         write_levels([level] * 2, tmp_path / "a.txt", force=True)
