@@ -78,6 +78,7 @@ def stream_levels(
     tileset: PathLike | None = None,
     tile_size: int | None = None,
     layer: str | None = None,
+    csv_ids: str | None = None,
     scheduler: str | None = None,
 ) -> LevelStream:
     """The levels of `generate`, one at a time, for more than fit in memory.
@@ -89,7 +90,7 @@ def stream_levels(
     found = prepared_source(
         source, game=game, like=like, tiles=tiles, tileset=tileset, tile_size=tile_size,
         layer=layer, template=template, fills_template=template is keep and start is None,
-        shipped=method != "search",
+        csv_ids=csv_ids, shipped=method != "search",
     )  # fmt: skip
     stream = LevelStream(
         found.task("generate", size, budget, targets, sketch_of(found.problem, keep, start)),
@@ -108,7 +109,7 @@ def stream_levels(
         remake = partial(
             stream_levels, _anywhere(source), method=method, seed=stream.seed, size=size,
             budget=budget, targets=targets, tiles=tiles, tile_size=tile_size, layer=layer,
-            **{name: _anywhere(given) for name, given in files.items()},
+            csv_ids=csv_ids, **{name: _anywhere(given) for name, given in files.items()},
         )  # fmt: skip
         spread(stream, remake, scheduler)
     return stream
@@ -178,10 +179,18 @@ def evaluate(
     levels: PathLike | None = None,
     baselines: bool = True,
     force: bool = False,
+    tiles: Mapping[str, object] | None = None,
+    tileset: PathLike | None = None,
+    tile_size: int | None = None,
+    layer: str | None = None,
+    csv_ids: str | None = None,
 ) -> dict[str, Any]:
     """What `pcgrl evaluate --json` prints. `levels` is a file for every episode's level."""
     output = None if levels is None else LevelOutput(levels, force=force)
-    found = prepared_source(source, game=game, like=like)
+    found = prepared_source(
+        source, game=game, like=like, tiles=tiles, tileset=tileset, tile_size=tile_size,
+        layer=layer, csv_ids=csv_ids,
+    )  # fmt: skip
     task = found.task(starts, size, budget, targets, sketch_of(found.problem, keep, None))
     if output:
         count = whole_number("episodes", episodes, 1, MAX_EPISODES)

@@ -3,9 +3,7 @@
 import base64
 import gzip
 import json
-import os
 import shutil
-import subprocess
 import zlib
 from pathlib import Path
 from xml.etree import ElementTree
@@ -24,6 +22,7 @@ from pcgrl import InputError, Level, dressed, get_problem, read_levels, write_le
 from pcgrl.viewer.apps.workspace import Workspace
 from pcgrl.viewer.frames import draw_grid
 from tests.conftest import real_file
+from tests.tiled import rasterized
 
 ZELDA = get_problem("zelda")
 LEVEL = Level.from_rows(ZELDA, "@.#b k.sD")
@@ -56,14 +55,6 @@ def sheet(path):
     path.parent.mkdir(exist_ok=True)
     greys = (20 * np.arange(1, 13, dtype=np.uint8)).reshape(3, 4).repeat(8, 0).repeat(8, 1)
     Image.fromarray(greys).convert("RGB").save(path)
-
-
-def rasterized(path):
-    if not shutil.which("tmxrasterizer"):
-        pytest.skip("Tiled's tmxrasterizer is not installed")
-    env = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
-    subprocess.run(["tmxrasterizer", path, "drawn.png"], env=env, check=True, capture_output=True)
-    return np.asarray(Image.open("drawn.png").convert("RGB"))
 
 
 def tmx(data, attributes="", width=2, height=1):

@@ -15,6 +15,7 @@ from pcgrl.core.errors import printable
 from pcgrl.problems import get_problem, is_game_file
 
 
+@options.plain_warnings()
 def check(
     problem: ProblemName,
     files: Annotated[
@@ -24,6 +25,7 @@ def check(
     tileset: options.Tileset = None,
     tile_size: options.TileSize = None,
     layer: options.Layer = None,
+    csv_ids: options.CsvIds = None,
     as_json: AsJson = False,
 ) -> None:
     """Solve levels, and say why any is not playable. With none, check the game itself."""
@@ -35,7 +37,8 @@ def check(
         _check_game(problem)
         return
     game = dressed(
-        options.problem_named(problem), **options.skin_options(tiles, tileset, tile_size, layer)
+        options.problem_named(problem),
+        **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
     )
     verdicts: Counter[str] = Counter()
     good = 0

@@ -23,6 +23,7 @@ _COLUMNS = {
 }
 
 
+@options.plain_warnings()
 def evaluate(
     source: SourceName,
     episodes: Annotated[int, Option(metavar="N", help="Fresh starts to try.")] = 1000,
@@ -42,6 +43,11 @@ def evaluate(
     keep: options.Keep = None,
     like: options.Like = None,
     game: options.GameFile = None,
+    tiles: options.TileIds = None,
+    tileset: options.Tileset = None,
+    tile_size: options.TileSize = None,
+    layer: options.Layer = None,
+    csv_ids: options.CsvIds = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -51,6 +57,7 @@ def evaluate(
         source, episodes=episodes, budget=budget, seed=seed, size=size,
         targets=pairs("--target", targets), starts=starts, levels=levels, force=force,
         keep=keep, like=like or (), game=game, baselines=baselines,
+        **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
     )  # fmt: skip
     if as_json:
         print(json.dumps(report))

@@ -17,6 +17,7 @@ _METHODS = {
 }
 
 
+@options.plain_warnings()
 def generate(
     source: SourceName,
     out: Annotated[
@@ -42,6 +43,7 @@ def generate(
     tileset: options.Tileset = None,
     tile_size: options.TileSize = None,
     layer: options.Layer = None,
+    csv_ids: options.CsvIds = None,
     scheduler: options.Scheduler = None,
     force: Force = False,
 ) -> None:
@@ -54,7 +56,8 @@ def generate(
     stream = stream_levels(
         source, count, method=method, seed=seed, size=size, budget=budget,
         targets=pairs("--target", targets), time=time, keep=keep, start=start, like=like or (),
-        game=game, scheduler=scheduler, **options.skin_options(tiles, tileset, tile_size, layer),
+        game=game, scheduler=scheduler,
+        **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
     )  # fmt: skip
     task = stream.task
     output.expect(task.problem, count, task.size)

@@ -1,11 +1,14 @@
 """Arguments and options that several commands take."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from pcgrl.cli.console import say
 from pcgrl.core import InputError, Problem
 from pcgrl.problems import MissingGameError, built_in_name, get_problem, is_game_file
 
@@ -56,7 +59,13 @@ Tileset = Annotated[
     Path | None, Option(metavar="FILE", help="Your own tiles: a .tsx, .tsj or .png file.")
 ]
 TileSize = Annotated[int | None, Option(metavar="N", help="Pixels, for a .png tile set (16).")]
-Layer = Annotated[str | None, Option(metavar="NAME", help="The level's layer in a Tiled map.")]
+Layer = Annotated[
+    str | None, Option(metavar="NAME", help="Read only this tile layer of a Tiled map.")
+]
+CsvIds = Annotated[
+    str | None,
+    Option(metavar="WHOSE", help="pcgrl, or tiled for CSV that counts from 0, as Tiled exports."),
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Your Dask scheduler, such as tcp://node1:8786.")
 ]
@@ -80,10 +89,22 @@ def problem_named(name: str) -> Problem:
 
 
 def skin_options(
-    tiles: list[str] | None, tileset: Path | None, tile_size: int | None, layer: str | None
+    tiles: list[str] | None,
+    tileset: Path | None,
+    tile_size: int | None,
+    layer: str | None,
+    csv_ids: str | None,
 ) -> dict[str, Any]:
-    ids = pairs("--tile", tiles)
-    return {"tiles": ids, "tileset": tileset, "tile_size": tile_size, "layer": layer}
+    given = {"tileset": tileset, "tile_size": tile_size, "layer": layer, "csv_ids": csv_ids}
+    return {"tiles": pairs("--tile", tiles), **given}
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """For commands that read levels: a reader's warning is one line, with no place in our code."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        yield
 
 
 def spread_like(arguments: Sequence[str]) -> list[str]:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 Terminal = Annotated[bool, Option("--terminal", help="Use the terminal, not a window.")]
 
 
+@options.plain_warnings()
 def watch(
     source: SourceName,
     terminal: Terminal = False,
@@ -48,6 +49,7 @@ def watch(
     tileset: options.Tileset = None,
     tile_size: options.TileSize = None,
     layer: options.Layer = None,
+    csv_ids: options.CsvIds = None,
     force: Force = False,
 ) -> None:
     """Watch a generator build levels, edit by edit."""
@@ -68,7 +70,7 @@ def watch(
         start=start,
         like=like or (),
         game=game,
-        **options.skin_options(tiles, tileset, tile_size, layer),
+        **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
     )
     if gif:
         check_gif_path(gif, force)
@@ -82,6 +84,7 @@ def watch(
         _show(App(screen), front)
 
 
+@options.plain_warnings()
 def view(
     problem: ProblemName,
     files: LevelFiles,
@@ -90,6 +93,7 @@ def view(
     tileset: options.Tileset = None,
     tile_size: options.TileSize = None,
     layer: options.Layer = None,
+    csv_ids: options.CsvIds = None,
 ) -> None:
     """Browse levels, replay their solutions, and play them."""
     from pcgrl.checking import check
@@ -100,7 +104,8 @@ def view(
     announce_compiling()
     results = check(
         dressed(
-            options.problem_named(problem), **options.skin_options(tiles, tileset, tile_size, layer)
+            options.problem_named(problem),
+            **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
         ),
         *files,
     )
@@ -120,6 +125,7 @@ def view(
         raise Exit(BAD_INPUT)
 
 
+@options.plain_warnings()
 def edit(
     source: SourceName,
     file: Annotated[
@@ -135,6 +141,7 @@ def edit(
     tileset: options.Tileset = None,
     tile_size: options.TileSize = None,
     layer: options.Layer = None,
+    csv_ids: options.CsvIds = None,
 ) -> None:
     """Paint a level, lock cells, and let the generator finish it."""
     from pcgrl.api import prepared_source
@@ -144,7 +151,10 @@ def edit(
 
     announce_compiling()
     generator = prepared_source(
-        source, game=game, like=like or (), **options.skin_options(tiles, tileset, tile_size, layer)
+        source,
+        game=game,
+        like=like or (),
+        **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
     )
     if file and file.exists():
         if size:

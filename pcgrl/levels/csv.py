@@ -1,18 +1,34 @@
 """`.csv`: a number for each cell, with a blank line between levels."""
 
+import csv
+import io
 import re
+import warnings
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem, Size
+from pcgrl.levels.csv_ids import EMPTY, read_ids, written_ids
 from pcgrl.levels.formats import TOO_LARGE, Entry, Lines, Writer
-from pcgrl.levels.numbered import id_table, ids_of, tiles_from_ids
+from pcgrl.levels.numbered import id_table
+from pcgrl.levels.tiled_sets import tile_named
 
-_SEPARATOR = re.compile(r"[,;\t]")
 _NUMBER = re.compile(r"-?[0-9]{1,10}(\.[0-9]{0,20})?([eE][-+]?0?[0-9])?")
+_MOST_CELLS = 64 * MAX_CELLS  # between two empty lines
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    separator: str
+
+    @property
+    def filled(self) -> list[int]:
+        return [column for column, cell in enumerate(self.cells) if cell]
 
 
 class CsvWriter(Writer):
@@ -22,74 +38,143 @@ class CsvWriter(Writer):
 
     def add(self, level: Level) -> None:
         gap = "\n" if self.file.tell() else ""
-        rows = "".join(",".join(map(str, row)) + "\n" for row in ids_of(level).tolist())
-        self.file.write((gap + rows).encode())
+        ids = written_ids(level, level.problem.skin.csv_ids == "tiled")
+        self.file.write((gap + _text(ids.tolist(), ",")).encode())
 
 
 def read_csv(problem: Problem, lines: Lines) -> Iterator[Entry]:
-    """A cell may also be the tile's character, or ~."""
-    split = ((number, line, _cells(line)) for number, line in lines)
-    for is_level, group in groupby(split, lambda each: _is_row(problem, each[2])):
-        rows: list[list[str]] = []
-        for number, line, cells in group if is_level else ():
-            if not rows:
-                first, separator = number, (_SEPARATOR.findall(line) or [","])[0]
-            rows.append(cells)
-            if fault := _fault(problem, rows):
-                yield Entry(number, error=fault)
+    """A cell may also be blank, ~, or the tile's character or name."""
+    rows = (_split(number, line) for number, line in lines)
+    for is_table, group in groupby(rows, partial(_is_row, problem)):
+        table, count = [], 0
+        for row in group if is_table else ():
+            table.append(row)
+            if (count := count + len(row.cells)) > _MOST_CELLS:
+                yield Entry(row.line, error=TOO_LARGE)
                 break
         else:
-            if rows:
-                yield _entry(problem, first, rows, separator)
+            for level_rows, columns in _levels_in(problem, table):
+                yield _entry(problem, level_rows, columns)
 
 
-def _cells(line: str) -> list[str]:
-    cells = [cell.strip().strip('"').strip() for cell in _SEPARATOR.split(line.strip(" "))]
-    while cells and not cells[-1]:  # spreadsheets pad rows, and Tiled ends them in a comma
-        cells.pop()
-    return cells
+def _split(number: int, line: str) -> _Row:
+    separator = max(";\t,", key=line.count)
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"line {number}: {error}") from None
+    return _Row(number, [cell.strip() for cell in cells], separator)
 
 
+def _text(rows: Sequence[Sequence[object]], separator: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+@lru_cache(maxsize=1024)
 def _id_in(cell: str) -> int | None:
     """Spreadsheets and `numpy.savetxt` also write 1 as 1.0 or 1e+00."""
     number = float(cell) if _NUMBER.fullmatch(cell) else 0.5
     return int(number) if number.is_integer() and abs(number) < 10**10 else None
 
 
+def _tile_in(problem: Problem, cell: str) -> int | None:
+    """Tiled's export has the `name` property of a tile in place of its id."""
+    return problem.tile_numbers.get(cell, tile_named(problem, cell) if len(cell) > 1 else None)
+
+
 def _is_tile(problem: Problem, cell: str) -> bool:
-    return cell in problem.tile_numbers or _id_in(cell) is not None
+    return _id_in(cell) is not None or _tile_in(problem, cell) is not None
 
 
-def _is_row(problem: Problem, cells: Sequence[str]) -> bool:
-    return 2 * sum(_is_tile(problem, cell) for cell in cells) >= max(1, len(cells))
+def _is_row(problem: Problem, row: _Row) -> bool:
+    """Titles and headings are not, which have few tiles and repeat no word."""
+    filled = [cell for cell in row.cells if cell]
+    if not filled:
+        return len(row.cells) > 1
+    if len(filled) == 1 and filled[0].isalpha() and (len(filled[0]) > 1) == bool(row.cells[0]):
+        return not row.cells[0]  # a word in the first column is a title; a lone letter is a cell
+    repeats = len(set(filled)) < len(filled)
+    return repeats or 2 * sum(_is_tile(problem, cell) for cell in filled) >= len(filled)
 
 
-def _fault(problem: Problem, rows: Sequence[Sequence[str]]) -> str | None:
-    """Of the last row."""
-    if len(rows) * len(rows[-1]) > MAX_CELLS:
-        return TOO_LARGE
-    for column, cell in enumerate(rows[-1], 1):
-        if not _is_tile(problem, cell):
-            return f"column {column} has {cell[:20]!r}, which is neither a number nor a tile"
-    if len(rows[-1]) != len(rows[0]):
-        return f"ragged rows: this one has {len(rows[-1])} cells, the first has {len(rows[0])}"
-    return None
+def _columns(rows: Sequence[_Row]) -> range:
+    """Returns the columns from the first that has a value to the last."""
+    filled = [column for row in rows for column in row.filled]
+    return range(min(filled), max(filled) + 1)
 
 
-def _entry(problem: Problem, line: int, rows: Sequence[Sequence[str]], separator: str) -> Entry:
-    numbers = [[_id_in(cell) for cell in row] for row in rows]
-    ids = np.array([[-1 if each is None else each for each in row] for row in numbers])
+def _levels_in(problem: Problem, table: list[_Row]) -> Iterator[tuple[list[_Row], range]]:
+    """Rows and columns that are all blank are margins, unless floor is left blank beside them."""
+    runs = [list(run) for _, run in groupby(table, lambda row: any(row.cells))]
+    blocks = [(run, _columns(run)) for run in runs if any(run[0].cells)]
+    is_full = all(len(row.filled) == len(columns) for run, columns in blocks for row in run)
+    are_levels = all(len(run) > 1 and columns[0] == blocks[0][1][0] for run, columns in blocks)
+    if is_full and are_levels:
+        yield from blocks
+        return
+    width, levels = len(_columns(table)), [list[_Row]()]
+    for at, run in enumerate(runs):
+        beside = [each[-1] for each in runs[max(0, at - 1) : at]] + [
+            each[0] for each in runs[at + 1 : at + 2]
+        ]
+        if any(run[0].cells):
+            levels[-1] += run
+        elif any(len(row.filled) < width for row in beside):
+            levels[-1] += run
+            if not (problem.side_view and run[0].line == 1):
+                warnings.warn(
+                    f"line {run[0].line} of the CSV file is blank, and is read as a row of the "
+                    "level: to part two levels, leave a line with no separators",
+                    stacklevel=1,
+                )
+        else:
+            levels.append([])
+    for rows in filter(None, levels):
+        columns, widest = _columns(rows), min(len(row.cells) for row in rows)
+        is_open = [any(end not in row.filled for row in rows) for end in (columns[0], columns[-1])]
+        stop = max(widest, columns.stop) if is_open[1] else columns.stop
+        yield rows, range(0 if is_open[0] else columns.start, stop)
+
+
+def _entry(problem: Problem, rows: list[_Row], columns: range) -> Entry:
+    first = rows[0].line
+    if len(rows) * len(columns) > MAX_CELLS:
+        return Entry(rows[MAX_CELLS // len(columns)].line, error=TOO_LARGE)
+    # The tabs at the end of a line are lost with its other white space.
+    cells = [row.cells + [""] * len(columns) * (rows[0].separator == "\t") for row in rows]
+    cells = [each[columns.start : columns.stop] for each in cells]
+    for row, found in zip(rows, cells, strict=True):
+        for column, cell in enumerate(found, columns.start + 1):
+            if cell and not _is_tile(problem, cell):
+                fault = f"column {column} has {cell[:20]!r}, which is neither a number nor a tile"
+                return Entry(row.line, error=fault)
+        if len(found) != len(cells[0]):
+            fault = f"ragged rows: this one has {len(found)} cells, the first has {len(cells[0])}"
+            return Entry(row.line, error=fault)
+    edges = cells[0], [each[0] for each in cells]
+    if all(len(e) > 3 and e == ["", *map(str, range(len(e) - 1))] for e in edges):  # as in pandas
+        return Entry(first, error="its first row and column number the others: remove them")
+    numbers = [[_id_in(cell) for cell in row] for row in cells]
+    ids = np.array([[EMPTY if each is None else each for each in row] for row in numbers])
+    is_number = np.array([[each is not None for each in row] for row in numbers])
     try:
-        grid = tiles_from_ids(problem, ids)
+        grid, is_tileds = read_ids(problem, ids, is_number)
     except InputError as error:
-        return Entry(line, error=str(error))
-    for y, x in np.argwhere([[each is None for each in row] for row in numbers]).tolist():
-        grid[y, x] = problem.tile_numbers[rows[y][x]]
+        return Entry(first, error=str(error))
+    for y, x in np.argwhere(~is_number & (np.array(cells) != "")).tolist():
+        grid[y, x] = _tile_in(problem, cells[y][x]) or 0
     level = Level(problem, grid)
-    return Entry(line, level, "", len(rows), partial(_rewrite, level, rows, separator))
+    return Entry(first, level, "", len(rows), partial(_rewrite, level, rows, columns, is_tileds))
 
 
-def _rewrite(old: Level, rows: Sequence[Sequence[str]], separator: str, new: Level) -> list[str]:
+def _rewrite(
+    old: Level, rows: list[_Row], columns: range, is_tileds: bool, new: Level
+) -> list[str]:
     """An unchanged cell keeps its own id, where several stand for its tile."""
-    cells = np.where(old.grid == new.grid, rows, ids_of(new).astype(str))
-    return [separator.join(row) for row in cells.tolist()]
+    cells = [row.cells + [""] * (columns.stop - len(row.cells)) for row in rows]
+    ids = written_ids(new, is_tileds)
+    for y, x in np.argwhere(old.grid != new.grid).tolist():
+        cells[y][columns[x]] = str(ids[y, x])
+    return _text(cells, rows[0].separator).splitlines()

@@ -8,6 +8,8 @@ from pcgrl.core import InputError, Level, Problem
 from pcgrl.core.arrays import Bytes, Ints
 from pcgrl.core.tile import FREE
 
+ID_BITS = 2**28 - 1  # in Tiled's ids, the bits above these are flips and turns
+
 
 def tiles_from_ids(
     problem: Problem, ids: Ints, otherwise: Callable[[int], str | None] | None = None

@@ -1,5 +1,6 @@
 """`--tile`, `--tileset` and `--layer`: a game as the user's own files show it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -23,16 +24,25 @@ def dressed(
     layer: str | None = None,
     template: PathLike | None = None,
     fills_template: bool = False,
+    csv_ids: str | None = None,
 ) -> Problem:
     """The game, for reading, drawing and writing levels with the user's ids and pictures.
 
     `tiles` is such as `{"solid": "1..4", "empty": "*"}`. Tiled maps are written as copies of
     `template`, with its other layers. With `fills_template`, its empty cells get tiles too.
+    `csv_ids` is "pcgrl" for CSV files that hold the ids as they are given, or "tiled" for those
+    that count from 0, as Tiled's export does.
     """
     game = get_problem(problem)
     names = [tile.name for tile in game.tiles]
     ids = {one_of("tile", name, names): Ids.parse(each) for name, each in (tiles or {}).items()}
+    if layer and re.search("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", layer):
+        raise InputError(f"--layer cannot have a control character; got {layer!r}")
     skin = replace(game.skin, ids={**game.skin.ids, **ids}, layer=layer or game.skin.layer)
+    if skin.given_ids is not None:
+        skin = replace(skin, given_ids={**skin.given_ids, **ids})
+    if csv_ids is not None:
+        skin = replace(skin, csv_ids=one_of("--csv-ids", csv_ids, ("pcgrl", "tiled")))
     if template is not None:
         skin = replace(skin, template=Path(template), fills_template=fills_template)
     if tileset is not None and Path(tileset).suffix.lower() == ".png":
@@ -52,25 +62,30 @@ def dressed(
 
 def _with_tileset(game: Problem, path: Path) -> Skin:
     from pcgrl.levels.tiled_files import damage_as_error, open_tiled
-    from pcgrl.levels.tiled_map import tile_classes
+    from pcgrl.levels.tiled_sets import TileSet
 
     try:
         root, sheet = open_tiled(path, "tileset"), None
         with damage_as_error():
             sides = int(root.attrib["tilewidth"]), int(root.attrib["tileheight"])
             gaps = int(root.get("margin", 0)), int(root.get("spacing", 0))
-            classes = tile_classes(game, root)
+            tiles = TileSet(root, path)
+            classes = tiles.classes(game)
+            for name in game.skin.ids:
+                if (first := game.skin.first_id(name)) and not tiles.has(first - 1):
+                    raise InputError(f"{name} has the id {first}, which is no tile of this set")
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     image = root.find("image")
     # A map can link to the tile set all the same; only our pictures need its own.
     if image is not None and (file := path.parent / image.get("source", "")).is_file():
         sheet = _sheet_if_usable(file, *sides, *gaps)
-    ids = dict(game.skin.ids)
-    for each, name in classes.items():
-        old = ids.get(name, Ids())
+    given = game.skin.ids if game.skin.given_ids is None else game.skin.given_ids
+    ids = dict(given)
+    for each, tile in classes.items():
+        old = ids.get(name := game.tiles[tile].name, Ids())
         ids[name] = old._replace(spans=(*old.spans, (each, each)))
-    return replace(game.skin, ids=ids, sheet=sheet, tileset=path)
+    return replace(game.skin, ids=ids, given_ids=given, sheet=sheet, tileset=path)
 
 
 def _sheet_if_usable(path: Path, *measures: int) -> Sheet | None:

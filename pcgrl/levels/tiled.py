@@ -3,7 +3,6 @@
 import hashlib
 import json
 from pathlib import Path
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
@@ -13,11 +12,14 @@ from pcgrl.core import InputError, Level, Problem, Size
 from pcgrl.core.arrays import Ints
 from pcgrl.core.skin import Sheet
 from pcgrl.levels.formats import Writer
-from pcgrl.levels.tiled_files import damage_as_error, open_tiled
-from pcgrl.levels.tiled_json import drop_json_only, to_json, to_xml
-from pcgrl.levels.tiled_map import FORMAT_VERSION, IDS_PROPERTY, VERSION_PROPERTY, TiledMap
-from pcgrl.levels.tiled_parts import NO_ID, add_object, checked_ids, relative, set_cells
-from pcgrl.levels.tiled_template import ids_in, into_template
+from pcgrl.levels.tiled_cells import csv_text
+from pcgrl.levels.tiled_files import damage_as_error, move_links, open_tiled, relative
+from pcgrl.levels.tiled_json import check_fits_xml, to_json, to_xml
+from pcgrl.levels.tiled_map import FORMAT_VERSION, VERSION_PROPERTY, TiledMap
+from pcgrl.levels.tiled_parts import NO_ID, add_object, checked_ids, set_numbers, set_properties
+from pcgrl.levels.tiled_sets import IDS_PROPERTY
+from pcgrl.levels.tiled_template import check_reads_back, into_template, open_template
+from pcgrl.levels.tiled_xml import xml_bytes
 from pcgrl.sheets import picture_of, sheet_shape
 from pcgrl.storage import write_atomically
 from pcgrl.viewer.frames import draw_grid, png_bytes
@@ -37,92 +39,94 @@ class TmxWriter(Writer):
                 "a Tiled map (.tmx, .tmj or .json) holds one level: save several as .jsonl, "
                 "or generate them into a folder with --format tmx"
             )
-        skin = problem.skin
-        if skin.template:
-            ids_in(TiledMap(problem, skin.template))
-        elif skin.sheet or skin.tileset:
-            checked_ids(problem, {})
+        if problem.skin.template:
+            with damage_as_error():
+                cls._encode(open_template(problem, problem.skin.template)[0].root)
         else:
-            _own_ids(problem)
+            _ids(problem)
 
     def add(self, level: Level) -> None:
-        folder = self.path.parent
         with damage_as_error():
             if level.problem.skin.template:
-                root = into_template(level, level.problem.skin.template, folder)
+                root = into_template(level, level.problem.skin.template, self.path)
             else:
-                root = _new_map(level, folder, self.embeds_tileset)
+                root = _new_map(level, self.path, self.embeds_tileset)
             _describe(root, level)
             self.file.write(self._encode(root))
 
-    def _encode(self, root: Element) -> bytes:
-        return _xml_bytes(root)
+    @staticmethod
+    def _encode(root: Element) -> bytes:
+        check_fits_xml(root)
+        return xml_bytes(root)
 
 
 class TmjWriter(TmxWriter):
     embeds_tileset = True  # most readers of JSON maps open no other file
 
-    def _encode(self, root: Element) -> bytes:
+    @staticmethod
+    def _encode(root: Element) -> bytes:
         return json.dumps(to_json(root)).encode() + b"\n"
 
 
-def _xml_bytes(root: Element) -> bytes:
-    drop_json_only(root)
-    ElementTree.indent(root, " ")
-    text: bytes = ElementTree.tostring(root, "UTF-8", xml_declaration=True)
-    return text + b"\n"
-
-
-def _new_map(level: Level, folder: Path, embeds: bool) -> Element:
-    problem, (width, height) = level.problem, level.size
-    skin = problem.skin
-    is_users = skin.sheet or skin.tileset
-    ids = checked_ids(problem, {}) if is_users else _own_ids(problem)
+def _new_map(level: Level, path: Path, embeds: bool) -> Element:
+    problem, (width, height), folder = level.problem, level.size, path.parent
+    skin, ids = problem.skin, _ids(problem)
     if skin.tileset:
-        content = open_tiled(skin.tileset, "tileset")
-        tileset = Element("tileset", source=relative(skin.tileset, folder))
+        tileset = content = open_tiled(skin.tileset, "tileset")
+        if not embeds and getattr(content, "table", None):  # many readers of XML open no JSON
+            move_links(content, skin.tileset.parent, folder)
+        else:
+            tileset = Element("tileset", source=relative(skin.tileset, folder))
     else:
         tileset = content = _tileset(problem, skin.sheet or _own_sheet(problem, ids), ids, folder)
         if not embeds:
-            name = _place_beside(folder, f"{problem.name}-tiles.tsx", _xml_bytes(content))
+            name = _place_beside(folder, f"{problem.name}-tiles.tsx", xml_bytes(content))
             tileset = Element("tileset", source=name)
     tileset.set("firstgid", "1")
-    tile_size = int(content.attrib["tilewidth"]), int(content.attrib["tileheight"])
-    root = to_xml(
-        "map",
-        _TILED | {
-            "orientation": "orthogonal", "renderorder": "right-down", "width": width,
-            "height": height, "tilewidth": tile_size[0], "tileheight": tile_size[1],
-            "infinite": False, "nextlayerid": 2, "nextobjectid": 1,
-        },
-    )  # fmt: skip
+    size = int(content.attrib["tilewidth"]), int(content.attrib["tileheight"])
+    root = Element("map", _TILED, orientation="orthogonal", renderorder="right-down")
+    set_numbers(root, width=width, height=height, tilewidth=size[0], tileheight=size[1])
+    set_numbers(root, infinite=0, nextlayerid=2, nextobjectid=1)
     listed = ",".join(f"{tile.name}={each}" for tile, each in zip(problem.tiles, ids, strict=True))
-    SubElement(SubElement(root, "properties"), "property", name=IDS_PROPERTY, value=listed)
+    set_properties(root, {IDS_PROPERTY: listed})
     root.append(tileset)
-    name = skin.layer or "level"
-    root.append(to_xml("layer", {"id": 1, "name": name, "width": width, "height": height}))
+    layer = SubElement(root, "layer", id="1", name=skin.layer or "level")
+    set_numbers(layer, width=width, height=height)
     gids = ids[level.grid]
-    set_cells(root[-1], np.where(gids == NO_ID, ids[problem.floor], gids), None)
+    data = SubElement(layer, "data", encoding="csv")
+    data.text = csv_text(np.where(gids == NO_ID, ids[problem.floor], gids))
+    origin = TiledMap(problem, path, root).origin if skin.tileset else 0j  # it may draw tiles aside
     for y, x in np.argwhere(gids == NO_ID).tolist():
-        add_object(root, problem.tiles[level.grid[y, x]].name, (x, y), tile_size)
+        corner = origin + complex(x * size[0], y * size[1])
+        add_object(root, problem.tiles[level.grid[y, x]].name, corner, size)
+    if skin.tileset:
+        check_reads_back(level, path, root)
     return root
 
 
+def _ids(problem: Problem) -> Ints:
+    skin = problem.skin
+    ids = [skin.first_id(tile.name) for tile in problem.tiles]
+    if not (skin.sheet or skin.tileset):
+        ids = [*_own_ids(problem).tolist()]
+    return checked_ids(problem, dict(enumerate(ids)))
+
+
 def _own_ids(problem: Problem) -> Ints:
-    """The user's where they gave any, and for the other tiles the lowest that are left."""
+    """Returns the user's where they gave any, and for other tiles the lowest that are left."""
     skin = problem.skin
     unused = (each for each in range(1, _MOST_OWN_ID + 2) if skin.tile_of(each) is None)
     given = [skin.first_id(tile.name) for tile in problem.tiles]
     ids = np.array([next(unused, _MOST_OWN_ID + 1) if each is None else each for each in given])
     if ids.max() > _MOST_OWN_ID:
         raise InputError(f"with no --tileset of your own, ids go up to {_MOST_OWN_ID:,}")
-    return ids.clip(0)
+    return ids
 
 
 def _own_sheet(problem: Problem, ids: Ints) -> Sheet:
     side, columns = SPRITE_PIXELS, min(_SHEET_COLUMNS, int(ids.max()))
     picture = Image.new("RGBA", (side * columns, side * -(-int(ids.max()) // columns)))
-    for tile in np.flatnonzero(ids):
+    for tile in np.flatnonzero(ids > 0):
         row, column = divmod(int(ids[tile]) - 1, columns)
         art = Image.fromarray(draw_grid(problem, np.full((1, 1), tile, np.uint8)))
         picture.paste(art, (side * column, side * row))
@@ -156,18 +160,11 @@ def _place_beside(folder: Path, name: str, data: bytes) -> str:
 
 
 def _describe(root: Element, level: Level) -> None:
-    """As properties of the map."""
+    """Puts the level's metrics and solution into properties of the map."""
     facts = {VERSION_PROPERTY: FORMAT_VERSION, "pcgrl_problem": level.problem.name}
     facts |= {"pcgrl_solution": level.solution or ""}
     facts |= {f"pcgrl_metric_{name}": value for name, value in level.metrics.items()}
-    if solution := level.verdict.solution:
-        facts["pcgrl_entrance"] = "{},{}".format(*solution.cells[0])
-        facts["pcgrl_exit"] = "{},{}".format(*solution.cells[-1])
-    properties = root.find("properties")
-    if properties is None:
-        root.insert(0, properties := Element("properties"))
-    outdated = ("pcgrl_metric_", "pcgrl_entrance", "pcgrl_exit", *facts)
-    properties[:] = [each for each in properties if not each.get("name", "").startswith(outdated)]
-    for name, value in facts.items():
-        kind = "int" if isinstance(value, int) else "string"
-        SubElement(properties, "property", name=name, type=kind, value=str(value))
+    solution = level.verdict.solution
+    for name, end in (("pcgrl_entrance", 0), ("pcgrl_exit", -1)):
+        facts[name] = "{},{}".format(*solution.cells[end]) if solution else None
+    set_properties(root, facts, outdated="pcgrl_metric_")

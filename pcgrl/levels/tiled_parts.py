@@ -1,58 +1,65 @@
 """The pieces that new Tiled maps and changed ones are both built from."""
 
-import os
-from pathlib import Path
+from collections.abc import Mapping
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
 from pcgrl.core import InputError, Problem
 from pcgrl.core.arrays import Ints
-from pcgrl.levels.tiled_json import to_xml
+from pcgrl.levels.tiled_objects import is_shown
 
 NO_ID = -1
+_OWN_GROUP = "level objects"
 
 
-def checked_ids(problem: Problem, known: dict[str, int]) -> Ints:
-    """By tile. One with no id is written as an object, on the floor."""
-    ids = [problem.skin.first_id(tile.name) for tile in problem.tiles]
-    ids = [
-        known.get(t.name) if each is None else each
-        for t, each in zip(problem.tiles, ids, strict=True)
-    ]
-    ids[problem.floor] = ids[problem.floor] or 0
-    for tile, each in zip(problem.tiles, ids, strict=True):
-        if each is None and tile.solid:
+def checked_ids(problem: Problem, known: Mapping[int, int | None]) -> Ints:
+    """Returns the gid for each tile. One with NO_ID is written as an object, on the floor."""
+    ids = [known.get(number) for number in range(len(problem.tiles))]
+    if (floor := ids[problem.floor]) is None or floor < 0:
+        ids[problem.floor] = None if 0 in ids else 0  # an empty cell, unless another tile has that
+    for number, (tile, each) in enumerate(zip(problem.tiles, ids, strict=True)):
+        if each is None and (tile.solid or number == problem.floor):
             raise InputError(f"{tile.name} has no id to write: give it with --tile {tile.name}=N")
-    return np.array([NO_ID if each is None else max(0, each) for each in ids], np.int64)
+    return np.array([NO_ID if each is None else max(NO_ID, each) for each in ids], np.int64)
 
 
-def set_cells(layer: Element, gids: Ints, corner: tuple[int, int] | None) -> None:
-    for old in layer.findall("data"):
-        layer.remove(old)
-    part = SubElement(layer, "data", encoding="csv")
-    if corner:
-        box = zip(("x", "y", "width", "height"), (*corner, *gids.shape[::-1]), strict=True)
-        part = SubElement(part, "chunk", {key: str(value) for key, value in box})
-    part.text = "\n" + ",\n".join(",".join(map(str, row)) for row in gids.tolist()) + "\n"
+def add_object(root: Element, name: str, corner: complex, size: tuple[int, int]) -> None:
+    """Adds a rectangle of one cell, with this class, at the pixel `corner`."""
+    groups = root.findall(f"objectgroup[@name='{_OWN_GROUP}']")
+    if (group := next(filter(is_shown, groups), None)) is None:
+        group = SubElement(root, "objectgroup", id=next_id(root, "layer"), name=_OWN_GROUP)
+    x, y = (
+        corner.real - float(group.get("offsetx", 0)),
+        corner.imag - float(group.get("offsety", 0)),
+    )
+    element = SubElement(group, "object", id=next_id(root, "object"), type=name)
+    set_numbers(element, x=x, y=y, width=size[0], height=size[1])
 
 
-def add_object(root: Element, name: str, cell: tuple[int, int], size: tuple[int, int]) -> None:
-    group = root.find("objectgroup[@name='level objects']")
-    if group is None:
-        group = SubElement(root, "objectgroup", id=_next_id(root, "layer"), name="level objects")
-    box = {"x": cell[0] * size[0], "y": cell[1] * size[1], "width": size[0], "height": size[1]}
-    group.append(to_xml("object", {"id": _next_id(root, "object"), "type": name, **box}))
+def set_numbers(element: Element, **numbers: float) -> None:
+    element.attrib |= {key: f"{number:.12g}" for key, number in numbers.items()}
 
 
-def _next_id(root: Element, kind: str) -> str:
-    taken = int(root.get(f"next{kind}id", 1000))
+def next_id(root: Element, kind: str) -> str:
+    tags = ["object"] if kind == "object" else ["layer", "objectgroup", "imagelayer", "group"]
+    taken = int(root.get(f"next{kind}id", 0)) or 1 + max(
+        (int(each.get("id", 0)) for tag in tags for each in root.iter(tag)), default=0
+    )
     root.set(f"next{kind}id", str(taken + 1))
     return str(taken)
 
 
-def relative(path: Path, folder: Path) -> str:
-    try:
-        return Path(os.path.relpath(path.absolute(), folder.absolute())).as_posix()
-    except ValueError:  # on another drive
-        return path.absolute().as_posix()
+def set_properties(root: Element, facts: Mapping[str, object], outdated: str = "\0") -> None:
+    """Sets properties of the map, and removes the others whose names begin with `outdated`."""
+    if (properties := root.find("properties")) is None:
+        root.insert(0, properties := Element("properties"))
+    properties[:] = [
+        each
+        for each in properties
+        if each.get("name") not in facts and not each.get("name", "").startswith(outdated)
+    ]
+    for name, value in facts.items():
+        if value is not None:
+            kind = "int" if isinstance(value, int) else "string"
+            SubElement(properties, "property", name=name, type=kind, value=str(value))

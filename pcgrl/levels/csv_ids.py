@@ -1,0 +1,71 @@
+"""Whose numbers a CSV file holds: a map's, which count from 1, or those of Tiled's export."""
+
+import contextlib
+import warnings
+
+import numpy as np
+
+from pcgrl.core import InputError, Level, Problem
+from pcgrl.core.arrays import Bytes, Flags, Ints
+from pcgrl.levels.numbered import ID_BITS, ids_of, tiles_from_ids
+
+EMPTY = -1
+_MOST_FLIPPED = 2**24  # no tile set is larger, so a number such as -2 is not a flipped tile
+_EITHER = "the CSV file could hold pcgrl's ids, or those of Tiled's export, which count from 0"
+_CHOICE = "say which with --csv-ids pcgrl or --csv-ids tiled"
+
+
+def _step(problem: Problem) -> int:
+    """Returns how far the user's ids lie above Tiled's. Some count from 0 already."""
+    skin = problem.skin
+    return int(any(ids.spans for ids in skin.ids.values()) and skin.tile_of(0) is None)
+
+
+def written_ids(level: Level, is_tileds: bool) -> Ints:
+    ids = ids_of(level)
+    return ids - (ids > 0) * _step(level.problem) * is_tileds
+
+
+def read_ids(problem: Problem, ids: Ints, is_number: Flags) -> tuple[Bytes, bool]:
+    """Returns the tiles, and whether the ids were read as those of Tiled's export."""
+    skin, bare = problem.skin, ids & ID_BITS
+    is_flipped = (ids != bare) & (bare < _MOST_FLIPPED) & (ids >= -(2**31)) & (ids < 2**32)
+    for each in np.unique(ids[is_flipped]).tolist():
+        is_flipped &= (ids != each) | (skin.tile_of(each) is None)
+    ids = np.where(is_flipped, bare, ids)
+    step = _step(problem)
+
+    def as_tileds() -> Bytes:
+        try:
+            return tiles_from_ids(problem, ids + (ids >= 0) * step)
+        except InputError as error:
+            raise InputError(f"{error}{' (the file has it as one less)' * step}") from None
+
+    if skin.csv_ids == "tiled":
+        return as_tileds(), True
+    theirs = None
+    if step and skin.csv_ids is None and (skin.tileset or skin.sheet):
+        with contextlib.suppress(InputError):
+            theirs = as_tileds()
+    try:
+        ours = tiles_from_ids(problem, ids)
+    except InputError as error:
+        if theirs is not None:
+            return theirs, True
+        hint = "; or, for Tiled's export, pass --csv-ids tiled" * (step and not skin.csv_ids)
+        raise InputError(f"{error}{hint}") from None
+    if theirs is None or (ours == theirs).all():
+        return ours, False
+    written = [skin.first_id(tile.name) for tile in problem.tiles]
+    written += [EMPTY] * (None in (written[problem.floor], *written[problem.placeable_count :]))
+    if set(ids[is_number].tolist()) <= set(written) and not is_flipped.any():
+        warnings.warn(f"{_EITHER}. It is read as pcgrl's: {_CHOICE}", stacklevel=1)
+        return ours, False
+    has_marks = is_flipped.any() or (EMPTY not in written and EMPTY in ids[is_number])
+    if (
+        has_marks
+        and skin.given_ids is not None
+        and not any(e.spans for e in skin.given_ids.values())
+    ):
+        return theirs, True
+    raise InputError(f"{_EITHER}: {_CHOICE}")
