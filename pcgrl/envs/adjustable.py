@@ -1,28 +1,44 @@
-"""The methods that gym-pcgrl's envs have beyond Gym's own."""
+"""Changing an env's options after it is made: by gym-pcgrl's methods, or as attributes."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import asdict, replace
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any
 
-from pcgrl.core import Hooks, Problem, Stats
-from pcgrl.engine import Engine
-from pcgrl.envs.legacy import make_task, merged_options
+from pcgrl.core import InputError, Problem, Stats
+from pcgrl.core.errors import unknown_name
+from pcgrl.engine import Engine, Task
+from pcgrl.envs.legacy import _old_names, make_task, merged_options
+from pcgrl.envs.rendering import Renderer
+
+_OF_THE_TASK = ("size", "budget", "targets", "starts", "random_start", "max_steps", "agents")
+# They sound like options, but are given only when an env is made, or to `reset`, or not at all.
+_NOT_OPTIONS = (
+    "problem", "representation", "task", "hooks", "threads", "num_envs", "locks", "goal",
+    "weights", "max_edits", "max_episode_steps", "warp", "random_tile", "solver_power", "seed",
+    "np_random",
+)  # fmt: skip
+
+
+def options_of(task: Task) -> dict[str, Any]:
+    """The options that make `task` from its problem and its representation's name."""
+    representation: Any = task.representation
+    return {name: getattr(task, name) for name in _OF_THE_TASK} | asdict(representation)
 
 
 class Adjustable:
-    """An env whose options can be changed after it is made."""
+    """An env whose options are its attributes. To set one is to call `adjust_param`.
 
-    def _make_engine(
-        self,
-        problem: str | Problem,
-        representation: str,
-        options: Mapping[str, Any],
-        count: int,
-        hooks: Iterable[Hooks],
-        threads: int = 1,
+    A name that only looks like an option is refused, and any other is the user's own.
+    """
+
+    def _attach(
+        self, engine: Engine, problem: str | Problem, options: Mapping[str, Any], mode: str | None
     ) -> None:
-        self._pairing, self._task_options = (problem, representation), dict(options)
-        task = make_task(problem, representation, options)
-        self.engine = Engine(task, count, hooks=hooks, threads=threads)
+        self._renderer, self._game = Renderer(engine, mode), problem
+        self.engine, self._task_options = engine, dict(options)
+        self._fit_spaces()
 
     def _fit_spaces(self) -> None:
         raise NotImplementedError
@@ -31,13 +47,28 @@ class Adjustable:
     def stats(self) -> Stats:
         return self.engine.stats
 
+    @property
+    def render_mode(self) -> str | None:
+        return self._renderer.mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._renderer.use(mode)
+
     def adjust_param(self, **options: Any) -> None:
         """Goals and starts change at the next reset, the rest at once. A new size needs a reset."""
         if options:
-            merged = merged_options(self.engine.task, self._task_options, options)
-            self.engine.adopt(make_task(*self._pairing, merged))
-            self._task_options = merged
-            self._fit_spaces()
+            self._adjust(options, may_reshape=True)
+
+    def _adjust(self, options: Mapping[str, Any], *, may_reshape: bool) -> None:
+        task = self.engine.task
+        merged = merged_options(task, self._task_options, options)
+        changed = make_task(self._game, task.representation.name, merged)
+        if not may_reshape and (changed.size, changed.agents) != (task.size, task.agents):
+            raise InputError(f"{', '.join(options)} would change the env's shape; make a new env")
+        self.engine.adopt(replace(changed, sketch=task.sketch))
+        self._task_options = merged
+        self._fit_spaces()
 
     def get_num_tiles(self) -> int:
         return self.engine.task.problem.placeable_count
@@ -46,3 +77,37 @@ class Adjustable:
         """The tile that the outside of the level is like."""
         problem = self.engine.task.problem
         return next(n for n, tile in enumerate(problem.tiles) if tile.solid == problem.walled)
+
+    def _is_option(self, name: str) -> bool:
+        """Raises InputError for a name that could be mistaken for one."""
+        if name.startswith("_") or "engine" not in vars(self):
+            return False
+        task = self.engine.task
+        options = [*options_of(task), *_old_names(task.problem)]
+        if name in options:
+            return True
+        if not type(self).__module__.startswith("pcgrl."):  # a subclass has names of its own
+            return False
+        lookalikes = [*options, *_NOT_OPTIONS, *task.problem.metric_names]
+        if name.startswith("target_") or get_close_matches(name.lower(), lookalikes, 1, 0.85):
+            raise unknown_name("option to set", name, options)
+        return False
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_known = name != "seed" and (name in vars(self) or hasattr(type(self), name))
+        if name == "num_envs":
+            is_known = value == vars(self).get(name)
+        if is_known or not self._is_option(name):
+            super().__setattr__(name, value)
+        else:  # the vector env or trainer above has sized its buffers
+            self._adjust({name: value}, may_reshape=False)
+
+    if not TYPE_CHECKING:  # or a misspelt attribute would pass the type checker
+
+        def __getattr__(self, name: str) -> Any:
+            if "engine" in vars(self):
+                task = self.engine.task
+                options = self._task_options | task.size._asdict() | options_of(task)
+                if name in options:
+                    return copy(options[name])  # a change in place would do nothing
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")

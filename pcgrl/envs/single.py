@@ -7,13 +7,16 @@ import gymnasium
 
 from pcgrl.core import Hooks, Level, Problem, Stats
 from pcgrl.core.errors import whole_number
+from pcgrl.engine import Engine
 from pcgrl.envs import interface
 from pcgrl.envs.adjustable import Adjustable
 from pcgrl.envs.interface import Info, Observation
-from pcgrl.envs.rendering import METADATA, Renderer
+from pcgrl.envs.legacy import make_task
+from pcgrl.envs.rendering import METADATA
+from pcgrl.envs.seeding import Seeded
 
 
-class LevelEnv(Adjustable, gymnasium.Env[Observation, Any]):
+class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
     """`options` are those of `make_task`. With `rank=k` it plays as row k of a batch would."""
 
     metadata = METADATA
@@ -28,11 +31,24 @@ class LevelEnv(Adjustable, gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self._make_engine(problem, representation, options, 1, hooks)
-        self.rank = self.stats.first_rank = whole_number("rank", rank, 0, 2**62)
-        self._renderer = Renderer(self.engine, render_mode)
-        self.render_mode = self._renderer.mode
-        self._fit_spaces()
+        engine = Engine(make_task(problem, representation, options), hooks=hooks)
+        self._attach(engine, problem, options, render_mode)
+        self.rank = rank
+        self._seed(None, self.rank)
+
+    @property
+    def rank(self) -> int:
+        """The row of a batch that it plays as, from the next seed on."""
+        return self.stats.first_rank
+
+    @rank.setter
+    def rank(self, rank: int) -> None:
+        self.stats.first_rank = whole_number("rank", rank, 0, 2**62 - 1)
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """An option that was never given is still this env's, and no wrapper's."""
+        force = force or (not hasattr(self, name) and self._is_option(name))
+        return super().set_wrapper_attr(name, value, force=force)
 
     def _fit_spaces(self) -> None:
         self.action_space = interface.action_space(self.engine.task)
@@ -46,8 +62,7 @@ class LevelEnv(Adjustable, gymnasium.Env[Observation, Any]):
     def seed(self, seed: int | None = None) -> list[int | None]:
         """The old Gym way. `reset(seed=...)` does the same."""
         if seed is not None:
-            self.engine.seed(seed, self.rank)
-            super().reset(seed=int(seed))
+            self._seed(seed, self.rank)
         return [seed]
 
     def take_stats(self) -> Stats:
@@ -60,6 +75,7 @@ class LevelEnv(Adjustable, gymnasium.Env[Observation, Any]):
         """`options` may hold `level`, `locks` and `targets` for this episode."""
         chosen = interface.reset_options(options)
         self.seed(seed)
+        self._follow_np_random(self.rank)
         self.engine.reset(**chosen)
         self._renderer.after_step()
         return interface.observation(self.engine, 0), interface.row_info(self.engine, 0)

@@ -10,15 +10,16 @@ from gymnasium.vector.utils import batch_space
 
 from pcgrl.core import Hooks, InputError, Problem
 from pcgrl.core.arrays import Flags, Floats
-from pcgrl.core.errors import checked_seed
+from pcgrl.engine import Engine
 from pcgrl.envs import interface
-from pcgrl.envs.adjustable import Adjustable
 from pcgrl.envs.interface import Info, Observation
-from pcgrl.envs.rendering import METADATA, Renderer
-from pcgrl.kernels.streams import seeded_streams
+from pcgrl.envs.legacy import make_task
+from pcgrl.envs.rendering import METADATA
+from pcgrl.envs.rows import Rows
+from pcgrl.envs.seeding import Seeded
 
 
-class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
+class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
     """A row whose episode has ended ignores its next action and resets: Gymnasium's default."""
 
     metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -34,11 +35,13 @@ class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self._make_engine(problem, representation, options, num_envs, hooks, threads)
+        if limit := options.pop("max_episode_steps", None):  # as `gymnasium.make` takes it
+            options["max_steps"] = min(limit, options.get("max_steps") or limit)
+        task = make_task(problem, representation, options)
         self.num_envs = num_envs
-        self._renderer = Renderer(self.engine, render_mode)
-        self.render_mode = self._renderer.mode
-        self._fit_spaces()
+        engine = Engine(task, num_envs, hooks=hooks, threads=threads)
+        self._attach(engine, problem, options, render_mode)
+        self._seed(None)
 
     def _fit_spaces(self) -> None:
         self.single_action_space = interface.action_space(self.engine.task)
@@ -47,21 +50,55 @@ class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[Observation, Info]:
-        """One seed gives row k the stream of `rank=k`; a list seeds each row as a single env."""
-        chosen = interface.reset_options(options)
-        if isinstance(seed, Sequence):
-            if len(seed) != self.num_envs:
-                raise InputError(f"expected {self.num_envs} seeds; got {len(seed)}")
-            streams = [seeded_streams(checked_seed(each), 0, 1) for each in seed]
-            self.engine.streams = np.concatenate(streams)
+        """One seed gives row k the stream of `rank=k`; a list seeds each row as a single env.
+
+        `options` are a single env's, and `reset_mask`: a boolean array of the rows to reset.
+        """
+        chosen = dict(options or {})  # wrappers look for the mask after this call
+        mask = self._checked_mask(chosen.pop("reset_mask", np.ones(self.num_envs, bool)))
+        rows = np.flatnonzero(mask)
+        interface.reset_options(chosen)
+        self._follow_np_random()
+        if isinstance(seed, Sequence | np.ndarray):
+            self._seed_each(self._one_each("seeds", seed), rows)
         elif seed is not None:
-            self.engine.seed(seed)
-            super().reset(seed=int(seed))
-        self.engine.reset(**chosen)
+            self._seed(seed, rows=rows)
+        self.engine.reset(rows, **chosen)
         self._renderer.after_step()
-        return interface.observation(self.engine), self._info()
+        return interface.observation(self.engine), self._info(mask)
+
+    def _checked_mask(self, given: Any) -> Flags:
+        mask = np.array(given)
+        if mask.dtype != bool or mask.shape != (self.num_envs,) or not mask.any():
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, at least one true")
+        if not (self.engine._was_reset or mask.all()):
+            raise InputError("the first reset must be of every env; leave out reset_mask")
+        return mask
+
+    def _one_each(self, kind: str, given: Any) -> list[Any]:
+        if len(given) != self.num_envs:
+            raise InputError(f"expected {self.num_envs} {kind}; got {len(given)}")
+        return list(given)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """An attribute of each env, as from Gymnasium's own vector envs."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Takes one value, or a list with one for each env. An option must be the same for all."""
+        each = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        self._set(name, self._one_each("values", each), range(self.num_envs))
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """The result of a method for each env, or the value of an attribute."""
+        if callable(getattr(self, name, None)):
+            return tuple(self._call(name, range(self.num_envs), *args, **kwargs))
+        return tuple(self._get(name, range(self.num_envs)))
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, Info]:
         engine = self.engine
@@ -69,6 +106,7 @@ class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
         if len(resetting := ended.nonzero()[0]):
             going = (~ended).nonzero()[0]
             engine.step(engine.checked_actions(actions, self.num_envs).take(going, 0), going)
+            self._follow_np_random()
             engine.reset(resetting)
         else:
             engine.step(actions)
@@ -78,7 +116,7 @@ class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
             engine.rewards.copy(),
             engine.terminated.copy(),
             engine.truncated.copy(),
-            self._info(),
+            self._info(np.ones(self.num_envs, bool)),
         )
 
     def render(self) -> Any:
@@ -89,13 +127,12 @@ class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
     def close_extras(self, **_: Any) -> None:
         self._renderer.close()
 
-    def _info(self) -> Info:
+    def _info(self, present: Flags) -> Info:
         engine = self.engine
-        every_row = np.ones(self.num_envs, bool)
 
         def with_masks(parts: Info) -> Info:
             # Gymnasium's wrappers expect `_key` to say which envs have `key`.
-            return parts | dict.fromkeys(_mask_keys(tuple(parts)), every_row)
+            return parts | dict.fromkeys(_mask_keys(tuple(parts)), present)
 
         values = engine.values.T.copy()
         info = with_masks(
@@ -106,7 +143,7 @@ class LevelVectorEnv(Adjustable, VectorEnv[Observation, Any, Any]):
                 "is_success": engine.goal_met.copy(),
             }
         )
-        ended = engine.terminated | engine.truncated
+        ended = (engine.terminated | engine.truncated) & present
         if np.count_nonzero(ended):
             info["level"], info["_level"] = engine.grids.copy(), ended
         return info

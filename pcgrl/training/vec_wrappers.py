@@ -17,6 +17,7 @@ class _EngineWrapper(VecEnvWrapper):
         super().__init__(venv)
         self._engine: Engine = venv.get_attr("engine", 0)[0]
         self._per_level = self.num_envs // self._engine.count  # agents that SB3 sees as envs
+        self.reset_infos = venv.unwrapped.reset_infos  # which the batch updates in place
 
     def reset(self) -> Any:
         return self.venv.reset()

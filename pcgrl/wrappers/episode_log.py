@@ -8,6 +8,7 @@ import time
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +42,8 @@ class EpisodeLog:
         sizes = dict(zip(self._paths, resume_at or (), strict=False))
         for rank, path in self._paths.items():
             if kept := _whole_lines(path, sizes.get(rank, 0)):
-                os.truncate(path, kept)
                 self._keep_to_columns_of(path)
+                os.truncate(path, kept)
                 continue
             header = io.StringIO()
             about = {"t_start": started, "rank": rank, "format_version": FORMAT_VERSION}
@@ -56,7 +57,9 @@ class EpisodeLog:
     def _keep_to_columns_of(self, path: Path) -> None:
         """The game may have gained metrics since the file was begun."""
         with path.open(encoding="utf-8", errors="replace") as file:
-            _, columns = next(file), next(csv.reader(file))
+            about, columns = file.readline(), file.readline().rstrip().split(",")
+        if not about.startswith('#{"') or tuple(columns[: len(_COLUMNS)]) != _COLUMNS:
+            raise InputError(f"{path} is damaged: move it away, and resume again")
         self._metrics = tuple(name for name in self._metrics if name in columns)
 
     def add(self, rank: int, reward: float, length: int, info: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,10 +84,12 @@ class EpisodeLog:
 
 
 def _append(waiting: dict[Path, list[str]]) -> None:
-    while waiting:
-        path, lines = waiting.popitem()
-        if path.exists():  # a deleted file must not come back without its header
-            append_whole(path, "".join(lines).encode())
+    for path, lines in list(waiting.items()):
+        # Windows refuses while a spreadsheet has the file open, and the lines then wait.
+        with suppress(PermissionError):
+            if path.exists():  # a deleted file must not come back without its header
+                append_whole(path, "".join(lines).encode())
+            del waiting[path]
 
 
 def _whole_lines(path: Path, most: int) -> int:

@@ -13,13 +13,14 @@ from gymnasium import spaces
 from pcgrl.core import InputError
 from pcgrl.core.errors import one_of, whole_number
 from pcgrl.envs.interface import Info, engine_of
+from pcgrl.wrappers.base import LevelWrapper
 
 Game = str | gymnasium.Env[Any, Any]
 
 _MOST_CROP = 1024
 
 
-class _Adapter(gymnasium.Wrapper[Any, Any, Any, Any]):
+class _Adapter(LevelWrapper):
     """Gymnasium's wrappers do not pass on methods that they do not know, so this one does."""
 
     def __init__(self, game: Game, **options: Any) -> None:
@@ -29,6 +30,11 @@ class _Adapter(gymnasium.Wrapper[Any, Any, Any, Any]):
     def adjust_param(self, **options: Any) -> None:
         self.env.get_wrapper_attr("adjust_param")(**options)
         self._fit_spaces()
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        was_set = super().set_wrapper_attr(name, value, force=force)
+        self._fit_spaces()
+        return was_set
 
     @property
     def pcgrl_env(self) -> gymnasium.Env[Any, Any]:

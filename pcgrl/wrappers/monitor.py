@@ -9,10 +9,11 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from pcgrl.core.errors import whole_number
 from pcgrl.envs.interface import Info, engine_of, row_info
 from pcgrl.storage import PathLike
+from pcgrl.wrappers.base import LevelWrapper
 from pcgrl.wrappers.episode_log import EpisodeLog
 
 
-class RankMonitor(gymnasium.Wrapper[Any, Any, Any, Any]):
+class RankMonitor(LevelWrapper):
     """For one env, such as a worker of SB3's SubprocVecEnv. Writes `folder/<rank>.monitor.csv`."""
 
     def __init__(self, env: gymnasium.Env[Any, Any], folder: PathLike, rank: int = 0) -> None:
@@ -51,8 +52,10 @@ class VectorRankMonitor(VectorWrapper[Any, Any, Any]):
         self._rewards = np.zeros(env.num_envs)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
-        self._rewards[:] = 0
-        return self.env.reset(seed=seed, options=options)
+        rows = (options or {}).get("reset_mask", slice(None))  # a wrapper inside may take it out
+        result = self.env.reset(seed=seed, options=options)
+        self._rewards[rows] = 0
+        return result
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
         observation, rewards, terminated, truncated, info = self.env.step(actions)

@@ -10,11 +10,12 @@ from pcgrl.core.errors import one_of, whole_number
 from pcgrl.envs.interface import Info, engine_of
 from pcgrl.viewer.fronts import FRONTS, NoFrontError
 from pcgrl.viewer.live.link import LiveView
+from pcgrl.wrappers.base import LevelWrapper
 
 _RECENT_EPISODES = 50
 
 
-class RankRenderer(gymnasium.Wrapper[Any, Any, Any, Any]):
+class RankRenderer(LevelWrapper):
     """Wrap every worker: rank 0 is shown in a `window` or the `terminal`, and no other.
 
     Frames are dropped, so the env is not slowed. Pausing in the viewer holds rank 0's step,
