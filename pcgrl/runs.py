@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,15 @@ RUN_FORMAT_VERSION = 1
 CONFIG, PROGRESS, MONITOR, BEST, LATEST = "config.json", "progress.csv", "monitor", "best", "latest"
 CHECKPOINTS = "checkpoints"  # those saved by hand, from the viewer
 MODEL = "model.json"
+MACHINE = "machine"  # in CONFIG: the device, threads and precision that the last trainer took
 EVENTS = "events.out.tfevents.*"
 _LOCK = ".lock"
+
+
+def check_trainer_is_installed() -> None:
+    """An Intel Mac gets no SB3, since PyTorch has no build there that is new enough for it."""
+    if not find_spec("stable_baselines3"):
+        raise InputError("training needs stable-baselines3, which pip cannot install on Intel Macs")
 
 
 def usual_run_folder(name: str) -> Path:

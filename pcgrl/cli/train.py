@@ -10,8 +10,10 @@ import pcgrl
 from pcgrl.cli import options
 from pcgrl.cli.console import ProgressBar, announce_compiling, say
 from pcgrl.cli.options import Force, LevelSize, ProblemName, pairs
+from pcgrl.core import InputError, Problem
 from pcgrl.core.duration import clock_time
-from pcgrl.problems import built_in_name
+from pcgrl.problems import MissingGameError, built_in_name
+from pcgrl.runs import check_trainer_is_installed
 
 
 def _count(text: str) -> int:
@@ -19,6 +21,16 @@ def _count(text: str) -> int:
     if text.isdecimal() or not (number := float(text)).is_integer():
         return int(text)
     return int(number)
+
+
+def _game_of_run(folder: Path) -> Problem:
+    """From its settings, since a model in it may be damaged or of another game."""
+    from pcgrl.training.resuming import recorded_config
+
+    try:
+        return recorded_config(folder).task().problem
+    except MissingGameError:
+        raise InputError(f"{folder} is of a game in Python: give its .py file as PROBLEM") from None
 
 
 def train(
@@ -67,12 +79,14 @@ def train(
     targets: options.TargetList = None,
 ) -> None:
     """Train a generator. Ctrl-C saves it and stops."""
+    check_trainer_is_installed()
     announce_compiling()
-    game = options.problem_named(problem)  # a misspelt name should not wait for torch
-    if not built_in_name(problem) and Path(problem).is_dir():
-        if resume:
-            out = out or Path(problem)
-        elif not (config or init_from):
+    is_folder = not built_in_name(problem) and Path(problem).is_dir()
+    if is_folder and resume:
+        game, out = _game_of_run(Path(problem)), out or Path(problem)
+    else:
+        game = options.problem_named(problem)  # a misspelt name should not wait for torch
+        if is_folder and not (config or init_from):
             say(f"Only the game of {problem} is used; see --resume, --init-from and --config.")
     aims = {f"targets.{name}": wanted for name, wanted in pairs("--target", targets).items()}
     with ProgressBar() as bar:
@@ -91,6 +105,6 @@ def train(
     ending = "Interrupted and saved after" if run.interrupted else "Trained for"
     say(
         f"{ending} {run.steps:,} steps in {clock_time(run.seconds)}. "
-        f"Best success on held-out starts: {run.best_score:.1%}."
+        f"Best success on held-out starts: {run.best_score or 0:.1%}."
     )
     print(run.path)

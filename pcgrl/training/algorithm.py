@@ -58,7 +58,7 @@ def make_ppo(
             "bfloat16": config.precision == "bfloat16",
         },
         seed=(seed + team.rank * _SEEDS_APART) % 2**32,
-        device=team.device(config.device),
+        device=config.device,
         **options | {"batch_size": even_minibatch(config, team.size)},
     )
     env.seed(seed)

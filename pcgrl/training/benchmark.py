@@ -32,16 +32,17 @@ def trainer_shares(
         with TemporaryDirectory() as folder:
             run = train(problem, representation, time=seconds, threads=threads, out=folder)
             config, model = runs.read_run_config(run.path), load_model(run)
+        took = config[runs.MACHINE]
         operations = _operations_per_sample(model) * run.steps * config["ppo"]["n_epochs"]
         results.append(
             {
                 "pairing": model.task.name,
-                "threads": config["threads"],
-                "precision": config["precision"],
+                "threads": took["threads"],
+                "precision": took["precision"],
                 "steps_per_second": run.steps / run.seconds,
                 **run.time_shares,
                 "update_gflops": operations / (run.time_shares["update"] * run.seconds) / 1e9,
-                "matmul_gflops": _matmul_rate(config["precision"], config["threads"]) / 1e9,
+                "matmul_gflops": _matmul_rate(took["precision"], took["threads"]) / 1e9,
             }
         )
     return {"format_version": FORMAT_VERSION, "results": results}

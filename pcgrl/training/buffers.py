@@ -27,7 +27,8 @@ class LeanBuffer(DictRolloutBuffer):
             self.observations[name][step] = part
         self.actions[step] = action.reshape(self.n_envs, -1)
         self.rewards[step], self.episode_starts[step] = reward, episode_start
-        self.values[step], self.log_probs[step] = value.cpu().numpy(), log_prob.cpu().numpy()
+        self.values[step] = value.cpu().numpy().ravel()
+        self.log_probs[step] = log_prob.cpu().numpy()
         self.pos, self.full = step + 1, step + 1 == self.buffer_size
 
 

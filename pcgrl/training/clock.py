@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 _LEAST_EVALUATION_SECONDS = 3.0
 _EVALUATION_SHARE = 0.03
+_LAST_SECONDS_IF_TIMED, _LAST_SECONDS = 30.0, 120.0
 
 
 class RunClock:
@@ -98,8 +99,14 @@ class RunClock:
         return self._seconds is None or self._all_evaluations <= _EVALUATION_SHARE * self.elapsed
 
     @property
-    def evaluation_seconds(self) -> float:
+    def is_last_leg(self) -> bool:
+        return self._leg_end == 1
+
+    def evaluation_seconds(self, in_full: bool) -> float:
         """The most that one evaluation may take, so that huge levels cannot stall a run."""
-        if self.was_interrupted:
+        if self.interrupted or self.was_interrupted:
             return _LEAST_EVALUATION_SECONDS
+        if in_full:
+            least = _LAST_SECONDS_IF_TIMED if self._seconds else _LAST_SECONDS
+            return max(least, _EVALUATION_SHARE * self.elapsed)
         return max(_LEAST_EVALUATION_SECONDS, _EVALUATION_SHARE * (self._seconds or math.inf))

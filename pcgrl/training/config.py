@@ -16,6 +16,8 @@ from pcgrl.representations import get_representation
 from pcgrl.training.blueprint import NetworkConfig
 from pcgrl.training.settings import Settings, listed
 
+MAX_STEPS = 2**62
+
 
 class TaskConfig(Settings):
     """A Task as plain data."""
@@ -48,6 +50,15 @@ class TaskConfig(Settings):
             "starts": task.starts,
             "agents": task.agents,
         }
+
+    @classmethod
+    def parse_whole(cls, content: Mapping[str, Any]) -> Self:
+        stored = super().parse_whole(content)
+        if lost := cls.describe(stored.task())["options"].keys() - stored.options.keys():
+            raise InputError(f"options.{min(lost)} is missing")
+        if stored.size is None:
+            raise InputError("size is missing")
+        return stored
 
     def task(self) -> Task:
         get_representation(self.representation, **self.options)
@@ -114,7 +125,7 @@ def _sizes(given: object) -> list[str]:
 
 class TrainConfig(TaskConfig):
     time: Annotated[float, BeforeValidator(parse_duration)] | None = None  # seconds
-    steps: int | None = Field(None, ge=1)
+    steps: int | None = Field(None, ge=1, le=MAX_STEPS)
     seed: int = Field(0, ge=0, le=MAX_SEED)
     envs: int = Field(128, ge=1, le=4096)
     threads: int | None = Field(None, ge=1, le=1024)  # None: one for each core, up to four

@@ -10,7 +10,7 @@ from pcgrl.engine import Task
 from pcgrl.problems import MissingGameError
 from pcgrl.storage import check_format_version
 from pcgrl.training.blueprint import NetworkConfig
-from pcgrl.training.config import TaskConfig
+from pcgrl.training.config import MAX_STEPS, TaskConfig
 from pcgrl.version import __version__
 
 FORMAT_VERSION = 1
@@ -21,8 +21,8 @@ class Description(TaskConfig):
     pcgrl_version: str
     rules_version: int
     network: NetworkConfig
-    steps: int = Field(ge=0)
-    score: float | None  # success on the held-out starts, where that was measured
+    steps: int = Field(ge=0, le=MAX_STEPS)
+    score: float | None = Field(ge=0, le=1)  # success on the held-out starts, if it was measured
 
     @classmethod
     def of(cls, task: Task, network: NetworkConfig, **fields: Any) -> Self:
@@ -39,7 +39,7 @@ class Description(TaskConfig):
     def read(cls, content: Mapping[str, Any], where: object) -> Self:
         check_format_version(content.get("format_version"), FORMAT_VERSION, where)
         try:
-            description = cls.parse(content)
+            description = cls.parse_whole(content)
             task = description.task()
             description.network.check_against(task)
         except MissingGameError as error:

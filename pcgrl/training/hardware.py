@@ -11,14 +11,18 @@ import torch
 from pcgrl.core import InputError
 from pcgrl.processes import cores
 from pcgrl.training.config import TrainConfig
+from pcgrl.training.team import Team
 
 _MOST_DEFAULT_THREADS = 4  # these networks are too small to gain from more
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def fitted_to_machine(config: TrainConfig) -> TrainConfig:
-    """`config` with its automatic choices made, as the run will record them."""
-    device = _checked_device(config.device)
+def fitted_to_machine(config: TrainConfig, team: Team = Team()) -> TrainConfig:  # noqa: B008
+    """`config` with its automatic choices made, and with this worker's own device."""
+    name = team.device(automatic_device() if config.device == "auto" else config.device)
+    if not is_available(name):
+        raise InputError(f"device {name!r} is not available here; use cpu or auto")
+    device = torch.device(name)
     made = {"device": str(device), "threads": config.threads or _default_threads()}
     if config.precision == "auto":
         made["precision"] = "bfloat16" if _has_fast_bfloat16(device) else "float32"
@@ -43,12 +47,8 @@ def is_available(device: str) -> bool:
     return True
 
 
-def _checked_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if not is_available(name):
-        raise InputError(f"device {name!r} is not available here; use cpu or auto")
-    return torch.device(name)
+def automatic_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def _default_threads() -> int:

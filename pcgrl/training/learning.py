@@ -19,9 +19,10 @@ from pcgrl.training.clock import RunClock
 from pcgrl.training.live import LiveCallback
 from pcgrl.training.logs import RunLogger
 from pcgrl.training.optimizers import restore_optimizer
-from pcgrl.training.planning import Checkpoint, Plan, other_sizes
+from pcgrl.training.planning import Plan, other_sizes
 from pcgrl.training.policy import NetworkHolder
 from pcgrl.training.reporting import Progress, ReportCallback
+from pcgrl.training.resuming import Checkpoint
 from pcgrl.training.rotation import take_turns
 from pcgrl.training.stopwatch import Stopwatch
 from pcgrl.training.teamwork import TeamCallback, average_gradients

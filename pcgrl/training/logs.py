@@ -4,6 +4,7 @@ import csv
 import io
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,25 +61,30 @@ class _ProgressFile(KVWriter):
     def __init__(self, path: Path, steps: int) -> None:
         self._path = path
         self._columns: list[str] = []
+        self._waiting: list[dict[str, Any]] = []
         self.last_steps = 0
         if path.exists():
-            self._columns, rows = self._read()
             try:
+                self._columns, rows = self._read()
                 kept = [row for row in rows if int(row[STEPS_COLUMN]) <= steps]
-                self._rewrite(kept)
+                self._rewrite(kept, self._columns)
                 self.last_steps = int(kept[-1][STEPS_COLUMN]) if kept else 0
-            except (KeyError, TypeError, ValueError):
+            except (KeyError, TypeError, ValueError, csv.Error):
                 raise InputError(f"{path} is damaged: move it away, and resume again") from None
 
     def write(
         self, key_values: dict[str, Any], key_excluded: dict[str, Any], step: int = 0
     ) -> None:
         row = {k: v for k, v in key_values.items() if "csv" not in (key_excluded.get(k) or ())}
-        if new := sorted(row.keys() - self._columns):
-            self._columns += new
-            self._rewrite([*(self._read()[1] if self._path.exists() else ()), row])
-        else:
-            append_whole(self._path, self._lines([row]))
+        self._waiting.append(row)
+        # Windows refuses while a spreadsheet has the file open, and the rows then wait.
+        with suppress(PermissionError):
+            if new := sorted(set().union(*self._waiting) - set(self._columns)):
+                earlier = self._read()[1] if self._path.exists() else ()
+                self._rewrite([*earlier, *self._waiting], [*self._columns, *new])
+            else:
+                append_whole(self._path, _lines(self._waiting, self._columns))
+            self._waiting.clear()
 
     def close(self) -> None:
         """No file is kept open."""
@@ -88,14 +94,15 @@ class _ProgressFile(KVWriter):
         reader = csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1]))
         return list(reader.fieldnames or ()), list(reader)
 
-    def _rewrite(self, rows: Iterable[Mapping[str, Any]]) -> None:
-        header = {name: name for name in self._columns}
-        write_atomically(self._path, self._lines([header, *rows]))
+    def _rewrite(self, rows: Iterable[Mapping[str, Any]], columns: list[str]) -> None:
+        write_atomically(self._path, _lines([{name: name for name in columns}, *rows], columns))
+        self._columns = columns
 
-    def _lines(self, rows: Iterable[Mapping[str, Any]]) -> bytes:
-        text = io.StringIO()
-        csv.DictWriter(text, self._columns, lineterminator="\n").writerows(rows)
-        return text.getvalue().encode()
+
+def _lines(rows: Iterable[Mapping[str, Any]], columns: list[str]) -> bytes:
+    text = io.StringIO()
+    csv.DictWriter(text, columns, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
 
 
 class _Events(TensorBoardOutputFormat):

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -30,7 +31,7 @@ _Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 class Bookmark(Settings):
     """How far a run and its logs had come when a model was saved."""
 
-    seconds: float = Field(0.0, ge=0)
+    seconds: float = Field(0.0, ge=0, le=1e10)
     episodes: int = Field(0, ge=0)
     monitor_bytes: list[Annotated[int, Field(ge=0)]] = []  # by rank
 
@@ -48,6 +49,7 @@ class _Stored(Description):
     weights_sha256: _Sha256
     optimizer_sha256: _Sha256 | None = None
     bookmark: Bookmark | None = None
+    score_episodes: int | None = Field(None, ge=1)
 
 
 class Model(NetworkPolicy):
@@ -58,6 +60,8 @@ class Model(NetworkPolicy):
     ) -> None:
         self.network, self.config = network, network.config
         self.steps, self.score = steps, score
+        # With this many episodes, `evaluate` gives the score. None where it may give another.
+        self.score_episodes: int | None = None
         config = network.config
         super().__init__(task, config.sight, config.memory_shape, config.fits_any_size(task))
 
@@ -93,21 +97,25 @@ class Model(NetworkPolicy):
             parts["optimizer"] = dict(trainer.optimizer)
         digests = {}
         for kind, tensors in parts.items():
-            data = safetensors.torch.save(
-                {k: v.cpu().contiguous().clone() for k, v in tensors.items()}
-            )
+            data = safetensors.torch.save(portable(tensors))
             digests[kind] = hashlib.sha256(data).hexdigest()
             write_atomically(_tensor_path(folder, kind, digests[kind]), data)
         stored = _Stored.of(
             self.task, self.config, steps=self.steps, score=self.score,
             weights_sha256=digests["weights"], optimizer_sha256=digests.get("optimizer"),
-            bookmark=trainer and trainer.bookmark,
+            bookmark=trainer and trainer.bookmark, score_episodes=self.score_episodes,
         )  # fmt: skip
         write_json(folder / MODEL, stored.model_dump())
         current = {_tensor_path(folder, kind, digest) for kind, digest in digests.items()}
         for kind in ("weights", "optimizer"):
             for old in set(folder.glob(f"{kind}-*.safetensors")) - current:
-                old.unlink()
+                with suppress(PermissionError):  # Windows keeps an open file until the next save
+                    old.unlink()
+
+
+def portable(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Copies that safetensors takes: on the CPU, in one piece and sharing no memory."""
+    return {name: tensor.cpu().contiguous().clone() for name, tensor in tensors.items()}
 
 
 def load_model(source: PathLike) -> Model:
@@ -163,14 +171,25 @@ def _read_tensors(folder: Path, kind: str, digest: str, most_bytes: int) -> dict
 
 
 def _load(folder: Path, stored: _Stored) -> Model:
+    most = sum(tensor.nbytes for tensor in _blank_network(stored).state_dict().values())
+    tensors = _read_tensors(folder, "weights", stored.weights_sha256, most)
+    model = Model(stored.task(), network_of(stored, tensors, folder), stored.steps, stored.score)
+    model.score_episodes = stored.score_episodes
+    return model
+
+
+def _blank_network(stored: Description) -> Network:
     task = stored.task()
     with torch.device("meta"):  # shapes only, so that a wrong description allocates nothing
-        network = Network(task, stored.network)
+        return Network(task, stored.network)
+
+
+def network_of(stored: Description, tensors: Mapping[str, Tensor], where: object) -> Network:
+    """The network that is described, with these weights. Raises InputError if they do not fit."""
+    network = _blank_network(stored)
     expected = network.state_dict()
-    most = sum(tensor.nbytes for tensor in expected.values())
-    tensors = _read_tensors(folder, "weights", stored.weights_sha256, most)
     found, wanted = ({k: (v.shape, v.dtype) for k, v in t.items()} for t in (tensors, expected))
     if found != wanted:
-        raise InputError(f"{folder} is damaged: its weights do not fit the network in {MODEL}")
+        raise InputError(f"{where} is damaged: its weights do not fit the network that it names")
     network.load_state_dict(tensors, assign=True)
-    return Model(task, network.eval(), stored.steps, stored.score)
+    return network.eval()

@@ -57,6 +57,17 @@ def optimizer_tensors(optimizer: torch.optim.Optimizer) -> dict[str, Tensor]:
     return {f"{i}.{name}": tensor for i, parts in state.items() for name, tensor in parts.items()}
 
 
+def fits_optimizer(tensors: Mapping[str, Tensor], network: nn.Module, kind: str) -> bool:
+    """Whether `tensors` could be the state of that kind of optimiser for `network`."""
+    moments = ("square_avg",) if kind == "rmsprop" else ("exp_avg", "exp_avg_sq")
+    shapes = {
+        f"{index}.{name}": () if name == "step" else weights.shape
+        for index, weights in enumerate(network.parameters())
+        for name in ("step", *moments)
+    }
+    return all(shapes.get(name) == tensor.shape for name, tensor in tensors.items())
+
+
 def restore_optimizer(optimizer: torch.optim.Optimizer, tensors: Mapping[str, Tensor]) -> None:
     state: dict[int, dict[str, Tensor]] = {}
     for key, tensor in tensors.items():

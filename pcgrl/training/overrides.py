@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.engine import Task
-from pcgrl.runs import RUN_FORMAT_VERSION
+from pcgrl.runs import MACHINE, RUN_FORMAT_VERSION
 from pcgrl.storage import (
     PathLike,
     check_format_version,
@@ -51,7 +51,8 @@ def default_network(task: Task) -> NetworkConfig:
 
 def recorded_settings(content: Mapping[str, Any], where: object) -> dict[str, Any]:
     check_format_version(content.get("format_version", 1), RUN_FORMAT_VERSION, where)
-    return {k: v for k, v in content.items() if k not in ("format_version", "pcgrl_version")}
+    notes = ("format_version", "pcgrl_version", MACHINE)
+    return {k: v for k, v in content.items() if k not in notes}
 
 
 def _merged(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from pcgrl.core.arrays import PLANE_ON
 from pcgrl.training.blueprint import Embedder, NetworkConfig
 
+_CAN_TRAIN = torch.__version__ >= "2.8"  # an Intel Mac's torch only runs models, in float32
+
 
 class Signal(NamedTuple):
     cells: Tensor | None
@@ -162,7 +164,7 @@ def _embedder(shape: tuple[int, ...], part: Embedder, usual_width: int) -> tuple
 
 
 def _scaled(planes: Tensor) -> Tensor:
-    low_precision = torch.is_autocast_enabled(planes.device.type)
+    low_precision = _CAN_TRAIN and torch.is_autocast_enabled(planes.device.type)
     dtype = torch.bfloat16 if low_precision else torch.float32
     return planes.to(dtype, copy=True).mul_(1 / PLANE_ON)
 

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from pcgrl.core import InputError
 from pcgrl.core.errors import unknown_name
+
+# The fields that a file from an earlier version may lack
+_ADDED_LATER = ("unseen", "score_episodes", "vary_sizes", "wide_share", "idle_gamma")
 
 
 class Settings(BaseModel):
@@ -27,6 +30,30 @@ class Settings(BaseModel):
                 raise InputError(str(cause)) from None
             given = "" if error["type"] == "missing" else f"; got {error['input']!r}"
             raise InputError(f"{place}: {error['msg'].lower()}{given}") from None
+
+    @classmethod
+    def parse_whole(cls, content: Mapping[str, Any]) -> Self:
+        """For a file that pcgrl wrote, where a default in place of a lost field would be wrong."""
+        settings = cls.parse(content)
+        if lost := next(settings._unset(), None):
+            raise InputError(f"{lost} is missing")
+        return settings
+
+    def _unset(self) -> Iterator[str]:
+        for name, value in self:
+            if name not in self.model_fields_set and name not in _ADDED_LATER:
+                yield name
+            elif isinstance(value, Settings):
+                yield from (f"{name}.{inner}" for inner in value._unset())
+
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_no_flag_for_a_number(cls, given: object) -> object:
+        for name, value in given.items() if isinstance(given, Mapping) else ():
+            field = cls.model_fields.get(name)
+            if field and isinstance(value, bool) and field.annotation is not bool:
+                raise InputError(f"{name} cannot be {str(value).lower()}")
+        return given
 
     @classmethod
     def _names(cls) -> Iterator[str]:

@@ -61,7 +61,8 @@ def ship(
 
 def command_of(run: PathLike) -> str:
     """The shortest `pcgrl train` that gives the run's settings."""
-    recorded = recorded_settings(runs.read_run_config(Path(run)), run)
+    config = runs.read_run_config(Path(run))
+    recorded = recorded_settings(config, run) | config.get(runs.MACHINE, {})
     pairing = {name: recorded[name] for name in ("problem", "representation")}
     usual, settings = flattened(build_config(pairing).model_dump()), flattened(recorded)
     words = ["pcgrl", "train", pairing["problem"], "-r", pairing["representation"]]

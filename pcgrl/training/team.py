@@ -39,20 +39,31 @@ class Team:
         return self.rank == 0
 
     def device(self, name: str) -> str:
-        """Each worker on a machine takes a GPU of its own."""
-        if self.size > 1 and name == "cuda":
-            return f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
-        return name
+        """Each worker on a machine takes a GPU of its own. Ask before any GPU is touched."""
+        if self.size == 1 or name.partition(":")[0] == "cpu":
+            return name
+        if name == "cuda":
+            local = os.environ.get("LOCAL_RANK", self.rank % max(1, torch.cuda.device_count()))
+            return f"cuda:{local}"
+        if name.startswith("cuda:") and os.environ.get("LOCAL_WORLD_SIZE") == "1":
+            return name
+        raise InputError(
+            f"several workers cannot share device {name!r}; use cpu, or cuda, where each takes "
+            "one of the GPUs in CUDA_VISIBLE_DEVICES"
+        )
 
     @contextmanager
     def joined(self, device: str) -> Iterator[None]:
+        """`device` is this worker's own."""
         if self.size == 1:
             yield
             return
         if is_gpu := device.startswith("cuda"):
-            torch.cuda.set_device(self.device(device))
+            torch.cuda.set_device(device)
+        # Workers meet over gloo, and so wait without a GPU. Windows has no NCCL at all.
+        backend = "cpu:gloo,cuda:nccl" if is_gpu and distributed.is_nccl_available() else "gloo"
         try:
-            distributed.init_process_group(_BACKENDS[is_gpu], timeout=PATIENCE)
+            distributed.init_process_group(backend, timeout=PATIENCE)
             yield
         except RuntimeError as error:
             # Gloo's failures are plain RuntimeErrors, which only their text tells apart.

@@ -18,14 +18,16 @@ from pcgrl.representations import get_representation
 from pcgrl.rollout import rollout
 from pcgrl.storage import PathLike
 from pcgrl.training import hardware
+from pcgrl.training.checkpoints import score_again
 from pcgrl.training.clock import RunClock
 from pcgrl.training.learning import Learner, Run
 from pcgrl.training.live import open_view, unless_covered
 from pcgrl.training.model import Model
 from pcgrl.training.networks import Network
 from pcgrl.training.overrides import gathered
-from pcgrl.training.planning import Checkpoint, Plan, plan_run, read_checkpoint, with_examples_of
+from pcgrl.training.planning import Plan, plan_run
 from pcgrl.training.reporting import Progress
+from pcgrl.training.resuming import Checkpoint, read_checkpoint, with_examples_of
 from pcgrl.training.team import Team
 from pcgrl.training.teamwork import agree_on_time
 
@@ -99,18 +101,18 @@ def _run(
     with ExitStack() as cleanup:
         if is_locked := team.leads and folder.exists():
             cleanup.enter_context(runs.locked(folder))
-        start = read_checkpoint(plan) if resume else Checkpoint()
+        cleanup.enter_context(hardware.torch_threads(config.threads or 1))
+        start = _checkpoint(plan) if resume else Checkpoint()
         seconds = start.bookmark.seconds
         clock = RunClock(config.time, config.steps, seconds, start.steps)
         agree_on_time(team, clock)
-        if start.model and start.model.score is not None and clock.fraction >= 1:
+        if start.was_evaluated and clock.fraction >= 1:
             on_message(
                 "This run is complete. To train it further, give a longer --time or --steps."
             )
             return Run(folder, start.steps, seconds, start.best_score, False, {}, rank=team.rank)
         begins_wide = clock.fraction < config.wide_share
 
-        cleanup.enter_context(hardware.torch_threads(config.threads or 1))
         hardware.keep_freed_memory()
         network = _compile_kernels(plan)
         view = open_view(render, f"Training {plan.task.name}, rank 0") if render else None
@@ -125,7 +127,7 @@ def _run(
                 cleanup.enter_context(runs.locked(folder))
             if not resume:
                 runs.check_new_run(folder, force)  # another trainer may have been quicker
-            runs.open_run(folder, config.model_dump(), keep=resume)
+            runs.open_run(folder, plan.record, keep=resume)
         team.wait()
         learner = Learner(plan, clock, view, unless_covered(on_progress, view))
         if begins_wide:
@@ -134,8 +136,19 @@ def _run(
                 run = learner.learn(wide, start)
             if run.interrupted or clock.fraction >= 1:
                 return run
-            start = read_checkpoint(plan)
+            start = _checkpoint(plan)
         return learner.learn(plan.task, start)
+
+
+def _checkpoint(plan: Plan) -> Checkpoint:
+    """The score to beat must be measured as the coming ones will be."""
+    start = read_checkpoint(plan.folder, plan.config)
+    plan.team.wait()  # until every worker has read best/
+    if not (start.has_best and plan.team.leads):
+        return start
+    clock = RunClock(plan.config.time, plan.config.steps)
+    score = score_again(plan.folder / runs.BEST, plan.task, plan.config.eval_episodes, clock)
+    return replace(start, best_score=score)
 
 
 def _compile_kernels(plan: Plan) -> Network:

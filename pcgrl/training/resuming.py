@@ -1,0 +1,156 @@
+"""What `--resume` reads from a run folder. All of it is checked before anything is written."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pcgrl import runs
+from pcgrl.core import InputError
+from pcgrl.core.duration import clock_time
+from pcgrl.problems import MissingGameError
+from pcgrl.processes import cores
+from pcgrl.training import hardware
+from pcgrl.training.config import TaskConfig, TrainConfig
+from pcgrl.training.model import Bookmark, Model, TrainerState, load_model, load_trainer_state
+from pcgrl.training.optimizers import fits_optimizer
+from pcgrl.training.overrides import build_config, recorded_settings
+from pcgrl.training.settings import flattened
+from pcgrl.training.team import Team
+
+_MAY_CHANGE = ("time", "steps", "threads", "device", "precision")
+_START_ANEW = "--init-from starts a new run from its weights"
+_REMEDIES = {
+    runs.BEST: "move best/ away, and resume again",
+    runs.LATEST: "--init-from starts a new run from best/",
+}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Where a run goes on from. By default, its very beginning."""
+
+    model: Model | None = None
+    trainer: TrainerState | None = None
+    has_best: bool = False
+    best_score: float | None = None
+
+    @property
+    def steps(self) -> int:
+        return self.model.steps if self.model else 0
+
+    @property
+    def bookmark(self) -> Bookmark:
+        return self.trainer.bookmark if self.trainer else Bookmark()
+
+    @property
+    def was_evaluated(self) -> bool:
+        return self.has_best and self.model is not None and self.model.score is not None
+
+
+def with_examples_of(recorded: object, game: Mapping[str, Any]) -> dict[str, Any]:
+    """The record of `game`. With no --like examples of its own, it keeps those of `recorded`."""
+    if isinstance(recorded, Mapping) and "like" in recorded:
+        return {"like": recorded["like"], **game}
+    return dict(game)
+
+
+def recorded_config(folder: Path) -> TrainConfig:
+    """The settings in a run's config.json. Raises InputError if one is wrong or missing."""
+    content, path = runs.read_run_config(folder), folder / runs.CONFIG
+    try:
+        config = build_config(
+            TrainConfig.parse_whole(recorded_settings(content, path)).model_dump()
+        )
+    except MissingGameError as error:
+        raise MissingGameError(f"{path}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+    if runs.MACHINE in content:
+        return config
+    # Such a file holds what `auto` took on its machine, which may not suit this one.
+    precision = "auto" if config.precision == "bfloat16" else config.precision
+    threads = config.threads if (config.threads or 0) <= cores() else None
+    return config.model_copy(update={"precision": precision, "threads": threads})
+
+
+def resumed_config(folder: Path, given: Mapping[str, Any], team: Team) -> TrainConfig:
+    """The run's settings with those that are `given`, which may change only a few."""
+    before = recorded_config(folder)
+    if latest := _model_in(folder, runs.LATEST, before):  # the game may have gained metrics since
+        before = before.model_copy(update={"network": latest.config})
+    if before.hooks != given["hooks"]:
+        # A run folder may come from anyone, so the code that it names is never imported unasked.
+        raise InputError(
+            f"{folder} was trained with hooks={','.join(before.hooks) or '(none)'}; "
+            "to resume it, give the same hooks again"
+        )
+    if before.problem != given["problem"]:
+        raise InputError(f"{folder} was trained on {before.problem}, not {given['problem']}")
+    stays = "device" in given or before.device == "auto"
+    is_here = stays or hardware.is_available(team.device(before.device))
+    moved = {} if is_here else {"device": hardware.automatic_device()}
+    game = with_examples_of(before.game, given["game"])
+    config = build_config(before.model_dump(), moved, given, {"game": game})
+    if before.game != config.game:
+        raise InputError(
+            f"{folder} was trained on another version of the game, or with other --like levels; "
+            f"{_START_ANEW}"
+        )
+    if difference := _difference(before.model_dump(), config.model_dump(), _MAY_CHANGE):
+        name, old, new = difference
+        raise InputError(
+            f"{folder} was trained with {name}={old}, so it cannot resume with {new}; {_START_ANEW}"
+        )
+    return config
+
+
+def read_checkpoint(folder: Path, config: TrainConfig) -> Checkpoint:
+    """Call it with the run locked. A run that was killed before its first save begins again."""
+    model, best = (_model_in(folder, name, config) for name in (runs.LATEST, runs.BEST))
+    if model is None:
+        if best:
+            raise InputError(f"{folder} has no {runs.LATEST}/ to resume; use --init-from")
+        return Checkpoint()
+    latest = folder / runs.LATEST
+    trainer, kind = load_trainer_state(latest, model), config.optimizer.kind
+    if not fits_optimizer(trainer.optimizer, model.network, kind):
+        raise InputError(f"{latest} holds no state of optimizer.kind={kind}; {_START_ANEW}")
+    if len(trainer.bookmark.monitor_bytes) != config.envs:
+        raise InputError(f"{latest} is not of a run with envs={config.envs}; {_START_ANEW}")
+    recorded, seconds = recorded_config(folder), trainer.bookmark.seconds
+    passed = config.steps <= model.steps if config.steps else (config.time or 0) <= seconds
+    if passed and (config.time, config.steps) != (recorded.time, recorded.steps):
+        raise InputError(
+            f"{folder} has trained for {model.steps:,} steps and {clock_time(seconds)} "
+            "already; --time and --steps give the length of the whole run, so ask for more"
+        )
+    return Checkpoint(model, trainer, best is not None)
+
+
+def _model_in(folder: Path, name: str, config: TrainConfig) -> Model | None:
+    """The run's `best` or `latest` model, which must be whole and of the run's own task."""
+    if not (path := folder / name).exists():
+        return None
+    try:
+        model = load_model(path)
+    except InputError as error:
+        raise InputError(f"{error}; {_REMEDIES[name]}") from None
+    found = TaskConfig.describe(model.task) | {"network": model.config.model_dump()}
+    wanted = config.model_dump(include=set(found))
+    if difference := _difference(found, wanted, ("network.unseen",)):
+        setting, its, ours = difference
+        raise InputError(
+            f"{path} is not this run's model: its {setting} is {its!s:.60}, and {runs.CONFIG} "
+            f"says {ours!s:.60}; {_REMEDIES[name]}"
+        )
+    return model
+
+
+def _difference(
+    old: Mapping[str, Any], new: Mapping[str, Any], free: tuple[str, ...]
+) -> tuple[str, Any, Any] | None:
+    """The first setting that differs and is not `free` to, with its two values."""
+    old, new = flattened(old), flattened(new)
+    names = (name for name in old | new if name not in free and old.get(name) != new.get(name))
+    return next(((name, old.get(name), new.get(name)) for name in names), None)
