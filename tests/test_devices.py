@@ -1,16 +1,19 @@
 """Choosing a device, and moving runs between devices. Most of this needs no GPU."""
 
+import configparser
 import contextlib
 import json
 
 import pytest
 import torch
+from packaging.requirements import Requirement
 
 import pcgrl
 from pcgrl.training import FeatureVecEnv, hardware, load_model
 from pcgrl.training.networks import Network
 from pcgrl.training.overrides import build_config
-from tests.conftest import TINY
+from pcgrl.training.team import Team
+from tests.conftest import ROOT, TINY
 
 NETWORKS = [
     {"problem": "maze", "representation": "wide"},
@@ -30,6 +33,24 @@ def test_auto_takes_a_gpu_where_there_is_one(monkeypatch, has_gpu, expected):
     monkeypatch.setattr(hardware, "is_available", lambda _: True)
     config = build_config({"problem": "maze", "device": "auto"})
     assert hardware.fitted_to_machine(config).device == expected
+
+
+@pytest.mark.parametrize(("has_nccl", "backend"), [(True, "cpu:gloo,cuda:nccl"), (False, "gloo")])
+@pytest.mark.parametrize(("asked", "local_rank"), [("auto", "1"), ("cuda", "1"), ("cuda", None)])
+def test_a_worker_touches_only_its_own_gpu(monkeypatch, asked, local_rank, has_nccl, backend):
+    calls, team = [], Team(3, 4)
+    monkeypatch.setattr("os.environ", {"LOCAL_RANK": local_rank} if local_rank else {})
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", calls.append)
+    monkeypatch.setattr(torch.distributed, "is_nccl_available", lambda: has_nccl)
+    monkeypatch.setattr(torch.distributed, "init_process_group", lambda b, **_: calls.append(b))
+    monkeypatch.setattr(hardware, "is_available", lambda name: not calls.append(name))
+    config = hardware.fitted_to_machine(build_config({"problem": "maze", "device": asked}), team)
+    with team.joined(config.device):
+        assert calls == ["cuda:1", "cuda:1", backend]
+    with pytest.raises(pcgrl.InputError, match="cannot share device 'cuda:0'"):
+        team.device("cuda:0")
 
 
 @pytest.mark.parametrize("settings", NETWORKS)
@@ -66,6 +87,24 @@ def test_a_run_moves_to_the_cpu_and_back(tmp_path, settings):
             settings["problem"], steps=1024 * turn, out=tmp_path, device=device,
             settings=settings | TINY, resume=turn > 1,
         )  # fmt: skip
-        assert recorded(run)["device"] == ("cpu" if device == "cpu" else "cuda")
+        assert recorded(run)["device"] == device
+        assert recorded(run)["machine"]["device"] == ("cpu" if device == "cpu" else "cuda")
         assert load_model(tmp_path / "latest").steps == run.steps >= 1024 * turn
     assert pcgrl.evaluate(run, episodes=4, baselines=False)["episodes"] == 4
+
+
+def test_an_intel_mac_is_asked_only_for_builds_that_exist():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    wanted = map(Requirement, setup["options"]["install_requires"].strip().splitlines())
+    mac = {"sys_platform": "darwin", "platform_machine": "x86_64"}
+    ranges = {r.name: r.specifier for r in wanted if not r.marker or r.marker.evaluate(mac)}
+    last = {"torch": "2.2.2", "numba": "0.62.1", "numpy": "1.26.4"}
+    assert all(version in ranges[name] for name, version in last.items())
+    assert not {"stable-baselines3", "sb3-contrib"} & ranges.keys()
+
+
+def test_without_the_trainer_train_says_so(cli, monkeypatch):
+    monkeypatch.setattr("pcgrl.runs.find_spec", lambda _: None)
+    result = cli("train", "maze")
+    assert (result.code, "needs stable-baselines3" in result.err) == (2, True)
