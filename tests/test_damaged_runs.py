@@ -61,6 +61,20 @@ def test_the_saved_score_is_that_of_evaluate(tmp_path, problem, representation, 
     assert 0 < assert_score_reproduces(run, keep=settings.get("keep")) == run.best_score
 
 
+def test_a_best_whose_episodes_were_cut_is_scored_in_full_at_the_end(tmp_path):
+    def look_at_the_first_best(progress):
+        if (tmp_path / "best").exists() and not cut:
+            cut.append(load_model(tmp_path).score_episodes)
+
+    cut, settings = [], SETTINGS | {"eval_episodes": 48, "evaluations": 4}
+    run = pcgrl.train(
+        "maze", "turtle", steps=256, out=tmp_path, settings=settings,
+        on_progress=look_at_the_first_best,
+    )  # fmt: skip
+    assert cut == [None]
+    assert assert_score_reproduces(run) == run.best_score >= load_model(run.path / "latest").score
+
+
 @pytest.mark.parametrize("steps", [None, 288])
 def test_a_score_from_an_earlier_version_is_measured_again(tmp_path, steps):
     run = shutil.copytree(FIRST / "run", tmp_path / "run")

@@ -11,6 +11,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import vector as vector_wrappers
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import A2C, PPO
@@ -193,6 +194,16 @@ def test_other_attributes_of_an_env_act():
     np.testing.assert_equal(found, batch().reset(seed=0)[0]["map"][2])
     assert env.render() == f"{env.level}\n"
     assert pickle.loads(pickle.dumps(env)).budget == 0.5
+
+
+@pytest.mark.filterwarnings("ignore:.*(unwrapped version|no display)")
+def test_gymnasium_checks_our_wrappers_and_makes_them_again(tmp_path):
+    cropped = wrappers.CroppedImagePCGRLWrapper("maze-narrow-v0", 5, size="6x6")
+    flat = wrappers.ActionMapImagePCGRLWrapper(game=gymnasium.make(MAZE, **SMALL))
+    for env in (cropped, wrappers.RankRenderer(wrappers.RankMonitor(flat, tmp_path), 1)):
+        check_env(env)
+        for again in (gymnasium.make(env.spec), copy.deepcopy(env)):
+            np.testing.assert_equal(again.reset(seed=1), env.reset(seed=1))
 
 
 def features(representation="wide", **settings):

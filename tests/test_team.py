@@ -14,6 +14,7 @@ import pcgrl
 from pcgrl import InputError
 from pcgrl.training import load_model
 from tests.conftest import start_python, wait_until
+from tests.test_damaged_runs import assert_score_reproduces
 
 # The command, and then a hash of this worker's own weights.
 WORKER = """
@@ -89,7 +90,7 @@ def test_two_workers_learn_as_one_does(tmp_path):
     assert len(list(run.glob("events.*"))) == 1
 
     alone = pcgrl.train("zelda", steps=81_920, out=tmp_path / "one", settings={"evaluations": 1})
-    assert load_model(run).score > alone.best_score - 0.15 > 0.3
+    assert assert_score_reproduces(run) > alone.best_score - 0.15 > 0.3
 
 
 @pytest.mark.slow

@@ -4,11 +4,13 @@ Each takes an env or its id, and keywords for `adjust_param`.
 """
 
 from collections.abc import Sequence
-from typing import Any, SupportsFloat
+from dataclasses import replace
+from typing import Any, Self, SupportsFloat
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec, WrapperSpec, load_env_creator
 
 from pcgrl.core import InputError
 from pcgrl.core.errors import one_of, whole_number
@@ -20,8 +22,30 @@ Game = str | gymnasium.Env[Any, Any]
 _MOST_CROP = 1024
 
 
+def _remake(env: Game, kind: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
+    """Gymnasium passes the env as `env`, which gym-pcgrl's wrappers call `game`."""
+    wrapper: Any = load_env_creator(kind)
+    return wrapper(env, *args, **options)
+
+
 class _Adapter(LevelWrapper):
     """Gymnasium's wrappers do not pass on methods that they do not know, so this one does."""
+
+    _given: tuple[Game, Sequence[Any], dict[str, Any]]
+
+    def __new__(cls, game: Game = "", *args: Any, **options: Any) -> Self:
+        adapter = super().__new__(cls)
+        adapter._given = game, args, options
+        return adapter
+
+    @property
+    def spec(self) -> EnvSpec | None:  # type: ignore[override]
+        """What `gymnasium.make` needs to make it again."""
+        (game, args, options), kind = self._given, type(self)
+        inner = (game if isinstance(game, gymnasium.Env) else self.unwrapped).spec
+        call = {"kind": f"{kind.__module__}:{kind.__name__}", "args": args, "options": options}
+        own = WrapperSpec(kind.__name__, f"{__name__}:_remake", call)
+        return inner and replace(inner, additional_wrappers=(*inner.additional_wrappers, own))
 
     def __init__(self, game: Game, **options: Any) -> None:
         super().__init__(gymnasium.make(game) if isinstance(game, str) else game)
