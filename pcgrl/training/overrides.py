@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.engine import Task
+from pcgrl.processes import cores
 from pcgrl.runs import MACHINE, RUN_FORMAT_VERSION
 from pcgrl.storage import (
     PathLike,
@@ -52,7 +53,14 @@ def default_network(task: Task) -> NetworkConfig:
 def recorded_settings(content: Mapping[str, Any], where: object) -> dict[str, Any]:
     check_format_version(content.get("format_version", 1), RUN_FORMAT_VERSION, where)
     notes = ("format_version", "pcgrl_version", MACHINE)
-    return {k: v for k, v in content.items() if k not in notes}
+    settings = {k: v for k, v in content.items() if k not in notes}
+    if "pcgrl_version" in content and MACHINE not in content:
+        # Such a run's file holds what `auto` took on its machine, which may not suit this one.
+        if settings.get("precision") == "bfloat16":
+            settings["precision"] = "auto"
+        if isinstance(threads := settings.get("threads"), int) and threads > cores():
+            settings["threads"] = None
+    return settings
 
 
 def _merged(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any]:

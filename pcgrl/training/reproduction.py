@@ -80,7 +80,7 @@ def learning_table(
         if run.interrupted:
             return
         task = Task.create(cell.problem, cell.representation, budget=cell.budget)
-        used = runs.read_run_config(folder)["threads"]
+        used = runs.read_run_config(folder)[runs.MACHINE]["threads"]
         with torch_threads(used):
             evaluation = evaluate_policy(task, load_model(folder), episodes=EPISODES)
         result = {

@@ -9,7 +9,6 @@ from pcgrl import runs
 from pcgrl.core import InputError
 from pcgrl.core.duration import clock_time
 from pcgrl.problems import MissingGameError
-from pcgrl.processes import cores
 from pcgrl.training import hardware
 from pcgrl.training.config import TaskConfig, TrainConfig
 from pcgrl.training.model import Bookmark, Model, TrainerState, load_model, load_trainer_state
@@ -66,12 +65,7 @@ def recorded_config(folder: Path) -> TrainConfig:
         raise MissingGameError(f"{path}: {error}") from None
     except InputError as error:
         raise InputError(f"{path} is damaged: {error}") from None
-    if runs.MACHINE in content:
-        return config
-    # Such a file holds what `auto` took on its machine, which may not suit this one.
-    precision = "auto" if config.precision == "bfloat16" else config.precision
-    threads = config.threads if (config.threads or 0) <= cores() else None
-    return config.model_copy(update={"precision": precision, "threads": threads})
+    return config
 
 
 def resumed_config(folder: Path, given: Mapping[str, Any], team: Team) -> TrainConfig:
