@@ -22,12 +22,12 @@ class Stage:
 
 def stages(stream: LevelStream, attempt: int) -> Iterator[Stage | None]:
     """The start of an attempt, then a stage after each edit, and None after each idle step."""
-    engine = stream.new_engine(1)
-    stream.begin(engine, attempt)
+    engine = stream.runner.new_engine(1)
+    stream.runner.begin(engine, attempt)
     details = {"seed": stream.seed, "attempt": attempt, "source": stream.source}
     stage = Stage(engine.level(0, details), "start", 0, np.zeros(engine.grids[0].shape, np.int64))
     yield stage
-    for editor in stream.edit(engine):
+    for editor in stream.runner.edit(engine):
         changed = engine.grids[0] != stage.level.grid
         if not changed.any():
             yield None

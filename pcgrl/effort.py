@@ -1,39 +1,37 @@
-"""An estimate of the CPU time that making levels takes, from counts of work alone.
+"""Counts the work of making levels, in edits tried. `generate --method auto` chooses by it.
 
-`generate --method auto` chooses by it. A clock would make the levels of a seed depend on the
-machine's load. The constants are nanoseconds, fitted to the built-in games on one core.
+A clock would make the levels of a seed depend on the machine and its load.
 """
+
+import math
 
 from pcgrl.engine import Task
 from pcgrl.policies import NetworkPolicy, Policy
 
-_POLICY_STEP, _SEARCH_STEP = 400_000, 20_000  # for a batch of any size
-_MULTIPLY_ADD = 0.025
-_OBSERVED_CELL = 250  # planes, features and a network's work beside its multiplications
-_OBSERVED_WINDOW = 2_000
-_CHECKED_LEVEL, _CHECKED_CELL = 250_000, 500
+# A policy's look at a whole level counts as so many tried edits. A user's own rules may be far
+# slower to measure than ours, so there it counts as few, which favours the policy.
+_TRIES_PER_LOOK, _TRIES_PER_LOOK_IN_OWN_GAME = 50, 5
+_LEAST_BATCH = 16  # a step of fewer levels is no quicker
 
 
 class Effort:
-    """Of one block of attempts."""
+    """The work that has gone into one block of attempts."""
 
     def __init__(self, task: Task) -> None:
-        self._task, self._nanoseconds = task, 0.0
-        self._measuring = task.size.cells * task.problem.nanoseconds_per_cell
+        self._task, self._tries = task, 0.0
 
-    def add_policy_step(self, policy: Policy, rows: int) -> None:
+    def add_policy_step(self, policy: Policy, levels: int) -> None:
+        """Counts one step of `policy` in each of so many levels."""
         task = self._task
-        each = self._measuring + task.size.cells * _OBSERVED_CELL
-        if task.representation.has_cursor:  # most of its steps edit nothing
-            each = _OBSERVED_WINDOW + each / 20
-        if isinstance(policy, NetworkPolicy):
-            each += policy.multiply_adds(task) * _MULTIPLY_ADD
-        self._nanoseconds += _POLICY_STEP + rows * task.agents * each
+        side = policy.sight.window(task) if isinstance(policy, NetworkPolicy) else None
+        seen = side**2 / task.size.cells if side else 1
+        rate = _TRIES_PER_LOOK if task.problem.is_built_in else _TRIES_PER_LOOK_IN_OWN_GAME
+        self._tries += levels * task.agents * seen * rate
 
-    def add_search_step(self, rows: int) -> None:
-        self._nanoseconds += _SEARCH_STEP + rows * self._measuring
+    def add_search_step(self, levels: int) -> None:
+        """Counts one tried edit in each of so many levels."""
+        self._tries += max(levels, _LEAST_BATCH)
 
     def per_level(self, good: int) -> float:
-        """With `good` levels to show for it, each of which is then checked."""
-        checking = _CHECKED_LEVEL + self._task.size.cells * _CHECKED_CELL + self._measuring
-        return self._nanoseconds / good + checking if good else float("inf")
+        """Returns the work for each of `good` levels, which is infinite if there are none."""
+        return self._tries / good if good else math.inf

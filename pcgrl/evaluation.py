@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from pcgrl.core import Level
 from pcgrl.core.arrays import Ints
 from pcgrl.core.errors import checked_seed, whole_number
@@ -101,7 +103,8 @@ def _figures(
         edits += int(engine.edits.sum())
         values, (low, high) = engine.values[:, aimed], engine.targets[:, aimed].transpose(2, 0, 1)
         for index, slack in enumerate((0, _NEAR)):
-            inside = (low * (1 - slack) - 1e-9 <= values) & (values <= high * (1 + slack) + 1e-9)
+            least, most = low * (1 - slack * np.sign(low)), high * (1 + slack * np.sign(high))
+            inside = (least - 1e-9 <= values) & (values <= most + 1e-9)
             hits[index] += int(inside.all(axis=1).sum())
         started = time.perf_counter()
     return {

@@ -11,6 +11,7 @@ from pcgrl.policies import Policy
 
 _MOST_IN_A_BLOCK = 1024
 _BLOCK_CELLS = 65_536
+_FIRST_HELD_OUT_STREAM = 2**62  # past the rank of any env, and the number of any attempt
 
 
 def rollout(engine: Engine, policy: Policy) -> Iterator[Ints]:
@@ -36,11 +37,11 @@ def rollout(engine: Engine, policy: Policy) -> Iterator[Ints]:
 
 
 def fresh_blocks(task: Task, seed: int, episodes: int, analysis: bool) -> Iterator[Engine]:
-    """Engines that hold, in order, the starts of attempts 0 to `episodes - 1` of `seed`."""
+    """Engines that hold, in order, the first held-out starts of `seed`, which no env draws."""
     scale = 4 if task.representation.has_cursor else 1  # a cursor's view is cheap
     size = max(1, min(_MOST_IN_A_BLOCK, scale * _BLOCK_CELLS // task.size.cells))
     for first in range(0, episodes, size):
         engine = Engine(task, min(size, episodes - first), analysis=analysis)
-        engine.seed(seed, first)
+        engine.seed(seed, _FIRST_HELD_OUT_STREAM + first)
         engine.reset()
         yield engine

@@ -8,6 +8,7 @@ import numpy as np
 
 from pcgrl.core import InputError, Level, Problem
 from pcgrl.core.arrays import Flags
+from pcgrl.core.problem import variant
 from pcgrl.core.tile import FREE
 from pcgrl.engine.task import Sketch
 from pcgrl.levels import read_levels
@@ -31,7 +32,7 @@ def sketch_of(problem: Problem, keep: Drawing | None, start: Drawing | None) -> 
 
 def kept_cells(problem: Problem, keep: Drawing) -> Sketch:
     """All but the cells marked ~; or, in a level that the editor saved with locks, those."""
-    level = _one_level(problem.changed(tiles=(*problem.tiles, FREE)), keep)
+    level = _one_level(variant(problem, tiles=(*problem.tiles, FREE)), keep)
     locks = level.locks if level.locks.any() else level.grid < len(problem.tiles)
     return Sketch(np.where(locks, level.grid, problem.floor).astype(np.uint8), locks, True)
 

@@ -51,7 +51,7 @@ def get_problem(problem: ProblemLike) -> Problem:
         from pcgrl.problems.custom.loading import load_python_game
 
         problem = load_python_game(Path(name))
-    if problem.record().keys() == {"python"}:
+    if problem.record().keys() == {"python"} and not problem._is_variant:
         _PYTHON_GAMES[problem.name] = problem
     return problem
 

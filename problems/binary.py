@@ -15,7 +15,7 @@ class Binary(MazeRules):
     version = 2
     metrics_added = MappingProxyType({2: ("stray_cells",)})
     metrics = (
-        Metric("regions", Range(1, 1), weight=3),
+        Metric("regions", Range(1, 1), weight=3, parted_by=("solid",)),
         Metric(
             "path_length", Range(20), scales_with="length", from_start=True, spread=(20, 70), legs=1
         ),

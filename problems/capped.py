@@ -38,8 +38,8 @@ class CappedProblem(Problem):
     def judge(self, grid: Bytes, outcome: Outcome) -> Verdict:
         """The verdict from a search that came to its end."""
 
-    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
-        _measure_up_to(self, self.state_cap, grids, rows, values, planes)
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> bool:
+        return len(_measure_up_to(self, self.state_cap, grids, rows, values, planes)[0]) > 0
 
     def measure_level(self, grid: Bytes) -> dict[str, int]:
         return dict(_outcome(self, grid.shape, grid.tobytes()).metrics)

@@ -20,7 +20,7 @@ class DDave(PlatformRules):
         Metric("keys", Range(1, 1), weight=3, counts=("key",)),
         Metric("diamonds", counts=("diamond",)),
         Metric("spikes", counts=("spike",)),
-        Metric("regions", Range(1, 1), weight=3),
+        Metric("regions", Range(1, 1), weight=3, parted_by=("solid", "spike")),
         Metric("floating"),
         Metric(
             "solution_length",

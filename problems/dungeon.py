@@ -89,7 +89,7 @@ class Dungeon(CappedProblem):
             counts=("goblin", "ogre"),
             spread=(1, 6),
         ),
-        Metric("regions", Range(1, 1), weight=3),
+        Metric("regions", Range(1, 1), weight=3, parted_by=("solid",)),
         Metric("solution_length", Range(20), weight=0.5, scales_with="length", spread=(14, 40)),
         Metric("kills"),
         Metric("killed_percent", Range(51), weight=0.08, is_percent=True),

@@ -1,7 +1,7 @@
 """A game with more metrics than its own."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ _DECLARED = (
     "planes", "side_view", "walled", "floor", "player", "win_metric", "goal_bonus", "skin",
     "attempts_at_once", "full_block_cells",
 )  # fmt: skip
+_PASSED_ON = ("tiles", "default_size", "state_cap")
 
 
 class Extra(NamedTuple):
@@ -28,6 +29,13 @@ class Extended(Problem):
             setattr(self, name, getattr(base, name))
         self.metrics = (*base.metrics, *(extra.metric for extra in extras))
 
+    def changed(self, **attributes: Any) -> Self:
+        """Returns a changed copy. Its base draws the starts and scales the goal, so it follows."""
+        passed = {name: value for name, value in attributes.items() if name in _PASSED_ON}
+        if "metrics" in attributes:
+            passed["metrics"] = attributes["metrics"][: len(self.base.metrics)]
+        return super().changed(**{"base": self.base.changed(**passed)} | attributes)
+
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
         self.base.draw_starts(grids, locks, streams, rows)
 
@@ -36,10 +44,11 @@ class Extended(Problem):
     ) -> None:
         self.base.draw_generation_starts(grids, locks, streams, rows)
 
-    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
-        self.base.measure(grids, rows, values, planes)
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> bool | None:
+        gave_up = self.base.measure(grids, rows, values, planes)
         for column, extra in enumerate(self._extras, len(self.base.metrics)):
             values[rows, column] = extra.measure(grids, rows)
+        return gave_up
 
     def measure_level(self, grid: Bytes) -> dict[str, int]:
         one = grid[None].copy(), np.zeros(1, np.int64)

@@ -70,7 +70,7 @@ class MazeRules(Problem):
 class Maze(MazeRules):
     name = "maze"
     summary = "one connected maze with a long path"
-    metrics = (Metric("regions", Range(1, 1), weight=3), _PATH_LENGTH)
+    metrics = (Metric("regions", Range(1, 1), weight=3, parted_by=("solid",)), _PATH_LENGTH)
 
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:
         regions, path_length = self.metrics

@@ -109,7 +109,7 @@ class Platformer(PlatformRules):
         Metric(
             "spikes", Range(3, 8), weight=3, scales_with="area", counts=("spike",), spread=(0, 12)
         ),
-        Metric("regions", Range(1, 1), weight=3),
+        Metric("regions", Range(1, 1), weight=3, parted_by=("solid", "spike")),
         Metric("floating", Range(0, 0), weight=2),
         Metric(
             "solution_length",

@@ -73,7 +73,7 @@ class Sokoban(CappedProblem):
             in_goal=False,
             counts=("target", "crate_on_target", "player_on_target"),
         ),
-        Metric("regions", Range(1, 1), weight=3),
+        Metric("regions", Range(1, 1), weight=3, parted_by=("solid",)),
         Metric("solution_length", Range(18), weight=0.5, scales_with="length", spread=(10, 32)),
         Metric("pushes"),
         Metric("unpaired", Range(0, 0), weight=2, in_goal=False),

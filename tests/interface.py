@@ -14,7 +14,8 @@ from pcgrl.training.overrides import build_config
 from pcgrl.training.settings import flattened
 from tests.conftest import ROOT
 
-PINNED = ROOT / "tests/fixtures/interface.json"
+RELEASED = ROOT / "tests/fixtures/interface.json"  # never changed
+ADDED = ROOT / "tests/fixtures/interface_added.json"
 PACKAGES = ("pcgrl", "pcgrl.engine", "pcgrl.levels", "pcgrl.training", "pcgrl.wrappers")
 # Named in the manual, or returned by what is
 OTHERS = {
@@ -98,7 +99,16 @@ def broken(pinned, now):
         yield from (f"{name}: {w}" for w in old.split() if w not in words.get(name, "").split())
 
 
+def added(now):
+    """What differs from the released interface."""
+    released = json.loads(RELEASED.read_text())
+    return {
+        kind: {name: each for name, each in entries.items() if released[kind].get(name) != each}
+        for kind, entries in now.items()
+    }
+
+
 if __name__ == "__main__":
-    if PINNED.exists() and (lost := list(broken(json.loads(PINNED.read_text()), current()))):
+    if lost := list(broken(json.loads(RELEASED.read_text()), current())):
         raise SystemExit(f"These must keep working: {lost}")
-    PINNED.write_text(json.dumps(current(), indent=1) + "\n")
+    ADDED.write_text(json.dumps(added(current()), indent=1) + "\n")

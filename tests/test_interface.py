@@ -4,15 +4,15 @@ import json
 
 import pytest
 
-from tests.interface import PINNED, broken, current, still_callable
+from tests.interface import ADDED, RELEASED, added, broken, current, still_callable
 
 
 def test_what_is_pinned_still_works():
-    assert list(broken(json.loads(PINNED.read_text()), current())) == []
+    assert list(broken(json.loads(RELEASED.read_text()), current())) == []
 
 
 def test_everything_public_is_pinned():
-    assert json.loads(PINNED.read_text()) == current(), "run `python -m tests.interface`"
+    assert json.loads(ADDED.read_text()) == added(current()), "run `python -m tests.interface`"
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,13 @@ from pcgrl.core.errors import printable
 from pcgrl.problems import get_problem, is_game_file
 
 
-@options.plain_warnings()
 def check(
     problem: ProblemName,
     files: Annotated[
         list[Path] | None, Argument(metavar="FILE...", help="Level files, or folders of them.")
     ] = None,
+    targets: options.TargetList = None,
+    like: options.Like = None,
     tiles: options.TileIds = None,
     tileset: options.Tileset = None,
     tile_size: options.TileSize = None,
@@ -36,13 +37,12 @@ def check(
     if not files:
         _check_game(problem)
         return
-    game = dressed(
-        options.problem_named(problem),
-        **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
-    )
+    game, own_targets = options.problem_and_targets(problem)
+    game = dressed(game, **options.skin_options(tiles, tileset, tile_size, layer, csv_ids))
+    wanted = options.pairs("--target", targets)
     verdicts: Counter[str] = Counter()
     good = 0
-    for result in check_each(game, *files):
+    for result in check_each(game, *files, targets=wanted, like=like or (), defaults=own_targets):
         verdicts[result.verdict] += 1
         if result.level is None:
             say(f"error: {result.place}: {result.reason}")
@@ -78,5 +78,6 @@ def _describe(level: Level) -> str:
     if level.solution is None:
         return f"{level.verdict.status}: {level.verdict.reason}"
     missed = [f"{name} is {level.metrics[name]}, not {level.goal[name]}" for name in level.missed]
-    goal = f"misses the goal: {'; '.join(missed)}" if missed else "meets the goal"
+    faults = "; ".join(missed) or "it is won before the first move"
+    goal = "meets the goal" if level.goal_met else f"misses the goal: {faults}"
     return f"playable in {len(level.solution)} moves, {goal}"

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from types import TracebackType
@@ -37,7 +38,12 @@ def guarded_output() -> Iterator[None]:
     """Makes printing safe, whatever the text, and whether or not anything is there to read it."""
     out, err = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     try:
-        with redirect_stdout(cast(TextIO, _SpeltOut(out))), redirect_stderr(err):
+        with (
+            redirect_stdout(cast(TextIO, _SpeltOut(out))),
+            redirect_stderr(err),
+            warnings.catch_warnings(),
+        ):
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             yield
     finally:
         for stream in (out, err):

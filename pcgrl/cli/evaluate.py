@@ -23,7 +23,6 @@ _COLUMNS = {
 }
 
 
-@options.plain_warnings()
 def evaluate(
     source: SourceName,
     episodes: Annotated[int, Option(metavar="N", help="Fresh starts to try.")] = 1000,

@@ -17,7 +17,6 @@ _METHODS = {
 }
 
 
-@options.plain_warnings()
 def generate(
     source: SourceName,
     out: Annotated[
@@ -65,7 +64,7 @@ def generate(
         "the shipped generator" if stream.is_shipped else "the policy"
     )
     say(f"Making {task.size} {task.problem.name} levels by {method}; seed {stream.seed}.")
-    with stop_requests(stream.interrupt), output, ProgressBar() as bar:
+    with stop_requests(stream.interrupt, lambda: stream.attempts), output, ProgressBar() as bar:
         for level in stream:
             output.add(level)
             if start and stream.made == 1:

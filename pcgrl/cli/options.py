@@ -1,15 +1,12 @@
 """Arguments and options that several commands take."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from pcgrl.cli.console import say
-from pcgrl.core import InputError, Problem
+from pcgrl.core import InputError, Problem, Range
 from pcgrl.problems import MissingGameError, built_in_name, get_problem, is_game_file
 
 ProblemName = Annotated[
@@ -74,18 +71,24 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 def problem_named(name: str) -> Problem:
-    """A PROBLEM, or the game of a run or model."""
+    """Returns a PROBLEM, or the game of a run or model."""
+    return problem_and_targets(name)[0]
+
+
+def problem_and_targets(name: str) -> tuple[Problem, Mapping[str, Range]]:
+    """Returns a PROBLEM; or the game of a run or model, and the targets that it was trained for."""
     path = Path(name)
     if built_in_name(name) or is_game_file(name) or not path.exists():
-        return get_problem(name)
+        return get_problem(name), {}
     if path.is_file() and path.suffix.lower() not in ("", ".onnx"):
         raise InputError(f"{name} is not a game: name one before it, as in `pcgrl check maze FILE`")
     from pcgrl.sources import open_source
 
     try:
-        return open_source(name).problem
+        task = open_source(name).own_task
     except MissingGameError:
         raise InputError(f"{name} is of a game in Python: give its .py file as PROBLEM") from None
+    return task.problem, task.targets
 
 
 def skin_options(
@@ -97,14 +100,6 @@ def skin_options(
 ) -> dict[str, Any]:
     given = {"tileset": tileset, "tile_size": tile_size, "layer": layer, "csv_ids": csv_ids}
     return {"tiles": pairs("--tile", tiles), **given}
-
-
-@contextmanager
-def plain_warnings() -> Iterator[None]:
-    """For commands that read levels: a reader's warning is one line, with no place in our code."""
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
-        yield
 
 
 def spread_like(arguments: Sequence[str]) -> list[str]:

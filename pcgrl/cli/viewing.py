@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 Terminal = Annotated[bool, Option("--terminal", help="Use the terminal, not a window.")]
 
 
-@options.plain_warnings()
 def watch(
     source: SourceName,
     terminal: Terminal = False,
@@ -84,7 +83,6 @@ def watch(
         _show(App(screen), front)
 
 
-@options.plain_warnings()
 def view(
     problem: ProblemName,
     files: LevelFiles,
@@ -125,7 +123,6 @@ def view(
         raise Exit(BAD_INPUT)
 
 
-@options.plain_warnings()
 def edit(
     source: SourceName,
     file: Annotated[

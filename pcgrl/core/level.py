@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,8 @@ from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.core.errors import InputError
 from pcgrl.core.metric import Range
 from pcgrl.core.play import Verdict
+from pcgrl.core.problem import Problem, goal_of, metrics_with_targets
 from pcgrl.core.size import Size
-
-if TYPE_CHECKING:
-    from pcgrl.core.problem import Problem
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,7 +82,7 @@ class Level:
 
     @property
     def goal(self) -> dict[str, Range]:
-        return self.problem.goal(self.size) | dict(self.targets)
+        return goal_of(metrics_with_targets(self.problem, self.size, self.targets))
 
     @property
     def missed(self) -> list[str]:
@@ -93,7 +91,8 @@ class Level:
 
     @cached_property
     def goal_met(self) -> bool:
-        return not self.missed and self.verdict.status == "playable"
+        """Whether every metric lies in the goal, and the level is won in one move or more."""
+        return not self.missed and bool(self.solution)
 
     def fingerprint(self) -> bytes:
         """The same for a level, its mirror images and its rotations."""

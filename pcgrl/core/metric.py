@@ -9,22 +9,37 @@ from typing import Literal, NamedTuple
 
 from pcgrl.core.errors import InputError
 
+_MOST_DIGITS = 15  # the engine holds ranges as floats, which are exact up to here
+_END = rf"-?\d{{1,{_MOST_DIGITS}}}"
 
-class Range(NamedTuple):
-    """Both ends are included; an open end is infinite."""
 
+class _Ends(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
 
+
+class Range(_Ends):
+    """The numbers from `low` to `high`, both included. An open end is None or infinite."""
+
+    __slots__ = ()
+
+    def __new__(cls, low: float | None = None, high: float | None = None) -> "Range":
+        return super().__new__(
+            cls, -math.inf if low is None else low, math.inf if high is None else high
+        )
+
     @classmethod
     def parse(cls, value: object) -> "Range":
-        """From `40`, `"40"`, `"40..60"`, `"40.."`, `"..60"`, or a pair (None for an open end)."""
+        """Reads `40`, `"40"`, `"-5..60"`, `"40.."`, `"..60"`, `".."`, or a pair of ends.
+
+        Raises InputError for anything else, and for a range that ends before it begins.
+        """
         ends = value
         if isinstance(value, Integral):
             ends = value, value
         elif isinstance(value, str):
             text = value.replace(" ", "")
-            if re.fullmatch(r"\d{1,9}|\d{1,9}\.\.\d{0,9}|\.\.\d{1,9}", text):
+            if re.fullmatch(rf"{_END}|({_END})?\.\.({_END})?", text):
                 parts = [int(part) if part else None for part in text.split("..")]
                 ends = parts[0], parts[-1]
         if isinstance(ends, tuple | list) and len(ends) == 2:
@@ -48,9 +63,9 @@ class Range(NamedTuple):
 def _end(value: object, open_end: float) -> float | None:
     if value is None or value == open_end:
         return open_end
-    if isinstance(value, Integral) and not isinstance(value, bool):
-        return int(value)
-    return value if isinstance(value, float) and value.is_integer() else None
+    if isinstance(value, bool) or not isinstance(value, Integral | float):
+        return None
+    return int(value) if abs(value) < 10**_MOST_DIGITS and value == int(value) else None
 
 
 ANY = Range()
@@ -73,3 +88,5 @@ class Metric:
     counts: tuple[str, ...] = ()  # the tiles of these names
     legs: int = 0  # so many shortest walks, one after the other; or no more than they could be
     is_percent: bool = False
+    parted_by: tuple[str, ...] = ()  # it counts the regions between the tiles of these names
+    zero_is_none: bool = False  # it is a distance, and 0 where there is no way

@@ -52,6 +52,7 @@ class Problem(Hooks, ABC):
     is_built_in: bool = False
     family: str = ""  # the built-in game that it is or extends, whose level files it can read
     file: Path | None = None  # of a game in Python, as the user named it
+    _is_variant = False
 
     @abstractmethod
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
@@ -64,8 +65,11 @@ class Problem(Hooks, ABC):
         self.draw_starts(grids, locks, streams, rows)
 
     @abstractmethod
-    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
-        """Fill `values[row, metric]`, and `planes[row, y, x, plane]` unless it is empty."""
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> bool | None:
+        """Fill `values[row, metric]`, and `planes[row, y, x, plane]` unless it is empty.
+
+        Returns True if it gave up on a level that `measure_level` would search further.
+        """
 
     @abstractmethod
     def solve(self, grid: Bytes) -> Verdict:
@@ -183,7 +187,7 @@ class Problem(Hooks, ABC):
 
     def goal(self, size: Size) -> dict[str, Range]:
         """The ranges that a good level of this size lies in."""
-        return {m.name: m.target for m in self.metrics_at(size) if m.in_goal and m.target != ANY}
+        return goal_of(metrics_with_targets(self, size, {}))
 
     def parse_targets(self, targets: Targets | None) -> dict[str, Range]:
         if targets is None:
@@ -210,14 +214,46 @@ def _inside(grid: Bytes, states: Sequence[PlayState]) -> list[tuple[int, int]]:
     return [(x, y) for x, y, *_ in states if 0 <= x < width and 0 <= y < height]
 
 
+def variant(problem: Problem, **attributes: Any) -> Problem:
+    """Returns a changed copy for one call's own use. No stored model is ever opened with it."""
+    return problem.changed(_is_variant=True, **attributes)
+
+
+def metrics_with_targets(
+    problem: Problem, size: Size, targets: Mapping[str, Range]
+) -> tuple[Metric, ...]:
+    """Returns the metrics at `size`, with `targets` in the goal in place of their own ranges.
+
+    Levels and the engine both take their goals from here. A distance of 0 means that there is
+    no way, so it is not a short one: "at most 45" becomes 1..45.
+    """
+    metrics = []
+    for metric in problem.metrics_at(size):
+        if metric.name in targets:
+            metric = replace(metric, target=targets[metric.name], in_goal=True, from_start=False)
+        low, high = metric.target
+        needs_a_way = metric.name == problem.win_metric or (metric.zero_is_none and low < 0)
+        if needs_a_way and low < 1 <= high and metric.target != ANY and not metric.from_start:
+            metric = replace(metric, target=Range(1, high))
+        metrics.append(metric)
+    return tuple(metrics)
+
+
+def goal_of(metrics: Sequence[Metric]) -> dict[str, Range]:
+    """Returns the ranges that a good level must lie in, by the metric's name."""
+    return {each.name: each.target for each in metrics if each.in_goal and each.target != ANY}
+
+
 def scaled_metrics(metrics: Sequence[Metric], size: Size, default: Size) -> tuple[Metric, ...]:
     ratios = {"length": (sum(size), sum(default)), "area": (size.cells, default.cells)}
     return tuple(_scaled(m, *ratios[m.scales_with]) if m.scales_with else m for m in metrics)
 
 
 def _scaled(metric: Metric, new: int, default: int) -> Metric:
-    def scaled(ends: tuple[Any, Any]) -> Any:
-        return tuple(max(1, end * new // default) if 0 < end < math.inf else end for end in ends)
+    def scaled(end: Any) -> Any:
+        if end < 0:
+            return -scaled(-end)
+        return max(1, end * new // default) if 0 < end < math.inf else end
 
-    spread = metric.spread and scaled(metric.spread)
-    return replace(metric, target=Range(*scaled(metric.target)), spread=spread)
+    spread = metric.spread and (scaled(metric.spread[0]), scaled(metric.spread[1]))
+    return replace(metric, target=Range(*map(scaled, metric.target)), spread=spread)

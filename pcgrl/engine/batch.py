@@ -1,5 +1,6 @@
 """The state of a batch of episodes, and its step and reset."""
 
+import functools
 import itertools
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcgrl.core import Hooks, InputError, Level, Metric, Range, Stats
+from pcgrl.core import Hooks, InputError, Level, Metric, Problem, Range, Size, Stats
 from pcgrl.core.arrays import NO_TILE, Floats, Ints
 from pcgrl.core.errors import checked_seed, whole_number
 from pcgrl.core.metric import ANY, Targets
@@ -52,6 +53,10 @@ class Engine:
         self.stats, self._serial = Stats(), next(_SERIALS)
         self.hooks = HookRunner(self, [task.problem, task.representation, *hooks])
         self._analysis, self._variation = analysis, variation
+        names, win = task.problem.metric_names, task.problem.win_metric
+        self._win = names.index(win) if win in names else -1
+        self._has_given_up = False  # whether measuring a level has ever reached its cap
+        self.decides_last_levels = True  # False: the caller calls `decide` where it wants to
         self._allocate(task)
         self.adopt(task)
         self.seed(secrets.randbits(64))
@@ -67,7 +72,7 @@ class Engine:
         self.task, problem = task, task.problem
         self.weights = np.array([*(m.weight for m in problem.metrics), problem.goal_bonus], float)
         self.max_edits, self._step_limit = task.max_edits, task.step_limit
-        self._aims = _aims(task.metrics())
+        self._aims, self._own_goal = _aims(task.metrics()), problem.goal(task.size)
         if self._was_reset:  # or the next reward would count the change of weights
             self.settle(self.all_rows)
 
@@ -212,32 +217,61 @@ class Engine:
             self._edits_by_row, rows, self.grids, self.locks, self.heatmaps,
             self.edits, self.max_edits, listed,
         )  # fmt: skip
-        if changed:
-            task.problem.measure(self.grids, listed[:changed], self.values, self.planes)
+        if changed and task.problem.measure(self.grids, listed[:changed], self.values, self.planes):
+            self._has_given_up = True
+        if self._has_given_up and self.decides_last_levels:
+            ends = (self.edits[rows] >= self.max_edits) | (self.steps[rows] + 1 >= self._step_limit)
+            for row in self.undecided(rows[ends]):
+                self.decide(row)
         self.settle(rows)
+
+    def undecided(self, rows: Ints) -> Ints:
+        """Returns those of `rows` that may be good, where the search for a win may have given up.
+
+        Every metric that depends on the win is then 0, and all the others are in the goal.
+        """
+        values, (low, high) = self.values[rows], self.targets[rows].transpose(2, 0, 1)
+        may_hold = (values == 0) | ~self.in_goal[rows] | ((low <= values) & (values <= high))
+        found: Ints = rows[self._has_given_up & (values[:, self._win] == 0) & may_hold.all(axis=1)]
+        return found
+
+    def decide(self, row: int) -> None:
+        """Brings the `values` of one row up to date, searching as far as `check` does."""
+        self.values[row] = list(self.task.problem.measure_level(self.grids[row]).values())
 
     def measure(self, rows: Ints, *, analysis: bool = True) -> None:
         """Bring `values`, and with `analysis` any `planes`, up to date with `grids`."""
         planes = self.planes if analysis else self.no_planes
-        self.task.problem.measure(self.grids, rows, self.values, planes)
+        if self.task.problem.measure(self.grids, rows, self.values, planes):
+            self._has_given_up = True
 
     def settle(self, rows: Ints) -> None:
         """Bring penalties, rewards and `goal_met` up to date with `values`."""
         stepping.settle(
-            rows, self.values, self.targets, self.in_goal, self.weights,
+            rows, self.values, self.targets, self.in_goal, self._win, self.weights,
             self._ledger, self.rewards, self._flags,
         )  # fmt: skip
+        for row in rows[self.goal_met[rows]] if self._win < 0 else ():
+            if not _has_a_win(self.task.problem, self.task.size, self.grids[row].tobytes()):
+                self.rewards[row] -= self.terms[row, -1]
+                self.goal_met[row], self.terms[row, -1] = False, 0
 
     def level(self, row: int, details: Mapping[str, Any] | None = None) -> Level:
         """A copy of the level in `row`, with the goal of its episode."""
         problem = self.task.problem
         wanted = zip(problem.metric_names, self.targets[row].tolist(), strict=True)
         targets = {
-            name: Range(*ends)
+            name: Range(*ends) if counts else ANY
             for (name, ends), counts in zip(wanted, self.in_goal[row], strict=True)
-            if counts
+            if counts or name in self._own_goal
         }
         return Level(problem, self.grids[row], targets, details or {})
+
+    def missed(self, row: int) -> list[str]:
+        """Returns the names of the metrics that lie outside the goal of the episode in `row`."""
+        values, (low, high) = self.values[row], self.targets[row].T
+        outside = self.in_goal[row] & ((values < low) | (values > high))
+        return [self.term_names[each] for each in np.flatnonzero(outside)]
 
     def agents_of(self, rows: Ints) -> Ints:
         each = self.task.agents
@@ -309,6 +343,12 @@ def checked_batch(task: Task, count: int) -> int:
             f"{count:,} envs of size {task.size} pass the limit of {MAX_BATCH_CELLS:,} cells"
         )
     return count
+
+
+@functools.lru_cache(maxsize=1024)  # most steps of a cursor leave the level as it was
+def _has_a_win(problem: Problem, size: Size, tiles: bytes) -> bool:
+    """Asks the solver, for a game with no metric that tells."""
+    return bool(Level(problem, np.frombuffer(tiles, np.uint8).reshape(size[::-1])).solution)
 
 
 def _aims(metrics: Sequence[Metric]) -> Floats:

@@ -38,7 +38,7 @@ def _obstacles(task: Task) -> Iterator[str]:
     for metric in goal:
         wanted, asked = metric.target, f"{metric.name} must be {metric.target}"
         least = sum(kept_of[name] for name in metric.counts)
-        if metric.name == problem.win_metric and wanted.high < 1:
+        if metric.name == problem.win_metric and wanted.high < 1 and not metric.from_start:
             yield f"{metric.name} is 0 only where there is no way to win"
         elif set(metric.counts) in landmarks.values() and not wanted.holds(1):
             yield f"{asked}, but a playable level has one {metric.counts[0]}"
@@ -49,10 +49,11 @@ def _obstacles(task: Task) -> Iterator[str]:
         elif wanted.low > (most := _most(task, metric, size.cells - int(walls.sum()))):
             room = f"{size} with these walls" if walls.any() else size
             yield f"{asked}, but in {room} it is at most {most}"
-        elif metric.name == "regions" and "python" not in problem.record():
+        elif metric.parted_by:
+            parting = locks & np.array([t.name in metric.parted_by for t in problem.tiles])[grid]
             if wanted.high < 1 or wanted.low > (size.cells + 1) // 2:
                 yield f"{asked}, which no playable level of {size} has"
-            elif (parts := _least_parts(walls, locks, lacks_landmark)) > wanted.high:
+            elif (parts := _least_parts(parting, locks, lacks_landmark)) > wanted.high:
                 yield f"{asked}, but the kept walls part the level into {parts}"
     if (needed := sum(max(0, low) for low in least_of.values())) > size.cells:
         yield f"the counts of tiles come to {needed:.0f}, and {size} has {size.cells} cells"
@@ -62,7 +63,8 @@ def _obstacles(task: Task) -> Iterator[str]:
             faults = [
                 f"{name} is {level.metrics[name]}, not {level.goal[name]}" for name in level.missed
             ]
-            yield f"every cell is kept, and {'; '.join(faults) or level.verdict.reason}"
+            reason = "; ".join(faults) or level.verdict.reason or "it is won before the first move"
+            yield f"every cell is kept, and {reason}"
 
 
 def _most(task: Task, metric: Metric, open_cells: int) -> float:

@@ -98,15 +98,20 @@ def settle(
     values: Ints,
     targets: Floats,
     in_goal: Flags,
+    win: int,
     weights: Floats,
     ledger: Floats,
     rewards: Floats,
     flags: Flags,
 ) -> None:
-    """Reward each row with its change in score, plus the bonus (the last weight) at the goal."""
+    """Reward each row with its change in score, plus the bonus (the last weight) at the goal.
+
+    The goal needs a win, whatever its ranges say. `win` is the metric that shows one, or -1.
+    """
     metrics = values.shape[1]
     for listed in rows:
-        row, met, reward = np.uintp(listed), True, 0.0
+        row, reward = np.uintp(listed), 0.0
+        met = win < 0 or values[row, np.uintp(win)] > 0
         for metric in range(metrics):
             off = distance(values[row, metric], targets[row, metric, 0], targets[row, metric, 1])
             met &= (off == 0) | (not in_goal[row, metric])

@@ -11,6 +11,7 @@ from pcgrl.core import InputError, Metric, Problem, Range, Representation, Size
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
 from pcgrl.core.errors import checked_flag, one_of, unknown_name, whole_number
 from pcgrl.core.metric import Targets
+from pcgrl.core.problem import metrics_with_targets
 from pcgrl.core.size import SizeLike
 from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.representations import get_representation, option_defaults
@@ -120,15 +121,7 @@ class Task:
     def metrics(self, targets: Targets | None = None) -> tuple[Metric, ...]:
         """The problem's metrics at this size, under the task's targets and then `targets`."""
         chosen = {**self.targets, **self.problem.parse_targets(targets)}
-        win = chosen.get(self.problem.win_metric)
-        if win and win.low < 1 <= win.high:  # 0 stands for no win, and not for a short one
-            chosen[self.problem.win_metric] = Range(1, win.high)
-        return tuple(
-            replace(metric, target=chosen[metric.name], in_goal=True, from_start=False)
-            if metric.name in chosen
-            else metric
-            for metric in self.problem.metrics_at(self.size)
-        )
+        return metrics_with_targets(self.problem, self.size, chosen)
 
     def with_sketch(self, sketch: Sketch) -> "Task":
         if (size := Size(*sketch.grid.shape[::-1])) != self.size:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from pcgrl.core import InputError, Metric, Problem, Range, Tile
 from pcgrl.core.errors import checked_flag, one_of, unknown_name, whole_number
+from pcgrl.core.problem import variant
 from pcgrl.engine import Task
 from pcgrl.engine.task import option_names
 from pcgrl.problems import get_problem
-from pcgrl.problems.capped import CappedProblem
 
 _MOST = 10**9
 _MOST_SOLVER_POWER = 10**7
@@ -73,6 +73,8 @@ _FREE_RANGES = {
     "diamonds": Range(0, 3), "spikes": Range(10), "floating": Range(0, 0), "empties": Range(900),
     "longest_walk": Range(0, 0),
 }  # fmt: skip
+# Terms that only help our own weights along. With the user's weights they are off unless named.
+_HELPER_TERMS = {"binary": ("stray_cells",), "sidescroller": ("tube_tiles",)}
 _PERCENT_PER_KILL = 25
 # Each of these and its newer name say the same thing, so the later one replaces the earlier.
 _SAME = {"width": "size", "height": "size", "change_percentage": "budget"}
@@ -98,6 +100,10 @@ def make_task(problem: str | Problem, representation: str, options: Mapping[str,
     if not checked_flag("random_probs", old.pop("random_probs", old.get("probs") is None)):
         given.setdefault("starts", "noise")
     task = Task.create(game, representation, **given)
+    if old.get("probs") and "starts" in options and task.starts != "noise":
+        raise InputError(
+            f"probs are for starts of noise, so they cannot go with starts={task.starts}"
+        )
     return replace(task, problem=_adjusted(task, old)) if old else task
 
 
@@ -114,45 +120,50 @@ def merged_options(task: Task, old: Mapping[str, Any], new: Mapping[str, Any]) -
 
 
 def _old_names(game: Problem) -> list[str]:
-    names = [*_SAME, "probs", "rewards", *_TARGETS.get(game.name, ())]
-    if game.name == "binary":
+    names = [*_SAME, "probs", "rewards", *_TARGETS.get(game.family, ())]
+    if game.family == "binary":
         names.append("random_probs")
-    if game.name in ("ddave", "sokoban", "dungeon", "sidescroller"):
+    if game.family in ("ddave", "sokoban", "dungeon", "sidescroller"):
         names.append("solver_power")
     return names
 
 
 def _adjusted(task: Task, options: Mapping[str, Any]) -> Problem:
-    game = task.problem.changed()
+    game, family, changes = task.problem, task.problem.family, dict[str, Any]()
     if options.get("probs") is not None:
-        game.tiles = _tiles(game, options["probs"])
-    if "solver_power" in options:
-        cap = whole_number("solver_power", options["solver_power"], 1, _MOST_SOLVER_POWER)
-        if isinstance(game, CappedProblem):  # the other games' searches always finish
-            game.state_cap = cap
+        changes["tiles"] = _tiles(game, options["probs"])
+    if "solver_power" in options:  # the searches of ddave and smb always finish, and ignore it
+        power = options["solver_power"]
+        changes["state_cap"] = whole_number("solver_power", power, 1, _MOST_SOLVER_POWER)
     metrics = {metric.name: metric for metric in game.metrics}
     scaled = {metric.name: metric.target for metric in game.metrics_at(task.size)}
-    for key, weight in _table("rewards", options.get("rewards") or {}).items():
+    rewards = _table("rewards", options.get("rewards") or {})
+    for name in _HELPER_TERMS.get(family, ()) if rewards else ():
+        metrics[name] = replace(metrics[name], weight=0)
+    for key, weight in rewards.items():
         name = _METRICS.get(key, key.replace("-", "_"))
         name = one_of("reward", name if name in metrics else key, metrics)
         weight = _number(f"rewards[{key!r}]", weight, -_MOST, _MOST)
         metric = replace(metrics[name], weight=weight / _PERCENT_PER_KILL ** (key == "col-enemies"))
-        if metric.target == Range() and name in _FREE_RANGES:
+        if metric.target == Range() and family and name in _FREE_RANGES:
             metric = replace(metric, target=_FREE_RANGES[name], in_goal=False)
+        if weight and metric.target == Range() and name not in task.targets:
+            raise InputError(f"rewards[{key!r}] would do nothing: give {name} a range in `targets`")
         metrics[name] = metric
-    for option, end in _TARGETS.get(game.name, {}).items():
+    for option, end in _TARGETS.get(family, {}).items():
         if option in options:
+            if end.metric in task.targets:
+                raise InputError(f"give {option} or targets[{end.metric!r}], not both")
             metrics[end.metric] = _aimed(
                 metrics[end.metric], scaled[end.metric], option, end, options
             )
             scaled[end.metric] = metrics[end.metric].target
-    if game.name == "sokoban":  # a target for each crate
+    if family == "sokoban":  # a target for each crate
         crates = metrics["crates"]
         metrics["targets"] = replace(
             metrics["targets"], target=crates.target, scales_with=crates.scales_with
         )
-    game.metrics = tuple(metrics.values())
-    return game
+    return variant(game, metrics=tuple(metrics.values()), **changes)
 
 
 def _aimed(

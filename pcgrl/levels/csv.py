@@ -142,7 +142,7 @@ def _entry(problem: Problem, rows: list[_Row], columns: range) -> Entry:
     first = rows[0].line
     if len(rows) * len(columns) > MAX_CELLS:
         return Entry(rows[MAX_CELLS // len(columns)].line, error=TOO_LARGE)
-    # The tabs at the end of a line are lost with its other white space.
+    # Editors strip the tabs at the end of a line.
     cells = [row.cells + [""] * len(columns) * (rows[0].separator == "\t") for row in rows]
     cells = [each[columns.start : columns.stop] for each in cells]
     for row, found in zip(rows, cells, strict=True):

@@ -7,6 +7,7 @@ from typing import Any
 
 from pcgrl.core import InputError, Level, Problem
 from pcgrl.levels.formats import Entry, Lines, Writer
+from pcgrl.problems import built_in_name
 from pcgrl.storage import check_format_version, parse_json
 
 FORMAT_VERSION = 1
@@ -69,13 +70,15 @@ def _read_record(problem: Problem, line: str) -> Level:
     check_format_version(record.get("format_version", 1), FORMAT_VERSION, "the level")
     if not isinstance(record.get("rows"), list):
         raise InputError('expected "rows": a list of strings')
+    named = str(record.get("problem", problem.name))
+    is_this_game = (built_in_name(named) or named).lower() == problem.name.lower()
     try:
         grid = Level.from_rows(problem, record["rows"]).grid
     except InputError as error:
-        if (named := record.get("problem", problem.name)) != problem.name:
+        if not is_this_game:
             raise InputError(f"this is a level of {named!r}, not {problem.name}: {error}") from None
         raise
     # Other tools' files may use these names for other things.
-    ours = "format_version" in record and record.get("problem") == problem.name
+    ours = "format_version" in record and is_this_game
     targets = problem.parse_targets(record.get("targets")) if ours else {}
     return Level(problem, grid, targets, {key: record[key] for key in _DETAILS if key in record})

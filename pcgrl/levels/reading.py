@@ -89,6 +89,7 @@ def _read(problem: Problem, path: Path) -> Iterator[Entry]:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    blank = " \r\n" if path.suffix.lower() == ".csv" else None  # there, tabs part cells
     with path.open("rb") as file:
         text = io.TextIOWrapper(file, encoding_of(file.peek(2)), errors="replace")
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARS + 1), ""), 1):
@@ -97,4 +98,4 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
             if len(line) > MAX_LINE_CHARS:
                 raise InputError(f"line {number} passes the limit of a level: {MAX_CELLS:,} cells")
             # Files joined with `cat` have byte order marks inside; old DOS ones end in Ctrl-Z.
-            yield number, line.rstrip().strip("\ufeff\x1a").rstrip()
+            yield number, line.rstrip(blank).strip("\ufeff\x1a").rstrip(blank)

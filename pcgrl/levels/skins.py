@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pcgrl.core import InputError, Problem
 from pcgrl.core.errors import one_of, whole_number
+from pcgrl.core.problem import variant
 from pcgrl.core.skin import Ids, Sheet, Skin
 from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.sheets import cut_tile, read_sheet
@@ -57,7 +58,7 @@ def dressed(
     for name in names if tileset and skin.sheet else ():
         if skin.sheet and (each := skin.first_id(name)):
             cut_tile(skin.sheet, each)
-    return game if skin == game.skin else game.changed(skin=skin)
+    return game if skin == game.skin else variant(game, skin=skin)
 
 
 def _with_tileset(game: Problem, path: Path) -> Skin:

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.processes import cores
 from pcgrl.runs import MACHINE, RUN_FORMAT_VERSION
 from pcgrl.storage import (
+    MAX_DEPTH,
     PathLike,
     check_format_version,
     parse_toml,
@@ -66,6 +68,8 @@ def recorded_settings(content: Mapping[str, Any], where: object) -> dict[str, An
 def _merged(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in update.items():
+        if str(key).count(".") > MAX_DEPTH:
+            raise InputError(f"the setting {str(key)[:40]}... has more than {MAX_DEPTH} parts")
         name, _, inner = str(key).partition(".")
         change = {inner: value} if inner else value
         if isinstance(change, Mapping) and name != "game":  # whose keys are the user's words

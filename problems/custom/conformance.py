@@ -72,6 +72,8 @@ def declaration_faults(problem: Problem) -> Iterator[tuple[tuple[str, ...], str]
     for metric in problem.metrics:
         if not isinstance(metric.target, Range):
             yield ("metrics", metric.name), "its target must be a pcgrl.Range"
+        elif not metric.target.low <= metric.target.high:
+            yield ("metrics", metric.name), "its target ends before it begins"
     if not all(len(letter) == 1 for letter in problem.moves):
         yield ("moves",), "each key must be one letter"
 

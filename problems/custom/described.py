@@ -41,6 +41,7 @@ _KINDS: dict[str, tuple[int, float, Range, Any]] = {
     "nearest": (measures.NEAREST, 1, ANY, "length"),
     "longest_path": (measures.LONGEST_PATH, 1, Range(1), "length"),
     "on_ground": (measures.ON_GROUND, 0.2, Range(100, 100), None),
+    "reachable": (measures.REACHABLE, 0.03, Range(100, 100), None),
     "symmetry": (measures.ACROSS, 0.5, Range(100, 100), None),
 }
 
@@ -189,8 +190,14 @@ class DescribedGame(Problem):
             spread=spread,
             counts=tuple(entry.tiles) if entry.kind == "count" else (),
             legs=legs * (scale == "length"),
-            is_percent=entry.kind in ("on_ground", "symmetry"),
+            is_percent=entry.kind in ("on_ground", "symmetry", "reachable"),
+            parted_by=tuple(self._parting()) if entry.kind == "regions" else (),
+            zero_is_none=entry.kind in ("route", "nearest", "longest_path"),
         )
+
+    def _parting(self) -> list[str]:
+        """Returns the names of the tiles that part one region from another."""
+        return [t.name for t in self.tiles if t.solid or self._game.tiles[t.name].deadly]
 
     def _row(self, entry: MetricEntry) -> list[int]:
         kind = _KINDS[entry.kind][0] + (entry.axis == "top_bottom")
@@ -211,7 +218,7 @@ class DescribedGame(Problem):
             table,
             np.array(traits, np.int64),
             win,
-            blocking=solid | self._bits(name for name, tile in tiles.items() if tile.deadly),
+            blocking=self._bits(self._parting()),
             ground=solid,
             unique=self._bits(tile.name for tile in self.tiles if tile.unique),
             falls=self.side_view,
@@ -234,7 +241,7 @@ def _all_metrics(game: GameFile) -> dict[str, MetricEntry]:
 @functools.lru_cache(maxsize=8)
 def _counts(game: DescribedGame, size: Size) -> dict[int, Range]:
     numbers, goal = game._numbers, game.goal(size)
-    counted = [name for name, tile in game._game.tiles.items() if tile.count]
+    counted = [name for name, tile in game._game.tiles.items() if tile.count and name in goal]
     # Landmarks first, while there is room.
     return {numbers[name]: goal[name] for name in sorted(counted, key=lambda n: goal[n] != _ONE)}
 

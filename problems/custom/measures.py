@@ -7,12 +7,13 @@ import numpy as np
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.census import survey
-from pcgrl.problems.custom.travel import Layout, Trip, build_walls, parts_of, travel
+from pcgrl.problems.custom.travel import Layout, Trip, build_walls, parts_of, travel, winning_states
 from pcgrl.problems.exploring import NO_WIN, Search, new_search, step_back
 from pcgrl.problems.grid import (
     REGION_PLANES,
     Board,
     draw_region_planes,
+    flood,
     load,
     longest_path,
     new_board,
@@ -21,6 +22,7 @@ from pcgrl.problems.regions import regions_in
 from pcgrl.problems.walking import FAR, draw_distances, draw_ways, nearest, walk_from
 
 COUNT, REGIONS, ROUTE, JUMPS, NEAREST, LONGEST_PATH, ON_GROUND, ACROSS, DOWN, SHORT_BY = range(10)
+REACHABLE = 10
 PLANES = (*REGION_PLANES, "from_start", "from_later_stop", "first_leg", "later_legs", "fault")
 _FROM_START, _FROM_LATER_STOP, _FIRST_LEG, _LATER_LEGS, _FAULT = range(3, 8)
 
@@ -81,11 +83,17 @@ def measure(
                 out[metric] = _on_ground(grid, chosen, plan.ground, drawn)
             elif kind in (ACROSS, DOWN):
                 out[metric] = _symmetry(grid, chosen, kind == DOWN, drawn)
+            elif kind == REACHABLE:
+                continue
             elif not chosen:
                 out[metric] = jumps
             elif metric != plan.win:
                 length, own_jumps, _ = _route(plan, layout, scratch, grid, metric, drawn)
                 out[metric] = own_jumps if kind == JUMPS else length
+        for metric in range(len(plan.metrics)):  # last, since it needs the length of the win
+            if plan.metrics[metric, 0] == REACHABLE:
+                touched = _touched(plan, layout, scratch, grid, out[plan.win] > 0)
+                out[metric] = _per_cent_touched(grid, touched, plan.metrics[metric, 1], drawn)
 
 
 @lean_kernel
@@ -105,8 +113,10 @@ def _route(
     stops = plan.metrics[metric, 3 : 3 + plan.metrics[metric, 2]]
     is_win, worst = metric == plan.win, len(stops) * _most_per_stop(grid)
     draws, involved, singles = is_win and planes.size > 0, starts, 0
-    for stop in stops:
+    repeats = False  # to visit a tile twice running, the player must step off it
+    for index, stop in enumerate(stops):
         involved |= stop
+        repeats |= stop == (stops[index - 1] if index else starts)
     for tile in range(len(scratch.counts)):
         singles |= (scratch.counts[tile] == 1) << tile
     if involved & plan.unique & ~singles or (is_win and starts & ~singles):
@@ -116,7 +126,7 @@ def _route(
         if kind == NEAREST and _count(scratch.counts, starts) == 1:
             walk_from(scratch.board, _place(scratch, starts), scratch.walks[0])
             return nearest(grid, scratch.walks[0], stops[0]), 0, 0
-        if kind != NEAREST and not involved & ~singles:
+        if kind != NEAREST and not involved & ~singles and not repeats:
             return _walk(scratch, grid, starts, stops, planes, draws)
     build_walls(grid, plan.traits, stops[0] if kind == NEAREST else 0, scratch.walls)
     trip = Trip(grid, scratch.walls, plan.traits, stops, layout, plan.falls)
@@ -205,6 +215,38 @@ def _longest(plan: Plan, scratch: _Scratch, grid: Bytes, planes: Bytes, is_win: 
         draw_distances(scratch.walks[1], planes, _FROM_LATER_STOP)
         draw_ways(scratch.walks[0], scratch.walks[1], length, planes, _FIRST_LEG)
     return length
+
+
+@kernel
+def _touched(plan: Plan, layout: Layout, scratch: _Scratch, grid: Bytes, can_win: bool) -> Bytes:
+    """Returns 1 for each cell that some winning play touches."""
+    touched, board, row = np.zeros(grid.shape, np.uint8), scratch.board, plan.metrics[plan.win]
+    if can_win and row[0] == ROUTE:
+        build_walls(grid, plan.traits, 0, scratch.walls)
+        trip = Trip(grid, scratch.walls, plan.traits, row[3 : 3 + row[2]], layout, plan.falls)
+        y, x = divmod(_place(scratch, row[1]), board.stride)
+        for state in winning_states(scratch.search, trip, x - 1, y - 1):
+            x, y, _, _, _ = parts_of(layout, state)
+            touched[y, x] = 1
+    elif can_win:  # a maze, whose play ends at its exit
+        _, _, _, entrance, way_out = longest_path(board, grid, plan.blocking)
+        board.visits[way_out] = board.visits[0]
+        for cell in board.queue[: flood(board, entrance)[0]]:
+            touched[cell // board.stride - 1, cell % board.stride - 1] = 1
+        touched[way_out // board.stride - 1, way_out % board.stride - 1] = 1
+    return touched
+
+
+@kernel
+def _per_cent_touched(grid: Bytes, touched: Bytes, chosen: int, planes: Bytes) -> int:
+    total = reached = 0
+    for y in range(grid.shape[0]):
+        for x in range(grid.shape[1]):
+            if (chosen >> grid[y, x]) & 1:
+                total, reached = total + 1, reached + int(touched[y, x])
+                if planes.size and not touched[y, x]:
+                    planes[y, x, _FAULT] = PLANE_ON
+    return 100 * reached // total if total else 100
 
 
 @kernel

@@ -57,7 +57,15 @@ class TileEntry(_Table):
 class MetricEntry(_Table):
     kind: Annotated[
         Literal[
-            "count", "regions", "route", "jumps", "nearest", "longest_path", "on_ground", "symmetry"
+            "count",
+            "regions",
+            "route",
+            "jumps",
+            "nearest",
+            "longest_path",
+            "on_ground",
+            "symmetry",
+            "reachable",
         ],
         Word,
     ]
@@ -97,6 +105,7 @@ _KEYS: dict[str, tuple[set[str], set[str]]] = {
     "jumps": (set(), {"through"}),
     "nearest": ({"from_", "to"}, set()),
     "on_ground": ({"tiles"}, set()),
+    "reachable": ({"tiles"}, set()),
     "symmetry": (set(), {"tiles", "axis"}),
 }
 

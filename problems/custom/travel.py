@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Ints
+from pcgrl.core.arrays import Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems import jumping
 from pcgrl.problems.exploring import NOWHERE, Search, explore
@@ -102,3 +102,33 @@ def travel(search: Search, trip: Trip, x: int, y: int, to_the_end: bool) -> tupl
     """As `explore`."""
     start = y << trip.layout.y | x << trip.layout.x
     return explore(search, trip, start, 4, _follow, has_won, to_the_end)
+
+
+@kernel
+def winning_states(search: Search, trip: Trip, x: int, y: int) -> Cells:
+    """Returns the states that some winning play from (x, y) passes through."""
+    states = search.queue[: travel(search, trip, x, y, True)[0]]
+    place = search.tally  # of each state in `states`; the tallies are no longer needed
+    for index, state in enumerate(states):
+        place[state] = index
+    # The moves into each state form a chain, and move k of the state at i has the number 4i + k.
+    last_into, earlier = np.full(len(states), -1, np.int32), np.empty(4 * len(states), np.int32)
+    found, count = np.empty(len(states), np.int32), 0
+    is_found = np.zeros(len(states), np.bool_)
+    for index, state in enumerate(states):
+        if has_won(trip, state):
+            found[count], is_found[index], count = state, True, count + 1
+            continue
+        for move in range(4):
+            after = _follow(trip, state, move)[0]
+            if after != NOWHERE:
+                earlier[4 * index + move] = last_into[place[after]]
+                last_into[place[after]] = 4 * index + move
+    head = 0
+    while head < count:
+        move, head = last_into[place[found[head]]], head + 1
+        while move >= 0:
+            if not is_found[move // 4]:
+                found[count], is_found[move // 4], count = states[move // 4], True, count + 1
+            move = earlier[move]
+    return found[:count]

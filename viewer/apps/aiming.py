@@ -1,7 +1,5 @@
 """The editor's controls for targets."""
 
-import math
-
 from pcgrl.core import Range
 from pcgrl.viewer.app import Action, App
 from pcgrl.viewer.apps.draft import Draft
@@ -39,7 +37,7 @@ class TargetControls:
     def _shift(self, draft: Draft, change: int) -> None:
         name, level = self._chosen(draft), draft.level
         ends = level.goal.get(name, Range(level.metrics[name], level.metrics[name]))
-        moved = Range(*(max(0, end + change) if math.isfinite(end) else end for end in ends))
+        moved = Range(*(end + change if end < 0 else max(0, end + change) for end in ends))
         draft.aim({**level.targets, name: moved})
 
     def _ask(self, app: App, draft: Draft) -> None:

@@ -20,7 +20,7 @@ class Assistant:
     """
 
     def __init__(self, source: Source, level: Level, locks: Flags, wanted: int) -> None:
-        self._level, self._wanted = level, wanted
+        self._level, self._wanted, self.was_stopped = level, wanted, False
         task = source.task("generate", level.size, targets=level.goal)
         locks = locks | level.problem.outer_wall(level.grid)
         self._repairs, self._fresh = (
@@ -41,16 +41,23 @@ class Assistant:
     def changes(self, other: Level) -> int:
         return int((other.grid != self._level.grid).sum())
 
-    def cancel(self) -> None:
+    def stop(self) -> None:
+        """Asks for the result now, with the levels that are good by now."""
+        self.was_stopped = True
         self._repairs.interrupt()
         self._fresh.interrupt()
+
+    def cancel(self) -> None:
+        """Stops, and waits until the work has ended."""
+        self.stop()
         self._thread.join()
 
     def _work(self) -> None:
         try:
             repairs = [] if self._level.goal_met else list(self._repairs)
             half = (self._wanted + 1) // 2
-            fresh = [] if repairs and self._wanted == 1 else list(self._fresh)
+            is_done = self.was_stopped or (repairs and self._wanted == 1)
+            fresh = [] if is_done else list(self._fresh)
             found = dict.fromkeys([*repairs[:half], *fresh, *repairs[half:]])
             self.result.set_result([each for each in found if self.changes(each)][: self._wanted])
         except Exception as error:

@@ -50,7 +50,7 @@ class EditorScreen(Screen):
 
     def actions(self) -> list[Action]:
         if self._assistant:
-            return [Action("esc", self._cancel, "stop the generator")]
+            return [Action("esc", self._assistant.stop, "stop the generator")]
         tiles, several = len(self.level.problem.tiles), len(self.workspace.drafts) > 1
         return [
             *(Action(key, partial(self._move, *step)) for key, step in ARROWS.items()),
@@ -119,7 +119,8 @@ class EditorScreen(Screen):
         if error := assistant.result.exception():
             self.app.say(f"The generator failed: {error}", "bad")
         elif not (found := assistant.result.result()):
-            self.app.say(f"Found no good level around the locks: {assistant.obstacle}.", "bad")
+            cause = "it was stopped" if assistant.was_stopped else assistant.obstacle
+            self.app.say(f"Found no good level around the locks: {cause}.", "bad")
         elif self._offers_choice:
             notes = [f"changes {assistant.changes(level)} cells" for level in found]
             self.app.open(GalleryScreen("Suggestions", found, notes, self._take))
