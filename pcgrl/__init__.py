@@ -5,7 +5,7 @@ heavier is loaded on first use.
 """
 
 # ruff: noqa: E402
-from pcgrl.interrupts import guard_command
+from pcgrl.system.interrupts import guard_command
 
 guard_command()  # first, since the imports below take most of a command's first second
 
@@ -36,15 +36,15 @@ from pcgrl.version import __version__
 
 if TYPE_CHECKING:
     from pcgrl.api import animate, evaluate, generate
-    from pcgrl.checking import check
+    from pcgrl.drawing.contact_sheets import contact_sheet
+    from pcgrl.evaluation.checking import check
+    from pcgrl.evaluation.plots import plot
     from pcgrl.levels import dressed, read_levels, write_levels
-    from pcgrl.plots import plot
+    from pcgrl.models.onnx_export import export
     from pcgrl.problems.custom.conformance import conformance_faults
     from pcgrl.problems.custom.python import Game, extend
     from pcgrl.sweeps.running import sweep
-    from pcgrl.training.exporting import export
     from pcgrl.training.trainer import train
-    from pcgrl.viewer.sheet import contact_sheet
 
 __all__ = [
     "Game",
@@ -82,12 +82,12 @@ _LAZY = {
     "conformance_faults": "problems.custom.conformance",
     "dressed": "levels",
     "extend": "problems.custom.python",
-    "check": "checking",
-    "contact_sheet": "viewer.sheet",
+    "check": "evaluation.checking",
+    "contact_sheet": "drawing.contact_sheets",
     "evaluate": "api",
-    "export": "training.exporting",
+    "export": "models.onnx_export",
     "generate": "api",
-    "plot": "plots",
+    "plot": "evaluation.plots",
     "read_levels": "levels",
     "sweep": "sweeps.running",
     "train": "training.trainer",
@@ -98,7 +98,7 @@ register_envs()
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("api", "engine", "generators", "plots", "training", "wrappers"):
+    if name in ("api", "engine", "evaluation", "models", "training", "wrappers"):
         return import_module(f"pcgrl.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'pcgrl' has no attribute {name!r}")

@@ -14,22 +14,22 @@ from pcgrl.core import InputError, Level
 from pcgrl.core.errors import whole_number
 from pcgrl.core.metric import Targets
 from pcgrl.core.size import SizeLike
-from pcgrl.evaluation import MAX_EPISODES, evaluate_policy
-from pcgrl.generation import LevelStream
-from pcgrl.interrupts import stop_requests
+from pcgrl.drawing.contact_sheets import contact_sheet
+from pcgrl.drawing.frames import png_bytes
+from pcgrl.evaluation.scorecard import MAX_EPISODES, evaluate_policy
+from pcgrl.generation.sketches import Drawing, sketch_of
+from pcgrl.generation.spreading import spread
+from pcgrl.generation.stream import LevelStream
 from pcgrl.levels import LevelOutput, dressed
 from pcgrl.levels.examples import Examples, styled
-from pcgrl.levels.tiled_files import is_tiled_map
+from pcgrl.levels.tiled.files import is_tiled_map
+from pcgrl.models.runs import model_folder
+from pcgrl.models.sources import Source, SourceLike, open_source
 from pcgrl.problems import ProblemLike, built_in_name
-from pcgrl.problems.styled import Styled
-from pcgrl.runs import model_folder
-from pcgrl.sketches import Drawing, sketch_of
-from pcgrl.sources import Source, SourceLike, open_source
-from pcgrl.spreading import spread
-from pcgrl.storage import PathLike
-from pcgrl.viewer.apps.animation import Animation, record
-from pcgrl.viewer.frames import png_bytes
-from pcgrl.viewer.sheet import contact_sheet
+from pcgrl.problems.custom.styled import Styled
+from pcgrl.system.interrupts import stop_requests
+from pcgrl.system.storage import PathLike
+from pcgrl.viewer.animation import Animation, record
 
 _LEVELS_IN_A_NOTEBOOK = 24
 

@@ -59,7 +59,7 @@ def get_problem(problem: ProblemLike) -> Problem:
 def problem_from_record(name: str, record: Mapping[str, Any]) -> Problem:
     """The reverse of `Problem.record`. Both come from a stored file, so no file is opened."""
     if "like" in record:
-        from pcgrl.problems.styled import Styled
+        from pcgrl.problems.custom.styled import Styled
 
         base = problem_from_record(name, {k: v for k, v in record.items() if k != "like"})
         examples = record["like"] if isinstance(record["like"], list) else []
@@ -84,6 +84,6 @@ class MissingGameError(InputError):
 
 @functools.cache
 def _built_in(name: str) -> Problem:
-    problem: Problem = getattr(import_module(f"{__name__}.{name}"), PROBLEMS[name])()
+    problem: Problem = getattr(import_module(f"{__name__}.games.{name}"), PROBLEMS[name])()
     problem.is_built_in, problem.family = True, name
     return problem

@@ -10,8 +10,8 @@ import pcgrl
 from pcgrl.cli import app
 from pcgrl.envs.registration import ENV_IDS
 from pcgrl.problems import PROBLEMS
-from pcgrl.training.overrides import build_config
-from pcgrl.training.settings import flattened
+from pcgrl.system.settings import flattened
+from pcgrl.training.config.overrides import build_config
 from tests.conftest import ROOT
 
 RELEASED = ROOT / "tests/fixtures/interface.json"  # never changed

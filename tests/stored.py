@@ -11,9 +11,9 @@ import numpy as np
 
 import pcgrl
 from pcgrl.engine import Engine
-from pcgrl.plots import read_episodes, read_progress
+from pcgrl.evaluation.plots import read_episodes, read_progress
+from pcgrl.models.sources import open_source
 from pcgrl.problems import PROBLEMS
-from pcgrl.sources import open_source
 from tests.conftest import EXAMPLES, TINY
 
 SMALL = TINY | {"envs": 2, "network.width": 4, "network.depth": 1, "optimizer.learning_rate": 0.1}

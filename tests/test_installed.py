@@ -95,7 +95,7 @@ def test_the_wheel_runs_the_readme(tmp_path, install):
     installed = install(next(tmp_path.glob("*.whl")), ["onnx"])
     own = [path.name for path in installed.site.iterdir() if not path.is_symlink()]
     assert [name for name in own if "dist-info" not in name] == ["pcgrl"]
-    assert len(list(installed.site.glob("pcgrl/generators/*/weights-*"))) == 6
+    assert len(list(installed.site.glob("pcgrl/models/shipped/*/weights-*"))) == 6
 
     first = ["pcgrl", "generate", "platformer", "--out", "try.png", "--force"]
     assert "Compiling" in installed.run(first)[1]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from pcgrl.core import InputError
-from pcgrl.viewer.board import Cell
+from pcgrl.drawing.board import Cell
 from pcgrl.viewer.camera import Camera
 from pcgrl.viewer.scene import Line, Scene, Tone
 

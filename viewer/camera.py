@@ -1,6 +1,6 @@
 """Which part of a large level is in sight."""
 
-from pcgrl.viewer.board import Board
+from pcgrl.drawing.board import Board
 
 _MARGIN = 0.3  # of the view, kept between its edge and the focus
 

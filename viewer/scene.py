@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from pcgrl.core import Level, Range, Size
-from pcgrl.viewer.board import Board
+from pcgrl.drawing.board import Board
 
 CURVE_TITLE = "success, 0 to 100%"
 

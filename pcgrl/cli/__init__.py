@@ -26,8 +26,8 @@ from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, guarded_output, say
 from pcgrl.cli.options import spread_like
 from pcgrl.core import InputError
 from pcgrl.core.errors import WorkerLostError
-from pcgrl.interrupts import INTERRUPTED, was_interrupted
-from pcgrl.user_code import blame
+from pcgrl.system.interrupts import INTERRUPTED, was_interrupted
+from pcgrl.system.user_code import blame
 
 _RUN_A_MODEL = ("generate", "evaluate", "watch", "edit")
 

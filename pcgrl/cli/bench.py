@@ -101,7 +101,7 @@ def bench(
     as_json: AsJson = False,
 ) -> None:
     """Measure the engine's steps per CPU-second, or training, or generation."""
-    from pcgrl import benchmark
+    from pcgrl.bench import stepping as benchmark
 
     if sum(map(bool, (peer_python, render, stats, scaling, trainer, generation, learning))) > 1:
         raise InputError(
@@ -118,11 +118,11 @@ def bench(
         report = benchmark.scaling(chosen or ["binary-narrow-v0"], envs=envs, seconds=time or "1s")
         _show(report, _SCALING, as_json)
     elif trainer:
-        from pcgrl.training.benchmark import trainer_shares
+        from pcgrl.bench.training import trainer_shares
 
         _show(trainer_shares(chosen, time or "1m", threads), _TRAINER, as_json)
     elif generation:
-        from pcgrl.method_speeds import method_speeds
+        from pcgrl.bench.generating import method_speeds
 
         _show(
             method_speeds(chosen, time or "10s"),
@@ -153,7 +153,7 @@ def _show(report: Report, columns: Columns, as_json: bool, about: str = "") -> N
 def _bench_learning(
     names: list[str], out: Path, time: str, threads: int | None, as_json: bool
 ) -> None:
-    from pcgrl.training.reproduction import FORMAT_VERSION, chosen_cells, learning_table
+    from pcgrl.bench.learning import FORMAT_VERSION, chosen_cells, learning_table
 
     cells, results = chosen_cells(names), []
     with ProgressBar() as bar:
@@ -170,7 +170,7 @@ def _bench_learning(
 
 
 def _bench_viewer(front: str, time: str, as_json: bool) -> None:
-    from pcgrl.training.benchmark import viewer_cost
+    from pcgrl.bench.training import viewer_cost
 
     report = viewer_cost(front, time)
     if as_json:

@@ -7,7 +7,7 @@ from typer import Argument
 from pcgrl.cli.console import print_table
 from pcgrl.cli.options import problem_named
 from pcgrl.core.errors import printable
-from pcgrl.generators import card_of
+from pcgrl.models.shipped import card_of
 from pcgrl.problems import PROBLEMS
 from pcgrl.representations import REPRESENTATIONS, get_representation
 

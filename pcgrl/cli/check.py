@@ -30,7 +30,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Solve levels, and say why any is not playable. With none, check the game itself."""
-    from pcgrl.checking import check_each
+    from pcgrl.evaluation.checking import check_each
     from pcgrl.levels import dressed
 
     announce_compiling()

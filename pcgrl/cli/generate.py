@@ -8,7 +8,7 @@ from typer import Exit, Option
 from pcgrl.cli import options
 from pcgrl.cli.console import FELL_SHORT, ProgressBar, announce_compiling, say
 from pcgrl.cli.options import Budget, Force, LevelSize, Method, Seed, SourceName, TargetList, pairs
-from pcgrl.interrupts import stop_requests
+from pcgrl.system.interrupts import stop_requests
 
 _METHODS = {
     "auto": "{}, with search to finish what it misses",

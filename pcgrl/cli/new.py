@@ -11,7 +11,7 @@ from pcgrl.cli.console import say
 from pcgrl.cli.options import Force
 from pcgrl.core import InputError
 from pcgrl.problems import built_in_name, is_game_file
-from pcgrl.storage import check_writable, write_atomically
+from pcgrl.system.storage import check_writable, write_atomically
 
 
 def new(

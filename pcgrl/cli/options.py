@@ -82,7 +82,7 @@ def problem_and_targets(name: str) -> tuple[Problem, Mapping[str, Range]]:
         return get_problem(name), {}
     if path.is_file() and path.suffix.lower() not in ("", ".onnx"):
         raise InputError(f"{name} is not a game: name one before it, as in `pcgrl check maze FILE`")
-    from pcgrl.sources import open_source
+    from pcgrl.models.sources import open_source
 
     try:
         task = open_source(name).own_task

@@ -12,8 +12,8 @@ from pcgrl.cli.console import ProgressBar, announce_compiling, say
 from pcgrl.cli.options import Force, LevelSize, ProblemName, pairs
 from pcgrl.core import InputError, Problem
 from pcgrl.core.duration import clock_time
+from pcgrl.models.runs import check_trainer_is_installed
 from pcgrl.problems import MissingGameError, built_in_name
-from pcgrl.runs import check_trainer_is_installed
 
 
 def _count(text: str) -> int:

@@ -53,9 +53,9 @@ def watch(
 ) -> None:
     """Watch a generator build levels, edit by edit."""
     from pcgrl.api import stream_levels
+    from pcgrl.viewer.animation import check_gif_path, record
     from pcgrl.viewer.app import App
-    from pcgrl.viewer.apps.animation import check_gif_path, record
-    from pcgrl.viewer.apps.watch import WatchScreen
+    from pcgrl.viewer.screens.watch import WatchScreen
 
     announce_compiling()
     stream = stream_levels(
@@ -94,10 +94,10 @@ def view(
     csv_ids: options.CsvIds = None,
 ) -> None:
     """Browse levels, replay their solutions, and play them."""
-    from pcgrl.checking import check
+    from pcgrl.evaluation.checking import check
     from pcgrl.levels import dressed
     from pcgrl.viewer.app import App
-    from pcgrl.viewer.apps.gallery import GalleryScreen, LevelScreen
+    from pcgrl.viewer.screens.gallery import GalleryScreen, LevelScreen
 
     announce_compiling()
     results = check(
@@ -143,8 +143,8 @@ def edit(
     """Paint a level, lock cells, and let the generator finish it."""
     from pcgrl.api import prepared_source
     from pcgrl.viewer.app import App
-    from pcgrl.viewer.apps.editor import EditorScreen, first_draft
-    from pcgrl.viewer.apps.workspace import Workspace
+    from pcgrl.viewer.screens.editor import EditorScreen, first_draft
+    from pcgrl.viewer.screens.workspace import Workspace
 
     announce_compiling()
     generator = prepared_source(

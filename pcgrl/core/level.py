@@ -118,7 +118,7 @@ class Level:
 
     def _repr_png_(self) -> bytes:
         """Jupyter's hook. The viewer builds on this module, so it is looked up only now."""
-        frames = import_module("pcgrl.viewer.frames")
+        frames = import_module("pcgrl.drawing.frames")
         return bytes(frames.png_bytes(frames.draw_level(self)))
 
     def __repr__(self) -> str:

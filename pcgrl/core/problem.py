@@ -18,8 +18,8 @@ from pcgrl.core.hooks import Hooks, Step
 from pcgrl.core.metric import ANY, Metric, Range, Targets
 from pcgrl.core.play import PlayState, Solution, Verdict
 from pcgrl.core.size import Size
-from pcgrl.core.skin import Skin
 from pcgrl.core.tile import Tile
+from pcgrl.core.tile_mapping import Skin
 
 
 class Problem(Hooks, ABC):

@@ -14,8 +14,8 @@ from pcgrl.core.arrays import NO_TILE, Floats, Ints
 from pcgrl.core.errors import checked_seed, whole_number
 from pcgrl.core.metric import ANY, Targets
 from pcgrl.engine import starts, stepping
-from pcgrl.engine.crew import MAX_THREADS, Crew
 from pcgrl.engine.hooking import HookRunner
+from pcgrl.engine.step_threads import MAX_THREADS, Crew
 from pcgrl.engine.task import MAX_AGENTS, Task
 from pcgrl.engine.variation import Variation
 from pcgrl.kernels.streams import seeded_streams

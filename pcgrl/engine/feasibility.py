@@ -8,7 +8,7 @@ import numpy as np
 from pcgrl.core import InputError, Level, Metric
 from pcgrl.core.arrays import Flags
 from pcgrl.engine.task import Task
-from pcgrl.problems.grid import flood, load, new_board
+from pcgrl.problems.measures.floods import flood, load, new_board
 
 
 def check_feasible(task: Task) -> None:

@@ -10,7 +10,7 @@ from pcgrl.core import InputError, Level
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.engine.task import Task
 from pcgrl.kernels.streams import choose
-from pcgrl.problems.noise import draw_noise
+from pcgrl.problems.starts.noise import draw_noise
 
 LevelLike = Level | str | Sequence[str] | ArrayLike
 

@@ -17,7 +17,7 @@ from pcgrl.core.errors import one_of
 from pcgrl.engine import Engine
 
 if TYPE_CHECKING:
-    from pcgrl.viewer.live.link import LiveView
+    from pcgrl.envs.live_view import LiveView
 
 RENDER_FPS = 10
 _MODES = ("ansi", "rgb_array", "human")
@@ -44,8 +44,8 @@ class Renderer:
             self._show()
         if mode != "rgb_array":
             return None
-        from pcgrl.viewer.board import Board
-        from pcgrl.viewer.frames import draw_board, fitting_tile_pixels
+        from pcgrl.drawing.board import Board
+        from pcgrl.drawing.frames import draw_board, fitting_tile_pixels
 
         board = Board.of(engine.level(row))
         board.last_edit, board.cursors = engine.last_edit_of(row), engine.cursors_of(row)
@@ -77,8 +77,8 @@ class Renderer:
         self._window = self._turn = None
 
     def _open_window(self) -> None:
+        from pcgrl.envs.live_view import LiveView
         from pcgrl.viewer.fronts import NoFrontError
-        from pcgrl.viewer.live.link import LiveView
 
         try:
             self._window = LiveView("window", self._engine.task.name)

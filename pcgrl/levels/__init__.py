@@ -1,7 +1,7 @@
 """Level files: one module for each format."""
 
 from pcgrl.levels.reading import level_files, read_entries, read_levels
-from pcgrl.levels.skins import dressed
+from pcgrl.levels.tilesets import dressed
 from pcgrl.levels.writing import FORMATS, LevelOutput, write_levels
 
 __all__ = [

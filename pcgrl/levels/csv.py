@@ -15,7 +15,7 @@ from pcgrl.core import MAX_CELLS, InputError, Level, Problem, Size
 from pcgrl.levels.csv_ids import EMPTY, read_ids, written_ids
 from pcgrl.levels.formats import TOO_LARGE, Entry, Lines, Writer
 from pcgrl.levels.numbered import id_table
-from pcgrl.levels.tiled_sets import tile_named
+from pcgrl.levels.tiled.tilesets import tile_named
 
 _NUMBER = re.compile(r"-?[0-9]{1,10}(\.[0-9]{0,20})?([eE][-+]?0?[0-9])?")
 _MOST_CELLS = 64 * MAX_CELLS  # between two empty lines

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pcgrl.core import InputError, Level, Problem
 from pcgrl.levels.reading import read_entries
-from pcgrl.storage import check_writable, write_atomically
+from pcgrl.system.storage import check_writable, write_atomically
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
 _ENCODINGS = {

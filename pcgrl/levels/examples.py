@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pcgrl.core import Level, Problem
 from pcgrl.core.problem import variant
 from pcgrl.levels.reading import read_levels
-from pcgrl.storage import PathLike, unpacked
+from pcgrl.system.storage import PathLike, unpacked
 
 Examples = PathLike | Level | Iterable[PathLike | Level]
 
@@ -14,7 +14,7 @@ def styled(problem: Problem, like: Examples) -> Problem:
     """With no examples, `problem` as it is."""
     if not (given := unpacked([like])):
         return problem
-    from pcgrl.problems.styled import Styled
+    from pcgrl.problems.custom.styled import Styled
 
     if isinstance(problem, Styled):
         problem = variant(problem.base, skin=problem.skin)

@@ -6,8 +6,8 @@ from typing import BinaryIO
 from PIL.PngImagePlugin import PngInfo
 
 from pcgrl.core import Level, Problem, Size
+from pcgrl.drawing.contact_sheets import contact_sheet, sheet_layout
 from pcgrl.levels.formats import Writer
-from pcgrl.viewer.sheet import contact_sheet, sheet_layout
 
 FORMAT_VERSION = 1
 

@@ -11,12 +11,12 @@ from pcgrl.levels.csv import read_csv
 from pcgrl.levels.formats import Entry
 from pcgrl.levels.jsonl import read_jsonl
 from pcgrl.levels.npy import read_npy
+from pcgrl.levels.sokoban.collection import read_xsb
 from pcgrl.levels.text import read_text
-from pcgrl.levels.tiled_files import is_tiled_map
-from pcgrl.levels.tiled_map import read_tiled
-from pcgrl.levels.xsb import read_xsb
+from pcgrl.levels.tiled.files import is_tiled_map
+from pcgrl.levels.tiled.reading import read_tiled
 from pcgrl.problems import ProblemLike, get_problem
-from pcgrl.storage import PathLike, encoding_of
+from pcgrl.system.storage import PathLike, encoding_of
 
 MAX_LINE_CHARS = 64 * MAX_CELLS  # a .jsonl line holds a level twice, and its solution
 _SUFFIXES = (".jsonl", ".txt", ".xsb", ".sok", ".csv", ".npy", ".tmx", ".tmj", ".lvl")

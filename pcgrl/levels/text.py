@@ -8,7 +8,7 @@ from pcgrl.core import MAX_CELLS, InputError, Level, Problem
 from pcgrl.core.tile import FREE
 from pcgrl.levels.formats import RULE_MARKS, TOO_LARGE, Entry, Lines, Writer
 from pcgrl.levels.legends import Legend, legends_of
-from pcgrl.levels.xsb import plain_title
+from pcgrl.levels.sokoban.collection import plain_title
 
 _LINES_TO_SNIFF = 32
 

@@ -19,10 +19,17 @@ from pcgrl.levels.formats import Writer
 from pcgrl.levels.jsonl import JsonlWriter
 from pcgrl.levels.npy import NpyWriter
 from pcgrl.levels.png import SheetWriter
+from pcgrl.levels.sokoban.collection import SokWriter, XsbWriter
 from pcgrl.levels.text import TextWriter
-from pcgrl.levels.tiled import TmjWriter, TmxWriter
-from pcgrl.levels.xsb import SokWriter, XsbWriter
-from pcgrl.storage import PathLike, aside, check_writable, errors_naming, put_in_place, target_of
+from pcgrl.levels.tiled.writing import TmjWriter, TmxWriter
+from pcgrl.system.storage import (
+    PathLike,
+    aside,
+    check_writable,
+    errors_naming,
+    put_in_place,
+    target_of,
+)
 
 FORMATS: dict[str, type[Writer]] = {
     "jsonl": JsonlWriter,

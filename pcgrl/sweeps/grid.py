@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from pcgrl.core import InputError
-from pcgrl.evaluation import MAX_EPISODES
+from pcgrl.evaluation.scorecard import MAX_EPISODES
 from pcgrl.problems import get_problem, is_game_file
-from pcgrl.storage import check_format_version, parse_toml, read_small_text
-from pcgrl.training.config import TrainConfig
-from pcgrl.training.overrides import build_config, gathered
-from pcgrl.training.settings import Settings, flattened
+from pcgrl.system.settings import Settings, flattened
+from pcgrl.system.storage import check_format_version, parse_toml, read_small_text
+from pcgrl.training.config.overrides import build_config, gathered
+from pcgrl.training.config.schema import TrainConfig
 
 FORMAT_VERSION = 1
 MAX_TRIALS = 10_000

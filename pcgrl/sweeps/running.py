@@ -7,16 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from pcgrl import runs
 from pcgrl.api import evaluate
-from pcgrl.cluster import check_version, connected
 from pcgrl.core import InputError
 from pcgrl.core.errors import WorkerLostError
-from pcgrl.interrupts import stop_requests
-from pcgrl.processes import cores
-from pcgrl.storage import PathLike, check_format_version, read_json_object, write_json
+from pcgrl.models import runs
 from pcgrl.sweeps.grid import FORMAT_VERSION, Trial, read_trials
 from pcgrl.sweeps.summary import FIGURES, summarise
+from pcgrl.system.cluster import check_version, connected
+from pcgrl.system.interrupts import stop_requests
+from pcgrl.system.processes import cores
+from pcgrl.system.storage import PathLike, check_format_version, read_json_object, write_json
 from pcgrl.training.trainer import train
 from pcgrl.version import __version__
 

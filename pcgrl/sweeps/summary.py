@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from pcgrl.core.errors import printable
-from pcgrl.storage import write_atomically
 from pcgrl.sweeps.grid import Trial
+from pcgrl.system.storage import write_atomically
 
 TRIALS, SUMMARY, PLOT = "trials.csv", "summary.csv", "summary.png"
 FIGURES = ("success_rate", "mean_edits", "distinct", "route_diversity", "landmark_share", "steps")

@@ -8,14 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pcgrl.training.blueprint import NetworkConfig
-    from pcgrl.training.checkpoints import CheckpointCallback
-    from pcgrl.training.logs import StatsCallback
-    from pcgrl.training.model import Model, load_model
-    from pcgrl.training.policy import EditorPolicy, RecurrentEditorPolicy
-    from pcgrl.training.runner import OnnxRunner
-    from pcgrl.training.vec_env import FeatureVecEnv, LevelVecEnv
-    from pcgrl.training.vec_wrappers import VecRankMonitor
+    from pcgrl.models.model import Model, load_model
+    from pcgrl.models.network_config import NetworkConfig
+    from pcgrl.models.onnx_runner import OnnxRunner
+    from pcgrl.training.callbacks.checkpoints import CheckpointCallback
+    from pcgrl.training.callbacks.logs import StatsCallback
+    from pcgrl.training.sb3.policy import EditorPolicy, RecurrentEditorPolicy
+    from pcgrl.training.sb3.vec_env import FeatureVecEnv, LevelVecEnv
+    from pcgrl.training.sb3.vec_wrappers import VecRankMonitor
 
 __all__ = [
     "CheckpointCallback",
@@ -32,21 +32,21 @@ __all__ = [
 ]
 
 _LAZY = {
-    "CheckpointCallback": "checkpoints",
-    "EditorPolicy": "policy",
-    "FeatureVecEnv": "vec_env",
-    "LevelVecEnv": "vec_env",
-    "Model": "model",
-    "NetworkConfig": "blueprint",
-    "OnnxRunner": "runner",
-    "RecurrentEditorPolicy": "policy",
-    "StatsCallback": "logs",
-    "VecRankMonitor": "vec_wrappers",
-    "load_model": "model",
+    "CheckpointCallback": "training.callbacks.checkpoints",
+    "EditorPolicy": "training.sb3.policy",
+    "FeatureVecEnv": "training.sb3.vec_env",
+    "LevelVecEnv": "training.sb3.vec_env",
+    "Model": "models.model",
+    "NetworkConfig": "models.network_config",
+    "OnnxRunner": "models.onnx_runner",
+    "RecurrentEditorPolicy": "training.sb3.policy",
+    "StatsCallback": "training.callbacks.logs",
+    "VecRankMonitor": "training.sb3.vec_wrappers",
+    "load_model": "models.model",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+    return getattr(import_module(f"pcgrl.{_LAZY[name]}"), name)

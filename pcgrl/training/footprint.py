@@ -8,9 +8,9 @@ from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.engine.batch import checked_batch
 from pcgrl.engine.features import feature_shapes
-from pcgrl.training.algorithm import even_minibatch
-from pcgrl.training.config import TrainConfig
-from pcgrl.training.networks import Network
+from pcgrl.models.networks import Network
+from pcgrl.training.config.schema import TrainConfig
+from pcgrl.training.sb3.algorithm import even_minibatch
 
 MAX_TRAINING_BYTES = 8 * 2**30
 

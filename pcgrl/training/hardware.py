@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import torch
 
 from pcgrl.core import InputError
-from pcgrl.processes import cores
-from pcgrl.training.config import TrainConfig
-from pcgrl.training.team import Team
+from pcgrl.system.processes import cores
+from pcgrl.training.config.schema import TrainConfig
+from pcgrl.training.process_group import Team
 
 _MOST_DEFAULT_THREADS = 4  # these networks are too small to gain from more
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3

@@ -10,25 +10,25 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
-from pcgrl import runs
 from pcgrl.engine import Task
 from pcgrl.engine.variation import Variation
-from pcgrl.training.algorithm import EntropySchedule, env_seed, make_ppo
-from pcgrl.training.checkpoints import CheckpointCallback
+from pcgrl.envs.live_view import LiveView
+from pcgrl.models import runs
+from pcgrl.training.callbacks.checkpoints import CheckpointCallback
+from pcgrl.training.callbacks.distributed import TeamCallback, average_gradients
+from pcgrl.training.callbacks.live import LiveCallback
+from pcgrl.training.callbacks.logs import RunLogger
+from pcgrl.training.callbacks.multi_size import take_turns
+from pcgrl.training.callbacks.reporting import Progress, ReportCallback
+from pcgrl.training.callbacks.stopwatch import Stopwatch
 from pcgrl.training.clock import RunClock
-from pcgrl.training.live import LiveCallback
-from pcgrl.training.logs import RunLogger
 from pcgrl.training.optimizers import restore_optimizer
 from pcgrl.training.planning import Plan, other_sizes
-from pcgrl.training.policy import NetworkHolder
-from pcgrl.training.reporting import Progress, ReportCallback
 from pcgrl.training.resuming import Checkpoint
-from pcgrl.training.rotation import take_turns
-from pcgrl.training.stopwatch import Stopwatch
-from pcgrl.training.teamwork import TeamCallback, average_gradients
-from pcgrl.training.vec_env import FeatureVecEnv
-from pcgrl.training.vec_wrappers import LearnerRewards, VecRankMonitor
-from pcgrl.viewer.live.link import LiveView
+from pcgrl.training.sb3.algorithm import EntropySchedule, env_seed, make_ppo
+from pcgrl.training.sb3.policy import NetworkHolder
+from pcgrl.training.sb3.vec_env import FeatureVecEnv
+from pcgrl.training.sb3.vec_wrappers import LearnerRewards, VecRankMonitor
 
 _UNBOUNDED_STEPS = 2**62
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pcgrl.training.config import OptimizerConfig
+from pcgrl.training.config.schema import OptimizerConfig
 
 _EPSILON = 1e-5  # SB3's, where torch's is 1e-8
 

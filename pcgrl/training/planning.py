@@ -7,22 +7,22 @@ from typing import Any
 
 import torch
 
-from pcgrl import runs
 from pcgrl.core import Hooks, InputError, Size
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
-from pcgrl.sketches import kept_cells
-from pcgrl.storage import PathLike
+from pcgrl.generation.sketches import kept_cells
+from pcgrl.models import runs
+from pcgrl.models.model import Model, load_model
+from pcgrl.models.networks import Network
+from pcgrl.system.settings import flattened
+from pcgrl.system.storage import PathLike
 from pcgrl.training import hardware
-from pcgrl.training.config import TaskConfig, TrainConfig
+from pcgrl.training.config.overrides import build_config, gathered
+from pcgrl.training.config.schema import TaskConfig, TrainConfig
+from pcgrl.training.config.user_hooks import load_hooks, name_of
 from pcgrl.training.footprint import check_memory
-from pcgrl.training.model import Model, load_model
-from pcgrl.training.networks import Network
-from pcgrl.training.overrides import build_config, gathered
+from pcgrl.training.process_group import Team
 from pcgrl.training.resuming import resumed_config
-from pcgrl.training.settings import flattened
-from pcgrl.training.team import Team
-from pcgrl.training.user_hooks import load_hooks, name_of
 
 _OF_THE_MACHINE = {"device", "threads", "precision"}
 

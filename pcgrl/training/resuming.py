@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pcgrl import runs
 from pcgrl.core import InputError
 from pcgrl.core.duration import clock_time
+from pcgrl.models import runs
+from pcgrl.models.model import Bookmark, Model, TrainerState, load_model, load_trainer_state
 from pcgrl.problems import MissingGameError
+from pcgrl.system.settings import flattened
 from pcgrl.training import hardware
-from pcgrl.training.config import TaskConfig, TrainConfig
-from pcgrl.training.model import Bookmark, Model, TrainerState, load_model, load_trainer_state
+from pcgrl.training.config.overrides import build_config, recorded_settings
+from pcgrl.training.config.schema import TaskConfig, TrainConfig
 from pcgrl.training.optimizers import fits_optimizer
-from pcgrl.training.overrides import build_config, recorded_settings
-from pcgrl.training.settings import flattened
-from pcgrl.training.team import Team
+from pcgrl.training.process_group import Team
 
 _MAY_CHANGE = ("time", "steps", "threads", "device", "precision")
 _START_ANEW = "--init-from starts a new run from its weights"

@@ -7,17 +7,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pcgrl import runs
 from pcgrl.core import InputError
 from pcgrl.engine import Task
-from pcgrl.evaluation import evaluate_policy
-from pcgrl.generation import LevelStream
-from pcgrl.generators import CARD, CARD_FORMAT_VERSION, FOLDER
-from pcgrl.storage import PathLike, write_json
-from pcgrl.training.model import load_model, load_trainer_state
-from pcgrl.training.overrides import build_config, recorded_settings
-from pcgrl.training.settings import flattened
-from pcgrl.variety import Variety
+from pcgrl.evaluation.scorecard import evaluate_policy
+from pcgrl.evaluation.variety import Variety
+from pcgrl.generation.stream import LevelStream
+from pcgrl.models import runs
+from pcgrl.models.model import load_model, load_trainer_state
+from pcgrl.models.shipped import CARD, CARD_FORMAT_VERSION, FOLDER
+from pcgrl.system.settings import flattened
+from pcgrl.system.storage import PathLike, write_json
+from pcgrl.training.config.overrides import build_config, recorded_settings
 
 _FLAGS = ("steps", "time", "threads", "seed", "budget", "size")
 

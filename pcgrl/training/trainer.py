@@ -6,30 +6,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pcgrl import runs
 from pcgrl.core import Hooks, InputError
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Engine
-from pcgrl.interrupts import stop_requests
+from pcgrl.engine.rollout import rollout
 from pcgrl.levels.examples import styled
+from pcgrl.models import runs
+from pcgrl.models.model import Model
+from pcgrl.models.networks import Network
 from pcgrl.problems import ProblemLike, get_problem
-from pcgrl.problems.styled import Styled
+from pcgrl.problems.custom.styled import Styled
 from pcgrl.representations import get_representation
-from pcgrl.rollout import rollout
-from pcgrl.storage import PathLike
+from pcgrl.system.interrupts import stop_requests
+from pcgrl.system.storage import PathLike
 from pcgrl.training import hardware
-from pcgrl.training.checkpoints import score_again
+from pcgrl.training.callbacks.checkpoints import score_again
+from pcgrl.training.callbacks.distributed import agree_on_time
+from pcgrl.training.callbacks.live import open_view, unless_covered
+from pcgrl.training.callbacks.reporting import Progress
 from pcgrl.training.clock import RunClock
+from pcgrl.training.config.overrides import gathered
 from pcgrl.training.learning import Learner, Run
-from pcgrl.training.live import open_view, unless_covered
-from pcgrl.training.model import Model
-from pcgrl.training.networks import Network
-from pcgrl.training.overrides import gathered
 from pcgrl.training.planning import Plan, plan_run
-from pcgrl.training.reporting import Progress
+from pcgrl.training.process_group import Team
 from pcgrl.training.resuming import Checkpoint, read_checkpoint, with_examples_of
-from pcgrl.training.team import Team
-from pcgrl.training.teamwork import agree_on_time
 
 __all__ = ["Run", "train"]
 

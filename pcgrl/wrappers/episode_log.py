@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.core import InputError
-from pcgrl.storage import PathLike, append_whole, write_atomically
+from pcgrl.system.storage import PathLike, append_whole, write_atomically
 
 FORMAT_VERSION = 1
 FLUSH_SECONDS = 5.0

@@ -8,7 +8,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 
 from pcgrl.core.errors import whole_number
 from pcgrl.envs.interface import Info, engine_of, row_info
-from pcgrl.storage import PathLike
+from pcgrl.system.storage import PathLike
 from pcgrl.wrappers.base import LevelWrapper
 from pcgrl.wrappers.episode_log import EpisodeLog
 

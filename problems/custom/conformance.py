@@ -10,10 +10,10 @@ from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile
 from pcgrl.core.arrays import PLANE_ON, Bytes
 from pcgrl.core.errors import unknown_name
 from pcgrl.core.tile import FREE, MAX_TILES
+from pcgrl.drawing.sprites import SPRITES
 from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems import built_in_name
-from pcgrl.user_code import blame, cause_of
-from pcgrl.viewer.sprites import SPRITES
+from pcgrl.system.user_code import blame, cause_of
 
 _NAME = re.compile(r"[^\W\d_][\w-]{0,39}")
 _NAMING = "a name is up to 40 letters, digits, _ and -, and begins with a letter"

@@ -11,10 +11,9 @@ import numpy as np
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.metric import ANY
-from pcgrl.core.skin import Ids, Sheet, Skin
+from pcgrl.core.tile_mapping import Ids, Sheet, Skin
 from pcgrl.problems.custom import measures
 from pcgrl.problems.custom.schema import MAX_STOPS, GameFile, MetricEntry, TileEntry, is_floor
-from pcgrl.problems.custom.terrain import draw_terrain, place_counted
 from pcgrl.problems.custom.travel import (
     Trip,
     build_walls,
@@ -24,11 +23,12 @@ from pcgrl.problems.custom.travel import (
     step,
     travel,
 )
-from pcgrl.problems.exploring import NO_WIN, moves_to, new_search
-from pcgrl.problems.jumping import LEGS_PER_STOP
-from pcgrl.problems.maze import Maze
-from pcgrl.problems.platformer import PlatformRules
-from pcgrl.problems.walking import MOVES
+from pcgrl.problems.games.maze import Maze
+from pcgrl.problems.games.platformer import PlatformRules
+from pcgrl.problems.rules.jumping import LEGS_PER_STOP
+from pcgrl.problems.rules.walking import MOVES
+from pcgrl.problems.solving.breadth_first import NO_WIN, moves_to, new_search
+from pcgrl.problems.starts.terrain import draw_terrain, place_counted
 
 _ONE = Range(1, 1)
 _MAZE = Maze()

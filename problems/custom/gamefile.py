@@ -11,12 +11,12 @@ from pydantic import ValidationError
 
 from pcgrl.core import InputError, Problem, Size
 from pcgrl.core.errors import unknown_name
-from pcgrl.core.skin import Sheet
+from pcgrl.core.tile_mapping import Sheet
 from pcgrl.problems.custom.conformance import declaration_faults
 from pcgrl.problems.custom.described import DescribedGame
 from pcgrl.problems.custom.schema import FORMAT_VERSION, GameFile, Place, faults, keys_at
-from pcgrl.sheets import cut_tile, read_sheet
-from pcgrl.storage import check_format_version, parse_toml, read_small_text
+from pcgrl.system.storage import check_format_version, parse_toml, read_small_text
+from pcgrl.system.tile_sheets import cut_tile, read_sheet
 
 
 class _Fault(InputError):

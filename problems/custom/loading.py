@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pcgrl.core import InputError, Problem
 from pcgrl.problems.custom.conformance import conformance_faults
-from pcgrl.user_code import blame, cause_of, run_file
+from pcgrl.system.user_code import blame, cause_of, run_file
 
 
 def load_python_game(path: Path, *, checked: bool = True) -> Problem:

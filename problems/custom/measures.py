@@ -6,10 +6,9 @@ import numpy as np
 
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
-from pcgrl.problems.census import survey
 from pcgrl.problems.custom.travel import Layout, Trip, build_walls, parts_of, travel, winning_states
-from pcgrl.problems.exploring import NO_WIN, Search, new_search, step_back
-from pcgrl.problems.grid import (
+from pcgrl.problems.measures.counting import survey
+from pcgrl.problems.measures.floods import (
     REGION_PLANES,
     Board,
     draw_region_planes,
@@ -18,8 +17,9 @@ from pcgrl.problems.grid import (
     longest_path,
     new_board,
 )
-from pcgrl.problems.regions import regions_in
-from pcgrl.problems.walking import FAR, draw_distances, draw_ways, nearest, walk_from
+from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.rules.walking import FAR, draw_distances, draw_ways, nearest, walk_from
+from pcgrl.problems.solving.breadth_first import NO_WIN, Search, new_search, step_back
 
 COUNT, REGIONS, ROUTE, JUMPS, NEAREST, LONGEST_PATH, ON_GROUND, ACROSS, DOWN, SHORT_BY = range(10)
 REACHABLE = 10

@@ -14,9 +14,9 @@ from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.play import Outcome
 from pcgrl.problems import get_problem
-from pcgrl.problems.custom.terrain import draw_terrain, place_counted
-from pcgrl.problems.extended import Extended, Extra
-from pcgrl.problems.walking import MOVES
+from pcgrl.problems.custom.extended import Extended, Extra
+from pcgrl.problems.rules.walking import MOVES
+from pcgrl.problems.starts.terrain import draw_terrain, place_counted
 
 
 class Game(Problem):

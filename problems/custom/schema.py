@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from pcgrl.core import InputError, Range, Size
 from pcgrl.core.errors import unknown_name
-from pcgrl.core.skin import Ids
+from pcgrl.core.tile_mapping import Ids
 
 FORMAT_VERSION = 1
 MAX_STOPS, MAX_KEYS, MAX_METRICS = 8, 3, 32

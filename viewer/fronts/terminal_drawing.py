@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from pcgrl.core import Problem
 from pcgrl.core.errors import printable
+from pcgrl.drawing.board import Board, Cell
 from pcgrl.viewer.app import App
-from pcgrl.viewer.board import Board, Cell
 from pcgrl.viewer.camera import Camera
 from pcgrl.viewer.fronts.layout import flow
 from pcgrl.viewer.scene import CURVE_TITLE, Scene, Shelf

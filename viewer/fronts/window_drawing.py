@@ -10,10 +10,10 @@ from PIL import Image
 
 from pcgrl.core import Problem
 from pcgrl.core.errors import printable
+from pcgrl.drawing.board import Board, Cell
+from pcgrl.drawing.frames import draw_board
 from pcgrl.viewer.app import App
-from pcgrl.viewer.board import Board, Cell
 from pcgrl.viewer.camera import Camera
-from pcgrl.viewer.frames import draw_board
 from pcgrl.viewer.fronts.layout import flow
 from pcgrl.viewer.scene import CURVE_TITLE, Scene, Shelf
 

@@ -1,0 +1,96 @@
+"""The learning table: train each cell from scratch with default settings, and evaluate it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pcgrl.core import InputError
+from pcgrl.core.duration import parse_duration
+from pcgrl.core.errors import unknown_name
+from pcgrl.engine import Task
+from pcgrl.evaluation.scorecard import evaluate_policy
+from pcgrl.models import runs
+from pcgrl.models.model import load_model
+from pcgrl.system.storage import PathLike, read_json_object, write_json
+from pcgrl.training.callbacks.reporting import Progress
+from pcgrl.training.hardware import torch_threads
+from pcgrl.training.trainer import train
+
+FORMAT_VERSION = 1
+EPISODES = 1000
+_RESULT = "result.json"
+
+
+class Cell(NamedTuple):
+    problem: str
+    representation: str
+    budget: float = 0.4
+    seed: int = 0
+    sees: str = "analysis"
+
+    @property
+    def name(self) -> str:
+        more = f"-seed{self.seed}" * bool(self.seed) + "-tiles" * (self.sees == "tiles")
+        return f"{self.problem}-{self.representation}-{self.budget}{more}"
+
+
+_PUBLISHED = (("binary", 0.2), ("binary", 0.4), ("zelda", 0.4), ("sokoban", 0.4))
+CELLS = (
+    *(Cell(problem, "wide", budget) for problem, budget in _PUBLISHED),
+    Cell("platformer", "wide"),
+    *(Cell("binary", "wide", 0.2, seed) for seed in (1, 2)),
+    *(Cell("binary", "wide", budget, sees="tiles") for budget in (0.2, 0.4)),
+    *(Cell(p, cursor, budget) for cursor in ("narrow", "turtle") for p, budget in _PUBLISHED),
+)
+
+
+def chosen_cells(names: Sequence[str]) -> list[Cell]:
+    """A cell's name is that cell. Anything else is a part of some names, such as `zelda`."""
+    cells = []
+    for name in names:
+        found = [c for c in CELLS if c.name == name] or [c for c in CELLS if name in c.name]
+        if not found:
+            raise unknown_name("cell", name, [cell.name for cell in CELLS])
+        cells += found
+    return list(dict.fromkeys(cells or CELLS))
+
+
+def learning_table(
+    cells: Sequence[Cell],
+    out: PathLike,
+    time: str | float,
+    threads: int | None = None,
+    on_progress: Callable[[Cell, Progress], None] = lambda *_: None,
+) -> Iterator[dict[str, Any]]:
+    """A result for each cell, until Ctrl-C. Those that `out` already holds are not run again."""
+    asked = {"time": parse_duration(time), "threads_asked": threads}
+    for cell in cells:
+        folder = Path(out, cell.name)
+        if (folder / _RESULT).exists():
+            result = read_json_object(folder / _RESULT)
+            if any(result.get(key) != value for key, value in asked.items()):
+                raise InputError(f"{folder} had another --time or --threads; give another --out")
+            yield result
+            continue
+        run = train(
+            cell.problem, cell.representation, time=time, budget=cell.budget, seed=cell.seed,
+            threads=threads, settings={"network.sees": cell.sees}, out=folder, force=True,
+            on_progress=lambda progress, cell=cell: on_progress(cell, progress),  # type: ignore[misc]
+        )  # fmt: skip
+        if run.interrupted:
+            return
+        task = Task.create(cell.problem, cell.representation, budget=cell.budget)
+        used = runs.read_run_config(folder)[runs.MACHINE]["threads"]
+        with torch_threads(used):
+            evaluation = evaluate_policy(task, load_model(folder), episodes=EPISODES)
+        result = {
+            "format_version": FORMAT_VERSION,
+            "cell": cell.name,
+            **asked,
+            "threads": used,
+            "steps": run.steps,
+            "time_shares": run.time_shares,
+            "evaluation": evaluation,
+        }
+        write_json(folder / _RESULT, result)
+        yield result

@@ -1,0 +1,90 @@
+"""Where training's time goes, and what watching it costs."""
+
+import time
+from collections.abc import Sequence
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from pcgrl.core.errors import one_of
+from pcgrl.engine.features import blank_features
+from pcgrl.envs.registration import ENV_IDS
+from pcgrl.models import runs
+from pcgrl.models.model import Model, load_model
+from pcgrl.training.hardware import torch_threads
+from pcgrl.training.trainer import train
+
+FORMAT_VERSION = 1
+_USUAL = ("binary-wide-v0", "binary-narrow-v0", "zelda-turtle-v0", "sokoban-wide-v0")
+_PAIRS = 5
+_MATRIX_SIDE = 1024
+
+
+def trainer_shares(
+    env_ids: Sequence[str], seconds: str | float, threads: int | None = None
+) -> dict[str, Any]:
+    """For each, the shares of a short default training, and the update's arithmetic rate."""
+    results = []
+    for problem, representation in [ENV_IDS[one_of("env", e, ENV_IDS)] for e in env_ids or _USUAL]:
+        with TemporaryDirectory() as folder:
+            run = train(problem, representation, time=seconds, threads=threads, out=folder)
+            config, model = runs.read_run_config(run.path), load_model(run)
+        took = config[runs.MACHINE]
+        operations = _operations_per_sample(model) * run.steps * config["ppo"]["n_epochs"]
+        results.append(
+            {
+                "pairing": model.task.name,
+                "threads": took["threads"],
+                "precision": took["precision"],
+                "steps_per_second": run.steps / run.seconds,
+                **run.time_shares,
+                "update_gflops": operations / (run.time_shares["update"] * run.seconds) / 1e9,
+                "matmul_gflops": _matmul_rate(took["precision"], took["threads"]) / 1e9,
+            }
+        )
+    return {"format_version": FORMAT_VERSION, "results": results}
+
+
+def _operations_per_sample(model: Model) -> int:
+    """The multiplications and additions of convolutions and dense layers, forward and back."""
+    features = blank_features(model.task, model.sight, 1)
+    with FlopCounterMode(display=False) as counter:
+        output = model.network({name: torch.as_tensor(part) for name, part in features.items()})
+        (output.logits.sum() + output.values.sum()).backward()
+    return int(counter.get_total_flops())
+
+
+def _matmul_rate(precision: str, threads: int) -> float:
+    """Operations a second, in the quickest of 50 products of two square matrices."""
+    matrix = torch.randn(_MATRIX_SIDE, _MATRIX_SIDE).to(getattr(torch, precision))
+    times = []
+    with torch_threads(threads):
+        for _ in range(50):
+            started = time.perf_counter()
+            matrix @ matrix
+            times.append(time.perf_counter() - started)
+    return 2 * _MATRIX_SIDE**3 / min(times)
+
+
+def viewer_cost(front: str, time: str | float) -> dict[str, Any]:
+    """Median steps/s of short maze trainings, taken in turn with the viewer and without."""
+    _steps_per_second(front, 1)  # the first training in a process is slower
+    rates = [(_steps_per_second(front, time), _steps_per_second(None, time)) for _ in range(_PAIRS)]
+    watched, alone = map(median, zip(*rates, strict=True))
+    return {
+        "format_version": FORMAT_VERSION,
+        "viewer": front,
+        "without": alone,
+        "with": watched,
+        "change": watched / alone - 1,
+    }
+
+
+def _steps_per_second(front: str | None, seconds: str | float) -> float:
+    settings = {"evaluations": 1, "eval_episodes": 1}
+    with TemporaryDirectory() as folder:
+        run = train("maze", time=seconds, out=folder, render=front, settings=settings)
+    return run.steps / run.seconds

@@ -1,0 +1,71 @@
+"""Many levels side by side."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw, ImageFont
+
+from pcgrl.core import InputError, Level, Size
+from pcgrl.drawing.frames import draw_level
+
+MAX_SHEET_LEVELS = 10_000
+_MOST_PIXELS = 48_000_000
+_TILE_PIXELS = (16, 8, 4, 2, 1)
+_SHEET_ASPECT = 1.6
+_CAPTION_PIXELS = 18
+BACKGROUND, INK = (30, 30, 42), (214, 218, 230)
+
+
+class Layout(NamedTuple):
+    columns: int
+    tile_pixels: int
+    gap: int
+    slot: tuple[int, int]  # pixels from one level to the next
+    pixels: tuple[int, int]
+
+
+def sheet_layout(count: int, size: Size) -> Layout:
+    """The largest tiles at which `count` levels fit on a sheet."""
+    columns = round(
+        math.sqrt(min(count, MAX_SHEET_LEVELS) * _SHEET_ASPECT * size.height / size.width)
+    )
+    columns = min(count, max(1, columns))
+    # Prefer a full last row.
+    columns = next(
+        (c for c in (columns, columns - 1, columns + 1) if c and count % c == 0), columns
+    )
+    for tile in _TILE_PIXELS:
+        gap = max(2, tile * 3 // 4)
+        caption = _CAPTION_PIXELS if tile == _TILE_PIXELS[0] else 0
+        slot = size.width * tile + gap, size.height * tile + gap + caption
+        pixels = columns * slot[0] + gap, -(-count // columns) * slot[1] + gap
+        if count <= MAX_SHEET_LEVELS and math.prod(pixels) <= _MOST_PIXELS:
+            return Layout(columns, tile, gap, slot, pixels)
+    raise InputError(
+        f"{count:,} levels of size {size} do not fit on a contact sheet (at most "
+        f"{MAX_SHEET_LEVELS:,} levels and {_MOST_PIXELS:,} pixels); use .jsonl or a folder"
+    )
+
+
+def contact_sheet(levels: Sequence[Level], *, route: bool = True) -> Image.Image:
+    """Each level with its number, and the solver's route unless `route` is False."""
+    if not levels:
+        raise InputError("a contact sheet needs at least one level")
+    largest = Size(*map(max, zip(*(level.size for level in levels), strict=True)))
+    layout = sheet_layout(len(levels), largest)
+    sheet = Image.new("RGB", layout.pixels, BACKGROUND)
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(12)
+    for index, level in enumerate(levels):
+        row, column = divmod(index, layout.columns)
+        left, top = layout.gap + column * layout.slot[0], layout.gap + row * layout.slot[1]
+        picture = draw_level(level, layout.tile_pixels, route=route)
+        sheet.paste(picture, (left, top))
+        if layout.tile_pixels == _TILE_PIXELS[0]:
+            solution = level.solution
+            length = level.verdict.status if solution is None else f"{len(solution)} moves"
+            for caption in (f"{index + 1}:  {length}", f"{index + 1}"):
+                if font.getlength(caption) <= layout.slot[0]:
+                    pen.text((left, top + picture.height + 3), caption, INK, font)
+                    break
+    return sheet

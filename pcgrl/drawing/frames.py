@@ -1,0 +1,97 @@
+"""A level as a picture: the same for PNG, GIF, notebooks and the window."""
+
+import io
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageOps
+
+from pcgrl.core import Level, Problem, Size
+from pcgrl.core.arrays import Bytes
+from pcgrl.drawing.art import atlas, player_art, sprite, tile_art
+from pcgrl.drawing.board import Board, Cell
+from pcgrl.drawing.sprites import SPRITE_PIXELS
+
+ROUTE_COLOUR, CURSOR_COLOUR, EDIT_COLOUR = (240, 110, 50), (255, 40, 160), (255, 230, 0)
+_HEAT_COLOUR = (255, 40, 20)
+_LEAST_PIXELS_FOR_ROUTE = 6
+_PICTURE_PIXELS = 1024
+
+Window = tuple[int, int, int, int]  # left, top, right, bottom in cells; the last two excluded
+
+
+def fitting_tile_pixels(size: Size, largest: int = 2 * SPRITE_PIXELS) -> int:
+    """A tile size that keeps a picture of the level to about a screen."""
+    return max(1, min(largest, _PICTURE_PIXELS // max(size)))
+
+
+def png_bytes(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return file.getvalue()
+
+
+def draw_level(level: Level, tile_pixels: int | None = None, *, route: bool = False) -> Image.Image:
+    """With `route`, the solver's solution is drawn on top as a line."""
+    return draw_board(Board.of(level, route=route), tile_pixels or fitting_tile_pixels(level.size))
+
+
+def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> Image.Image:
+    """The part of the board inside `window`, or all of it."""
+    left, top, right, bottom = window or (0, 0, *board.size)
+    shown = np.s_[top:bottom, left:right]
+    image = Image.fromarray(draw_grid(board.problem, board.grid, tile_pixels, shown))
+    pen, line = ImageDraw.Draw(image, "RGBA"), max(1, tile_pixels // 10)
+
+    def box(x: float, y: float) -> tuple[int, int, int, int]:
+        at_x, at_y = round((x - left) * tile_pixels), round((y - top) * tile_pixels)
+        return at_x, at_y, at_x + tile_pixels - 1, at_y + tile_pixels - 1
+
+    def stamp(art: Image.Image, x: float, y: float) -> None:
+        image.paste(art, box(x, y)[:2], art)
+
+    def marked(cells: NDArray[np.generic] | None) -> Iterator[Cell]:
+        if cells is not None:
+            for y, x in np.argwhere(cells[shown]).tolist():
+                yield x + left, y + top
+
+    if board.heat is not None:
+        for x, y in marked(board.heat):
+            pen.rectangle(box(x, y), (*_HEAT_COLOUR, min(210, 50 + 45 * int(board.heat[y, x]))))
+    if board.route and tile_pixels >= _LEAST_PIXELS_FOR_ROUTE:
+        centres = [box(x + 0.5, y + 0.5)[:2] for x, y in board.route]
+        pen.line(centres, ROUTE_COLOUR, max(1, tile_pixels // 8))
+        for x, y in set(board.route):  # what the line crosses goes back on top of it
+            if (tile := int(board.grid[y, x])) != board.problem.floor:
+                for art in tile_art(board.problem, tile, tile_pixels):
+                    stamp(art, x, y)
+    for cell, name in board.markers.items():
+        stamp(sprite(name, tile_pixels), *cell)
+    for cell in marked(board.locks):
+        stamp(sprite("lock", tile_pixels), *cell)
+    if board.player:
+        player = player_art(board.problem, tile_pixels)
+        stamp(ImageOps.mirror(player) if board.faces_left else player, *board.player)
+    if board.last_edit:
+        pen.ellipse(box(*board.last_edit), outline=EDIT_COLOUR, width=line)
+    for cell in board.cursors:
+        pen.rectangle(box(*cell), outline=CURSOR_COLOUR, width=line)
+    return image
+
+
+def draw_grid(
+    problem: Problem,
+    grid: Bytes,
+    tile_pixels: int = SPRITE_PIXELS,
+    shown: tuple[slice, slice] = np.s_[:, :],
+) -> Bytes:
+    """The tiles alone, as RGB `[y, x, 3]`."""
+    # Earth grows grass where it ends above, and a wall shows its face where it ends below.
+    padded = np.pad(grid, ((1, 1), (0, 0)), "edge")
+    exposed = grid != (padded[:-2] if problem.side_view else padded[2:])
+    continues = np.pad(grid[:, 1:] == grid[:, :-1], ((0, 0), (1, 0)))
+    cells = atlas(problem, tile_pixels)[(exposed + 2 * continues)[shown], grid[shown]]
+    height, width = cells.shape[:2]
+    picture: Bytes = cells.swapaxes(1, 2).reshape(height * tile_pixels, width * tile_pixels, 3)
+    return picture

@@ -1,0 +1,32 @@
+"""As much of a game as it takes to draw it, so that the viewer never loads the user's code."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from pcgrl.core import Problem, Tile
+from pcgrl.core.tile_mapping import Ids, Sheet, Skin
+from pcgrl.problems import get_problem
+
+_PLAIN = ("name", "side_view", "floor", "player")
+
+
+def look_of(problem: Problem) -> dict[str, Any]:
+    sheet = problem.skin.sheet
+    return {
+        **{name: getattr(problem, name) for name in _PLAIN},
+        "tiles": [asdict(tile) for tile in problem.tiles],
+        "ids": {name: ids.spans for name, ids in problem.skin.ids.items()},
+        "sheet": sheet and [base64.b64encode(sheet.png).decode(), *sheet[1:]],
+    }
+
+
+def problem_with_look(look: Mapping[str, Any]) -> Problem:
+    """Only for drawing: its rules are the maze's."""
+    sheet = look["sheet"] and Sheet(base64.b64decode(look["sheet"][0]), *look["sheet"][1:])
+    return get_problem("maze").changed(
+        **{name: look[name] for name in _PLAIN},
+        tiles=tuple(Tile(**tile) for tile in look["tiles"]),
+        skin=Skin({name: Ids(spans) for name, spans in look["ids"].items()}, sheet),
+    )

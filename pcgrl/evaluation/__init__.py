@@ -1,0 +1,1 @@
+"""Judging levels and generators: `check`, the scorecard, its baselines, and figures."""

@@ -1,0 +1,89 @@
+"""`check`: is each level in these files playable, and does it meet the goal?"""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pcgrl.core import InputError, Level, Problem, Range
+from pcgrl.core.metric import Targets
+from pcgrl.levels import level_files, read_entries
+from pcgrl.levels.examples import Examples, styled
+from pcgrl.levels.jsonl import level_record
+from pcgrl.problems import ProblemLike, get_problem
+from pcgrl.system.storage import PathLike, unpacked
+
+Checkable = PathLike | Level
+
+
+@dataclass(frozen=True)
+class Checked:
+    """One level, or one part of a file that could not be read: then `level` is None."""
+
+    place: str  # "file:line"
+    level: Level | None
+    error: str = ""
+
+    @property
+    def verdict(self) -> str:
+        """playable, unplayable, unknown, or broken."""
+        return self.level.verdict.status if self.level else "broken"
+
+    @property
+    def reason(self) -> str:
+        return self.level.verdict.reason if self.level else self.error
+
+    def record(self) -> dict[str, Any]:
+        content = level_record(self.level) if self.level else {}
+        return content | {"verdict": self.verdict, "reason": self.reason, "place": self.place}
+
+
+def check(
+    problem: ProblemLike,
+    *sources: Checkable | Iterable[Checkable],
+    targets: Targets | None = None,
+    like: Examples = (),
+) -> list[Checked]:
+    """Solves every level in `sources`: files, folders of files, or levels.
+
+    `targets` and `like` change the goal as they do in `generate`. A broken level or file gives
+    an entry of its own, and the others are still checked.
+    """
+    return list(check_each(problem, *sources, targets=targets, like=like))
+
+
+def check_each(
+    problem: ProblemLike,
+    *sources: Checkable | Iterable[Checkable],
+    targets: Targets | None = None,
+    like: Examples = (),
+    defaults: Mapping[str, Range] | None = None,
+) -> Iterator[Checked]:
+    """Yields the results of `check` one at a time. A level's own targets replace `defaults`."""
+    game = styled(get_problem(problem), like)
+    wanted = game.parse_targets(targets)
+
+    def aimed(level: Level) -> Level:
+        ranges = {**(defaults or {}), **level.targets, **wanted}
+        return level if ranges == level.targets else replace(level, targets=ranges)
+
+    for number, source in enumerate(unpacked(sources), 1):
+        if isinstance(source, Level):
+            yield Checked(f"level {number}", aimed(_as_level_of(game, source)))
+            continue
+        try:
+            paths = level_files(source)
+        except InputError as error:
+            paths = []
+            yield Checked(os.fspath(source), None, str(error))
+        for path in paths:
+            for entry in read_entries(game, path):
+                yield Checked(entry.place(path), entry.level and aimed(entry.level), entry.error)
+
+
+def _as_level_of(game: Problem, level: Level) -> Level:
+    if level.problem is game:
+        return level
+    same_game = level.problem.name == game.name  # such as one that was read from its file again
+    targets = {k: v for k, v in level.targets.items() if same_game and k in game.metric_names}
+    return Level(game, Level.from_rows(game, level.rows).grid, targets, level.details)

@@ -1,0 +1,1 @@
+"""Making good levels: attempts by a policy or by search, repair, and the choice of method."""

@@ -1,0 +1,176 @@
+"""Attempts at good levels, run together in blocks by a policy, by search, or by both."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from pcgrl.core import Level
+from pcgrl.core.arrays import Flags, Ints
+from pcgrl.engine import Engine, Task
+from pcgrl.engine.rollout import rollout
+from pcgrl.generation.effort import Effort
+from pcgrl.generation.repair import ranked_repairs
+from pcgrl.generation.search import climb, tidy
+from pcgrl.models.network_policy import Policy
+from pcgrl.problems.custom.styled import Styled
+from pcgrl.system.time_limit import TimeLimit
+
+Result = Level | list[str]  # a level that meets its goal, or the metrics that the attempt missed
+
+GRACE_SECONDS = 2.0  # past the limit, to end a quick block; and as much again to tidy its levels
+_QUICK_BLOCK = 256  # a block has fewer attempts only where they are slow
+_DELIVERY_SECONDS = 1.0
+_LEAST_REPAIRS_TO_COMPARE = 8
+_MARGIN = 1.4  # by which one method must be cheaper than another for `auto` to change
+_STEPS_PER_CELL = 20  # a fresh attempt is a better bet than a policy that dawdles
+
+
+class Attempts:
+    """Runs the attempts of one seed. Attempt i depends only on the seed and i.
+
+    `policy` edits first, if there is one. With `searches`, search then takes what it missed.
+    """
+
+    def __init__(
+        self, task: Task, policy: Policy | None, *, searches: bool, seed: int, source: str
+    ) -> None:
+        self.task, self.policy = task.cut_at(_STEPS_PER_CELL), policy
+        self.searches, self.seed, self.source = searches, seed, source
+        self.are_repairs = task.sketch is not None and not task.sketch.redraw
+        self._cost = math.inf  # of a good level in the last block
+
+    @property
+    def block_size(self) -> int:
+        """How many attempts run together. It does not depend on how many levels are wanted."""
+        problem, cells = self.task.problem, self.task.size.cells
+        # An attempt's cost grows with the square of the area.
+        share = min(1.0, problem.full_block_cells / cells) ** 2
+        least = _LEAST_REPAIRS_TO_COMPARE if self.are_repairs and cells < 4096 else 1
+        return max(least, round(problem.attempts_at_once * share))
+
+    def new_engine(self, rows: int) -> Engine:
+        """Returns an engine for so many attempts."""
+        analysis = self.policy is not None and self.policy.needs_analysis
+        engine = Engine(self.task, rows, analysis=analysis)
+        engine.decides_last_levels = False  # it can take long, and search may yet edit them
+        return engine
+
+    def begin(self, engine: Engine, first_attempt: int) -> None:
+        """Draws the starts of `first_attempt` and those after it."""
+        engine.seed(self.seed, first_attempt)
+        engine.reset()
+
+    def compile(self) -> None:
+        """Takes one step of each kind, so that compiling does not count against a time limit."""
+        engine = self.new_engine(1)
+        self.begin(engine, 0)
+        self.task.problem.solve(engine.grids[0])
+        engine.goal_met[:] = False
+        if self.policy is not None:
+            next(rollout(engine, self.policy), None)
+        if self.searches:
+            engine.goal_met[:] = False
+            next(climb(engine, within_budget=False), None)
+            next(tidy(engine, engine.all_rows), None)
+
+    def edit(self, engine: Engine) -> Iterator[str]:
+        """Takes the engine's attempts to their ends, and yields who made each step."""
+        searched = ~engine.goal_met
+        yield from self._improve(engine, searched, Effort(self.task))
+        for _ in tidy(engine, self._untidy(engine, engine.all_rows, searched)):
+            yield "tidying"
+
+    def block(self, engine: Engine, first_attempt: int, limit: TimeLimit) -> Iterator[list[Result]]:
+        """Runs a block of attempts, and yields their results in one list or several.
+
+        The good levels come in an order that `limit` does not change. A quick block is given
+        time to end, and keeps the order of its attempts. A slow one stops at once, so it gives
+        its levels in the order in which they became good.
+        """
+        self.begin(engine, first_attempt)
+        is_slow = engine.count < _QUICK_BLOCK and not self.are_repairs
+        searched, going, effort = ~engine.goal_met, engine.all_rows, Effort(self.task)
+        ended: list[int] = []
+        delivered = time.monotonic()
+
+        def results(rows: list[int]) -> list[Result]:
+            for _ in tidy(engine, self._untidy(engine, np.array(rows, np.int64), searched)):
+                if limit.has_passed(by=2 * GRACE_SECONDS):
+                    break
+            return [self._result(engine, row, first_attempt, searched[row]) for row in rows]
+
+        for _ in itertools.chain(["start"], self._improve(engine, searched, effort)):
+            if is_slow and (is_good := engine.goal_met[going]).any():
+                ended, going = ended + going[is_good].tolist(), going[~is_good]
+            if limit.has_passed(by=0 if is_slow or self.are_repairs else GRACE_SECONDS):
+                break
+            if ended and time.monotonic() - delivered > _DELIVERY_SECONDS:
+                yield results(ended)
+                ended, delivered = [], time.monotonic()
+        for row in engine.undecided(going):
+            if not limit.has_passed():
+                engine.decide(row)
+                engine.settle(row[None])
+        last = results(ended + going.tolist())
+        self._cost = effort.per_level(_good(engine))
+        if self.are_repairs:
+            uses_beam = first_attempt == 0 and self.searches
+            details = {"seed": self.seed, "attempt": 0, "source": self.source, "method": "search"}
+            last = ranked_repairs(engine, last, details if uses_beam else None, limit)
+        yield last
+
+    def search_is_quicker(self, engine: Engine, limit: TimeLimit) -> bool:
+        """Tries search alone on the first block's starts, for as long as it could still win."""
+        effort, most = Effort(self.task), self._cost / _MARGIN
+        self.begin(engine, 0)
+        for _ in self._search(engine, effort, lambda: effort.per_level(engine.count) > most):
+            if limit.has_passed():
+                return False
+        return effort.per_level(_good(engine)) < most
+
+    def _improve(self, engine: Engine, searched: Flags, effort: Effort) -> Iterator[str]:
+        """Edits toward the goal. `searched` is left marking the rows that the policy missed."""
+        most = math.inf
+        if self.policy is not None:
+            for rows in rollout(engine, self.policy):
+                effort.add_policy_step(self.policy, len(rows))
+                searched[rows] = ~engine.goal_met[rows]
+                yield "policy"
+            if not self.are_repairs:  # then a fresh attempt is as good as a finished one
+                most = _MARGIN * effort.per_level(_good(engine))
+        if self.searches:
+            yield from self._search(engine, effort, lambda: effort.per_level(_good(engine)) > most)
+
+    def _search(
+        self, engine: Engine, effort: Effort, gives_up: Callable[[], bool]
+    ) -> Iterator[str]:
+        if self.task.sketch:  # a pin may be what stands in the way
+            engine.locks[:] = self.task.sketch.locks
+        for rows in climb(engine, within_budget=False):
+            effort.add_search_step(len(rows))
+            yield "search"
+            if gives_up():
+                break
+
+    def _untidy(self, engine: Engine, rows: Ints, searched: Flags) -> Ints:
+        # A start that is the user's, or in their style, should change as little as it can.
+        always = self.are_repairs or isinstance(self.task.problem, Styled)
+        untidy: Ints = rows[engine.goal_met[rows] & (searched[rows] | always) & self.searches]
+        return untidy
+
+    def _result(self, engine: Engine, row: int, first_attempt: int, searched: bool) -> Result:
+        if not engine.goal_met[row]:
+            return engine.missed(row)
+        method = "policy+search" if searched else "policy"
+        details = {
+            "seed": self.seed, "attempt": first_attempt + row, "source": self.source,
+            "method": "search" if self.policy is None else method,
+        }  # fmt: skip
+        return engine.level(row, details)
+
+
+def _good(engine: Engine) -> int:
+    return int(np.count_nonzero(engine.goal_met))

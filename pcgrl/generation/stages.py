@@ -1,0 +1,41 @@
+"""One level being built, edit by edit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcgrl.core import Level
+from pcgrl.core.arrays import Ints
+from pcgrl.generation.stream import LevelStream
+
+
+@dataclass(frozen=True)
+class Stage:
+    level: Level
+    editor: str  # "start", "policy", "search" or "tidying"
+    edits: int
+    heat: Ints  # edits so far to each cell
+    last_edit: tuple[int, int] | None = None
+    cursors: Sequence[tuple[int, int]] = ()
+
+
+def stages(stream: LevelStream, attempt: int) -> Iterator[Stage | None]:
+    """The start of an attempt, then a stage after each edit, and None after each idle step."""
+    engine = stream.runner.new_engine(1)
+    stream.runner.begin(engine, attempt)
+    details = {"seed": stream.seed, "attempt": attempt, "source": stream.source}
+    stage = Stage(engine.level(0, details), "start", 0, np.zeros(engine.grids[0].shape, np.int64))
+    yield stage
+    for editor in stream.runner.edit(engine):
+        changed = engine.grids[0] != stage.level.grid
+        if not changed.any():
+            yield None
+            continue
+        y, x = np.argwhere(changed)[-1].tolist()
+        cursors = engine.cursors_of(0) if editor == "policy" else []
+        level = engine.level(0, details)
+        stage = Stage(
+            level, editor, stage.edits + int(changed.sum()), stage.heat + changed, (x, y), cursors
+        )
+        yield stage

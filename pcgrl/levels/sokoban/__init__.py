@@ -1,0 +1,1 @@
+"""Sokoban levels as text: `.xsb`, `.sok` and Boxoban's files."""

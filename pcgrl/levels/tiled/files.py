@@ -1,0 +1,71 @@
+"""Opening Tiled's maps, tile sets and templates, XML or JSON, and the links between them."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from pcgrl.core import InputError
+from pcgrl.levels.tiled.json_form import to_xml
+from pcgrl.levels.tiled.xml_form import parse_xml
+from pcgrl.system.storage import encoding_of, parse_json, read_small_text
+
+MAX_TILED_BYTES = 16 * 2**20
+
+
+def is_tiled_map(path: Path) -> bool:
+    if path.suffix.lower() == ".json" and path.is_file():
+        with path.open("rb") as file:
+            head = file.read(2**16)
+        return not re.search(r'"rows"\s*:', head.decode(encoding_of(head), "replace"))
+    return path.suffix.lower() in (".tmx", ".tmj")
+
+
+@contextmanager
+def damage_as_error() -> Iterator[None]:
+    """A file can be well-formed and still lack any part, or have the wrong type there."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"it is not a whole Tiled file: {error} is missing or unknown") from None
+    except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise InputError(f"it is not a whole Tiled file: {str(error)[:80]}") from None
+
+
+def open_tiled(path: Path, kind: str) -> Element:
+    """Returns the root of a map, tileset or template, as `kind` says."""
+    text = read_small_text(path, MAX_TILED_BYTES).lstrip()
+    with damage_as_error():
+        if text.startswith("<"):
+            root = parse_xml(text)
+        else:
+            content = parse_json(text)
+            root = to_xml(content.get("type", kind), content)
+    if root.tag != kind:
+        raise InputError(f"it is not a Tiled {kind}")
+    return root
+
+
+def linked(folder: Path, link: str) -> Path:
+    """Follows a link as Tiled does: `..` is resolved in the text, and not on the disk."""
+    return Path(os.path.normpath(folder.absolute() / link))
+
+
+def relative(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path.absolute(), folder.absolute())).as_posix()
+    except ValueError:  # on another drive
+        return path.absolute().as_posix()
+
+
+def move_links(root: Element, old: Path, new: Path) -> None:
+    """Makes the relative links of a file in the folder `old` right for the folder `new`."""
+    for element in root.iter() if relative(old, new) != "." else ():
+        keys = {"tileset": "source", "image": "source", "object": "template", "export": "target"}
+        key = keys.get(element.tag, "value" if element.get("type") == "file" else "")
+        if (link := element.get(key)) and ":" not in link and not link.startswith("/"):
+            element.set(key, relative(old / link, new))

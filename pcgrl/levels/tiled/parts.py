@@ -1,0 +1,65 @@
+"""The pieces that new Tiled maps and changed ones are both built from."""
+
+from collections.abc import Mapping
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+
+from pcgrl.core import InputError, Problem
+from pcgrl.core.arrays import Ints
+from pcgrl.levels.tiled.objects import is_shown
+
+NO_ID = -1
+_OWN_GROUP = "level objects"
+
+
+def checked_ids(problem: Problem, known: Mapping[int, int | None]) -> Ints:
+    """Returns the gid for each tile. One with NO_ID is written as an object, on the floor."""
+    ids = [known.get(number) for number in range(len(problem.tiles))]
+    if (floor := ids[problem.floor]) is None or floor < 0:
+        ids[problem.floor] = None if 0 in ids else 0  # an empty cell, unless another tile has that
+    for number, (tile, each) in enumerate(zip(problem.tiles, ids, strict=True)):
+        if each is None and (tile.solid or number == problem.floor):
+            raise InputError(f"{tile.name} has no id to write: give it with --tile {tile.name}=N")
+    return np.array([NO_ID if each is None else max(NO_ID, each) for each in ids], np.int64)
+
+
+def add_object(root: Element, name: str, corner: complex, size: tuple[int, int]) -> None:
+    """Adds a rectangle of one cell, with this class, at the pixel `corner`."""
+    groups = root.findall(f"objectgroup[@name='{_OWN_GROUP}']")
+    if (group := next(filter(is_shown, groups), None)) is None:
+        group = SubElement(root, "objectgroup", id=next_id(root, "layer"), name=_OWN_GROUP)
+    x, y = (
+        corner.real - float(group.get("offsetx", 0)),
+        corner.imag - float(group.get("offsety", 0)),
+    )
+    element = SubElement(group, "object", id=next_id(root, "object"), type=name)
+    set_numbers(element, x=x, y=y, width=size[0], height=size[1])
+
+
+def set_numbers(element: Element, **numbers: float) -> None:
+    element.attrib |= {key: f"{number:.12g}" for key, number in numbers.items()}
+
+
+def next_id(root: Element, kind: str) -> str:
+    tags = ["object"] if kind == "object" else ["layer", "objectgroup", "imagelayer", "group"]
+    taken = int(root.get(f"next{kind}id", 0)) or 1 + max(
+        (int(each.get("id", 0)) for tag in tags for each in root.iter(tag)), default=0
+    )
+    root.set(f"next{kind}id", str(taken + 1))
+    return str(taken)
+
+
+def set_properties(root: Element, facts: Mapping[str, object], outdated: str = "\0") -> None:
+    """Sets properties of the map, and removes the others whose names begin with `outdated`."""
+    if (properties := root.find("properties")) is None:
+        root.insert(0, properties := Element("properties"))
+    properties[:] = [
+        each
+        for each in properties
+        if each.get("name") not in facts and not each.get("name", "").startswith(outdated)
+    ]
+    for name, value in facts.items():
+        if value is not None:
+            kind = "int" if isinstance(value, int) else "string"
+            SubElement(properties, "property", name=name, type=kind, value=str(value))

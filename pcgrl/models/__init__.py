@@ -1,0 +1,1 @@
+"""A trained policy: its network, its folder, its ONNX export, and the ones that we ship."""

@@ -1,0 +1,61 @@
+"""What a model folder and an exported file say about their model. It needs no torch."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import Field
+
+from pcgrl.core import InputError, Problem
+from pcgrl.engine import Task
+from pcgrl.models.network_config import NetworkConfig
+from pcgrl.problems import MissingGameError
+from pcgrl.system.storage import check_format_version
+from pcgrl.training.config.schema import MAX_STEPS, TaskConfig
+from pcgrl.version import __version__
+
+FORMAT_VERSION = 1
+
+
+class Description(TaskConfig):
+    format_version: int
+    pcgrl_version: str
+    rules_version: int
+    network: NetworkConfig
+    steps: int = Field(ge=0, le=MAX_STEPS)
+    score: float | None = Field(ge=0, le=1)  # success on the held-out starts, if it was measured
+
+    @classmethod
+    def of(cls, task: Task, network: NetworkConfig, **fields: Any) -> Self:
+        return cls(
+            **cls.describe(task),
+            format_version=FORMAT_VERSION,
+            pcgrl_version=__version__,
+            rules_version=task.problem.version,
+            network=network,
+            **fields,
+        )
+
+    @classmethod
+    def read(cls, content: Mapping[str, Any], where: object) -> Self:
+        check_format_version(content.get("format_version"), FORMAT_VERSION, where)
+        try:
+            description = cls.parse_whole(content)
+            task = description.task()
+            description.network.check_against(task)
+        except MissingGameError as error:
+            raise MissingGameError(f"{where}: {error}") from None
+        except InputError as error:
+            raise InputError(f"{where} is damaged: {error}") from None
+        return description._brought_up_to(task.problem, where)
+
+    def _brought_up_to(self, problem: Problem, where: object) -> Self:
+        """Its network does not see the metrics that the game has gained since."""
+        added, since = problem.metrics_added, range(self.rules_version + 1, problem.version + 1)
+        if self.rules_version > problem.version or any(each not in added for each in since):
+            raise InputError(
+                f"{where} was trained on version {self.rules_version} of "
+                f"{problem.name}'s rules; this pcgrl has version {problem.version}"
+            )
+        unseen = [*self.network.unseen, *(name for each in since for name in added[each])]
+        network = self.network.model_copy(update={"unseen": unseen})
+        return self.model_copy(update={"rules_version": problem.version, "network": network})

@@ -1,0 +1,129 @@
+"""Which parts a network is made of, and which combinations make sense. It needs no torch."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+
+from pcgrl.core import InputError
+from pcgrl.core.errors import unknown_name
+from pcgrl.engine import Task
+from pcgrl.engine.features import Sees, Sight, feature_shapes
+from pcgrl.system.settings import Settings, listed
+
+INPUTS = ("map", "metrics", "cursor", "previous_action")
+
+
+class Embedder(Settings):
+    """conv: one 3x3 convolution. dense: one layer. raw: the numbers as they are. none: unseen."""
+
+    kind: Literal["conv", "dense", "raw", "none"] = "none"
+    width: int | None = Field(None, ge=1, le=1024)  # None: the network's
+
+
+class NetworkConfig(Settings):
+    """An embedder for each input, then a merger, middleware, and the two heads."""
+
+    sees: Sees = "analysis"
+    unseen: Annotated[list[str], BeforeValidator(listed)] = []  # metrics that it is not shown
+    # The side of the window around a cursor, or the whole level
+    view: Annotated[int, Field(ge=1, le=63)] | Literal["level"] = 5
+    map: Embedder = Embedder(kind="conv")
+    metrics: Embedder = Embedder()
+    cursor: Embedder = Embedder()
+    previous_action: Embedder = Embedder()
+    merger: Literal["concat", "sum"] = "concat"
+    middleware: Literal["dense", "resconv", "lstm"] = "resconv"
+    width: int = Field(16, ge=1, le=1024)  # channels, or units in a layer
+    depth: int = Field(2, ge=1, le=16)  # layers of middleware
+    shared: bool = True  # False: each head has a trunk of its own
+    # Factors on the gradient that each head sends into a shared trunk
+    policy_gradient: float = Field(1.0, ge=0)
+    value_gradient: float = Field(1.0, ge=0)
+
+    @property
+    def embedders(self) -> dict[str, Embedder]:
+        parts: dict[str, Embedder] = {name: getattr(self, name) for name in INPUTS}
+        return {name: part for name, part in parts.items() if part.kind != "none"}
+
+    @property
+    def sight(self) -> Sight:
+        view = None if self.view == "level" else self.view
+        return Sight(tuple(self.embedders), view, self.sees == "analysis", tuple(self.unseen))
+
+    @property
+    def is_spatial(self) -> bool:
+        """Whether the trunk keeps a vector for each cell."""
+        return self.map.kind == "conv" and self.middleware != "dense"
+
+    @property
+    def memory_shape(self) -> tuple[int, ...] | None:
+        """For one agent: (trunk, hidden or cell state, unit)."""
+        return (1 if self.shared else 2, 2, self.width) if self.middleware == "lstm" else None
+
+    def fits_any_size(self, task: Task) -> bool:
+        return task.representation.has_cursor or self.is_spatial
+
+    def multiply_adds(self, task: Task) -> int:
+        """Of the map's embedder and the middleware, which are nearly all."""
+        height, width, channels = feature_shapes(task, self.sight)["map"]
+        places = 9 * height * width if self.is_spatial else 1
+        inputs = channels if self.is_spatial else height * width * channels
+        trunks = 1 if self.shared else 2
+        return trunks * places * self.width * (inputs + self.depth * self.width)
+
+    def check_against(self, task: Task) -> None:
+        for name in self.unseen:
+            if name not in task.problem.metric_names:
+                raise unknown_name("metric in network.unseen", name, task.problem.metric_names)
+        if self.cursor.kind != "none" and not task.representation.has_cursor:
+            raise InputError(
+                f"network.cursor must be none: {task.representation.name} has no cursor"
+            )
+        if self.view == "level" and task.representation.edits_per_step > 1:
+            raise InputError(f"network.view=level cannot go with {task.representation.name}")
+
+    @field_validator("view", mode="wrap")
+    @classmethod
+    def _is_a_view(cls, given: object, check: Callable[[object], object]) -> object:
+        try:
+            return check(given)
+        except ValidationError:
+            raise InputError(
+                f"network.view is an odd number up to 63, or level; got {given!r}"
+            ) from None
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.map.kind == "none":
+            raise InputError("network.map.kind cannot be none: a policy must see the level")
+        if self.middleware == "resconv" and self.map.kind != "conv":
+            raise InputError("network.middleware=resconv needs network.map.kind=conv")
+        if self.sees == "tiles" and self.metrics.kind != "none":
+            raise InputError("network.sees=tiles needs network.metrics.kind=none")
+        if self.view == "level":
+            if self.middleware != "resconv":
+                raise InputError("network.view=level needs network.middleware=resconv")
+            if self.cursor.kind != "none" or self.previous_action.kind != "none":
+                raise InputError(
+                    "network.view=level needs network.cursor.kind and previous_action.kind=none"
+                )
+        elif self.view % 2 == 0:
+            raise InputError(f"network.view must be odd, to centre on the cursor; got {self.view}")
+        if not self.shared and (self.policy_gradient, self.value_gradient) != (1, 1):
+            raise InputError("network.policy_gradient and value_gradient need network.shared=true")
+        if self.policy_gradient == self.value_gradient == 0:
+            raise InputError("network.policy_gradient and value_gradient cannot both be 0")
+        for name, part in self.embedders.items():
+            if part.kind == "conv" and name != "map":
+                raise InputError(f"network.{name}.kind cannot be conv: only the map has cells")
+            if part.kind == "raw" and part.width:
+                raise InputError(f"network.{name}.width has no meaning with kind=raw")
+            if self.merger == "sum" and (
+                part.kind == "raw" or part.width not in (None, self.width)
+            ):
+                raise InputError(
+                    f"network.merger=sum needs every embedder to be network.width={self.width} "
+                    f"wide, and network.{name} is {part.width or 'raw'}"
+                )
+        return self

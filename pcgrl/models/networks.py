@@ -1,0 +1,109 @@
+"""A network: one trunk or two, with a policy head and a value head."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from pcgrl.engine import Task
+from pcgrl.engine.features import feature_shapes
+from pcgrl.models.cursor_head import MASKED_LOGIT, Aim
+from pcgrl.models.network_config import NetworkConfig
+from pcgrl.models.parts import Signal, Trunk
+
+_VALUE_UNITS = 64
+
+
+class Output(NamedTuple):
+    logits: Tensor  # [i, flat action]: masked log-probabilities within each draw, in float32
+    values: Tensor  # [i]
+    memory: Tensor | None
+
+
+class Network(nn.Module):
+    def __init__(self, task: Task, config: NetworkConfig) -> None:
+        super().__init__()
+        config.check_against(task)
+        self.config, self._window = config, config.sight.window(task)
+        self._draws = task.representation.draws
+        self._shapes = shapes = feature_shapes(task, config.sight)
+        trunks = [Trunk(shapes, config) for _ in range(1 if config.shared else 2)]
+        self.trunks = nn.ModuleList(trunks)
+        summary, actions = trunks[0].middleware.outputs, shapes["mask"][0]
+        self.value: nn.Module = nn.Linear(summary, 1)
+        if config.is_spatial:
+            # The middleware's summary is only a mean, so the value gets a layer of its own.
+            hidden = nn.Linear(summary, _VALUE_UNITS), nn.ReLU(), nn.Linear(_VALUE_UNITS, 1)
+            self.value = nn.Sequential(*hidden)
+            if self._window:
+                summary += config.width
+            else:
+                summary, actions = config.width, task.problem.placeable_count
+        self.policy = nn.Linear(summary, actions)
+        with torch.no_grad():  # start near the representation's own odds
+            self.policy.weight.mul_(0.1)
+            self.policy.bias.copy_(torch.as_tensor(task.first_logits[:actions]))
+        self.aim = Aim(task.representation.steers_cursor) if config.sight.aims(task) else None
+
+    def forward(
+        self, features: Mapping[str, Tensor], memory: Tensor | None = None, sequences: bool = False
+    ) -> Output:
+        """A recurrent network needs `memory[agent]`, of `config.memory_shape`."""
+        results = [
+            trunk(features, None if memory is None else memory[:, index], sequences)
+            for index, trunk in enumerate(self.trunks)
+        ]
+        for_policy = _with_gradient_factor(results[0][0], self.config.policy_gradient)
+        for_value = _with_gradient_factor(results[-1][0], self.config.value_gradient)
+        logits = self._logits(for_policy).float()
+        if self.aim and "cursor_cell" in features:  # given wide's features, it plays wide
+            logits = self.aim(logits, features["placeable"], features["cursor_cell"])
+        logits = logits.flatten(1)
+        logits = torch.where(features["mask"].bool(), logits, MASKED_LOGIT)
+        return Output(
+            torch.unflatten(logits, 1, (self._draws, -1)).log_softmax(dim=2).flatten(1),
+            self.value(for_value.vector).float().flatten(),
+            None if memory is None else torch.stack([after for _, after in results], dim=1),
+        )
+
+    def describe(self) -> list[str]:
+        """A line for each part, with its parameters."""
+        config, rows = self.config, []
+        for trunk, serves in zip(self.trunks, ("policy ", "value "), strict=False):
+            serves = "" if config.shared else serves
+            for name, part in config.embedders.items():
+                shape = "x".join(map(str, self._shapes[name]))
+                width = "" if part.kind == "raw" else f" {part.width or config.width}"
+                module = trunk.get_submodule(f"embedders.{name}")
+                rows.append((f"{serves}{name} ({shape})", part.kind + width, _count(module)))
+            layers = f"{config.middleware} {config.width} x {config.depth}"
+            rows.append((f"{serves}merger", config.merger, 0))
+            rows.append((f"{serves}middleware", layers, _count(trunk.get_submodule("middleware"))))
+        per_cell = config.is_spatial and not self._window
+        rows.append(("policy head", "for each cell" if per_cell else "dense", _count(self.policy)))
+        if self.aim:
+            rows.append(("aim", "for the cursor", _count(self.aim)))
+        rows += [("value head", "dense", _count(self.value)), ("parameters", "", _count(self))]
+        return [f"{name:<30}{what:<18}{count:>10,}" for name, what, count in rows]
+
+    def _logits(self, signal: Signal) -> Tensor:
+        cells, inputs = signal
+        if cells is not None and self._window and inputs is not None:
+            middle = self._window // 2
+            inputs = torch.cat([cells[:, middle, middle], inputs], dim=1)
+        elif cells is not None:
+            inputs = cells
+        logits: Tensor = self.policy(inputs)
+        return logits
+
+
+def _with_gradient_factor(signal: Signal, factor: float) -> Signal:
+    """The same numbers going forward, and `factor` times the gradient going back."""
+    if factor == 1:
+        return signal
+    return Signal(*(x if x is None else x.detach() + factor * (x - x.detach()) for x in signal))
+
+
+def _count(module: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in module.parameters())

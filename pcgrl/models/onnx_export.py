@@ -1,0 +1,135 @@
+"""`export`: a model as one ONNX file."""
+
+import contextlib
+import importlib.util
+import logging
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pcgrl.core import InputError
+from pcgrl.core.arrays import PLANE_ON
+from pcgrl.engine import Task
+from pcgrl.engine.features import blank_features, feature_meanings
+from pcgrl.models.model import Model, load_model
+from pcgrl.models.networks import Network
+from pcgrl.models.onnx_runner import METADATA_KEY, MISSING_EXTRA, ExportedDescription
+from pcgrl.problems import ProblemLike, get_problem
+from pcgrl.system.storage import PathLike, check_writable, write_atomically
+
+_MEMORY = "zeros at an episode's start, and after that the agent's last next_memory"
+_OUTPUTS = {
+    "logits": "the log-probability of each action, in the order of mask",
+    "next_memory": "to be given as memory at the agent's next step",
+}
+
+
+def export(
+    source: PathLike, out: PathLike, *, game: ProblemLike | None = None, force: bool = False
+) -> Path:
+    """Write a run's best model, or a model folder, with a description in its metadata."""
+    path = Path(out)
+    if path.suffix.lower() != ".onnx":
+        raise InputError(f"{path}: an exported model's name must end in .onnx")
+    check_writable(path, force=force)
+    if not all(map(importlib.util.find_spec, ("onnx", "onnxscript"))):
+        raise InputError(MISSING_EXTRA)
+    if game is not None:
+        get_problem(game)
+    model = load_model(source)
+    proto = _traced(model)
+    _clear_metadata(proto)
+    meanings = feature_meanings(model.task, model.sight) | {"memory": _MEMORY} | _OUTPUTS
+    inputs, outputs = (
+        {value.name: _describe(value, meanings[value.name]) for value in values}
+        for values in (proto.graph.input, proto.graph.output)
+    )
+    inputs["map"]["on"] = PLANE_ON
+    description = ExportedDescription.of(
+        model.task,
+        model.config,
+        steps=model.steps,
+        score=model.score,
+        inputs=inputs,
+        outputs=outputs,
+    )
+    proto.metadata_props.add(key=METADATA_KEY, value=description.model_dump_json())
+    proto.doc_string = f"A pcgrl {model.task.name} policy. See the metadata under {METADATA_KEY!r}."
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, proto.SerializeToString())
+    return path
+
+
+class _Actor(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, inputs: dict[str, Tensor]) -> tuple[Tensor, ...]:
+        logits, _, memory = self.network(inputs, inputs.get("memory"))
+        return (logits,) if memory is None else (logits, memory)
+
+
+def _traced(model: Model) -> Any:
+    task, config = model.task, model.config
+    sizes_vary = config.is_spatial and not model.sight.window(task)
+    if sizes_vary:  # tracing takes a side of 1, or two equal sides, for a rule
+        task = Task.create(task.problem, task.representation.name, size=(7, 5))
+    inputs = {k: torch.as_tensor(v) for k, v in blank_features(task, model.sight, 3).items()}
+    if config.memory_shape:
+        inputs["memory"] = torch.zeros(3, *config.memory_shape)
+    axes: dict[str, dict[int, str]] = {name: {0: "agents"} for name in inputs}
+    if sizes_vary:
+        for name in inputs.keys() & {"map", "placeable", "cursor_cell"}:
+            axes[name] |= {1: "height", 2: "width"}
+    if sizes_vary and not task.representation.has_cursor:
+        axes["mask"][1] = "actions"
+    with _quietly():
+        program = torch.onnx.export(
+            _Actor(model.network).eval(),
+            kwargs={"inputs": inputs},
+            input_names=list(inputs),
+            output_names=list(_OUTPUTS)[: 1 + bool(config.memory_shape)],
+            dynamic_shapes={"inputs": axes},
+            dynamo=True,
+            external_data=False,
+            verbose=False,
+        )
+    if program is None:
+        raise RuntimeError("torch returned no ONNX program")
+    return program.model_proto
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter's remarks are about its own workings."""
+    earlier = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(earlier)
+
+
+def _clear_metadata(proto: Any) -> None:
+    """The exporter notes stack traces, which hold local paths."""
+    graph = proto.graph
+    values = *graph.input, *graph.output, *graph.value_info, *graph.initializer
+    for part in (proto, graph, *graph.node, *values):
+        del part.metadata_props[:]
+
+
+def _describe(value: Any, meaning: object) -> dict[str, Any]:
+    from onnx.helper import tensor_dtype_to_np_dtype
+
+    tensor = value.type.tensor_type
+    return {
+        "dtype": tensor_dtype_to_np_dtype(tensor.elem_type).name,
+        "shape": [axis.dim_param or axis.dim_value for axis in tensor.shape.dim],
+        "holds": meaning,
+    }

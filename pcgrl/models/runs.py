@@ -1,0 +1,99 @@
+"""The layout of a run folder."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import find_spec
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from pcgrl.core import InputError
+from pcgrl.system.storage import check_format_version, check_writable, read_json_object, write_json
+from pcgrl.version import __version__
+
+RUN_FORMAT_VERSION = 1
+CONFIG, PROGRESS, MONITOR, BEST, LATEST = "config.json", "progress.csv", "monitor", "best", "latest"
+CHECKPOINTS = "checkpoints"  # those saved by hand, from the viewer
+MODEL = "model.json"
+MACHINE = "machine"  # in CONFIG: the device, threads and precision that the last trainer took
+EVENTS = "events.out.tfevents.*"
+_LOCK = ".lock"
+
+
+def check_trainer_is_installed() -> None:
+    """An Intel Mac gets no SB3, since PyTorch has no build there that is new enough for it."""
+    if not find_spec("stable_baselines3"):
+        raise InputError("training needs stable-baselines3, which pip cannot install on Intel Macs")
+
+
+def usual_run_folder(name: str) -> Path:
+    return Path("runs", name)
+
+
+def unused_run_folder(name: str) -> Path:
+    """`runs/maze-wide`, or `runs/maze-wide-2` and so on where that is taken."""
+    paths = (usual_run_folder(f"{name}-{number}" if number > 1 else name) for number in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def check_new_run(folder: Path, force: bool) -> None:
+    is_run = (folder / CONFIG).is_file()
+    if is_run and not force:
+        raise InputError(f"{folder} already exists; pass --resume, --force or another --out")
+    check_writable(folder, force=force, folder=True)
+    if any(folder.glob("[!.]*")):
+        try:
+            read_run_config(folder)
+        except InputError:
+            raise InputError(f"{folder} is not a run, so --force will not replace it") from None
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One trainer at a time. The system lifts the lock when its holder dies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another trainer is writing to {folder}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def open_run(folder: Path, config: Mapping[str, Any], *, keep: bool) -> None:
+    """Record the settings. Unless `keep`, what an earlier training wrote in `folder` is removed."""
+    unwanted = [
+        path for part in (".", MONITOR, BEST, LATEST) for path in (folder / part).glob(".*.partial")
+    ]
+    if not keep:
+        unwanted += [folder / name for name in (LATEST, BEST, CHECKPOINTS, MONITOR, PROGRESS)]
+        unwanted += folder.glob(EVENTS)
+    for path in unwanted:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+    versions = {"format_version": RUN_FORMAT_VERSION, "pcgrl_version": __version__}
+    write_json(folder / CONFIG, versions | dict(config))
+
+
+def read_run_config(folder: Path) -> dict[str, Any]:
+    if not (folder / CONFIG).is_file():
+        raise InputError(f"{folder} is not a run folder: it has no {CONFIG}")
+    config = read_json_object(folder / CONFIG)
+    check_format_version(config.get("format_version"), RUN_FORMAT_VERSION, folder / CONFIG)
+    return config
+
+
+def model_folder(source: Path) -> Path | None:
+    """`source` if it is a model folder; a run's best model, or its latest while it has none."""
+    for folder in (source, source / BEST, source / LATEST):
+        if (folder / MODEL).exists() or (folder != source and folder.is_dir()):
+            return folder
+    return None

@@ -1,0 +1,121 @@
+"""SOURCE: a run folder, a model folder, an exported model, or a problem's name."""
+
+import os
+from dataclasses import asdict, dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pcgrl.core import InputError, Problem
+from pcgrl.core.metric import Targets
+from pcgrl.core.size import SizeLike
+from pcgrl.engine import Task
+from pcgrl.engine.task import DEFAULT_BUDGET, Sketch
+from pcgrl.models.network_policy import NetworkPolicy
+from pcgrl.models.runs import model_folder
+from pcgrl.models.shipped import shipped_folder
+from pcgrl.problems import PROBLEMS, ProblemLike, built_in_name, get_problem, is_game_file
+from pcgrl.system.storage import PathLike
+
+SourceLike = PathLike | Problem
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    own_task: Task
+    policy: NetworkPolicy | None  # None: there is only search
+    is_shipped: bool = False
+
+    def task(
+        self,
+        starts: str,
+        size: SizeLike | None = None,
+        budget: float | None = None,
+        targets: Targets | None = None,
+        sketch: Sketch | None = None,
+    ) -> Task:
+        """The source's own task, but for what is given."""
+        own = self.own_task
+        if sketch and size is None:
+            size = sketch.grid.shape[1], sketch.grid.shape[0]
+        representation: Any = own.representation
+        task = Task.create(
+            own.problem,
+            representation.name,
+            size=own.size if size is None else size,
+            budget=own.budget if budget is None else budget,
+            targets={**own.targets, **own.problem.parse_targets(targets)},
+            starts=starts,
+            agents=own.agents,
+            **asdict(representation),
+        )
+        if self.policy:
+            self.policy.check_size(task.size)
+        return task.with_sketch(sketch) if sketch else task
+
+    @property
+    def problem(self) -> Problem:
+        return self.own_task.problem
+
+    def playing(self, problem: Problem) -> "Source":
+        """With its game in another style or skin."""
+        return replace(self, own_task=replace(self.own_task, problem=problem))
+
+
+def open_source(
+    source: SourceLike, game: ProblemLike | None = None, *, shipped: bool = True
+) -> Source:
+    """`game` is the Python game that a model was trained on.
+
+    Without `shipped`, a problem's generator is left unread, which saves importing torch.
+    """
+    given = None if game is None else get_problem(game)
+    found = _open(source, shipped)
+    if given and given.name != found.problem.name:
+        raise InputError(f"{found.name} is of the game {found.problem.name}, not {given.name}")
+    if given and "python" not in given.record():
+        raise InputError(f"--game is for a .py game; {found.name} carries its own")
+    return found
+
+
+def _open(source: SourceLike, shipped: bool) -> Source:
+    """A folder that holds a model wins over a problem of the same name."""
+    if isinstance(source, Problem):
+        return _of_problem(source.name, source, shipped)
+    name = os.fspath(source)
+    path = Path(name)
+    if is_game_file(name) and not path.is_dir():
+        return Source(name, Task.create(name, budget=DEFAULT_BUDGET), None)
+    if built_in_name(name) and model_folder(path) is None:
+        return _of_problem(name.lower(), get_problem(name), shipped)
+    if path.is_file() and path.suffix.lower() == ".onnx":
+        from pcgrl.models.onnx_runner import OnnxRunner
+
+        runner = OnnxRunner(path)
+        return Source(name, runner.task, runner)
+    if not path.is_dir():
+        beside = [str(each) for each in path.parent.glob("*") if each.is_dir()]
+        nearest = get_close_matches(name, [*PROBLEMS, *beside], n=1)
+        hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
+        known = ", ".join(PROBLEMS)
+        raise InputError(
+            f"{name!r} is not a run, a model, a game file or a problem ({known}){hint}"
+        )
+    model = _model_in(path)
+    return Source(name, model.task, model)
+
+
+def _of_problem(name: str, problem: Problem, shipped: bool) -> Source:
+    folder = shipped_folder(problem.name) if shipped and not problem.record() else None
+    model = _model_in(folder) if folder else None
+    if model and model.task.problem.metrics != problem.metrics:  # a changed copy of the game
+        model = None
+    return Source(name, Task.create(problem, budget=DEFAULT_BUDGET), model, model is not None)
+
+
+def _model_in(folder: Path) -> NetworkPolicy:
+    # Only a model needs torch, which takes a second to import.
+    from pcgrl.models.model import load_model
+
+    return load_model(folder)

@@ -1,0 +1,59 @@
+"""The user's own tile pictures: checking a sheet, and cutting a tile from it."""
+
+import functools
+import io
+from pathlib import Path
+
+from PIL import Image
+
+from pcgrl.core import InputError
+from pcgrl.core.tile_mapping import Sheet
+from pcgrl.system.storage import read_limited
+
+MAX_SHEET_BYTES = 4 * 2**20
+_MOST_PIXELS = 4096 * 4096
+
+
+def read_sheet(path: Path, width: int, height: int, margin: int = 0, spacing: int = 0) -> Sheet:
+    sheet = Sheet(read_limited(path, MAX_SHEET_BYTES), width, height, margin, spacing)
+    try:
+        sheet_shape(sheet)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return sheet
+
+
+def sheet_shape(sheet: Sheet) -> tuple[int, int]:
+    """Its columns and rows."""
+    sides = zip(picture_of(sheet.png).size, sheet[1:3], strict=True)
+    if min(sheet[1:3]) < 1 or min(sheet[3:]) < 0:
+        raise InputError("a tile's size must be at least 1")
+    columns, rows = (
+        (whole - sheet.margin + sheet.spacing) // (tile + sheet.spacing) for whole, tile in sides
+    )
+    if min(columns, rows) < 1:
+        raise InputError(f"it is smaller than one tile of {sheet.tile_width}x{sheet.tile_height}")
+    return columns, rows
+
+
+def cut_tile(sheet: Sheet, tile_id: int) -> Image.Image:
+    columns, rows = sheet_shape(sheet)
+    if not 1 <= tile_id <= columns * rows:
+        raise InputError(f"the tile set has ids 1 to {columns * rows}, and not {tile_id}")
+    row, column = divmod(tile_id - 1, columns)
+    left = sheet.margin + column * (sheet.tile_width + sheet.spacing)
+    top = sheet.margin + row * (sheet.tile_height + sheet.spacing)
+    return picture_of(sheet.png).crop((left, top, left + sheet.tile_width, top + sheet.tile_height))
+
+
+@functools.lru_cache(maxsize=4)
+def picture_of(png: bytes) -> Image.Image:
+    try:
+        image = Image.open(io.BytesIO(png), formats=["PNG"])
+        if image.width * image.height <= _MOST_PIXELS:
+            return image.convert("RGBA")
+    except Image.DecompressionBombError:
+        pass
+    except (OSError, ValueError, SyntaxError):
+        raise InputError("a tile set's picture must be a PNG file, and a whole one") from None
+    raise InputError(f"a tile set's picture can have at most {_MOST_PIXELS:,} pixels")

@@ -1,0 +1,1 @@
+"""What happens around the updates: checkpoints, logs, reports and the live view."""

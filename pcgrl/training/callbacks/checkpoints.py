@@ -1,0 +1,140 @@
+"""The callback that keeps a run's `best/` and `latest/` models."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from pcgrl.engine import Task
+from pcgrl.engine.rollout import fresh_blocks, rollout
+from pcgrl.models.model import Bookmark, Model, TrainerState, load_model
+from pcgrl.models.runs import BEST, LATEST
+from pcgrl.system.storage import PathLike
+from pcgrl.training.clock import RunClock
+from pcgrl.training.optimizers import optimizer_tensors
+from pcgrl.training.sb3.policy import NetworkHolder
+
+HELD_OUT_SEED = 2**64 - 1
+SAVE_SECONDS = 15.0
+
+
+def held_out_success(model: Model, episodes: int, clock: RunClock, in_full: bool) -> float:
+    """The success that `evaluate` gives `model` with HELD_OUT_SEED, unless an episode is cut short.
+
+    One is cut when the clock's allowance is spent or, unless `in_full`, where training would cut
+    it. It then counts as failed, and `model.score_episodes` becomes None.
+    """
+    task = replace(model.task, starts="task", random_start=True, max_steps=None)
+    started, good, most = time.monotonic(), 0, (task if in_full else model.task).step_limit
+    model.score_episodes = episodes
+    for engine in fresh_blocks(task, HELD_OUT_SEED, episodes, model.needs_analysis):
+        for step, _ in enumerate(rollout(engine, model), 1):
+            if step >= most or time.monotonic() - started > clock.evaluation_seconds(in_full):
+                break
+        if not (engine.goal_met | engine.terminated | engine.truncated).all():
+            model.score_episodes = None
+        good += int(engine.goal_met.sum())
+    return good / episodes
+
+
+def score_again(folder: Path, task: Task, episodes: int, clock: RunClock) -> float | None:
+    """The score of a saved model, which is measured in full and saved if it was not so before."""
+    model = load_model(folder)
+    if model.score is None or model.score_episodes is None:
+        model.task = task  # with its kept cells, which a model's file does not hold
+        score = held_out_success(model, episodes, clock, in_full=True)
+        if not clock.interrupted:
+            model.score = score
+            model.save(folder)
+    return model.score
+
+
+class CheckpointCallback(BaseCallback):
+    """`best/` goes by success on fixed held-out starts; of equals, the later model wins.
+
+    It evaluates up to `evaluations` times, evenly over the run, the last time at its end.
+    """
+
+    def __init__(
+        self,
+        folder: PathLike,
+        *,
+        episodes: int = 256,
+        evaluations: int = 10,
+        clock: RunClock | None = None,
+        best_score: float | None = None,
+        bookmark: Callable[[], Bookmark] = Bookmark,
+        within_rollouts: bool = True,
+    ) -> None:
+        """`best_score` is the one to beat, and `bookmark` is saved with `latest/`.
+
+        Without `within_rollouts`, it saves only between them.
+        """
+        super().__init__()
+        self._folder, self._episodes, self._evaluations = Path(folder), episodes, evaluations
+        self._given_clock, self._within_rollouts = clock, within_rollouts
+        self.best_score, self._bookmark = best_score, bookmark
+        self._in_full = self._best_was_cut = False
+
+    def _on_training_start(self) -> None:
+        self._clock = self._given_clock or RunClock(steps=self.locals["total_timesteps"])
+        self._clock.start()
+        self._evaluated = math.floor(self._clock.fraction * self._evaluations)
+        self._save_latest(self.snapshot())
+
+    def _on_step(self) -> bool:
+        self._clock.steps = self.num_timesteps
+        if self._within_rollouts:
+            self._save_if_due()
+        return True
+
+    def _save_if_due(self) -> None:
+        if time.monotonic() - self._saved >= SAVE_SECONDS:
+            self._save_latest(self.snapshot())
+
+    def _on_rollout_start(self) -> None:
+        # Here and not at a rollout's end, which comes before its update.
+        due = math.floor(self._clock.fraction * self._evaluations)
+        if self._evaluated < due < self._evaluations and self._clock.can_spare_evaluation:
+            self._evaluated = due
+            self._evaluate()
+        self._save_if_due()
+
+    def _on_training_end(self) -> None:
+        self._in_full = self._clock.is_last_leg
+        self._evaluate()
+        self._in_full = False
+
+    def _evaluate(self) -> None:
+        started, model = time.monotonic(), self.snapshot()
+        self._save_latest(model)  # an evaluation can be long
+        best = self._folder / BEST
+        if self._in_full and self._best_was_cut and not self._clock.was_interrupted:
+            self.best_score = score_again(best, model.task, self._episodes, self._clock)
+        model.score_episodes = self._episodes
+        score = self.held_out_success(model)
+        self._clock.note_evaluation(time.monotonic() - started)
+        self.logger.record("eval/success_rate", score)
+        model.score = score
+        if self.best_score is None or score >= self.best_score:
+            model.save(best)
+            self.best_score, self._best_was_cut = score, model.score_episodes is None
+        self._save_latest(model)
+
+    def held_out_success(self, model: Model) -> float:
+        """The score by which `best/` is chosen."""
+        return held_out_success(model, self._episodes, self._clock, self._in_full)
+
+    def snapshot(self) -> Model:
+        policy = self.model.policy
+        if not isinstance(policy, NetworkHolder):
+            raise TypeError("CheckpointCallback saves an EditorPolicy, trained on a FeatureVecEnv")
+        return Model(policy.task, policy.network, self.model.num_timesteps)
+
+    def _save_latest(self, model: Model) -> None:
+        optimizer = optimizer_tensors(self.model.policy.optimizer)
+        model.save(self._folder / LATEST, TrainerState(self._bookmark(), optimizer))
+        self._saved = time.monotonic()

@@ -1,0 +1,88 @@
+"""What keeps the workers of a team in step: one clock, one set of weights and one set of logs."""
+
+from typing import NamedTuple
+
+from stable_baselines3.common.callbacks import BaseCallback
+from torch.nn.parallel import DistributedDataParallel
+
+from pcgrl.core import Stats
+from pcgrl.models.model import Bookmark
+from pcgrl.training.clock import RunClock
+from pcgrl.training.process_group import Team
+from pcgrl.training.sb3.policy import NetworkHolder
+from pcgrl.training.sb3.vec_wrappers import VecRankMonitor
+
+
+class _News(NamedTuple):
+    fraction: float
+    interrupted: bool
+    episodes: int
+    monitor_bytes: list[int]
+    stats: Stats
+
+
+def agree_on_time(team: Team, clock: RunClock) -> None:
+    if team.size > 1:
+        news = team.gather((clock.own_fraction, clock.interrupted))
+        clock.agree(news[0][0], any(interrupted for _, interrupted in news))
+
+
+def average_gradients(policy: NetworkHolder) -> None:
+    """It also gives every worker the first one's weights."""
+    network = policy.network
+    policy.learn_through(
+        DistributedDataParallel(network, find_unused_parameters=network.aim is not None)
+    )
+
+
+class TeamCallback(BaseCallback):
+    """The first callback of each worker. They meet before every rollout, and at the end.
+
+    The learning rate and the end of the run follow the first worker's clock, as of that meeting.
+    """
+
+    def __init__(
+        self, team: Team, clock: RunClock, monitor: VecRankMonitor, stats: Stats, start: Bookmark
+    ) -> None:
+        super().__init__()
+        self._team, self._clock, self._monitor, self._stats = team, clock, monitor, stats
+        self._episodes_before = start.episodes
+        self._others: list[_News] = []
+
+    @property
+    def episodes(self) -> int:
+        others = sum(each.episodes for each in self._others)
+        return self._episodes_before + self._monitor.episodes + others
+
+    def bookmark(self) -> Bookmark:
+        others = [size for each in self._others for size in each.monitor_bytes]
+        sizes = [*self._monitor.log.sizes(), *others]
+        return Bookmark(seconds=self._clock.elapsed, episodes=self.episodes, monitor_bytes=sizes)
+
+    def _on_training_start(self) -> None:
+        self._clock.start()
+        self._meet()
+
+    def _on_rollout_start(self) -> None:
+        self._meet()
+
+    def _on_step(self) -> bool:
+        self.model.num_timesteps += (self._team.size - 1) * self.training_env.num_envs
+        self._clock.steps = self.model.num_timesteps
+        return not self._clock.must_stop
+
+    def _on_training_end(self) -> None:
+        self._meet()
+
+    def _meet(self) -> None:
+        if self._team.size == 1:
+            return
+        clock, monitor, leads = self._clock, self._monitor, self._team.leads
+        stats = Stats() if leads else self._stats.take()
+        own = _News(
+            clock.own_fraction, clock.interrupted, monitor.episodes, monitor.log.sizes(), stats
+        )
+        first, *self._others = news = self._team.gather(own)
+        clock.agree(first.fraction, any(each.interrupted for each in news))
+        for each in self._others if leads else ():
+            self._stats.absorb(each.stats)

@@ -1,0 +1,81 @@
+"""The callback behind `train --render`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from pcgrl.core.errors import one_of
+from pcgrl.engine import Engine
+from pcgrl.envs.live_view import LiveView
+from pcgrl.models.runs import CHECKPOINTS
+from pcgrl.training.callbacks.checkpoints import CheckpointCallback
+from pcgrl.training.callbacks.reporting import Progress
+from pcgrl.training.clock import RunClock
+from pcgrl.viewer.fronts import FRONTS, NoFrontError
+
+News = TypeVar("News")
+
+
+def open_view(front: str, title: str) -> LiveView:
+    front = one_of("viewer", front, FRONTS)
+    try:
+        return LiveView(front, title, can_save=True)
+    except NoFrontError as error:
+        other = "terminal" if front == "window" else "window"
+        raise NoFrontError(f"{error}: use --render {other}, or leave --render out") from None
+
+
+def unless_covered(show: Callable[[News], None], view: LiveView | None) -> Callable[[News], None]:
+    """Messages and progress bars must keep quiet while the viewer has the terminal."""
+
+    def listener(news: News) -> None:
+        if not (view and view.front == "terminal" and view.is_open):
+            show(news)
+
+    return listener
+
+
+class LiveCallback(BaseCallback):
+    """Shows rank 0, and does what the viewer's keys ask. A pause stops the run's clock."""
+
+    def __init__(
+        self,
+        view: LiveView,
+        engine: Engine,
+        clock: RunClock,
+        checkpoints: CheckpointCallback,
+        folder: Path,
+    ) -> None:
+        super().__init__()
+        self._view, self._engine, self._clock = view, engine, clock
+        self._checkpoints, self._folder = checkpoints, folder
+
+    def report(self, progress: Progress) -> None:
+        self._view.status = [f"{progress.steps:,} steps", *progress.phrases()]
+        if progress.success_rate is not None:
+            self._view.add_to_curve(progress.success_rate)
+
+    def _on_step(self) -> bool:
+        self._view.show(self._engine)
+        self._save_if_asked()
+        if self._view.paused:
+            with self._clock.stopped():
+                self._view.wait_while_paused(self._engine, self._must_wake)
+        return True
+
+    def _must_wake(self) -> bool:
+        self._save_if_asked()
+        return self._clock.interrupted
+
+    def _save_if_asked(self) -> None:
+        if self._view.save_wanted:
+            self._view.save_wanted = False
+            # Not latest/, which the next save would replace.
+            folder = self._folder / CHECKPOINTS / f"step-{self.num_timesteps}"
+            try:
+                self._checkpoints.snapshot().save(folder)
+                self._view.message = f"Saved {folder}"
+            except OSError as error:
+                self._view.message = f"Could not save {folder}: {error.strerror}"

@@ -1,0 +1,1 @@
+"""The settings of a run, their defaults, and how a user changes them."""

@@ -1,0 +1,179 @@
+"""The settings of a run. `presets` holds the defaults that differ between pairings."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from pcgrl.core import InputError, Size
+from pcgrl.core.duration import parse_duration
+from pcgrl.core.errors import MAX_SEED
+from pcgrl.engine import Task
+from pcgrl.engine.task import DEFAULT_BUDGET
+from pcgrl.models.network_config import NetworkConfig
+from pcgrl.problems import problem_from_record
+from pcgrl.representations import get_representation
+from pcgrl.system.settings import Settings, listed
+
+MAX_STEPS = 2**62
+
+
+class TaskConfig(Settings):
+    """A Task as plain data."""
+
+    problem: str
+    game: dict[str, Any] = {}  # the problem's own record, unless it is built in
+    representation: str = "wide"
+    options: dict[str, bool] = {}  # the representation's, such as warp
+    size: str | tuple[int, int] | None = None
+    budget: float = DEFAULT_BUDGET
+    targets: dict[str, Any] = {}
+    starts: str = "task"
+    agents: int = 1
+
+    @staticmethod
+    def within(settings: Mapping[str, Any]) -> "TaskConfig":
+        return TaskConfig.parse({k: v for k, v in settings.items() if k in TaskConfig.model_fields})
+
+    @staticmethod
+    def describe(task: Task) -> dict[str, Any]:
+        representation: Any = task.representation
+        return {
+            "problem": task.problem.name,
+            "game": task.problem.record(),
+            "representation": representation.name,
+            "options": asdict(representation),
+            "size": str(task.size),
+            "budget": task.budget,
+            "targets": {name: str(wanted) for name, wanted in task.targets.items()},
+            "starts": task.starts,
+            "agents": task.agents,
+        }
+
+    @classmethod
+    def parse_whole(cls, content: Mapping[str, Any]) -> Self:
+        stored = super().parse_whole(content)
+        if lost := cls.describe(stored.task())["options"].keys() - stored.options.keys():
+            raise InputError(f"options.{min(lost)} is missing")
+        if stored.size is None:
+            raise InputError("size is missing")
+        return stored
+
+    def task(self) -> Task:
+        get_representation(self.representation, **self.options)
+        options: dict[str, Any] = self.options
+        return Task.create(
+            problem_from_record(self.problem, self.game),
+            self.representation,
+            size=self.size,
+            budget=self.budget,
+            targets=self.targets,
+            starts=self.starts,
+            agents=self.agents,
+            **options,
+        )
+
+
+class OptimizerConfig(Settings):
+    kind: Literal["adam", "adamw", "rmsprop"] = "adam"
+    learning_rate: float = Field(3e-3, gt=0, le=1)
+    # linear: to zero at the run's end. staircase: times decay_rate after every decay_steps.
+    schedule: Literal["constant", "linear", "staircase"] = "linear"
+    decay_rate: float = Field(0.5, gt=0, le=1)
+    decay_steps: int = Field(500_000, ge=1)
+    weight_decay: float = Field(0.01, ge=0)  # AdamW's
+    l2: float = Field(0.0, ge=0)  # the loss gains this times the sum of the squared weights
+
+    @model_validator(mode="after")
+    def _has_no_idle_setting(self) -> Self:
+        needs = {
+            "decay_rate": "schedule=staircase",
+            "decay_steps": "schedule=staircase",
+            "weight_decay": "kind=adamw",
+        }
+        for name, need in needs.items():
+            is_set = getattr(self, name) != type(self).model_fields[name].default
+            if is_set and need not in (f"schedule={self.schedule}", f"kind={self.kind}"):
+                raise InputError(f"optimizer.{name} needs optimizer.{need}")
+        return self
+
+
+class PPOConfig(Settings):
+    """Named as in SB3's PPO, but for `idle_gamma` and `ent_decay`."""
+
+    n_steps: int = Field(16, ge=2, le=4096)
+    batch_size: int = Field(256, ge=2)
+    n_epochs: int = Field(1, ge=1, le=100)
+    gamma: float = Field(0.95, ge=0, le=1)
+    idle_gamma: float | None = Field(None, ge=0, le=1)  # after a step with no edit. None: gamma
+    gae_lambda: float = Field(0.6, ge=0, le=1)
+    clip_range: float = Field(0.2, gt=0)
+    ent_coef: float = Field(0.02, ge=0)
+    ent_decay: float = Field(0.1, gt=0, le=1)  # ent_coef falls, geometrically, to this share of it
+    # Normalised advantages make a rare bad edit look so bad that a policy stops editing for good.
+    # Left as they are, entropy is in units of reward, and can be lowered as the policy improves.
+    normalize_advantage: bool = False
+    vf_coef: float = Field(0.5, ge=0)
+    max_grad_norm: float = Field(0.5, gt=0)
+
+
+def _sizes(given: object) -> list[str]:
+    sizes = listed(given)
+    return [str(Size.parse(each)) for each in (sizes if isinstance(sizes, list) else [sizes])]
+
+
+class TrainConfig(TaskConfig):
+    time: Annotated[float, BeforeValidator(parse_duration)] | None = None  # seconds
+    steps: int | None = Field(None, ge=1, le=MAX_STEPS)
+    seed: int = Field(0, ge=0, le=MAX_SEED)
+    envs: int = Field(128, ge=1, le=4096)
+    threads: int | None = Field(None, ge=1, le=1024)  # None: one for each core, up to four
+    device: str = "cpu"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    # The shares of training episodes that get a random target, and random locked shapes
+    vary_targets: float = Field(0.25, ge=0, le=1)
+    vary_locks: float = Field(0.15, ge=0, le=1)
+    # Every second rollout is at one of these sizes
+    vary_sizes: Annotated[list[str], BeforeValidator(_sizes), Field(max_length=16)] = []
+    reward_scale: float = Field(0.1, gt=0)
+    edit_cost: float = Field(0.0, ge=0)  # taken from the reward that the learner sees
+    steps_per_cell: float = Field(4.0, gt=0, le=1e6)  # training cuts an episode after this many
+    wide_share: float = Field(0.0, ge=0, lt=1)  # of the run, in which a cursor trains as wide
+    eval_episodes: int = Field(256, ge=1, le=100_000)
+    evaluations: int = Field(10, ge=1, le=10_000)  # spread evenly over the run
+    network: NetworkConfig = NetworkConfig()
+    optimizer: OptimizerConfig = OptimizerConfig()
+    ppo: PPOConfig = PPOConfig()
+    keep: list[str] = []  # rows of the cells that every start has locked, with ~ for the others
+    hooks: list[str] = []  # as file.py:Class or module:Class
+    init_from: str | None = None  # the model that it was fine-tuned from
+
+    @property
+    def rollout_steps(self) -> int:
+        return self.envs * self.agents * self.ppo.n_steps
+
+    @staticmethod
+    def hook_names(given: object) -> list[str]:
+        names = listed(given)
+        if not isinstance(names, list) or not all(isinstance(each, str) for each in names):
+            raise InputError(f"hooks must be a list of names such as file.py:Class; got {given!r}")
+        return [name.strip() for name in names if name.strip()]
+
+    @model_validator(mode="after")
+    def _has_one_length(self) -> Self:
+        if (self.time is None) == (self.steps is None):
+            raise InputError("give either time or steps, not both")
+        return self
+
+    @model_validator(mode="after")
+    def _has_no_idle_setting(self) -> Self:
+        if self.wide_share and (self.network.view != "level" or self.representation == "wide"):
+            raise InputError("wide_share needs narrow or turtle, with network.view=level")
+        if self.wide_share and self.agents > 1:
+            raise InputError("wide_share needs agents=1")
+        if self.vary_sizes and (self.keep or self.network.middleware == "lstm"):
+            raise InputError("vary_sizes cannot go with keep or network.middleware=lstm")
+        if self.ppo.idle_gamma is not None and self.network.middleware == "lstm":
+            raise InputError("ppo.idle_gamma cannot go with network.middleware=lstm")
+        return self

@@ -1,0 +1,1 @@
+"""All the code that depends on the insides of Stable-Baselines3."""

@@ -1,0 +1,212 @@
+"""Our networks as policies for SB3's PPO and A2C, and sb3-contrib's RecurrentPPO."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NoReturn, Self
+
+import safetensors.torch
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from sb3_contrib.common.recurrent.type_aliases import RNNStates
+from stable_baselines3.common.distributions import Distribution, make_proba_distribution
+from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.common.utils import get_device
+from torch import Tensor
+
+from pcgrl.core import InputError
+from pcgrl.engine import Task
+from pcgrl.models.description import Description
+from pcgrl.models.model import network_of, portable
+from pcgrl.models.network_config import NetworkConfig
+from pcgrl.models.networks import Network, Output
+from pcgrl.system.storage import PathLike, write_atomically
+from pcgrl.training.config.schema import OptimizerConfig
+from pcgrl.training.optimizers import make_optimizer, with_l2
+from pcgrl.training.sb3.vec_env import feature_spaces
+
+LstmState = tuple[Tensor, ...]  # hidden and cell state, each [trunk, agent, unit]
+
+
+class NetworkHolder(BasePolicy):
+    """What the two policies share. Pass `policy_kwargs=env.policy_kwargs` of a FeatureVecEnv."""
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        *,
+        task: Task,
+        network: NetworkConfig,
+        optimizer: OptimizerConfig | None = None,
+        bfloat16: bool = False,
+        use_sde: bool = False,
+        optimizer_class: type[torch.optim.Optimizer] | None = None,
+        optimizer_kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        """`optimizer` wins over SB3's `optimizer_class` and its kwargs, which A2C always passes."""
+        # The constructors of SB3's own policies would build an MLP over the flattened map.
+        BasePolicy.__init__(self, observation_space, action_space)
+        if bool(network.memory_shape) != isinstance(self, RecurrentActorCriticPolicy):
+            raise InputError("network.middleware=lstm goes with RecurrentEditorPolicy, and only it")
+        if use_sde:
+            raise InputError("use_sde is for continuous actions, and edits are discrete")
+        self._given = {
+            "task": task, "network": network, "optimizer": optimizer, "bfloat16": bfloat16,
+            "optimizer_class": optimizer_class, "optimizer_kwargs": optimizer_kwargs,
+        }  # fmt: skip
+        self.task, self.low_precision, self.use_sde = task, bfloat16, False
+        self._l2 = optimizer.l2 if optimizer else 0.0
+        self.network, self.action_dist = (
+            Network(task, network),
+            make_proba_distribution(action_space),
+        )
+        # In a list, or torch would take it for a second part of this module.
+        self._learner: list[Callable[..., Output]] = [self.network]
+        if optimizer is None and (optimizer_class or optimizer_kwargs):
+            options = {"lr": lr_schedule(1), **(optimizer_kwargs or {})}
+            self.optimizer = (optimizer_class or torch.optim.Adam)(self.parameters(), **options)
+        else:
+            self.optimizer = make_optimizer(self.parameters(), optimizer or OptimizerConfig())
+        self.optimizer_class, self.optimizer_kwargs = type(self.optimizer), optimizer_kwargs or {}
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        both = {"observation_space": self.observation_space, "action_space": self.action_space}
+        return both | self._given | {"lr_schedule": self._dummy_schedule}
+
+    def save(self, path: PathLike) -> None:
+        """Writes the weights and their task to one safetensors file, where SB3 would pickle."""
+        about = Description.of(self.task, self.network.config, steps=0, score=None).model_dump()
+        tensors = portable(self.network.state_dict())
+        write_atomically(Path(path), safetensors.torch.save(tensors, {"pcgrl": json.dumps(about)}))
+
+    @classmethod
+    def load(cls, path: PathLike, device: torch.device | str = "auto") -> Self:
+        """Reads what `save` wrote. Raises InputError for any other file, and runs none of it."""
+        try:
+            with safetensors.safe_open(path, "pt") as file:
+                about, names = dict(json.loads(file.metadata()["pcgrl"])), file.keys()
+                tensors = {name: file.get_tensor(name) for name in names}
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+            raise InputError(f"{path} is damaged, or is not a saved policy") from None
+        stored = Description.read(about, path)
+        task, network = stored.task(), network_of(stored, tensors, path)
+        both = feature_spaces(task, stored.network.sight)
+        policy = cls(*both, cls._dummy_schedule, task=task, network=stored.network)
+        policy.network.load_state_dict(network.state_dict())
+        return policy.to(get_device(device))
+
+    def extract_features(self, *_: Any, **__: Any) -> NoReturn:
+        raise NotImplementedError("this policy has no features extractor; call its `network`")
+
+    def _distribution(self, output: Output) -> Distribution:
+        return make_proba_distribution(self.action_space).proba_distribution(output.logits)
+
+    def learn_through(self, wrapper: Callable[..., Output]) -> None:
+        """Call `wrapper` in place of the network wherever gradients are wanted."""
+        self._learner = [wrapper]
+
+    def _run(self, features: Any, memory: Tensor | None = None, sequences: bool = False) -> Output:
+        network = self._learner[0] if torch.is_grad_enabled() else self.network
+        with torch.autocast(features["map"].device.type, torch.bfloat16, self.low_precision):
+            output: Output = network(features, memory, sequences)
+        return output
+
+    def _act(self, output: Output, deterministic: bool) -> tuple[Tensor, Tensor, Tensor]:
+        logits = self._by_draw(output)
+        if deterministic:
+            actions = logits.argmax(dim=1, keepdim=True)
+        else:
+            # One random number for each row, where `multinomial` draws one for each action.
+            cumulative = logits.softmax(dim=1).cumsum(dim=1)
+            drawn = (1 - torch.rand_like(cumulative[:, -1:])) * cumulative[:, -1:]
+            actions = torch.searchsorted(cumulative, drawn).clamp_(max=logits.shape[1] - 1)
+        count = len(output.values)
+        chosen = logits.gather(1, actions).view(count, -1).sum(dim=1)
+        return actions.view(count, *self.action_space.shape or ()), output.values[:, None], chosen
+
+    def _judge(self, output: Output, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        logits, count = self._by_draw(output), len(output.values)
+        # softmax and not exp, which takes a slow path on the masked entries
+        entropy = -(logits.softmax(dim=1) * logits).view(count, -1).sum(dim=1)
+        chosen = logits.gather(1, actions.long().reshape(-1, 1)).view(count, -1).sum(dim=1)
+        return with_l2(output.values, self.network, self._l2)[:, None], chosen, entropy
+
+    def _by_draw(self, output: Output) -> Tensor:
+        return output.logits.view(len(output.logits) * self.task.representation.draws, -1)
+
+
+class EditorPolicy(NetworkHolder, ActorCriticPolicy):
+    def forward(self, obs: Any, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        return self._act(self._run(obs), deterministic)
+
+    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return self._judge(self._run(obs), actions)
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._run(obs).values[:, None]
+
+    def get_distribution(self, obs: Any) -> Distribution:
+        return self._distribution(self._run(obs))
+
+    def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
+        return self.forward(observation, deterministic)[0]
+
+
+# sb3-contrib's own methods differ from those of their base in the same way.
+# mypy: disable-error-code="override"
+class RecurrentEditorPolicy(NetworkHolder, RecurrentActorCriticPolicy):
+    """sb3-contrib keeps a state for the actor and one for the critic; each holds all of ours."""
+
+    def __init__(self, *spaces_and_schedule: Any, **options: Any) -> None:
+        super().__init__(*spaces_and_schedule, **options)
+        trunks, width = len(self.network.trunks), self.network.config.width
+        self.lstm_hidden_state_shape = (trunks, 1, width)
+        shape: Any = SimpleNamespace(num_layers=trunks, hidden_size=width)
+        self.lstm_actor = shape  # all that RecurrentPPO reads of it
+
+    def forward(
+        self, obs: Any, lstm_states: RNNStates, episode_starts: Tensor, deterministic: bool = False
+    ) -> tuple[Tensor, Tensor, Tensor, RNNStates]:
+        output = self._run(obs, _memory(lstm_states.pi, episode_starts))
+        after = _state(output)
+        return *self._act(output, deterministic), RNNStates(after, after)
+
+    def get_distribution(
+        self, obs: Any, lstm_states: LstmState, episode_starts: Tensor
+    ) -> tuple[Distribution, LstmState]:
+        output = self._run(obs, _memory(lstm_states, episode_starts))
+        return self._distribution(output), _state(output)
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, lstm_states: RNNStates, episode_starts: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        return self._judge(self._run(obs, _memory(lstm_states.pi, episode_starts), True), actions)
+
+    def predict_values(self, obs: Any, lstm_states: LstmState, episode_starts: Tensor) -> Tensor:
+        return self._run(obs, _memory(lstm_states, episode_starts)).values[:, None]
+
+    def _predict(
+        self,
+        observation: Any,
+        lstm_states: LstmState,
+        episode_starts: Tensor,
+        deterministic: bool = False,
+    ) -> tuple[Tensor, LstmState]:
+        states = RNNStates(lstm_states, lstm_states)
+        actions, _, _, after = self.forward(observation, states, episode_starts, deterministic)
+        return actions, after.pi
+
+
+def _state(output: Output) -> LstmState:
+    return () if output.memory is None else tuple(output.memory.permute(2, 1, 0, 3).contiguous())
+
+
+def _memory(state: LstmState, episode_starts: Tensor) -> Tensor:
+    """The buffer cuts its sequences where episodes start, so only a first step can be one."""
+    memory = torch.stack(state).permute(2, 1, 0, 3)
+    return memory * (1 - episode_starts.reshape(len(memory), -1)[:, 0])[:, None, None, None]

@@ -1,0 +1,39 @@
+"""The published platformer task: from noise, make a level with a long route and some jumps."""
+
+from dataclasses import replace
+
+from pcgrl.core import Metric, Range, Size
+from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.problems.games.platformer import Platformer, PlatformRules
+from pcgrl.problems.rules.jumping import LEGS_PER_STOP
+from pcgrl.problems.starts.noise import draw_noise
+
+
+class DDave(PlatformRules):
+    name = "ddave"
+    summary = "published task: turn noise into a Dangerous Dave level"
+    default_size = Size(11, 7)
+    tiles = tuple(replace(tile, grounded=False) for tile in Platformer.tiles)
+    metrics = (
+        Metric("players", Range(1, 1), weight=3, counts=("player",)),
+        Metric("exits", Range(1, 1), weight=3, counts=("exit",)),
+        Metric("keys", Range(1, 1), weight=3, counts=("key",)),
+        Metric("diamonds", counts=("diamond",)),
+        Metric("spikes", counts=("spike",)),
+        Metric("regions", Range(1, 1), weight=3, parted_by=("solid", "spike")),
+        Metric("floating"),
+        Metric(
+            "solution_length",
+            Range(20),
+            weight=0.5,
+            scales_with="length",
+            spread=(14, 34),
+            legs=2 * LEGS_PER_STOP,
+        ),
+        Metric("jumps", Range(3), scales_with="length", spread=(2, 6), legs=2 * LEGS_PER_STOP),
+        Metric("out_of_reach", Range(0, 0), in_goal=False),
+        Metric("clutter"),
+    )
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        draw_noise(self, grids, streams, rows)

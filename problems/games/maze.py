@@ -1,0 +1,169 @@
+"""A top-down maze. Its entrance and exit are the two ends of its longest path."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.kernels.streams import below, uniform
+from pcgrl.problems.measures.floods import (
+    REGION_PLANES,
+    SOLID,
+    draw_region_planes,
+    flood,
+    longest_path,
+    new_board,
+)
+from pcgrl.problems.measures.regions import maze_figures
+from pcgrl.problems.rules.walking import FAR, MOVES, STEPS, draw_ways, offset, tile_at, walk_from
+
+_BLOCKING = 1 << SOLID
+_ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END, _OFF_PATH, _DETOUR = range(3, 9)
+_STRAY_CELLS = 2  # its column of `values`, in binary
+_NO_PATH = "no two empty cells touch, so there is no entrance and exit"
+_PATH_LENGTH = Metric("path_length", Range(49), legs=1)
+
+
+class MazeRules(Problem):
+    """The tiles, measures and moves that maze and binary share."""
+
+    nanoseconds_per_cell = 2
+    default_size = Size(14, 14)
+    tiles = (Tile("empty", ".", start=0.5), Tile("solid", "#", start=0.5, solid=True))
+    moves = MOVES
+    win_metric = "path_length"
+    planes = (
+        *REGION_PLANES,
+        *("on_path", "bottleneck", "from_nearer_end", "path_end", "off_path", "detour"),
+    )
+
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+        _measure(grids, rows, values)
+        if planes.size:
+            _analyse(grids, rows, planes)
+
+    def solve(self, grid: Bytes) -> Verdict:
+        path = _shortest_path(grid.copy())
+        if len(path) < 2:
+            return Verdict("unplayable", _NO_PATH)
+        letters = {step: letter for letter, step in STEPS.items()}
+        moves = "".join(letters[dx, dy] for dx, dy in np.diff(path, axis=0).tolist())
+        return self.proven(grid, moves)
+
+    def begin(self, grid: Bytes) -> PlayState:
+        path = _shortest_path(grid.copy())
+        if len(path) < 2:
+            raise InputError(_NO_PATH)
+        x, y = path[0].tolist()
+        return PlayState(x, y, memory=tuple(path[-1].tolist()))
+
+    def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
+        dx, dy = STEPS[move]
+        x, y = state.x + dx, state.y + dy
+        if tile_at(grid, x, y) == SOLID:
+            return state
+        return PlayState(x, y, "won" if (x, y) == state.memory else "playing", state.memory)
+
+
+class Maze(MazeRules):
+    name = "maze"
+    summary = "one connected maze with a long path"
+    metrics = (Metric("regions", Range(1, 1), weight=3, parted_by=("solid",)), _PATH_LENGTH)
+
+    def metrics_at(self, size: Size) -> tuple[Metric, ...]:
+        regions, path_length = self.metrics
+        shortest = max(1, min(7 * sum(size) // 4, size.cells // 3))
+        spread = max(1, shortest // 2), max(1, min(size.cells // 2, 4 * shortest))
+        return regions, replace(path_length, target=Range(shortest), spread=spread)
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        _draw_lattice(grids, streams, rows)
+
+
+@kernel
+def _draw_lattice(grids: Bytes, streams: Streams, rows: Ints) -> None:
+    """Posts on every second row and column, with a wall between some pairs of them.
+
+    . . . # .
+    # # . # #
+    . . . . .
+    """
+    for row in rows:
+        wall_share = 0.3 + 0.35 * uniform(streams, row)
+        shift_x, shift_y = below(streams, row, 2), below(streams, row, 2)
+        for y in range(grids.shape[1]):
+            for x in range(grids.shape[2]):
+                wall_lines = (x + shift_x) % 2 + (y + shift_y) % 2
+                grids[row, y, x] = wall_lines == 2 or (
+                    wall_lines == 1 and uniform(streams, row) < wall_share
+                )
+
+
+@kernel
+def _measure(grids: Bytes, rows: Ints, values: Ints) -> None:
+    board = new_board(grids.shape[1], grids.shape[2])
+    for row in rows:
+        values[row, 0], stray, values[row, 1] = maze_figures(board, grids[row], _BLOCKING)
+        if values.shape[1] > _STRAY_CELLS:
+            values[row, _STRAY_CELLS] = stray
+
+
+@kernel
+def _shortest_path(grid: Bytes) -> Ints:
+    """(x, y) of each cell from entrance to exit."""
+    board = new_board(grid.shape[0], grid.shape[1])
+    _, _, length, cell, way_out = longest_path(board, grid, _BLOCKING)
+    path = np.zeros((length + 1, 2), np.int64)
+    if length:
+        flood(board, way_out)
+        for step in range(length + 1):
+            path[step, 0], path[step, 1] = cell % board.stride - 1, cell // board.stride - 1
+            for neighbour in (cell - board.stride, cell - 1, cell + 1, cell + board.stride):
+                if board.visits[neighbour] > 0 and board.distance[neighbour] == length - step - 1:
+                    cell = neighbour
+                    break
+    return path
+
+
+@kernel
+def _analyse(grids: Bytes, rows: Ints, planes: Bytes) -> None:
+    board = new_board(grids.shape[1], grids.shape[2])
+    to_entrance = np.empty(len(board.visits), np.int32)
+    to_exit = np.empty_like(to_entrance)
+    for row in rows:
+        _, _, length, entrance, way_out = longest_path(board, grids[row], _BLOCKING)
+        draw_region_planes(board, planes[row])
+        if length == 0:
+            continue
+        walk_from(board, entrance, to_entrance)
+        walk_from(board, way_out, to_exit)
+        _draw_detours(to_entrance, to_exit, length, planes[row])
+        draw_ways(to_entrance, to_exit, length, planes[row], _BOTTLENECK)
+        for cell in range(len(to_exit)):
+            if to_exit[cell] == FAR:
+                continue
+            y, x = cell // board.stride - 1, cell % board.stride - 1
+            nearer = min(to_entrance[cell], to_exit[cell])
+            extra = to_entrance[cell] + to_exit[cell] - length
+            planes[row, y, x, _FROM_NEARER_END] = PLANE_ON * nearer // length
+            planes[row, y, x, _PATH_END] = PLANE_ON * (nearer == 0)
+            planes[row, y, x, _OFF_PATH] = min(PLANE_ON, 2 * extra)
+            planes[row, y, x, _ON_PATH] = PLANE_ON * (extra == 0)
+
+
+@lean_kernel
+def _draw_detours(to_entrance: Cells, to_exit: Cells, length: int, planes: Bytes) -> None:
+    """On each wall, how much longer than the path the way through that wall would be."""
+    stride = planes.shape[1] + 2
+    for y in range(planes.shape[0]):
+        for x in range(planes.shape[1]):
+            cell, before, after, joined = (y + 1) * stride + x + 1, FAR, FAR, 0
+            for move in range(4 * (to_entrance[cell] == FAR)):
+                near = np.uintp(cell + offset(stride, move))
+                if to_entrance[near] < FAR:
+                    before, after = min(before, to_entrance[near]), min(after, to_exit[near])
+                    joined += 1
+            if joined > 1:
+                planes[y, x, _DETOUR] = max(0, min(PLANE_ON, 8 * (before + after + 2 - length)))

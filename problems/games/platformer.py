@@ -1,0 +1,218 @@
+"""A one-screen platformer: fetch the key, avoid the spikes, reach the exit."""
+
+import numpy as np
+
+from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
+from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
+from pcgrl.core.play import Outcome
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.measures.bitboards import STRETCH, matching, ones
+from pcgrl.problems.measures.counting import lowest_bits, survey
+from pcgrl.problems.measures.floods import REGION_PLANES, Board, draw_region_planes, load, new_board
+from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.rules.jumping import (
+    DIAMOND,
+    EXIT,
+    JUMP,
+    KEY,
+    LEGS_PER_STOP,
+    PLAYER,
+    SOLID,
+    SPIKE,
+    STATES_PER_CELL,
+    WITH_KEY,
+    advance,
+    reach,
+)
+from pcgrl.problems.solving.breadth_first import NO_WIN, Search, moves_to, new_search, step_back
+from pcgrl.problems.starts.ledges import draw_ledges
+
+_LETTERS = "wlrj"
+_BLOCKING = 1 << SOLID | 1 << SPIKE
+# Columns of `values`, in the order of `metrics`.
+_PLAYERS, _EXITS, _KEYS, _DIAMONDS, _SPIKES, _REGIONS, _FLOATING = range(7)
+_SOLUTION_LENGTH, _JUMPS, _OUT_OF_REACH, _CLUTTER = range(7, 11)
+_REACHED, _REACHED_WITH_KEY, _ROUTE, _ROUTE_WITH_KEY, _TAKE_OFF = range(3, 8)
+
+
+class PlatformRules(Problem):
+    """The measures and moves that platformer and ddave share."""
+
+    side_view = True
+    nanoseconds_per_cell = 25
+    moves = dict(zip(_LETTERS, ("wait", "left", "right", "jump"), strict=True))
+    planes = (*REGION_PLANES, "reached", "reached_with_key", "route", "route_with_key", "take_off")
+
+    def draw_generation_starts(
+        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        draw_ledges(grids, locks, streams, rows)
+
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+        _measure(grids, rows, values, planes)
+
+    def solve(self, grid: Bytes) -> Verdict:
+        try:
+            (x, y), key, way_out = (self.only(grid, tile) for tile in (PLAYER, KEY, EXIT))
+        except InputError as error:
+            return Verdict("unplayable", str(error))
+        search = new_search(grid.size * STATES_PER_CELL)
+        reached, win = reach(search, grid.copy(), y * grid.shape[1] + x)
+        if win != NO_WIN:
+            return self.proven(grid, "".join(_LETTERS[move] for move in moves_to(search, win)))
+        if (search.queue[:reached] & WITH_KEY).any():
+            reason = f"the exit at {way_out[0]},{way_out[1]} cannot be reached with the key"
+            return Verdict("unplayable", reason)
+        return Verdict("unplayable", f"the key at {key[0]},{key[1]} cannot be reached")
+
+    def begin(self, grid: Bytes) -> PlayState:
+        return PlayState(*self.only(grid, PLAYER), memory=(0, 0))
+
+    def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
+        air, has_key = state.memory
+        x, y, air, _ = advance(grid, state.x, state.y, air, _LETTERS.index(move))
+        tile = int(grid[y, x])
+        has_key |= tile == KEY
+        outcome: Outcome = "playing"
+        if tile == SPIKE:
+            outcome = "lost"
+        elif tile == EXIT and has_key:
+            outcome = "won"
+        return PlayState(x, y, outcome, (air, has_key))
+
+
+class Platformer(PlatformRules):
+    name = "platformer"
+    summary = "ledges, spikes, a key and an exit, with jumps between"
+    default_size = Size(16, 9)
+    tiles = (
+        Tile("empty", ".", start=0.5),
+        Tile("solid", "#", start=0.3, solid=True),
+        Tile("player", "@", start=0.02, unique=True, grounded=True),
+        Tile("exit", "E", start=0.02, unique=True, grounded=True),
+        Tile("diamond", "$", start=0.04, collectible=True),
+        Tile("key", "k", start=0.02, unique=True, collectible=True),
+        Tile("spike", "^", start=0.1, grounded=True),
+    )
+    metrics = (
+        Metric("players", Range(1, 1), weight=3, counts=("player",)),
+        Metric("exits", Range(1, 1), weight=3, counts=("exit",)),
+        Metric("keys", Range(1, 1), weight=3, counts=("key",)),
+        Metric(
+            "diamonds",
+            Range(1, 3),
+            weight=2,
+            scales_with="area",
+            counts=("diamond",),
+            spread=(0, 6),
+        ),
+        Metric(
+            "spikes", Range(3, 8), weight=3, scales_with="area", counts=("spike",), spread=(0, 12)
+        ),
+        Metric("regions", Range(1, 1), weight=3, parted_by=("solid", "spike")),
+        Metric("floating", Range(0, 0), weight=2),
+        Metric(
+            "solution_length",
+            Range(24),
+            weight=0.5,
+            scales_with="length",
+            spread=(18, 50),
+            legs=2 * LEGS_PER_STOP,
+        ),
+        Metric("jumps", Range(3), scales_with="length", spread=(2, 8), legs=2 * LEGS_PER_STOP),
+        Metric("out_of_reach", Range(0, 0), in_goal=False),
+        Metric("clutter", Range(0, 0), in_goal=False),
+    )
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        self.draw_generation_starts(grids, locks, streams, rows)
+
+
+@kernel
+def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+    height, width = grids.shape[1:]
+    board, search = new_board(height, width), new_search(height * width * STATES_PER_CELL)
+    counts, places = np.empty(7, np.int64), np.empty(7, np.int64)
+    is_inner = np.ones(height * width + STRETCH, np.uint8)
+    for y in range(height):
+        is_inner[y * width] = is_inner[(y + 1) * width - 1] = 0
+    for row in rows:
+        grid, out = grids[row], values[row]
+        survey(board, grid, counts, places)
+        out[_FLOATING], out[_CLUTTER] = _untidiness(board.tape, is_inner, width)
+        out[_PLAYERS], out[_EXITS], out[_KEYS] = counts[PLAYER], counts[EXIT], counts[KEY]
+        out[_DIAMONDS], out[_SPIKES] = counts[DIAMOND], counts[SPIKE]
+        out[_REGIONS] = regions_in(board, grid, _BLOCKING)
+        out[_SOLUTION_LENGTH] = out[_JUMPS] = 0
+        # The worst value stands in while a landmark is missing, so that adding it never costs.
+        out[_OUT_OF_REACH] = (width + height) // 2
+        if planes.size:
+            load(board, grid, _BLOCKING)
+            draw_region_planes(board, planes[row])
+        complete = counts[EXIT] == 1 and counts[KEY] == 1
+        if counts[PLAYER] != 1 or not (complete or planes.size):
+            continue
+        reached, win = reach(search, grid, _in_reading_order(board, places[PLAYER]))
+        if complete and win != NO_WIN:
+            out[_SOLUTION_LENGTH], out[_JUMPS] = search.length[win], search.tally[win]
+            out[_OUT_OF_REACH] = 0
+        elif complete:
+            gap = _gap(search, reached, width, places[KEY], places[EXIT])
+            out[_OUT_OF_REACH] = min(out[_OUT_OF_REACH], gap)
+        if planes.size:
+            _draw_reach(search, reached, win if complete else NO_WIN, planes[row])
+
+
+@lean_kernel
+def _untidiness(tape: Bytes, is_inner: Bytes, width: int) -> tuple[int, int]:
+    """`floating` and `clutter` of the level on a tape, in which outside counts as solid.
+
+    Clutter is solids that touch no other, and spikes buried under a solid.
+    """
+    floating, clutter, cells = 0, 0, len(is_inner) - STRETCH
+    for start in range(0, cells, STRETCH):
+        here, within = width + start, lowest_bits(cells - start)
+        hangs = ~matching(tape, here + width, SOLID) & within
+        covered, spikes = matching(tape, start, SOLID), matching(tape, here, SPIKE) & within
+        standing = spikes | matching(tape, here, PLAYER) | matching(tape, here, EXIT)
+        beside = matching(tape, here - 1, SOLID) | matching(tape, here + 1, SOLID)
+        lone = matching(tape, here, SOLID) & matching(is_inner, start, 1) & hangs
+        floating += ones(standing & hangs)
+        clutter += ones(lone & ~covered & ~beside) + ones(spikes & covered)
+    return floating, clutter
+
+
+@lean_kernel
+def _in_reading_order(board: Board, cell: int) -> int:
+    y, x = divmod(cell, board.stride)
+    return (y - 1) * (board.stride - 2) + x - 1
+
+
+@lean_kernel
+def _gap(search: Search, reached: int, width: int, key: int, way_out: int) -> int:
+    """How many cells the player stays from the key, plus from the exit: two cells of a Board."""
+    to_key = to_exit = to_exit_with_key = len(search.queue)
+    (key_y, key_x), (exit_y, exit_x) = divmod(key, width + 2), divmod(way_out, width + 2)
+    for state in search.queue[:reached]:
+        y, x = divmod(state // STATES_PER_CELL, width)
+        to_key = min(to_key, abs(x + 1 - key_x) + abs(y + 1 - key_y))
+        distance = abs(x + 1 - exit_x) + abs(y + 1 - exit_y)
+        to_exit = min(to_exit, distance)
+        if state & WITH_KEY:
+            to_exit_with_key = min(to_exit_with_key, distance)
+    return to_key + to_exit if to_key else to_exit_with_key
+
+
+@lean_kernel
+def _draw_reach(search: Search, reached: int, win: int, planes: Bytes) -> None:
+    width = planes.shape[1]
+    for state in search.queue[:reached]:
+        y, x = divmod(state // STATES_PER_CELL, width)
+        planes[y, x, _REACHED_WITH_KEY if state & WITH_KEY else _REACHED] = PLANE_ON
+    state = win
+    while state != NO_WIN and search.length[state] > 0:
+        state, move = step_back(search, state)
+        y, x = divmod(state // STATES_PER_CELL, width)
+        planes[y, x, _ROUTE_WITH_KEY if state & WITH_KEY else _ROUTE] = PLANE_ON
+        if move == JUMP:
+            planes[y, x, _TAKE_OFF] = PLANE_ON

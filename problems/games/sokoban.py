@@ -1,0 +1,251 @@
+"""The published puzzle task: a few crates that take many moves to push onto their targets."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from pcgrl.core import InputError, Metric, PlayState, Range, Size, Tile, Verdict
+from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.measures.counting import survey
+from pcgrl.problems.measures.floods import (
+    EMPTY,
+    REGION_PLANES,
+    SOLID,
+    draw_region_planes,
+    load,
+    new_board,
+)
+from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.rules.pushing import (
+    CRATE,
+    CRATE_ON_TARGET,
+    PLAYER,
+    PLAYER_ON_TARGET,
+    PUSHES,
+    STAYS,
+    TARGET,
+    Warehouse,
+    best_win,
+    effect,
+    first_dead_crate,
+    new_warehouse,
+    occupant,
+    stock,
+)
+from pcgrl.problems.rules.walking import (
+    MOVES,
+    STEPS,
+    draw_distances,
+    offset,
+    spelt,
+    tile_at,
+    walk_from,
+)
+from pcgrl.problems.solving.breadth_first import (
+    CAPPED,
+    NO_WIN,
+    Search,
+    moves_to,
+    new_search,
+    step_back,
+)
+from pcgrl.problems.solving.capped import CappedProblem, Outcome
+from pcgrl.problems.solving.state_table import place_of
+from pcgrl.problems.starts.noise import draw_noise
+from pcgrl.problems.starts.rooms import Scatter, draw_rooms
+
+# Columns of `values`, in the order of `metrics`.
+_PLAYERS, _CRATES, _TARGETS, _REGIONS, _SOLUTION_LENGTH = range(5)
+_PUSHES, _UNPAIRED, _OUT_OF_REACH = range(5, 8)
+_PUSHES_TO_TARGET, _FROM_PLAYER, _ROUTE, _CRATE_ROUTE = range(3, 7)
+_NOTHING_SOLVED = np.zeros(0, np.int64), np.zeros(0, np.uint8)
+
+
+class Sokoban(CappedProblem):
+    name = "sokoban"
+    full_block_cells = 25  # the search grows much faster than the area
+    summary = "published task: push every crate onto a target"
+    default_size = Size(5, 5)
+    tiles = (
+        Tile("empty", "-", start=0.45),
+        Tile("solid", "#", start=0.4, solid=True),
+        Tile("player", "@", start=0.05, unique=True),
+        Tile("crate", "$", start=0.05),
+        Tile("target", ".", start=0.05),
+        Tile("crate_on_target", "*", stacks=(TARGET, CRATE)),
+        Tile("player_on_target", "+", stacks=(TARGET, PLAYER)),
+    )
+    metrics = (
+        Metric("players", Range(1, 1), weight=3, counts=("player", "player_on_target")),
+        Metric(
+            "crates",
+            Range(1, 3),
+            weight=2,
+            scales_with="area",
+            counts=("crate", "crate_on_target"),
+            spread=(2, 4),
+        ),
+        Metric(
+            "targets",
+            Range(1, 3),
+            weight=0.5,  # less than a crate, or more crates could not be asked for
+            scales_with="area",
+            in_goal=False,
+            counts=("target", "crate_on_target", "player_on_target"),
+        ),
+        Metric("regions", Range(1, 1), weight=3, parted_by=("solid",)),
+        Metric("solution_length", Range(18), weight=0.5, scales_with="length", spread=(10, 32)),
+        Metric("pushes"),
+        Metric("unpaired", Range(0, 0), weight=2, in_goal=False),
+        Metric("out_of_reach", Range(0, 0), in_goal=False),
+    )
+    moves = MOVES
+    planes = (*REGION_PLANES, "pushes_to_target", "from_player", "route", "crate_route")
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        draw_noise(self, grids, streams, rows)
+
+    def draw_generation_starts(
+        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        # In an open room, every route covers much the same cells.
+        pairs = Scatter(CRATE, 0.05), Scatter(TARGET, 0.02)
+        draw_rooms(grids, locks, streams, rows, 0.12, (PLAYER, TARGET), pairs, cut_corner=True)
+
+    def measure_within(
+        self, room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
+    ) -> tuple[Ints, Bytes]:
+        # Few levels need the solver, and setting it up costs a single env more than the rest.
+        if _count(grids, rows, values) or planes.size:
+            return _solve(room, grids, rows, values, planes)
+        return _NOTHING_SOLVED
+
+    def judge(self, grid: Bytes, outcome: Outcome) -> Verdict:
+        crates, targets = outcome.metrics["crates"], outcome.metrics["targets"]
+        try:
+            self.only(grid, PLAYER)
+        except InputError as error:
+            return Verdict("unplayable", str(error))
+        if crates != targets or not crates:
+            reason = f"it needs as many crates as targets, at least one; it has {crates} and "
+            return Verdict("unplayable", f"{reason}{targets}")
+        if outcome.metrics["out_of_reach"] == 0:
+            moves = spelt(outcome.moves)
+            steps = zip(moves, pairwise(self.replay(grid, moves)), strict=True)
+            lurd = (
+                move if old.memory == new.memory else move.upper() for move, (old, new) in steps
+            )
+            return self.proven(grid, "".join(lurd))
+        house = new_warehouse(grid.shape[0], grid.shape[1], 1)
+        stock(house, grid.copy())
+        if cell := first_dead_crate(house):
+            y, x = divmod(cell, house.stride)
+            return Verdict("unplayable", f"the crate at {x - 1},{y - 1} cannot reach any target")
+        return Verdict("unplayable", "no order of pushes brings every crate to a target")
+
+    def begin(self, grid: Bytes) -> PlayState:
+        """`memory` is the cells of the crates, as `y * width + x`."""
+        crates = np.flatnonzero((grid == CRATE) | (grid == CRATE_ON_TARGET)).tolist()
+        return _position(grid, *self.only(grid, PLAYER), crates)
+
+    def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
+        (dx, dy), width = STEPS[move], grid.shape[1]
+
+        def held_by(x: int, y: int) -> int:
+            if tile_at(grid, x, y) == SOLID:
+                return SOLID
+            return CRATE if y * width + x in state.memory else EMPTY
+
+        x, y = state.x + dx, state.y + dy
+        does = effect(held_by(x, y), held_by(x + dx, y + dy))
+        if does == PUSHES:
+            crates = [cell + (dy * width + dx) * (cell == y * width + x) for cell in state.memory]
+            return _position(grid, x, y, crates)
+        return state if does == STAYS else state._replace(x=x, y=y)
+
+    def during_play(self, grid: Bytes, states: Sequence[PlayState]) -> Bytes:
+        now = np.where(grid >= TARGET, TARGET, grid * (grid == SOLID)).astype(np.uint8)
+        crates = list(states[-1].memory)
+        now.flat[crates] = np.where(now.flat[crates] == TARGET, CRATE_ON_TARGET, CRATE)
+        return now
+
+    def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
+        placed = (self.during_play(grid, states) == CRATE_ON_TARGET).sum()
+        return [f"on target {placed} of {len(states[-1].memory)}"]
+
+
+def _position(grid: Bytes, x: int, y: int, crates: Sequence[int]) -> PlayState:
+    won = crates and sorted(crates) == np.flatnonzero(grid >= TARGET).tolist()
+    return PlayState(x, y, "won" if won else "playing", tuple(crates))
+
+
+@kernel
+def _count(grids: Bytes, rows: Ints, values: Ints) -> bool:
+    """Measure each level as if it had no win. Returns whether any has the pieces for one."""
+    board, any_has_pieces = new_board(grids.shape[1], grids.shape[2]), False
+    counts, places = np.empty(7, np.int64), np.empty(7, np.int64)
+    for row in rows:
+        grid, out = grids[row], values[row]
+        survey(board, grid, counts, places)
+        out[_PLAYERS] = counts[PLAYER] + counts[PLAYER_ON_TARGET]
+        out[_CRATES] = counts[CRATE] + counts[CRATE_ON_TARGET]
+        out[_TARGETS] = counts[TARGET] + counts[CRATE_ON_TARGET] + counts[PLAYER_ON_TARGET]
+        out[_UNPAIRED] = abs(out[_CRATES] - out[_TARGETS])
+        out[_REGIONS] = regions_in(board, grid, 1 << SOLID)
+        out[_SOLUTION_LENGTH], out[_PUSHES], out[_OUT_OF_REACH] = 0, 0, 2
+        any_has_pieces |= _has_pieces(out)
+    return any_has_pieces
+
+
+@lean_kernel
+def _has_pieces(out: Ints) -> bool:
+    return bool(out[_PLAYERS] == 1 and out[_CRATES] > 0 and out[_UNPAIRED] == 0)
+
+
+@kernel
+def _solve(room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> tuple[Ints, Bytes]:
+    """Follows `_count`."""
+    height, width = grids.shape[1:]
+    board, counts, places = new_board(height, width), np.empty(7, np.int64), np.empty(7, np.int64)
+    search, house = new_search(room), new_warehouse(height, width, room)
+    from_player = np.empty(len(board.visits), np.int32)
+    capped, capped_count, win = np.empty_like(rows), 0, NO_WIN
+    for row in rows:
+        grid, out, win = grids[row], values[row], NO_WIN
+        if not (planes.size or _has_pieces(out)):
+            continue
+        survey(board, grid, counts, places)
+        player = places[PLAYER if counts[PLAYER] else PLAYER_ON_TARGET]
+        live = stock(house, grid)
+        hopeful = _has_pieces(out) and not first_dead_crate(house)
+        if hopeful:
+            win = best_win(search, house, live, player, out[_CRATES])
+        capped[capped_count] = row
+        capped_count += win == CAPPED
+        out[_SOLUTION_LENGTH] = search.length[win] if win >= 0 else 0
+        out[_PUSHES] = search.tally[win] if win >= 0 else 0
+        out[_OUT_OF_REACH] = (win < 0) + (not hopeful)
+        if planes.size:
+            load(board, grid, 1 << SOLID)
+            draw_region_planes(board, planes[row])
+            draw_distances(house.pushes, planes[row], _PUSHES_TO_TARGET)
+            _draw_route(search, house, win, planes[row])
+            if out[_PLAYERS] == 1:
+                load(board, grid, 1 << SOLID | 1 << CRATE | 1 << CRATE_ON_TARGET)
+                walk_from(board, player, from_player)
+                draw_distances(from_player, planes[row], _FROM_PLAYER)
+    return capped[:capped_count], moves_to(search, win)
+
+
+@kernel
+def _draw_route(search: Search, house: Warehouse, state: int, planes: Bytes) -> None:
+    while state > 0:
+        cell = place_of(house.table, state)
+        y, x = divmod(cell, house.stride)
+        planes[y - 1, x - 1, _ROUTE] = min(PLANE_ON, planes[y - 1, x - 1, _ROUTE] + PLANE_ON // 2)
+        state, move = step_back(search, state)
+        if occupant(house, state, cell) == CRATE:
+            y, x = divmod(cell + offset(house.stride, move), house.stride)
+            planes[y - 1, x - 1, _CRATE_ROUTE] = PLANE_ON

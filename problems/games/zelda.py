@@ -1,0 +1,202 @@
+"""The published adventure task: a key and a door far apart, and no enemy near the start."""
+
+from types import MappingProxyType
+
+import numpy as np
+
+from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.measures.counting import survey
+from pcgrl.problems.measures.floods import REGION_PLANES, SOLID, draw_region_planes, load, new_board
+from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.rules.walking import (
+    FAR,
+    LETTERS,
+    MOVES,
+    draw_distances,
+    draw_ways,
+    nearest,
+    offset,
+    spelt,
+    walk_from,
+)
+from pcgrl.problems.solving.breadth_first import NOWHERE, explore, moves_to, new_search
+from pcgrl.problems.starts.noise import draw_noise
+from pcgrl.problems.starts.rooms import Scatter, draw_rooms
+
+PLAYER, KEY, DOOR, BAT, SCORPION, SPIDER = range(2, 8)
+_HOSTILE = 1 << BAT | 1 << SCORPION | 1 << SPIDER
+_BLOCKING = 1 << SOLID | 1 << DOOR
+_SAFE_DISTANCE = 4
+# Columns of `values`, in the order of `metrics`.
+_PLAYERS, _KEYS, _DOORS, _ENEMIES, _REGIONS, _NEAREST_ENEMY, _PATH_LENGTH = range(7)
+_TO_KEY, _TO_DOOR = range(7, 9)
+_FROM_PLAYER, _FROM_KEY, _FROM_DOOR, _NEAR_PLAYER, _WAY_TO_KEY, _WAY_TO_DOOR = range(3, 9)
+
+
+class Zelda(Problem):
+    name = "zelda"
+    summary = "published task: a key and a door among walls and enemies"
+    version = 2
+    metrics_added = MappingProxyType({2: ("to_key", "to_door")})
+    nanoseconds_per_cell = 10
+    default_size = Size(11, 7)
+    tiles = (
+        Tile("empty", ".", start=0.58),
+        Tile("solid", "#", start=0.3, solid=True),
+        Tile("player", "@", start=0.02, unique=True),
+        Tile("key", "k", start=0.02, unique=True, collectible=True),
+        Tile("door", "D", start=0.02, unique=True),
+        Tile("bat", "b", start=0.02),
+        Tile("scorpion", "s", start=0.02),
+        Tile("spider", "x", start=0.02),
+    )
+    metrics = (
+        Metric("players", Range(1, 1), weight=3, counts=("player",)),
+        Metric("keys", Range(1, 1), weight=3, counts=("key",)),
+        Metric("doors", Range(1, 1), weight=3, counts=("door",)),
+        Metric(
+            "enemies",
+            Range(2, 5),
+            weight=2,
+            scales_with="area",
+            counts=("bat", "scorpion", "spider"),
+            spread=(1, 8),
+        ),
+        Metric("regions", Range(1, 1), weight=3, parted_by=("solid", "door")),
+        Metric(
+            "nearest_enemy",
+            Range(_SAFE_DISTANCE),
+            scales_with="length",
+            spread=(2, 9),
+            legs=1,
+            zero_is_none=True,
+        ),
+        Metric("path_length", Range(16), weight=0.5, scales_with="length", spread=(12, 44), legs=2),
+        Metric("to_key", weight=0.5, scales_with="length", spread=(4, 22), legs=1),
+        Metric("to_door", weight=0.5, scales_with="length", spread=(4, 22), legs=1),
+    )
+    moves = MOVES
+    win_metric = "path_length"
+    planes = (
+        *REGION_PLANES,
+        *("from_player", "from_key", "from_door", "near_player", "way_to_key", "way_to_door"),
+    )
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        draw_noise(self, grids, streams, rows)
+
+    def draw_generation_starts(
+        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        enemies = [Scatter(tile, 0.014) for tile in (BAT, SCORPION, SPIDER)]
+        draw_rooms(grids, locks, streams, rows, 0.26, (PLAYER, KEY, DOOR), enemies)
+
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+        near = _SAFE_DISTANCE * sum(grids.shape[1:]) // sum(self.default_size)
+        _measure(grids, rows, values, planes, near)
+
+    def solve(self, grid: Bytes) -> Verdict:
+        try:
+            (x, y), key, door = (self.only(grid, tile) for tile in (PLAYER, KEY, DOOR))
+        except InputError as error:
+            return Verdict("unplayable", str(error))
+        moves, got_key = _winning_moves(grid.copy(), 2 * (y * grid.shape[1] + x))
+        if len(moves):
+            return self.proven(grid, spelt(moves))
+        name, (x, y) = ("door", door) if got_key else ("key", key)
+        return Verdict("unplayable", f"the {name} at {x},{y} cannot be reached")
+
+    def begin(self, grid: Bytes) -> PlayState:
+        return PlayState(*self.only(grid, PLAYER), memory=(0,))
+
+    def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
+        packed = 2 * (state.y * grid.shape[1] + state.x) + state.memory[0]
+        after, _ = _follow(grid, packed, LETTERS.index(move))
+        if after == NOWHERE:
+            return state
+        y, x = divmod(after // 2, grid.shape[1])
+        return PlayState(x, y, "won" if grid[y, x] == DOOR else "playing", (after % 2,))
+
+
+@lean_kernel
+def _follow(grid: Bytes, state: int, move: int) -> tuple[int, int]:
+    """A state is `2 * (y * width + x) + has_key`."""
+    height, width = grid.shape
+    y, x = divmod(state // 2, width)
+    x, y = x + offset(0, move), y + offset(0, move ^ 2)
+    if not (0 <= x < width and 0 <= y < height):
+        return NOWHERE, 0
+    if grid[y, x] == SOLID or (grid[y, x] == DOOR and not state & 1):
+        return NOWHERE, 0
+    return 2 * (y * width + x) + (state & 1 | (grid[y, x] == KEY)), 0
+
+
+@lean_kernel
+def _has_won(grid: Bytes, state: int) -> bool:
+    return bool(grid[divmod(state // 2, grid.shape[1])] == DOOR)
+
+
+@kernel
+def _winning_moves(grid: Bytes, start: int) -> tuple[Bytes, bool]:
+    """The moves of the best win, and whether the key is in reach."""
+    search = new_search(2 * grid.size)
+    reached, win = explore(search, grid, start, 4, _follow, _has_won, False)
+    got_key = False
+    for index in range(reached):
+        got_key |= search.queue[index] & 1 != 0
+    return moves_to(search, win), got_key
+
+
+@kernel
+def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes, near: int) -> None:
+    """By floods, which are quicker than the search."""
+    height, width = grids.shape[1:]
+    board, counts, places = new_board(height, width), np.empty(8, np.int64), np.empty(8, np.int64)
+    walks = np.empty((3, len(board.visits)), np.int32)
+    from_player, from_key, from_door = walks[0], walks[1], walks[2]
+    for row in rows:
+        grid, out = grids[row], values[row]
+        survey(board, grid, counts, places)
+        out[_PLAYERS], out[_KEYS], out[_DOORS] = counts[PLAYER], counts[KEY], counts[DOOR]
+        out[_ENEMIES] = counts[BAT] + counts[SCORPION] + counts[SPIDER]
+        out[_REGIONS] = regions_in(board, grid, _BLOCKING)
+        out[_NEAREST_ENEMY] = out[_PATH_LENGTH] = out[_TO_KEY] = out[_TO_DOOR] = 0
+        has_player, has_key, has_door = out[_PLAYERS] == 1, out[_KEYS] == 1, out[_DOORS] == 1
+        to_key = to_door = FAR
+        if has_player or planes.size:
+            load(board, grid, _BLOCKING)
+        if has_key and (planes.size or (has_player and has_door)):
+            walk_from(board, places[KEY], from_key)
+            for move in range(4 * has_door):
+                to_door = min(to_door, from_key[places[DOOR] + offset(board.stride, move)] + 1)
+        if has_player:
+            walk_from(board, places[PLAYER], from_player)
+            out[_NEAREST_ENEMY] = nearest(grid, from_player, _HOSTILE)
+            to_key = from_player[places[KEY]] if has_key else FAR
+        if to_key + to_door < FAR:
+            out[_PATH_LENGTH], out[_TO_KEY], out[_TO_DOOR] = to_key + to_door, to_key, to_door
+        if not planes.size:
+            continue
+        drawn = planes[row]
+        draw_region_planes(board, drawn)
+        if has_player:
+            draw_distances(from_player, drawn, _FROM_PLAYER)
+            _draw_near(from_player, near, drawn)
+        if has_key:
+            draw_distances(from_key, drawn, _FROM_KEY)
+            draw_ways(from_player, from_key, to_key, drawn, _WAY_TO_KEY)
+        if has_door:
+            load(board, grid, 1 << SOLID)
+            walk_from(board, places[DOOR], from_door)
+            draw_distances(from_door, drawn, _FROM_DOOR)
+            draw_ways(from_key, from_door, to_door, drawn, _WAY_TO_DOOR)
+
+
+@lean_kernel
+def _draw_near(from_player: Cells, near: int, planes: Bytes) -> None:
+    for y in range(planes.shape[0]):
+        for x in range(planes.shape[1]):
+            moves = from_player[np.uintp((y + 1) * (planes.shape[1] + 2) + x + 1)]
+            planes[y, x, _NEAR_PLAYER] = PLANE_ON * (moves < near)

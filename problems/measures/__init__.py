@@ -1,0 +1,1 @@
+"""What is measured from the tiles alone: regions, distances, counts and patterns."""

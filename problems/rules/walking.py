@@ -1,0 +1,73 @@
+"""What top-down games share: four moves, distances, and the planes that show them."""
+
+import numpy as np
+
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.measures.floods import SOLID, Board, flood
+
+LETTERS = "lrud"
+MOVES = dict(zip(LETTERS, ("left", "right", "up", "down"), strict=True))
+STEPS = dict(zip(LETTERS, ((-1, 0), (1, 0), (0, -1), (0, 1)), strict=True))
+FAR = 2**24  # the distance to a cell that cannot be reached
+
+
+def tile_at(grid: Bytes, x: int, y: int) -> int:
+    height, width = grid.shape
+    return grid.item(y, x) if 0 <= y < height and 0 <= x < width else SOLID
+
+
+def spelt(moves: Bytes) -> str:
+    return "".join(LETTERS[move] for move in moves)
+
+
+@lean_kernel
+def offset(stride: int, move: int) -> int:
+    """From a cell of a Board to its neighbour, for a move's place in LETTERS."""
+    return (2 * (move & 1) - 1) * (stride if move & 2 else 1)
+
+
+@lean_kernel
+def nearest(grid: Bytes, distances: Cells, chosen: int) -> int:
+    """The least distance above 0 of a tile whose bit is set in `chosen`; or 0."""
+    least = FAR
+    for y in range(grid.shape[0]):
+        for x in range(grid.shape[1]):
+            moves = distances[np.uintp((y + 1) * (grid.shape[1] + 2) + x + 1)]
+            least = min(least, moves if (chosen >> grid[y, x]) & (moves > 0) else FAR)
+    return least if least < FAR else 0
+
+
+@kernel
+def walk_from(board: Board, start: int, distances: Cells) -> None:
+    for cell in range(len(distances)):
+        distances[cell] = FAR
+    for index in range(flood(board, start)[0]):
+        reached = np.uintp(board.queue[index])
+        distances[reached] = board.distance[reached]
+
+
+@kernel
+def draw_distances(distances: Cells, planes: Bytes, plane: int) -> None:
+    """Dark where there is no way, and brighter with distance."""
+    height, width = planes.shape[:2]
+    for y in range(height):
+        for x in range(width):
+            moves = distances[(y + 1) * (width + 2) + x + 1]
+            if moves < FAR:
+                planes[y, x, plane] = min(PLANE_ON, 8 + 40 * moves // (width + height))
+
+
+@kernel
+def draw_ways(from_start: Cells, from_end: Cells, length: int, planes: Bytes, plane: int) -> None:
+    """The cells of all shortest ways, each dimmer the more of them lie side by side."""
+    if length >= FAR:
+        return
+    abreast, stride = np.zeros(length + 1, np.int32), planes.shape[1] + 2
+    for cell in range(len(from_start)):
+        if from_start[cell] + from_end[cell] == length:
+            abreast[from_start[cell]] += 1
+    for cell in range(len(from_start)):
+        if from_start[cell] + from_end[cell] == length:
+            y, x = divmod(cell, stride)
+            planes[y - 1, x - 1, plane] = PLANE_ON // abreast[from_start[cell]]

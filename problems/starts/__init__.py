@@ -1,0 +1,1 @@
+"""The ways of drawing the level that an episode starts from, one in each file."""

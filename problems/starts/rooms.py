@@ -1,0 +1,103 @@
+"""Top-down starts for making levels: straight walls, with the landmarks pinned at random."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
+from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.streams import below, uniform
+from pcgrl.problems.measures.floods import EMPTY, SOLID
+
+_LONGEST_WALL = 4
+_TRIES = 20
+_CORNERS = ((3, 2), (2, 3), (4, 2), (2, 4), (5, 1), (1, 5), (3, 3))  # in fifths of the sides
+
+
+class Scatter(NamedTuple):
+    tile: int
+    share: float  # of all cells, on average
+    pinned: bool = False
+
+
+def draw_rooms(
+    grids: Bytes,
+    locks: Flags,
+    streams: Streams,
+    rows: Ints,
+    wall_share: float,
+    landmarks: Sequence[int],
+    scatter: Sequence[Scatter] = (),
+    *,
+    cut_corner: bool = False,
+) -> None:
+    """Pins keep a policy from learning one layout. `cut_corner` pins a block of wall in one."""
+    others = np.array(scatter, float).reshape(-1, 3)
+    _draw(
+        grids, locks, streams, rows, wall_share, cut_corner, np.array(landmarks, np.int64), others
+    )
+
+
+@kernel
+def _draw(
+    grids: Bytes,
+    locks: Flags,
+    streams: Streams,
+    rows: Ints,
+    wall_share: float,
+    cut_corner: bool,
+    landmarks: Ints,
+    scatter: Floats,
+) -> None:
+    height, width = grids.shape[1:]
+    for row in rows:
+        grid = grids[row]
+        _draw_walls(grid, streams, row, int(grid.size * wall_share * (0.6 + uniform(streams, row))))
+        if cut_corner:
+            _cut_corner(grid, locks[row], streams, row)
+        last_x, last_y = -width, -height
+        for tile in landmarks:
+            for _ in range(_TRIES):
+                x, y = below(streams, row, width), below(streams, row, height)
+                apart = abs(x - last_x) + abs(y - last_y) >= (width + height) // 4
+                if apart and not locks[row, y, x]:
+                    break
+            grid[y, x], locks[row, y, x] = tile, True
+            last_x, last_y = x, y
+        for kind in range(len(scatter)):
+            for _ in range(int(grid.size * scatter[kind, 1] + uniform(streams, row))):
+                x, y = below(streams, row, width), below(streams, row, height)
+                if not locks[row, y, x]:
+                    grid[y, x], locks[row, y, x] = int(scatter[kind, 0]), scatter[kind, 2] > 0
+
+
+@kernel
+def _cut_corner(grid: Bytes, locks: Flags, streams: Streams, row: int) -> None:
+    """A quarter of the level or so: square, or long either way."""
+    height, width = grid.shape
+    fifths_across, fifths_down = _CORNERS[below(streams, row, len(_CORNERS))]
+    at_right, at_bottom = below(streams, row, 2), below(streams, row, 2)
+    for down in range(height * fifths_down // 5):
+        for across in range(width * fifths_across // 5):
+            y, x = (
+                height - 1 - down if at_bottom else down,
+                width - 1 - across if at_right else across,
+            )
+            grid[y, x], locks[y, x] = SOLID, True
+
+
+@kernel
+def _draw_walls(grid: Bytes, streams: Streams, row: int, cells: int) -> None:
+    height, width = grid.shape
+    for y in range(height):
+        for x in range(width):
+            grid[y, x] = EMPTY
+    while cells > 0:
+        x, y = below(streams, row, width), below(streams, row, height)
+        across, way = below(streams, row, 2), 2 * below(streams, row, 2) - 1
+        for _ in range(min(cells, 2 + below(streams, row, _LONGEST_WALL - 1))):
+            if 0 <= x < width and 0 <= y < height:
+                grid[y, x] = SOLID
+                cells -= 1
+            x, y = x + way * across, y + way * (1 - across)

@@ -1,0 +1,102 @@
+"""A time limit or Ctrl-C loses no level that is good by then. The clock here is a counter."""
+
+import itertools
+from types import SimpleNamespace
+
+import pytest
+
+import pcgrl
+from pcgrl import attempts, time_limit
+from pcgrl.api import stream_levels
+from pcgrl.models.sources import open_source
+from pcgrl.viewer.screens.assistant import Assistant
+from pcgrl.viewer.screens.editor import first_draft
+from tests import plain
+
+SLOW = {"size": "21x15", "method": "search", "seed": 0}
+
+
+@pytest.fixture
+def at_try(monkeypatch):
+    """Calls a function at the given step of search. Returns the attempts that were good then."""
+
+    def arrange(step, act):
+        good, steps, climb = [], itertools.count(1), attempts.climb
+
+        def watched(engine, **options):
+            for rows in climb(engine, **options):
+                if engine.count > 1 and next(steps) == step:
+                    good.extend(engine.goal_met.nonzero()[0].tolist())
+                    act()
+                yield rows
+
+        monkeypatch.setattr(attempts, "climb", watched)
+        return good
+
+    return arrange
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    now = SimpleNamespace(seconds=0.0)
+    monkeypatch.setattr(time_limit, "time", SimpleNamespace(monotonic=lambda: now.seconds))
+    return now
+
+
+@pytest.mark.parametrize("by", ["time", "interrupt"])
+def test_a_slow_block_gives_all_its_good_levels_and_they_begin_the_whole_list(at_try, clock, by):
+    whole = pcgrl.generate("maze", 90, **SLOW)
+    stream = stream_levels("maze", 90, time=10, **SLOW)
+    good = at_try(
+        250, stream.interrupt if by == "interrupt" else lambda: vars(clock).update(seconds=10)
+    )
+    levels = list(stream)
+    assert 5 < len(good) < 90
+    assert sorted(level.details["attempt"] for level in levels) == good
+    assert levels == whole[: len(good)]
+    assert ("interrupted" if by == "interrupt" else "time limit") in stream.shortfall
+
+
+def test_levels_are_the_same_however_often_they_are_delivered(monkeypatch):
+    whole = pcgrl.generate("maze", 20, **SLOW)
+    monkeypatch.setattr(attempts, "_DELIVERY_SECONDS", 0)
+    assert pcgrl.generate("maze", 20, **SLOW) == whole
+
+
+def test_a_quick_block_is_finished(at_try, clock):
+    whole = pcgrl.generate("maze", 256, method="search", seed=0)
+    stream = stream_levels("maze", 999, method="search", seed=0)
+    at_try(5, stream.interrupt)
+    assert list(stream) == whole
+
+
+@pytest.mark.parametrize("late", [3, 99])
+def test_a_quick_block_that_cannot_be_finished_still_gives_its_good_levels(at_try, clock, late):
+    stream = stream_levels("maze", 999, method="search", seed=0, time=10)
+    good = at_try(150, lambda: vars(clock).update(seconds=10 + late))
+    levels = list(stream)
+    assert 5 < len(good) < 256
+    assert [level.details["attempt"] for level in levels] == good
+    assert all(plain.meets_default_goal("maze", level.rows) for level in levels)
+
+
+def test_the_repairs_found_so_far_are_given(at_try, clock):
+    start = first_draft(open_source("maze", shipped=False), seed=1)
+    stream = stream_levels("maze", 999, start=start, method="search", seed=0)
+    good = at_try(150, stream.interrupt)
+    levels = list(stream)
+    assert {level.details["attempt"] for level in levels} <= set(good)
+    assert len(levels) + stream.repeats == len(good) > 5
+    edits = [level.details["edits"] for level in levels]
+    assert edits == sorted(edits)
+
+
+@pytest.mark.parametrize("wanted", [1, 6])
+def test_the_editors_generator_gives_what_it_has_at_its_limit(at_try, clock, wanted):
+    source = open_source("maze", shipped=False)
+    start = first_draft(source, seed=1)
+    good = at_try(200, lambda: vars(clock).update(seconds=6))
+    found = Assistant(source, start, start.locks, wanted).result.result()
+    assert 0 < len(good) < 256
+    assert len(found) == wanted
+    assert all(plain.meets_default_goal("maze", level.rows) for level in found)

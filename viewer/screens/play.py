@@ -1,0 +1,198 @@
+"""Playing a level, or replaying its solution, by the moves that the solver uses."""
+
+from collections import deque
+from collections.abc import Mapping
+from functools import partial
+from string import ascii_lowercase
+
+from pcgrl.core import InputError, Level, PlayState
+from pcgrl.drawing.board import Board
+from pcgrl.viewer.app import ARROWS, Action, Screen, key_help
+from pcgrl.viewer.scene import Line, Scene
+from pcgrl.viewer.screens.pieces import level_after
+
+MOVE_SECONDS = 0.12
+# The name of a move -> its keys
+_KEYS = {
+    "left": "left a",
+    "right": "right d",
+    "up": "up w",
+    "down": "down s",
+    "jump": "up w space",
+    "wait": "down s .",
+    "jump left": "j",
+    "jump right": "k",
+}
+_WAYS = ("left", "right")
+_BUTTON_KEYS = " ".join(keys for name, keys in _KEYS.items() if "jump" in name).split()
+_OTHER_KEYS = ["u", "z", "r", "t", "o", "q"]
+
+
+def _keys_of(moves: Mapping[str, str]) -> dict[str, str]:
+    """By name. A game's own move gets its letter or, if that is taken, the first free key."""
+    keys = {name: _KEYS[name] for name in moves.values() if name in _KEYS}
+    for letter, name in moves.items():
+        if name not in keys:
+            taken = [*_OTHER_KEYS, *" ".join(keys.values()).split()]
+            free = [key for key in f"123456789{ascii_lowercase}" if key not in taken]
+            keys[name] = letter.lower() if letter.lower() in free else "".join(free[:1])
+    return keys
+
+
+class PlayScreen(Screen):
+    """Time runs on while the player is in the air, unless `stepping`: then one key is one move."""
+
+    def __init__(self, level: Level, *, replay: bool = False) -> None:
+        super().__init__()
+        self.level, self._problem, self._grid = level, level.problem, level.grid.copy()
+        if replay and level.solution is None:
+            raise InputError(f"There is no solution: {level.verdict.reason}")
+        self._letters = {name: letter for letter, name in self._problem.moves.items()}
+        self._keys = _keys_of(self._problem.moves)
+        self._first, self._replay = self._problem.begin(self._grid), replay
+        self.stepping = self._shows_route = False
+        self._queued: deque[str] = deque()
+        self._sliding = 0.0  # seconds until the player is drawn on its cell
+        self._drift: str | None = None
+        self._pressed_jump = False  # in this flight, where the game has a button to hold
+        self._restart()
+
+    @property
+    def state(self) -> PlayState:
+        return self.states[-1]
+
+    def actions(self) -> list[Action]:
+        route = Action("o", self._toggle_route, "solution")
+        if self._replay:
+            return [Action("r", self._restart, "again"), route]
+        moves = [
+            Action(self._keys[name], partial(self._queue, letter), name * (name not in ARROWS))
+            for name, letter in self._letters.items()
+        ]
+        timing = Action(
+            "t", self._toggle_stepping, "real time" if self.stepping else "step by step"
+        )
+        return [
+            key_help("left right" if "jump" in self._letters else "arrows", "move"),
+            *moves,
+            Action("u z backspace ctrl-z", self._undo, "undo"),
+            Action("r", self._restart, "restart"),
+            *[timing] * ("wait" in self._letters),
+            route,
+        ]
+
+    def scene(self) -> Scene:
+        level, board = self.level, Board.of(self.level, route=self._shows_route)
+        board.markers = {cell: name for cell, name in board.markers.items() if name != "player"}
+        board.grid = level_after(self._problem, level.grid, self.states)
+        unsolved = "no win exists" if level.verdict.status == "unplayable" else "best unknown"
+        lines = [
+            Line(f"moves {len(self.states) - 1}"),
+            Line(unsolved if level.solution is None else f"best {len(level.solution)}", "dim"),
+            *map(Line, self._problem.play_notes(level.grid, self.states)),
+        ]
+        before, left = self.states[-2 if self._sliding else -1], self._sliding / MOVE_SECONDS
+        x, y = self.state.x, self.state.y
+        board.player = x + (before.x - x) * left, y + (before.y - y) * left
+        board.faces_left = self._faces_left
+        endings = {
+            "won": Line(f"Won in {len(self.states) - 1} moves!", "good"),
+            "lost": Line("You died. Undo, or restart.", "bad"),
+        }
+        title = "The solver's solution" if self._replay else f"Playing {self._problem.name}"
+        return Scene(title, board, lines, message=endings.get(self.state.outcome))
+
+    def tick(self, seconds: float) -> bool:
+        was_sliding, left = self._sliding > 0, self._sliding - seconds
+        self._sliding = max(0.0, left)
+        if self._sliding or self.state.outcome != "playing" or not (move := self._next_move()):
+            return was_sliding
+        self._make(move)
+        if was_sliding:  # the rest of this frame belongs to the new move, or motion stutters
+            self._sliding = max(0.0, self._sliding + left)
+        return True
+
+    def _queue(self, move: str) -> None:
+        if self.stepping:
+            self._make(move)
+        elif not self.app.repeating or (self.app.held is None and not self._queued):
+            self._queued.append(move)
+
+    def _next_move(self) -> str | None:
+        if self.stepping or self._replay:
+            return self._queued.popleft() if self._queued else None
+        move = self._queued.popleft() if self._queued else self._held_move()
+        return self._with_button(move) if move and "jump right" in self._letters else move
+
+    def _with_button(self, move: str) -> str:
+        """In a game where running and jumping go together, and a held button jumps higher."""
+        name, held = self._problem.moves[move], self.app.held
+        if self._is_resting(self.state):
+            self._pressed_jump = False
+        self._pressed_jump |= name.startswith("jump")
+        # A terminal reports no key release, so there a press lasts the whole jump.
+        still_down = held is None or any(key in _BUTTON_KEYS for key in held)
+        if not name.startswith("jump") and not (self._pressed_jump and still_down):
+            return move
+        ways = [way for key in held or () for way in _WAYS if key in _KEYS[way].split()]
+        way = next((way for way in _WAYS if name.endswith(way)), ways[-1] if ways else "")
+        return self._letters[f"jump {way}".strip()]
+
+    def _held_move(self) -> str | None:
+        held = [
+            letter
+            for key in self.app.held or ()
+            for name, letter in self._letters.items()
+            if key in self._keys[name].split()
+        ]
+        jump, wait = self._letters.get("jump"), self._letters.get("wait")
+        if self._is_resting(self.state):
+            self._drift = None
+            return jump if jump in held else held[-1] if held else None
+        steering = [move for move in held if move != jump]
+        # A terminal reports no key release, so there the last direction lasts until landing.
+        return steering[-1] if steering else (self.app.held is None and self._drift) or wait
+
+    def _make(self, move: str) -> None:
+        if self.state.outcome != "playing":
+            return
+        name = self._problem.moves[move]
+        if name.endswith(_WAYS):
+            self._faces_left = name.endswith("left")
+        resting = self._is_resting(self.state)
+        if name != "jump" or resting:
+            in_flight = not resting or name not in _WAYS
+            way = name.removeprefix("jump ")
+            self._drift = self._letters[way] if way in _WAYS and in_flight else None
+        after = self._problem.move(self._grid, self.state, move)
+        if after != self.state:
+            self.states.append(after)
+            self._sliding = MOVE_SECONDS
+
+    def _is_resting(self, state: PlayState) -> bool:
+        wait = self._letters.get("wait")
+        return wait is None or self._problem.move(self._grid, state, wait) == state
+
+    def _undo(self) -> None:
+        """In real time it goes back to firm ground, since from mid-air the same fall follows."""
+        states = self.states[:-1] or self.states
+        while len(states) > 1 and not (self.stepping or self._is_resting(states[-1])):
+            states.pop()
+        self._go_to(states)
+
+    def _restart(self) -> None:
+        self._go_to([self._first])
+        self._faces_left = False
+        if self._replay:
+            self._queued.extend(self._problem.read_moves(self.level.solution or ""))
+
+    def _go_to(self, states: list[PlayState]) -> None:
+        self.states = states
+        self._queued.clear()
+        self._sliding, self._drift = 0.0, None
+
+    def _toggle_stepping(self) -> None:
+        self.stepping = not self.stepping
+
+    def _toggle_route(self) -> None:
+        self._shows_route = not self._shows_route

@@ -1,0 +1,52 @@
+"""The editor's controls for targets."""
+
+from pcgrl.core import Range
+from pcgrl.viewer.app import Action, App
+from pcgrl.viewer.scene import Line
+from pcgrl.viewer.screens.draft import Draft
+
+
+class TargetControls:
+    """One metric is chosen at a time. Its range can be moved, or typed."""
+
+    def __init__(self) -> None:
+        self._presses = 0
+
+    def actions(self, app: App, draft: Draft) -> list[Action]:
+        return [
+            Action("tab v", self._choose_next, "metric"),
+            Action("+ =", lambda: self._shift(draft, 1), "target", "+ -"),
+            Action("- _", lambda: self._shift(draft, -1)),
+            Action("e", lambda: self._ask(app, draft), "type target"),
+        ]
+
+    def marked(self, draft: Draft, lines: list[Line]) -> list[Line]:
+        begins = f"{self._chosen(draft)} "
+        return [
+            Line(f"{text[0]}>{text[2:]}", tone) if text[2:].startswith(begins) else Line(text, tone)
+            for text, tone in lines
+        ]
+
+    def _chosen(self, draft: Draft) -> str:
+        names, win = draft.level.problem.metric_names, draft.level.problem.win_metric
+        return names[((names.index(win) if win in names else 0) + self._presses) % len(names)]
+
+    def _choose_next(self) -> None:
+        self._presses += 1
+
+    def _shift(self, draft: Draft, change: int) -> None:
+        name, level = self._chosen(draft), draft.level
+        ends = level.goal.get(name, Range(level.metrics[name], level.metrics[name]))
+        moved = Range(*(end + change if end < 0 else max(0, end + change) for end in ends))
+        draft.aim({**level.targets, name: moved})
+
+    def _ask(self, app: App, draft: Draft) -> None:
+        name, level = self._chosen(draft), draft.level
+
+        def aim(text: str) -> None:
+            others = {key: wanted for key, wanted in level.targets.items() if key != name}
+            draft.aim(others | ({name: Range.parse(text)} if text.strip() else {}))
+
+        app.ask_text(
+            f"{name}, such as 40..60 (nothing: the game's own):", str(level.goal.get(name, "")), aim
+        )

@@ -1,0 +1,72 @@
+"""The editor's levels, and the file that they come from and go to."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from pcgrl.core import InputError, Level, Problem
+from pcgrl.levels import FORMATS, dressed, write_levels
+from pcgrl.levels.document import Document
+from pcgrl.levels.tiled.files import is_tiled_map
+from pcgrl.viewer.screens.draft import Draft
+
+_SUFFIXES = [f".{name}" for name in FORMATS if name != "png"] + [".json"]
+
+
+class Workspace:
+    def __init__(self, levels: list[Level], path: Path | None, document: Document | None) -> None:
+        self.path, self._document, self.index = path, document, 0
+        self.drafts = [Draft(level) for level in levels]
+
+    @classmethod
+    def new(cls, level: Level, path: Path | None = None) -> "Workspace":
+        if path:
+            _check_suffix(path)
+        return cls([level], path, None)
+
+    @classmethod
+    def load(cls, problem: Problem, path: Path) -> "Workspace":
+        document = Document(problem, path)
+        return cls(document.levels, path, document)
+
+    @property
+    def draft(self) -> Draft:
+        return self.drafts[self.index]
+
+    @property
+    def errors(self) -> list[str]:
+        """What could not be read. It is left as it is in the file."""
+        return self._document.errors if self._document else []
+
+    @property
+    def is_unsaved(self) -> bool:
+        return any(draft.is_unsaved for draft in self.drafts)
+
+    @property
+    def would_overwrite(self) -> bool:
+        """Whether something else has written to `path` since it was last read or saved."""
+        if self._document:
+            return self._document.changed_on_disk
+        return self.path is not None and self.path.exists()
+
+    def save(self, path: Path) -> None:
+        levels, document = [draft.level for draft in self.drafts], self._document
+        if document and document.is_text and document.path.suffix.lower() == path.suffix.lower():
+            edited = [draft.level if draft.is_unsaved else None for draft in self.drafts]
+            document.save(edited, path)
+        else:
+            if document and is_tiled_map(document.path):  # its other layers must stay
+                problem = dressed(levels[0].problem, template=document.path)
+                levels = [replace(level, problem=problem) for level in levels]
+            if document and document.errors and path == document.path:
+                raise InputError(f"{path} has levels that could not be read: save under a new name")
+            _check_suffix(path)
+            write_levels(levels, path, force=True)
+            self._document = Document(self.draft.level.problem, path)
+        self.path = path
+        for draft in self.drafts:
+            draft.mark_saved()
+
+
+def _check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{path}: the editor saves {', '.join(_SUFFIXES)}")
