@@ -18,6 +18,10 @@ if not (_HERE / "problems").is_dir():
     # Git wrote the links to problems/, representations/ and viewer/ as plain files.
     __path__.append(str(_HERE.parent))
 
+from pcgrl import compat
+
+compat.install()
+
 from pcgrl.core import (
     Hooks,
     InputError,
@@ -76,6 +80,8 @@ __all__ = [
     "write_levels",
 ]
 
+__all__ += compat.old_names(__name__)
+
 _LAZY = {
     "Game": "problems.custom.python",
     "animate": "api",
@@ -101,7 +107,7 @@ def __getattr__(name: str) -> Any:
     if name in ("api", "engine", "evaluation", "models", "training", "wrappers"):
         return import_module(f"pcgrl.{name}")
     if name not in _LAZY:
-        raise AttributeError(f"module 'pcgrl' has no attribute {name!r}")
+        return compat.old_attribute(__name__, name)
     return getattr(import_module(f"pcgrl.{_LAZY[name]}"), name)
 
 

@@ -12,6 +12,7 @@ from pcgrl.core import Level, Problem, Range
 from pcgrl.drawing.board import Board
 from pcgrl.drawing.look import problem_with_look
 from pcgrl.problems import get_problem
+from pcgrl.system.displays import NoFrontError
 from pcgrl.viewer import fronts
 from pcgrl.viewer.app import Action, App, Screen
 from pcgrl.viewer.scene import Line, Scene, metric_lines
@@ -87,7 +88,7 @@ def main(settings: dict[str, Any]) -> None:
     threading.Thread(target=screen.receive, args=(frames,), daemon=True).start()
     try:
         fronts.run(App(screen), settings["front"], lambda: send("ready"))
-    except fronts.NoFrontError as error:
+    except NoFrontError as error:
         send(str(error))
     except (SystemExit, KeyboardInterrupt):
         pass

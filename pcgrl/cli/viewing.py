@@ -173,7 +173,7 @@ def edit(
 @contextmanager
 def _front(terminal: bool, last_resort: str) -> Iterator[str]:
     """The chosen front end. If it cannot be used, the error names the others."""
-    from pcgrl.viewer.fronts import NoFrontError, check_front
+    from pcgrl.system.displays import NoFrontError, check_front
 
     front = "terminal" if terminal else "window"
     try:

@@ -23,6 +23,7 @@ class Tile:
     sprite: str = ""  # a built-in one; by default that of its name
     role: str = ""  # the sprite to fall back on: player, exit, key, door or spike
     stacks: tuple[int, ...] = ()  # two tiles on one cell, lower first. Such tiles are listed last.
+    colour: str = ""  # as #rrggbb. It tints the sprite, so that a key matches its door.
 
 
 FREE = Tile("free to choose", "~")  # in a file of cells to keep

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from pcgrl.core.arrays import Ints
+from pcgrl.core.policy import Policy
 from pcgrl.engine import Engine, Task
 from pcgrl.kernels.streams import choose
-from pcgrl.models.network_policy import Policy
 
 _MOST_IN_A_BLOCK = 1024
 _BLOCK_CELLS = 65_536

@@ -14,8 +14,8 @@ from typing import Any
 
 from pcgrl.drawing.look import look_of
 from pcgrl.engine import Engine
+from pcgrl.system.displays import NoFrontError, check_front
 from pcgrl.system.processes import child_environment
-from pcgrl.viewer.fronts import NoFrontError, check_front
 
 FRAME_SECONDS = 0.2
 _MOST_CURVE_POINTS = 120

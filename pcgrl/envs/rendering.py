@@ -78,7 +78,7 @@ class Renderer:
 
     def _open_window(self) -> None:
         from pcgrl.envs.live_view import LiveView
-        from pcgrl.viewer.fronts import NoFrontError
+        from pcgrl.system.displays import NoFrontError
 
         try:
             self._window = LiveView("window", self._engine.task.name)

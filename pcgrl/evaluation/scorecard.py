@@ -11,12 +11,13 @@ import numpy as np
 from pcgrl.core import Level
 from pcgrl.core.arrays import Ints
 from pcgrl.core.errors import checked_seed, whole_number
+from pcgrl.core.policy import Policy
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.feasibility import check_feasible
 from pcgrl.engine.rollout import fresh_blocks, rollout
+from pcgrl.evaluation.baselines import RandomPolicy
 from pcgrl.evaluation.variety import Variety
 from pcgrl.generation.search import climb
-from pcgrl.models.network_policy import Policy, RandomPolicy
 
 FORMAT_VERSION = 1
 MAX_EPISODES = 1_000_000

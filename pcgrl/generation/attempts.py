@@ -9,12 +9,12 @@ import numpy as np
 
 from pcgrl.core import Level
 from pcgrl.core.arrays import Flags, Ints
+from pcgrl.core.policy import Policy
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.rollout import rollout
 from pcgrl.generation.effort import Effort
 from pcgrl.generation.repair import ranked_repairs
 from pcgrl.generation.search import climb, tidy
-from pcgrl.models.network_policy import Policy
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.system.time_limit import TimeLimit
 

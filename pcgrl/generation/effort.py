@@ -5,8 +5,9 @@ A clock would make the levels of a seed depend on the machine and its load.
 
 import math
 
+from pcgrl.core.policy import Policy
 from pcgrl.engine import Task
-from pcgrl.models.network_policy import NetworkPolicy, Policy
+from pcgrl.models.network_policy import NetworkPolicy
 
 # A policy's look at a whole level counts as so many tried edits. A user's own rules may be far
 # slower to measure than ours, so there it counts as few, which favours the policy.

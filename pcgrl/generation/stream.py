@@ -8,10 +8,10 @@ from typing import TypeVar
 from pcgrl.core import InputError, Level
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import checked_seed, one_of, whole_number
+from pcgrl.core.policy import Policy
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
 from pcgrl.generation.attempts import Attempts, Result
-from pcgrl.models.network_policy import Policy
 from pcgrl.system.time_limit import TimeLimit
 
 Step = TypeVar("Step")

@@ -8,9 +8,9 @@ from pydantic import Field
 from pcgrl.core import InputError, Problem
 from pcgrl.engine import Task
 from pcgrl.models.network_config import NetworkConfig
+from pcgrl.models.task_config import MAX_STEPS, TaskConfig
 from pcgrl.problems import MissingGameError
 from pcgrl.system.storage import check_format_version
-from pcgrl.training.config.schema import MAX_STEPS, TaskConfig
 from pcgrl.version import __version__
 
 FORMAT_VERSION = 1

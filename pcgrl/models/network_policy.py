@@ -1,8 +1,7 @@
-"""What edits levels: the protocol, random edits, and the base of trained and exported policies."""
+"""The base of trained and exported policies."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,35 +10,10 @@ from pcgrl.core import InputError, Size
 from pcgrl.core.arrays import Floats, Ints
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import Features, Sight, observe
-from pcgrl.engine.placement import useful_actions
 
 Singles = NDArray[np.float32]
 
 _CELLS_IN_A_PASS = 16_384  # a forward pass that stays in the CPU's cache
-
-
-class Policy(Protocol):
-    @property
-    def needs_analysis(self) -> bool:
-        """Whether the engine must be made with `analysis`."""
-
-    def action_weights(self, engine: Engine, agents: Ints) -> Floats:
-        """`[i, flat action]`: chances in proportion, for these agents of the engine."""
-
-    def forget(self, agent_ids: Iterable[Hashable]) -> None:
-        """These agents' episodes have ended."""
-
-
-class RandomPolicy:
-    """Any useful action, with equal chance."""
-
-    needs_analysis = False
-
-    def action_weights(self, engine: Engine, agents: Ints) -> Floats:
-        return useful_actions(engine, agents).astype(np.float64)
-
-    def forget(self, agent_ids: Iterable[Hashable]) -> None:
-        """It remembers nothing."""
 
 
 class NetworkPolicy(ABC):

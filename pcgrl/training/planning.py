@@ -14,11 +14,12 @@ from pcgrl.generation.sketches import kept_cells
 from pcgrl.models import runs
 from pcgrl.models.model import Model, load_model
 from pcgrl.models.networks import Network
+from pcgrl.models.task_config import TaskConfig
 from pcgrl.system.settings import flattened
 from pcgrl.system.storage import PathLike
 from pcgrl.training import hardware
 from pcgrl.training.config.overrides import build_config, gathered
-from pcgrl.training.config.schema import TaskConfig, TrainConfig
+from pcgrl.training.config.schema import TrainConfig
 from pcgrl.training.config.user_hooks import load_hooks, name_of
 from pcgrl.training.footprint import check_memory
 from pcgrl.training.process_group import Team

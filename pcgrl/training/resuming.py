@@ -9,11 +9,12 @@ from pcgrl.core import InputError
 from pcgrl.core.duration import clock_time
 from pcgrl.models import runs
 from pcgrl.models.model import Bookmark, Model, TrainerState, load_model, load_trainer_state
+from pcgrl.models.task_config import TaskConfig
 from pcgrl.problems import MissingGameError
 from pcgrl.system.settings import flattened
 from pcgrl.training import hardware
 from pcgrl.training.config.overrides import build_config, recorded_settings
-from pcgrl.training.config.schema import TaskConfig, TrainConfig
+from pcgrl.training.config.schema import TrainConfig
 from pcgrl.training.optimizers import fits_optimizer
 from pcgrl.training.process_group import Team
 

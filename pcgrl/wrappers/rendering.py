@@ -9,7 +9,7 @@ import gymnasium
 from pcgrl.core.errors import one_of, whole_number
 from pcgrl.envs.interface import Info, engine_of
 from pcgrl.envs.live_view import LiveView
-from pcgrl.viewer.fronts import FRONTS, NoFrontError
+from pcgrl.system.displays import FRONTS, NoFrontError
 from pcgrl.wrappers.base import LevelWrapper
 
 _RECENT_EPISODES = 50

@@ -9,8 +9,8 @@ import numpy as np
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes
 from pcgrl.core.errors import unknown_name
+from pcgrl.core.sprite_names import SPRITE_NAMES
 from pcgrl.core.tile import FREE, MAX_TILES
-from pcgrl.drawing.sprites import SPRITES
 from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems import built_in_name
 from pcgrl.system.user_code import blame, cause_of
@@ -67,8 +67,11 @@ def declaration_faults(problem: Problem) -> Iterator[tuple[tuple[str, ...], str]
             yield ("tiles", tile.name, "char"), "it must be one character, and not a space or ~"
         elif char in chars[:index]:
             yield ("tiles", tile.name, "char"), f"another tile has {char!r} already"
-        if tile.sprite and tile.sprite not in SPRITES:
-            yield ("tiles", tile.name, "sprite"), str(unknown_name("sprite", tile.sprite, SPRITES))
+        if tile.sprite and tile.sprite not in SPRITE_NAMES:
+            yield (
+                ("tiles", tile.name, "sprite"),
+                str(unknown_name("sprite", tile.sprite, SPRITE_NAMES)),
+            )
     for metric in problem.metrics:
         if not isinstance(metric.target, Range):
             yield ("metrics", metric.name), "its target must be a pcgrl.Range"

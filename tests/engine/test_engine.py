@@ -9,8 +9,8 @@ from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import Sight, observe
 from pcgrl.engine.placement import useful_actions
 from pcgrl.engine.rollout import rollout
+from pcgrl.evaluation.baselines import RandomPolicy
 from pcgrl.models.network_config import INPUTS
-from pcgrl.models.network_policy import RandomPolicy
 from pcgrl.problems import PROBLEMS
 from pcgrl.representations import REPRESENTATIONS
 from tests import plain, plain_rules

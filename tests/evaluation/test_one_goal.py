@@ -14,8 +14,8 @@ import pcgrl
 from pcgrl import InputError, Level, Metric, PlayState, Range, Size, Tile, get_problem
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.rollout import rollout
+from pcgrl.evaluation.baselines import RandomPolicy
 from pcgrl.evaluation.plots import read_episodes
-from pcgrl.models.network_policy import RandomPolicy
 from pcgrl.problems import PROBLEMS
 from pcgrl.training import load_model
 from tests.conftest import EXAMPLES, TINY

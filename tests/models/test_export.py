@@ -13,7 +13,7 @@ from pcgrl.core import Size
 from pcgrl.engine import Engine
 from pcgrl.engine.features import observe
 from pcgrl.engine.rollout import rollout
-from pcgrl.models.network_policy import RandomPolicy
+from pcgrl.evaluation.baselines import RandomPolicy
 from pcgrl.training import Model, OnnxRunner
 from tests.conftest import ROOT, run_python
 from tests.models.test_networks import network

@@ -11,7 +11,7 @@ from pcgrl import InputError
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import feature_meanings, observe
 from pcgrl.engine.rollout import rollout
-from pcgrl.models.network_policy import RandomPolicy
+from pcgrl.evaluation.baselines import RandomPolicy
 from pcgrl.models.networks import Network
 from pcgrl.training import Model, load_model
 from pcgrl.training.config.overrides import build_config

@@ -9,8 +9,8 @@ import sys
 import time
 from collections.abc import Callable
 
+from pcgrl.system.displays import NoFrontError
 from pcgrl.viewer.app import App, Button
-from pcgrl.viewer.fronts import NoFrontError
 from pcgrl.viewer.fronts.loop import run_loop
 from pcgrl.viewer.fronts.terminal_drawing import LEAST_COLUMNS, LEAST_ROWS, TerminalPainter
 

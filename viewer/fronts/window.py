@@ -8,8 +8,8 @@ os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
 
 import pygame
 
+from pcgrl.system.displays import NoFrontError
 from pcgrl.viewer.app import App, Button
-from pcgrl.viewer.fronts import NoFrontError
 from pcgrl.viewer.fronts.loop import run_loop
 from pcgrl.viewer.fronts.window_drawing import WindowPainter
 

@@ -10,10 +10,10 @@ from pcgrl.core.errors import one_of
 from pcgrl.engine import Engine
 from pcgrl.envs.live_view import LiveView
 from pcgrl.models.runs import CHECKPOINTS
+from pcgrl.system.displays import FRONTS, NoFrontError
 from pcgrl.training.callbacks.checkpoints import CheckpointCallback
 from pcgrl.training.callbacks.reporting import Progress
 from pcgrl.training.clock import RunClock
-from pcgrl.viewer.fronts import FRONTS, NoFrontError
 
 News = TypeVar("News")
 

@@ -8,6 +8,7 @@ from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.models.network_config import NetworkConfig
 from pcgrl.models.runs import MACHINE, RUN_FORMAT_VERSION
+from pcgrl.models.task_config import TaskConfig
 from pcgrl.system.processes import cores
 from pcgrl.system.settings import flattened
 from pcgrl.system.storage import (
@@ -19,7 +20,7 @@ from pcgrl.system.storage import (
     read_small_text,
 )
 from pcgrl.training.config.presets import preset
-from pcgrl.training.config.schema import TaskConfig, TrainConfig
+from pcgrl.training.config.schema import TrainConfig
 
 DEFAULT_SECONDS = 300.0
 

@@ -1,0 +1,8 @@
+"""The names that a tile may give as its `sprite`. `pcgrl.drawing.sprites` has the art."""
+
+_NAMES = """
+door bat scorpion spider crate crate_on_target target potion treasure goblin ogre enemy brick
+question coin tube tube_rim sky floor earth grass stone stone_face player exit key diamond spike
+flag lock
+"""
+SPRITE_NAMES = tuple(_NAMES.split())
