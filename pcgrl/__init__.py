@@ -31,6 +31,7 @@ from pcgrl.core import (
     Problem,
     Range,
     Size,
+    Starts,
     Step,
     Tile,
 )
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
     from pcgrl.drawing.contact_sheets import contact_sheet
     from pcgrl.evaluation.checking import check
     from pcgrl.evaluation.plots import plot
-    from pcgrl.levels import dressed, read_levels, write_levels
+    from pcgrl.levels import read_levels, with_tileset, write_levels
     from pcgrl.models.onnx_export import export
     from pcgrl.problems.custom.conformance import conformance_faults
     from pcgrl.problems.custom.python import Game, extend
@@ -60,6 +61,7 @@ __all__ = [
     "Problem",
     "Range",
     "Size",
+    "Starts",
     "Step",
     "Tile",
     "__version__",
@@ -67,7 +69,6 @@ __all__ = [
     "check",
     "conformance_faults",
     "contact_sheet",
-    "dressed",
     "evaluate",
     "export",
     "extend",
@@ -77,6 +78,7 @@ __all__ = [
     "read_levels",
     "sweep",
     "train",
+    "with_tileset",
     "write_levels",
 ]
 
@@ -86,7 +88,7 @@ _LAZY = {
     "Game": "problems.custom.python",
     "animate": "api",
     "conformance_faults": "problems.custom.conformance",
-    "dressed": "levels",
+    "with_tileset": "levels",
     "extend": "problems.custom.python",
     "check": "evaluation.checking",
     "contact_sheet": "drawing.contact_sheets",
@@ -106,6 +108,8 @@ register_envs()
 def __getattr__(name: str) -> Any:
     if name in ("api", "engine", "evaluation", "models", "training", "wrappers"):
         return import_module(f"pcgrl.{name}")
+    if name == "starts":
+        return import_module("pcgrl.problems.starts.catalogue")
     if name not in _LAZY:
         return compat.old_attribute(__name__, name)
     return getattr(import_module(f"pcgrl.{_LAZY[name]}"), name)

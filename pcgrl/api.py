@@ -20,7 +20,7 @@ from pcgrl.evaluation.scorecard import MAX_EPISODES, evaluate_policy
 from pcgrl.generation.sketches import Drawing, sketch_of
 from pcgrl.generation.spreading import spread
 from pcgrl.generation.stream import LevelStream
-from pcgrl.levels import LevelOutput, dressed
+from pcgrl.levels import LevelOutput, with_tileset
 from pcgrl.levels.examples import Examples, styled
 from pcgrl.levels.tiled.files import is_tiled_map
 from pcgrl.models.runs import model_folder
@@ -52,9 +52,9 @@ def prepared_source(
     shipped: bool = True,
     **skin: Any,
 ) -> Source:
-    """`skin` is the options of `dressed`."""
+    """`skin` is the options of `with_tileset`."""
     found = open_source(source, game, shipped=shipped)
-    found = found.playing(styled(dressed(found.problem, **skin), like))
+    found = found.playing(styled(with_tileset(found.problem, **skin), like))
     if like and isinstance(found.problem, Styled) and (size := found.problem.example_size):
         found = replace(found, own_task=replace(found.own_task, size=size))
     return found

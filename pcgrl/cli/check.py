@@ -31,14 +31,14 @@ def check(
 ) -> None:
     """Solve levels, and say why any is not playable. With none, check the game itself."""
     from pcgrl.evaluation.checking import check_each
-    from pcgrl.levels import dressed
+    from pcgrl.levels import with_tileset
 
     announce_compiling()
     if not files:
         _check_game(problem)
         return
     game, own_targets = options.problem_and_targets(problem)
-    game = dressed(game, **options.skin_options(tiles, tileset, tile_size, layer, csv_ids))
+    game = with_tileset(game, **options.skin_options(tiles, tileset, tile_size, layer, csv_ids))
     wanted = options.pairs("--target", targets)
     verdicts: Counter[str] = Counter()
     good = 0

@@ -95,13 +95,13 @@ def view(
 ) -> None:
     """Browse levels, replay their solutions, and play them."""
     from pcgrl.evaluation.checking import check
-    from pcgrl.levels import dressed
+    from pcgrl.levels import with_tileset
     from pcgrl.viewer.app import App
     from pcgrl.viewer.screens.gallery import GalleryScreen, LevelScreen
 
     announce_compiling()
     results = check(
-        dressed(
+        with_tileset(
             options.problem_named(problem),
             **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
         ),

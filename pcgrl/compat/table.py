@@ -49,7 +49,7 @@ MODULES = {
     "problems.platformer": "problems.games.platformer",
     "problems.pushing": "problems.rules.pushing",
     "problems.regions": "problems.measures.regions",
-    "problems.rooms": "problems.starts.rooms",
+    "problems.rooms": "problems.starts.walls",
     "problems.running": "problems.rules.running",
     "problems.sidescroller": "problems.games.sidescroller",
     "problems.sokoban": "problems.games.sokoban",
@@ -125,14 +125,27 @@ MODULES = {
 
 # Today's module -> a name that it was released with -> today's name, as "name" or "module:name"
 NAMES: dict[str, dict[str, str]] = {
+    "": {"dressed": "with_tileset"},
+    "core.problem": {"scaled_metrics": "core.goals:scaled_metrics"},
+    "core.tile_mapping": {"Skin": "TileMapping"},
+    "levels": {"dressed": "with_tileset"},
+    "levels.tilesets": {"dressed": "with_tileset"},
     "models.network_policy": {
         "Policy": "core.policy:Policy",
         "RandomPolicy": "evaluation.baselines:RandomPolicy",
     },
+    "problems.starts.terrain": {"place_counted": "problems.starts.furnishing:place_counted"},
     "training.config.schema": {"TaskConfig": "models.task_config:TaskConfig"},
     "viewer.fronts": {"FRONTS": "system.displays:FRONTS"},
 }
 
 # Today's "module:Class" -> a released member -> today's member, which users may override under
 # either name; or "module:name" of a function or property that stands in for one that is gone.
-MEMBERS: dict[str, dict[str, str]] = {}
+MEMBERS: dict[str, dict[str, str]] = {
+    "core.problem:Problem": {
+        "nanoseconds_per_cell": "compat.retired.problems:NANOSECONDS_PER_CELL",
+        "objection": "why_unplayable",
+        "skin": "tile_mapping",
+    },
+    "problems.measures.floods:Board": {"tape": "flat_cells"},
+}

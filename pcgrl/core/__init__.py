@@ -8,6 +8,7 @@ from pcgrl.core.play import PlayState, Solution, Verdict
 from pcgrl.core.problem import Problem
 from pcgrl.core.representation import Representation
 from pcgrl.core.size import MAX_CELLS, Size
+from pcgrl.core.starts import Starts
 from pcgrl.core.stats import Stats
 from pcgrl.core.tile import Tile
 
@@ -23,6 +24,7 @@ __all__ = [
     "Representation",
     "Size",
     "Solution",
+    "Starts",
     "Stats",
     "Step",
     "Tile",

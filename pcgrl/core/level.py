@@ -13,9 +13,10 @@ import numpy as np
 
 from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.core.errors import InputError
+from pcgrl.core.goals import goal_of, metrics_with_targets
 from pcgrl.core.metric import Range
 from pcgrl.core.play import Verdict
-from pcgrl.core.problem import Problem, goal_of, metrics_with_targets
+from pcgrl.core.problem import Problem
 from pcgrl.core.size import Size
 
 

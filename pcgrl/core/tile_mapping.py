@@ -42,7 +42,7 @@ class Sheet(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Skin:
+class TileMapping:
     ids: Mapping[str, Ids] = field(default_factory=dict)  # by the tile's name
     sheet: Sheet | None = None
     tileset: Path | None = None  # the Tiled file that `sheet` comes from

@@ -29,7 +29,7 @@ def sprite(name: str, pixels: int) -> Image.Image:
 @functools.lru_cache(maxsize=256)
 def tile_art(problem: Problem, number: int, pixels: int) -> list[Image.Image]:
     """What lies over the ground, from the bottom up."""
-    tile, skin = problem.tiles[number], problem.skin
+    tile, skin = problem.tiles[number], problem.tile_mapping
     if skin.sheet and (tile_id := skin.first_id(tile.name) or 0) > 0:
         return [_resized(cut_tile(skin.sheet, tile_id), pixels)]
     if name := _sprite_name(problem, number):
@@ -52,7 +52,9 @@ def atlas(problem: Problem, pixels: int) -> Bytes:
     ground = sprite("sky" if problem.side_view else "floor", pixels)
     pictures = np.zeros((4, len(problem.tiles), pixels, pixels, 3), np.uint8)
     for look, number in np.ndindex(pictures.shape[:2]):
-        is_users = problem.skin.sheet and problem.skin.first_id(problem.tiles[number].name)
+        is_users = problem.tile_mapping.sheet and problem.tile_mapping.first_id(
+            problem.tiles[number].name
+        )
         name, image = "" if is_users else _sprite_name(problem, number), ground
         edge = [sprite(_EDGES[name], pixels)] if look & 1 and name in _EDGES else []
         for tile in dict.fromkeys((problem.floor, number)):

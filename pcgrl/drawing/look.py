@@ -6,18 +6,18 @@ from dataclasses import asdict
 from typing import Any
 
 from pcgrl.core import Problem, Tile
-from pcgrl.core.tile_mapping import Ids, Sheet, Skin
+from pcgrl.core.tile_mapping import Ids, Sheet, TileMapping
 from pcgrl.problems import get_problem
 
 _PLAIN = ("name", "side_view", "floor", "player")
 
 
 def look_of(problem: Problem) -> dict[str, Any]:
-    sheet = problem.skin.sheet
+    sheet = problem.tile_mapping.sheet
     return {
         **{name: getattr(problem, name) for name in _PLAIN},
         "tiles": [asdict(tile) for tile in problem.tiles],
-        "ids": {name: ids.spans for name, ids in problem.skin.ids.items()},
+        "ids": {name: ids.spans for name, ids in problem.tile_mapping.ids.items()},
         "sheet": sheet and [base64.b64encode(sheet.png).decode(), *sheet[1:]],
     }
 
@@ -28,5 +28,5 @@ def problem_with_look(look: Mapping[str, Any]) -> Problem:
     return get_problem("maze").changed(
         **{name: look[name] for name in _PLAIN},
         tiles=tuple(Tile(**tile) for tile in look["tiles"]),
-        skin=Skin({name: Ids(spans) for name, spans in look["ids"].items()}, sheet),
+        tile_mapping=TileMapping({name: Ids(spans) for name, spans in look["ids"].items()}, sheet),
     )

@@ -10,7 +10,7 @@ from pcgrl.core import InputError, Level
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.engine.task import Task
 from pcgrl.kernels.streams import choose
-from pcgrl.problems.starts.noise import draw_noise
+from pcgrl.problems.starts.catalogue import NAMED_STARTS
 
 LevelLike = Level | str | Sequence[str] | ArrayLike
 
@@ -35,12 +35,13 @@ class Drawn:
 
 def _draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
     problem, arrays = task.problem, (grids, locks, streams)
-    if task.starts == "task":
+    given = NAMED_STARTS.get(task.starts) if isinstance(task.starts, str) else task.starts
+    if given:
+        given.draw(problem, *arrays, rows)
+    elif task.starts == "task":
         problem.draw_starts(*arrays, rows)
     elif task.starts == "generate":
         problem.draw_generation_starts(*arrays, rows)
-    elif task.starts == "noise":
-        draw_noise(problem, grids, streams, rows)
     else:
         heads = choose(streams, rows, np.ones((len(rows), 2))) == 1
         problem.draw_starts(*arrays, rows[heads])

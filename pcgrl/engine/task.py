@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from pcgrl.core import InputError, Metric, Problem, Range, Representation, Size
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
 from pcgrl.core.errors import checked_flag, one_of, unknown_name, whole_number
+from pcgrl.core.goals import metrics_with_targets
 from pcgrl.core.metric import Targets
-from pcgrl.core.problem import metrics_with_targets
 from pcgrl.core.size import SizeLike
 from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.representations import get_representation, option_defaults

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pcgrl.core import InputError, Metric, Problem, Range, Tile
 from pcgrl.core.errors import checked_flag, one_of, unknown_name, whole_number
-from pcgrl.core.problem import variant
+from pcgrl.core.identity import variant
 from pcgrl.engine import Task
 from pcgrl.engine.task import option_names
 from pcgrl.problems import get_problem

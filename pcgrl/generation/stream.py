@@ -155,7 +155,7 @@ class LevelStream:
         if not isinstance(result, Level) or not result.goal_met:
             missed = result.missed if isinstance(result, Level) else result
             self._faults.update([f"missed {self._describe(name)}" for name in missed] or [_NO_WIN])
-        elif objection := result.problem.objection(result.grid):
+        elif objection := result.problem.why_unplayable(result.grid):
             self._faults[objection] += 1
         elif (fingerprint := result.fingerprint()) in self._seen:
             self.repeats += 1

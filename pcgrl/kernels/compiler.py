@@ -1,4 +1,4 @@
-"""`@kernel`: Numba compilation with a disk cache that is never stale and never fatal."""
+"""`@kernel`: Numba compilation with a disk cache that is never stale."""
 
 import contextlib
 import functools
@@ -50,9 +50,15 @@ def template(function: Function) -> Function:
 def _compiled(function: Function, **options: Any) -> Function:
     dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # With no writable folder, or no source file, Numba has no cache: compile at each start.
-    with contextlib.suppress(RuntimeError, OSError, AttributeError):
-        dispatcher._cache = _SourceKeyedCache(function)
+    with contextlib.suppress(RuntimeError, OSError):
+        _replace_private(dispatcher, "_cache", _SourceKeyedCache(function))
     return cast(Function, dispatcher)
+
+
+def _replace_private(owner: object, name: str, value: object) -> None:
+    """Raises AttributeError if Numba no longer has `name`, since the cache would then go stale."""
+    getattr(owner, name)
+    setattr(owner, name, value)
 
 
 class _SourceKeyedCache(FunctionCache):
@@ -61,7 +67,7 @@ class _SourceKeyedCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         stamp = _digest(Path(inspect.getfile(function))), bool(config.BOUNDSCHECK)
-        self._cache_file._source_stamp = stamp
+        _replace_private(self._cache_file, "_source_stamp", stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = None

@@ -38,7 +38,7 @@ class CsvWriter(Writer):
 
     def add(self, level: Level) -> None:
         gap = "\n" if self.file.tell() else ""
-        ids = written_ids(level, level.problem.skin.csv_ids == "tiled")
+        ids = written_ids(level, level.problem.tile_mapping.csv_ids == "tiled")
         self.file.write((gap + _text(ids.tolist(), ",")).encode())
 
 

@@ -17,7 +17,7 @@ _CHOICE = "say which with --csv-ids pcgrl or --csv-ids tiled"
 
 def _step(problem: Problem) -> int:
     """Returns how far the user's ids lie above Tiled's. Some count from 0 already."""
-    skin = problem.skin
+    skin = problem.tile_mapping
     return int(any(ids.spans for ids in skin.ids.values()) and skin.tile_of(0) is None)
 
 
@@ -28,7 +28,7 @@ def written_ids(level: Level, is_tileds: bool) -> Ints:
 
 def read_ids(problem: Problem, ids: Ints, is_number: Flags) -> tuple[Bytes, bool]:
     """Returns the tiles, and whether the ids were read as those of Tiled's export."""
-    skin, bare = problem.skin, ids & ID_BITS
+    skin, bare = problem.tile_mapping, ids & ID_BITS
     is_flipped = (ids != bare) & (bare < _MOST_FLIPPED) & (ids >= -(2**31)) & (ids < 2**32)
     for each in np.unique(ids[is_flipped]).tolist():
         is_flipped &= (ids != each) | (skin.tile_of(each) is None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from pcgrl.core import Level, Problem
-from pcgrl.core.problem import variant
+from pcgrl.core.identity import variant
 from pcgrl.levels.reading import read_levels
 from pcgrl.system.storage import PathLike, unpacked
 
@@ -17,7 +17,7 @@ def styled(problem: Problem, like: Examples) -> Problem:
     from pcgrl.problems.custom.styled import Styled
 
     if isinstance(problem, Styled):
-        problem = variant(problem.base, skin=problem.skin)
+        problem = variant(problem.base, tile_mapping=problem.tile_mapping)
     found = [[each] if isinstance(each, Level) else read_levels(problem, each) for each in given]
     grids = [Level.from_rows(problem, level.rows).grid for levels in found for level in levels]
     return Styled(problem, grids)

@@ -24,7 +24,7 @@ class NpyWriter(Writer):
     def add(self, level: Level) -> None:
         if self._count and level.grid.shape != self._shape:
             raise InputError("the levels in one .npy file must all be the same size")
-        ids = ids_of(level).astype("<i4" if level.problem.skin.ids else "u1")
+        ids = ids_of(level).astype("<i4" if level.problem.tile_mapping.ids else "u1")
         self._count, self._shape = self._count + 1, (level.size.height, level.size.width)
         # The header has room for the count to grow, so the file is whole after every level.
         shape = self._count, *self._shape

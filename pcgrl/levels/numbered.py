@@ -16,7 +16,7 @@ def tiles_from_ids(
 ) -> Bytes:
     """`otherwise` names the tile of an id that the skin does not list."""
     numbers = {tile.name: number for number, tile in enumerate(problem.tiles)}
-    skin, (found, places) = problem.skin, np.unique(ids, return_inverse=True)
+    skin, (found, places) = problem.tile_mapping, np.unique(ids, return_inverse=True)
     tiles = []
     for each in found.tolist():
         name = skin.tile_of(each) or (otherwise or _plain(problem))(each) or skin.tile_called("*")
@@ -31,7 +31,11 @@ def tiles_from_ids(
 
 def _plain(problem: Problem) -> Callable[[int], str | None]:
     """With no ids given, the game's own numbers. -1 is an empty cell, as Tiled writes it."""
-    own = {} if problem.skin.ids else {i: t.name for i, t in enumerate(problem.tiles) if t != FREE}
+    own = (
+        {}
+        if problem.tile_mapping.ids
+        else {i: t.name for i, t in enumerate(problem.tiles) if t != FREE}
+    )
     return (own | {-1: name_of_nothing(problem)}).get
 
 
@@ -41,9 +45,9 @@ def name_of_nothing(problem: Problem) -> str:
 
 def id_table(problem: Problem) -> Ints:
     """The number to write for each tile."""
-    if not problem.skin.ids:
+    if not problem.tile_mapping.ids:
         return np.arange(len(problem.tiles))
-    ids = [problem.skin.first_id(tile.name) for tile in problem.tiles]
+    ids = [problem.tile_mapping.first_id(tile.name) for tile in problem.tiles]
     ids[problem.floor] = -1 if ids[problem.floor] is None else ids[problem.floor]
     for tile, each in zip(problem.tiles[: problem.placeable_count], ids, strict=False):
         if each is None:

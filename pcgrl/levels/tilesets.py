@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pcgrl.core import InputError, Problem
 from pcgrl.core.errors import one_of, whole_number
-from pcgrl.core.problem import variant
-from pcgrl.core.tile_mapping import Ids, Sheet, Skin
+from pcgrl.core.identity import variant
+from pcgrl.core.tile_mapping import Ids, Sheet, TileMapping
 from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.system.storage import PathLike
 from pcgrl.system.tile_sheets import cut_tile, read_sheet
@@ -16,7 +16,7 @@ from pcgrl.system.tile_sheets import cut_tile, read_sheet
 _USUAL_TILE_SIZE = 16
 
 
-def dressed(
+def with_tileset(
     problem: ProblemLike,
     tiles: Mapping[str, object] | None = None,
     tileset: PathLike | None = None,
@@ -39,7 +39,11 @@ def dressed(
     ids = {one_of("tile", name, names): Ids.parse(each) for name, each in (tiles or {}).items()}
     if layer and re.search("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", layer):
         raise InputError(f"--layer cannot have a control character; got {layer!r}")
-    skin = replace(game.skin, ids={**game.skin.ids, **ids}, layer=layer or game.skin.layer)
+    skin = replace(
+        game.tile_mapping,
+        ids={**game.tile_mapping.ids, **ids},
+        layer=layer or game.tile_mapping.layer,
+    )
     if skin.given_ids is not None:
         skin = replace(skin, given_ids={**skin.given_ids, **ids})
     if csv_ids is not None:
@@ -52,16 +56,16 @@ def dressed(
     elif tile_size is not None:
         raise InputError("--tile-size is for a --tileset that is a .png file")
     elif tileset is not None:
-        skin = _with_tileset(game.changed(skin=skin), Path(tileset))
+        skin = _with_tileset(game.changed(tile_mapping=skin), Path(tileset))
     for _, clash in skin.clashes():
         raise InputError(clash)
     for name in names if tileset and skin.sheet else ():
         if skin.sheet and (each := skin.first_id(name)):
             cut_tile(skin.sheet, each)
-    return game if skin == game.skin else variant(game, skin=skin)
+    return game if skin == game.tile_mapping else variant(game, tile_mapping=skin)
 
 
-def _with_tileset(game: Problem, path: Path) -> Skin:
+def _with_tileset(game: Problem, path: Path) -> TileMapping:
     from pcgrl.levels.tiled.files import damage_as_error, open_tiled
     from pcgrl.levels.tiled.tilesets import TileSet
 
@@ -72,8 +76,8 @@ def _with_tileset(game: Problem, path: Path) -> Skin:
             gaps = int(root.get("margin", 0)), int(root.get("spacing", 0))
             tiles = TileSet(root, path)
             classes = tiles.classes(game)
-            for name in game.skin.ids:
-                if (first := game.skin.first_id(name)) and not tiles.has(first - 1):
+            for name in game.tile_mapping.ids:
+                if (first := game.tile_mapping.first_id(name)) and not tiles.has(first - 1):
                     raise InputError(f"{name} has the id {first}, which is no tile of this set")
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -81,12 +85,16 @@ def _with_tileset(game: Problem, path: Path) -> Skin:
     # A map can link to the tile set all the same; only our pictures need its own.
     if image is not None and (file := path.parent / image.get("source", "")).is_file():
         sheet = _sheet_if_usable(file, *sides, *gaps)
-    given = game.skin.ids if game.skin.given_ids is None else game.skin.given_ids
+    given = (
+        game.tile_mapping.ids
+        if game.tile_mapping.given_ids is None
+        else game.tile_mapping.given_ids
+    )
     ids = dict(given)
     for each, tile in classes.items():
         old = ids.get(name := game.tiles[tile].name, Ids())
         ids[name] = old._replace(spans=(*old.spans, (each, each)))
-    return replace(game.skin, ids=ids, given_ids=given, sheet=sheet, tileset=path)
+    return replace(game.tile_mapping, ids=ids, given_ids=given, sheet=sheet, tileset=path)
 
 
 def _sheet_if_usable(path: Path, *measures: int) -> Sheet | None:

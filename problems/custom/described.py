@@ -11,7 +11,7 @@ import numpy as np
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.metric import ANY
-from pcgrl.core.tile_mapping import Ids, Sheet, Skin
+from pcgrl.core.tile_mapping import Ids, Sheet, TileMapping
 from pcgrl.problems.custom import measures
 from pcgrl.problems.custom.schema import MAX_STOPS, GameFile, MetricEntry, TileEntry, is_floor
 from pcgrl.problems.custom.travel import (
@@ -28,7 +28,8 @@ from pcgrl.problems.games.platformer import PlatformRules
 from pcgrl.problems.rules.jumping import LEGS_PER_STOP
 from pcgrl.problems.rules.walking import MOVES
 from pcgrl.problems.solving.breadth_first import NO_WIN, moves_to, new_search
-from pcgrl.problems.starts.terrain import draw_terrain, place_counted
+from pcgrl.problems.starts.furnishing import place_counted
+from pcgrl.problems.starts.terrain import draw_terrain
 
 _ONE = Range(1, 1)
 _MAZE = Maze()
@@ -58,7 +59,7 @@ class DescribedGame(Problem):
         self.moves = PlatformRules.moves if self.side_view else MOVES
         self.floor = next(i for i, tile in enumerate(game.tiles.values()) if is_floor(tile))
         ids = {name: Ids.parse(tile.id) for name, tile in game.tiles.items() if tile.id}
-        self.skin = Skin(ids, sheet)
+        self.tile_mapping = TileMapping(ids, sheet)
 
         entries = _all_metrics(game)
         kinds = [entry.kind for entry in entries.values()]
@@ -79,11 +80,14 @@ class DescribedGame(Problem):
     def record(self) -> dict[str, Any]:
         game = self._game.model_dump(by_alias=True, exclude_unset=True)
         record: dict[str, Any] = {"toml": {"format_version": self._game.format_version} | game}
-        if self._game.tileset and self.skin.sheet:
-            record["picture"] = base64.b64encode(self.skin.sheet.png).decode()
+        if self._game.tileset and self.tile_mapping.sheet:
+            record["picture"] = base64.b64encode(self.tile_mapping.sheet.png).decode()
         return record
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        if self.starts:
+            super().draw_starts(grids, locks, streams, rows)
+            return
         usual = "noise" if any(tile.start for tile in self.tiles) else "walls"
         kind = self._game.terrain or ("ledges" if self.side_view else usual)
         draw_terrain(self, kind, grids, locks, streams, rows)

@@ -7,14 +7,14 @@ import numpy as np
 
 from pcgrl.core import Metric, PlayState, Problem, Size, Step, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
-from pcgrl.core.problem import scaled_metrics
+from pcgrl.core.goals import scaled_metrics
 
 _DECLARED = (
     "name", "family", "summary", "version", "metrics_added", "default_size", "tiles", "moves",
-    "planes", "side_view", "walled", "floor", "player", "win_metric", "goal_bonus", "skin",
-    "attempts_at_once", "full_block_cells",
+    "planes", "side_view", "walled", "floor", "player", "win_metric", "goal_bonus", "tile_mapping",
+    "attempts_at_once", "full_block_cells", "border",
 )  # fmt: skip
-_PASSED_ON = ("tiles", "default_size", "state_cap")
+_PASSED_ON = ("tiles", "default_size", "state_cap", "starts", "generation_starts")
 
 
 class Extra(NamedTuple):
@@ -62,8 +62,11 @@ class Extended(Problem):
     def solve(self, grid: Bytes) -> Verdict:
         return self.base.solve(grid)
 
-    def objection(self, grid: Bytes) -> str | None:
-        return self.base.objection(grid)
+    def why_unplayable(self, grid: Bytes) -> str | None:
+        return self.base.why_unplayable(grid)
+
+    def explain(self, grid: Bytes, metric: str) -> list[str]:
+        return self.base.explain(grid, metric) if metric in self.base.metric_names else []
 
     def begin(self, grid: Bytes) -> PlayState:
         return self.base.begin(grid)

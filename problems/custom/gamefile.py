@@ -99,11 +99,11 @@ def _built(game: GameFile, sheet: Sheet | None) -> Problem:
     problem = DescribedGame(game, sheet)
     for place, message in declaration_faults(problem):
         raise _Fault(place, message)
-    for name, clash in problem.skin.clashes():
+    for name, clash in problem.tile_mapping.clashes():
         raise _Fault(("tiles", name, "id"), clash)
     for name in game.tiles:
         try:
-            if sheet and (tile_id := problem.skin.first_id(name)):
+            if sheet and (tile_id := problem.tile_mapping.first_id(name)):
                 cut_tile(sheet, tile_id)
         except InputError as error:
             raise _Fault(("tiles", name, "id"), str(error)) from None

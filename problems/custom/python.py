@@ -16,7 +16,8 @@ from pcgrl.core.play import Outcome
 from pcgrl.problems import get_problem
 from pcgrl.problems.custom.extended import Extended, Extra
 from pcgrl.problems.rules.walking import MOVES
-from pcgrl.problems.starts.terrain import draw_terrain, place_counted
+from pcgrl.problems.starts.furnishing import place_counted
+from pcgrl.problems.starts.terrain import draw_terrain
 
 
 class Game(Problem):
@@ -37,6 +38,9 @@ class Game(Problem):
         """Each metric of one level, `[y, x]`. It may leave out `solution_length`."""
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        if self.starts:
+            super().draw_starts(grids, locks, streams, rows)
+            return
         draw_terrain(self, self.terrain, grids, locks, streams, rows)
         landmarks = {number: Range(1, 1) for number, tile in enumerate(self.tiles) if tile.unique}
         place_counted(self, landmarks, grids, locks, streams, rows)

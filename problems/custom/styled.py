@@ -10,7 +10,7 @@ from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.problems.custom.extended import Extended, Extra
 from pcgrl.problems.measures import patterns
 from pcgrl.problems.starts import patchwork
-from pcgrl.problems.starts.terrain import place_counted
+from pcgrl.problems.starts.furnishing import place_counted
 
 MAX_EXAMPLE_CELLS = 2**18
 COPY_PERCENT = 90
@@ -59,7 +59,7 @@ class Styled(Extended):
 
     draw_generation_starts = draw_starts
 
-    def objection(self, grid: Bytes) -> str | None:
+    def why_unplayable(self, grid: Bytes) -> str | None:
         tiles = np.array(grid)
         copies = (patterns.is_copy(tiles, each, self.floor, COPY_PERCENT) for each in self.examples)
-        return "were near copies of an example" if any(copies) else self.base.objection(grid)
+        return "were near copies of an example" if any(copies) else self.base.why_unplayable(grid)

@@ -3,10 +3,8 @@
 from types import MappingProxyType
 
 from pcgrl.core import Metric, Range
-from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
-from pcgrl.kernels.compiler import kernel
-from pcgrl.kernels.streams import uniform
 from pcgrl.problems.games.maze import MazeRules
+from pcgrl.problems.starts.noise import AnyDensity
 
 
 class Binary(MazeRules):
@@ -14,6 +12,7 @@ class Binary(MazeRules):
     summary = "published task: connect noise and lengthen its path"
     version = 2
     metrics_added = MappingProxyType({2: ("stray_cells",)})
+    starts = AnyDensity()
     metrics = (
         Metric("regions", Range(1, 1), weight=3, parted_by=("solid",)),
         Metric(
@@ -22,15 +21,3 @@ class Binary(MazeRules):
         # Without it, nothing rewards filling in a region until its last cell.
         Metric("stray_cells", Range(0, 0), weight=0.7, in_goal=False),
     )
-
-    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        _draw_noise(grids, streams, rows)
-
-
-@kernel
-def _draw_noise(grids: Bytes, streams: Streams, rows: Ints) -> None:
-    for row in rows:
-        empty_share = uniform(streams, row)
-        for y in range(grids.shape[1]):
-            for x in range(grids.shape[2]):
-                grids[row, y, x] = uniform(streams, row) >= empty_share

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from pcgrl.core import Metric, Range, Size
-from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.problems.games.platformer import Platformer, PlatformRules
 from pcgrl.problems.rules.jumping import LEGS_PER_STOP
-from pcgrl.problems.starts.noise import draw_noise
+from pcgrl.problems.starts.noise import Noise
 
 
 class DDave(PlatformRules):
@@ -14,6 +13,7 @@ class DDave(PlatformRules):
     summary = "published task: turn noise into a Dangerous Dave level"
     default_size = Size(11, 7)
     tiles = tuple(replace(tile, grounded=False) for tile in Platformer.tiles)
+    starts = Noise()
     metrics = (
         Metric("players", Range(1, 1), weight=3, counts=("player",)),
         Metric("exits", Range(1, 1), weight=3, counts=("exit",)),
@@ -34,6 +34,3 @@ class DDave(PlatformRules):
         Metric("out_of_reach", Range(0, 0), in_goal=False),
         Metric("clutter"),
     )
-
-    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        draw_noise(self, grids, streams, rows)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcgrl.core import InputError, Metric, PlayState, Range, Size, Tile, Verdict
-from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.measures.counting import survey
 from pcgrl.problems.measures.floods import (
@@ -42,8 +42,8 @@ from pcgrl.problems.solving.breadth_first import (
 )
 from pcgrl.problems.solving.capped import CappedProblem, Outcome
 from pcgrl.problems.solving.state_table import FIRST_FLAG, Table, has_flag, new_table, place_of
-from pcgrl.problems.starts.noise import draw_noise
-from pcgrl.problems.starts.rooms import Scatter, draw_rooms
+from pcgrl.problems.starts.noise import Noise
+from pcgrl.problems.starts.walls import Scatter, Walls
 
 PLAYER, EXIT, POTION, TREASURE, GOBLIN, OGRE = range(2, 8)
 FULL_HEALTH = 5
@@ -52,12 +52,14 @@ _HEALTHS = 8  # the place in a state is `cell * _HEALTHS + health`
 _PLAYERS, _EXITS, _POTIONS, _TREASURES, _ENEMIES, _REGIONS = range(6)
 _SOLUTION_LENGTH, _KILLS, _KILLED_PERCENT, _OUT_OF_REACH = range(6, 10)
 _FROM_PLAYER, _FROM_EXIT, _WAY_TO_EXIT, _ROUTE = range(3, 7)
+_LOOT = Scatter(POTION, 0.018), Scatter(TREASURE, 0.026)
+# With no enemy pinned, a policy clears all but one.
+_FOES = Scatter(GOBLIN, 0.02), Scatter(GOBLIN, 0.01, True), Scatter(OGRE, 0.008, True)
 
 
 class Dungeon(CappedProblem):
     name = "dungeon"
     summary = "published task: fight through goblins and ogres to the exit"
-    nanoseconds_per_cell = 20
     default_size = Size(7, 11)
     tiles = (
         Tile("empty", ".", start=0.4),
@@ -69,6 +71,8 @@ class Dungeon(CappedProblem):
         Tile("goblin", "g", start=0.05, collectible=True),
         Tile("ogre", "o", start=0.05, collectible=True),
     )
+    starts = Noise()
+    generation_starts = Walls(0.33, (PLAYER, EXIT), (*_LOOT, *_FOES))
     metrics = (
         Metric("players", Range(1, 1), weight=3, counts=("player",)),
         Metric("exits", Range(1, 1), weight=3, counts=("exit",)),
@@ -104,17 +108,6 @@ class Dungeon(CappedProblem):
     )
     moves = MOVES
     planes = (*REGION_PLANES, "from_player", "from_exit", "way_to_exit", "route")
-
-    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        draw_noise(self, grids, streams, rows)
-
-    def draw_generation_starts(
-        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        # With no enemy pinned, a policy clears all but one.
-        loot = Scatter(POTION, 0.018), Scatter(TREASURE, 0.026)
-        enemies = Scatter(GOBLIN, 0.02), Scatter(GOBLIN, 0.01, True), Scatter(OGRE, 0.008, True)
-        draw_rooms(grids, locks, streams, rows, 0.33, (PLAYER, EXIT), (*loot, *enemies))
 
     def measure_within(
         self, room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes

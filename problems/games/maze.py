@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
-from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
-from pcgrl.kernels.streams import below, uniform
 from pcgrl.problems.measures.floods import (
     REGION_PLANES,
     SOLID,
@@ -18,6 +17,7 @@ from pcgrl.problems.measures.floods import (
 )
 from pcgrl.problems.measures.regions import maze_figures
 from pcgrl.problems.rules.walking import FAR, MOVES, STEPS, draw_ways, offset, tile_at, walk_from
+from pcgrl.problems.starts.lattice import Lattice
 
 _BLOCKING = 1 << SOLID
 _ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END, _OFF_PATH, _DETOUR = range(3, 9)
@@ -29,7 +29,6 @@ _PATH_LENGTH = Metric("path_length", Range(49), legs=1)
 class MazeRules(Problem):
     """The tiles, measures and moves that maze and binary share."""
 
-    nanoseconds_per_cell = 2
     default_size = Size(14, 14)
     tiles = (Tile("empty", ".", start=0.5), Tile("solid", "#", start=0.5, solid=True))
     moves = MOVES
@@ -70,6 +69,7 @@ class MazeRules(Problem):
 class Maze(MazeRules):
     name = "maze"
     summary = "one connected maze with a long path"
+    starts = Lattice()
     metrics = (Metric("regions", Range(1, 1), weight=3, parted_by=("solid",)), _PATH_LENGTH)
 
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:
@@ -77,28 +77,6 @@ class Maze(MazeRules):
         shortest = max(1, min(7 * sum(size) // 4, size.cells // 3))
         spread = max(1, shortest // 2), max(1, min(size.cells // 2, 4 * shortest))
         return regions, replace(path_length, target=Range(shortest), spread=spread)
-
-    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        _draw_lattice(grids, streams, rows)
-
-
-@kernel
-def _draw_lattice(grids: Bytes, streams: Streams, rows: Ints) -> None:
-    """Posts on every second row and column, with a wall between some pairs of them.
-
-    . . . # .
-    # # . # #
-    . . . . .
-    """
-    for row in rows:
-        wall_share = 0.3 + 0.35 * uniform(streams, row)
-        shift_x, shift_y = below(streams, row, 2), below(streams, row, 2)
-        for y in range(grids.shape[1]):
-            for x in range(grids.shape[2]):
-                wall_lines = (x + shift_x) % 2 + (y + shift_y) % 2
-                grids[row, y, x] = wall_lines == 2 or (
-                    wall_lines == 1 and uniform(streams, row) < wall_share
-                )
 
 
 @kernel

@@ -25,7 +25,7 @@ from pcgrl.problems.rules.jumping import (
     reach,
 )
 from pcgrl.problems.solving.breadth_first import NO_WIN, Search, moves_to, new_search, step_back
-from pcgrl.problems.starts.ledges import draw_ledges
+from pcgrl.problems.starts.ledges import Ledges
 
 _LETTERS = "wlrj"
 _BLOCKING = 1 << SOLID | 1 << SPIKE
@@ -39,14 +39,9 @@ class PlatformRules(Problem):
     """The measures and moves that platformer and ddave share."""
 
     side_view = True
-    nanoseconds_per_cell = 25
     moves = dict(zip(_LETTERS, ("wait", "left", "right", "jump"), strict=True))
+    generation_starts = Ledges(platformer_tiles=True)
     planes = (*REGION_PLANES, "reached", "reached_with_key", "route", "route_with_key", "take_off")
-
-    def draw_generation_starts(
-        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        draw_ledges(grids, locks, streams, rows)
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         _measure(grids, rows, values, planes)
@@ -139,7 +134,7 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
     for row in rows:
         grid, out = grids[row], values[row]
         survey(board, grid, counts, places)
-        out[_FLOATING], out[_CLUTTER] = _untidiness(board.tape, is_inner, width)
+        out[_FLOATING], out[_CLUTTER] = _untidiness(board.flat_cells, is_inner, width)
         out[_PLAYERS], out[_EXITS], out[_KEYS] = counts[PLAYER], counts[EXIT], counts[KEY]
         out[_DIAMONDS], out[_SPIKES] = counts[DIAMOND], counts[SPIKE]
         out[_REGIONS] = regions_in(board, grid, _BLOCKING)
@@ -164,19 +159,22 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
 
 
 @lean_kernel
-def _untidiness(tape: Bytes, is_inner: Bytes, width: int) -> tuple[int, int]:
-    """`floating` and `clutter` of the level on a tape, in which outside counts as solid.
+def _untidiness(flat_cells: Bytes, is_inner: Bytes, width: int) -> tuple[int, int]:
+    """`floating` and `clutter` of the level on a flat_cells, in which outside counts as solid.
 
     Clutter is solids that touch no other, and spikes buried under a solid.
     """
     floating, clutter, cells = 0, 0, len(is_inner) - STRETCH
     for start in range(0, cells, STRETCH):
         here, within = width + start, lowest_bits(cells - start)
-        hangs = ~matching(tape, here + width, SOLID) & within
-        covered, spikes = matching(tape, start, SOLID), matching(tape, here, SPIKE) & within
-        standing = spikes | matching(tape, here, PLAYER) | matching(tape, here, EXIT)
-        beside = matching(tape, here - 1, SOLID) | matching(tape, here + 1, SOLID)
-        lone = matching(tape, here, SOLID) & matching(is_inner, start, 1) & hangs
+        hangs = ~matching(flat_cells, here + width, SOLID) & within
+        covered, spikes = (
+            matching(flat_cells, start, SOLID),
+            matching(flat_cells, here, SPIKE) & within,
+        )
+        standing = spikes | matching(flat_cells, here, PLAYER) | matching(flat_cells, here, EXIT)
+        beside = matching(flat_cells, here - 1, SOLID) | matching(flat_cells, here + 1, SOLID)
+        lone = matching(flat_cells, here, SOLID) & matching(is_inner, start, 1) & hangs
         floating += ones(standing & hangs)
         clutter += ones(lone & ~covered & ~beside) + ones(spikes & covered)
     return floating, clutter

@@ -3,7 +3,7 @@
 from types import MappingProxyType
 
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
-from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
+from pcgrl.core.arrays import PLANE_ON, Bytes, Ints
 from pcgrl.core.play import Outcome
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.rules import running
@@ -31,7 +31,7 @@ from pcgrl.problems.solving.breadth_first import (
     new_search,
     step_back,
 )
-from pcgrl.problems.starts.landscape import draw_landscape
+from pcgrl.problems.starts.landscape import Landscape
 
 _NO_START = "there is no ground to start on in the first three columns"
 _SAFE_COLUMNS = 5
@@ -46,7 +46,6 @@ class Sidescroller(Problem):
     summary = "a long run over gaps, tubes and blocks"
     version = 2
     metrics_added = MappingProxyType({2: ("tube_tiles",)})
-    nanoseconds_per_cell = 20
     default_size = Size(114, 14)
     side_view = True
     walled = False
@@ -59,6 +58,7 @@ class Sidescroller(Problem):
         Tile("coin", "c", start=0.02, collectible=True),
         Tile("tube", "T", start=0.02, solid=True),
     )
+    starts = Landscape(sidescroller_tiles=True)
     metrics = (
         Metric("enemies", Range(10, 30), scales_with="area", counts=("enemy",), spread=(5, 30)),
         Metric("solution_length", Range(1)),
@@ -79,9 +79,6 @@ class Sidescroller(Problem):
         zip(LETTERS, ("right", "wait", "left", "jump right", "jump", "jump left"), strict=True)
     )
     planes = ("reached", "route", "take_off", "farthest", "fault", "clutter")
-
-    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        draw_landscape(grids, streams, rows)
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         _measure(grids, rows, values, planes)

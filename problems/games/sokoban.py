@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from pcgrl.core import InputError, Metric, PlayState, Range, Size, Tile, Verdict
-from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
+from pcgrl.core.arrays import PLANE_ON, Bytes, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.measures.counting import survey
 from pcgrl.problems.measures.floods import (
@@ -53,8 +53,8 @@ from pcgrl.problems.solving.breadth_first import (
 )
 from pcgrl.problems.solving.capped import CappedProblem, Outcome
 from pcgrl.problems.solving.state_table import place_of
-from pcgrl.problems.starts.noise import draw_noise
-from pcgrl.problems.starts.rooms import Scatter, draw_rooms
+from pcgrl.problems.starts.noise import Noise
+from pcgrl.problems.starts.walls import Scatter, Walls
 
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _CRATES, _TARGETS, _REGIONS, _SOLUTION_LENGTH = range(5)
@@ -76,6 +76,11 @@ class Sokoban(CappedProblem):
         Tile("target", ".", start=0.05),
         Tile("crate_on_target", "*", stacks=(TARGET, CRATE)),
         Tile("player_on_target", "+", stacks=(TARGET, PLAYER)),
+    )
+    starts = Noise()
+    # In an open room every route covers much the same cells, so a corner is cut off.
+    generation_starts = Walls(
+        0.12, (PLAYER, TARGET), (Scatter(CRATE, 0.05), Scatter(TARGET, 0.02)), cut_corner=True
     )
     metrics = (
         Metric("players", Range(1, 1), weight=3, counts=("player", "player_on_target")),
@@ -103,16 +108,6 @@ class Sokoban(CappedProblem):
     )
     moves = MOVES
     planes = (*REGION_PLANES, "pushes_to_target", "from_player", "route", "crate_route")
-
-    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        draw_noise(self, grids, streams, rows)
-
-    def draw_generation_starts(
-        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        # In an open room, every route covers much the same cells.
-        pairs = Scatter(CRATE, 0.05), Scatter(TARGET, 0.02)
-        draw_rooms(grids, locks, streams, rows, 0.12, (PLAYER, TARGET), pairs, cut_corner=True)
 
     def measure_within(
         self, room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes

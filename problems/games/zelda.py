@@ -5,7 +5,7 @@ from types import MappingProxyType
 import numpy as np
 
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
-from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.measures.counting import survey
 from pcgrl.problems.measures.floods import REGION_PLANES, SOLID, draw_region_planes, load, new_board
@@ -22,8 +22,8 @@ from pcgrl.problems.rules.walking import (
     walk_from,
 )
 from pcgrl.problems.solving.breadth_first import NOWHERE, explore, moves_to, new_search
-from pcgrl.problems.starts.noise import draw_noise
-from pcgrl.problems.starts.rooms import Scatter, draw_rooms
+from pcgrl.problems.starts.noise import Noise
+from pcgrl.problems.starts.walls import Scatter, Walls
 
 PLAYER, KEY, DOOR, BAT, SCORPION, SPIDER = range(2, 8)
 _HOSTILE = 1 << BAT | 1 << SCORPION | 1 << SPIDER
@@ -40,7 +40,6 @@ class Zelda(Problem):
     summary = "published task: a key and a door among walls and enemies"
     version = 2
     metrics_added = MappingProxyType({2: ("to_key", "to_door")})
-    nanoseconds_per_cell = 10
     default_size = Size(11, 7)
     tiles = (
         Tile("empty", ".", start=0.58),
@@ -51,6 +50,10 @@ class Zelda(Problem):
         Tile("bat", "b", start=0.02),
         Tile("scorpion", "s", start=0.02),
         Tile("spider", "x", start=0.02),
+    )
+    starts = Noise()
+    generation_starts = Walls(
+        0.26, (PLAYER, KEY, DOOR), tuple(Scatter(tile, 0.014) for tile in (BAT, SCORPION, SPIDER))
     )
     metrics = (
         Metric("players", Range(1, 1), weight=3, counts=("player",)),
@@ -83,15 +86,6 @@ class Zelda(Problem):
         *REGION_PLANES,
         *("from_player", "from_key", "from_door", "near_player", "way_to_key", "way_to_door"),
     )
-
-    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        draw_noise(self, grids, streams, rows)
-
-    def draw_generation_starts(
-        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        enemies = [Scatter(tile, 0.014) for tile in (BAT, SCORPION, SPIDER)]
-        draw_rooms(grids, locks, streams, rows, 0.26, (PLAYER, KEY, DOOR), enemies)
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         near = _SAFE_DISTANCE * sum(grids.shape[1:]) // sum(self.default_size)

@@ -1,4 +1,4 @@
-"""Finding tiles in a level 64 cells at a time, on a Board's `tape`."""
+"""Finding tiles in a level 64 cells at a time, on a Board's `flat_cells`."""
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from pcgrl.problems.measures.floods import Board
 
 @lean_kernel
 def record(board: Board, grid: Bytes) -> int:
-    """Copy a level to the tape, and return where it begins."""
+    """Copy a level to the flat_cells, and return where it begins."""
     first = grid.shape[1]
     for index, tile in enumerate(grid.flat):
-        board.tape[np.uintp(first + index)] = tile
+        board.flat_cells[np.uintp(first + index)] = tile
     return int(first)
 
 
@@ -29,7 +29,7 @@ def survey(board: Board, grid: Bytes, counts: Ints, places: Ints) -> None:
     for tile in range(len(counts)):
         found, last = 0, 0
         for start in range(0, grid.size, STRETCH):
-            bits = matching(board.tape, first + start, tile) & lowest_bits(grid.size - start)
+            bits = matching(board.flat_cells, first + start, tile) & lowest_bits(grid.size - start)
             found += ones(bits)
             last = start + highest_bit(bits) if bits else last
         counts[tile] = found
@@ -44,6 +44,6 @@ def pack_rows(board: Board, grid: Bytes, blocking: int) -> None:
         bits, left = lowest_bits(width), blocking
         while left:
             tile = highest_bit(left)
-            bits &= ~matching(board.tape, first + y * width, tile)
+            bits &= ~matching(board.flat_cells, first + y * width, tile)
             left ^= 1 << tile
         board.rows[y] = bits

@@ -26,16 +26,16 @@ class Board(NamedTuple):
     distance: Cells  # moves from where the last flood over the cell began
     stride: int
     rows: Ints  # of a bitboard
-    tape: Bytes  # for a level's tiles in reading order, between two rows of SOLID
+    flat_cells: Bytes  # for a level's tiles in reading order, between two rows of SOLID
 
 
 @kernel
 def new_board(height: int, width: int) -> Board:
     cells = (height + 2) * (width + 2)
-    scratch, tape = np.empty((3, cells), np.int32), np.empty(cells + STRETCH, np.uint8)
+    scratch, flat_cells = np.empty((3, cells), np.int32), np.empty(cells + STRETCH, np.uint8)
     for cell in range(cells):
-        scratch[0, cell], tape[cell] = BLOCKED, SOLID
-    return Board(scratch[0], scratch[1], scratch[2], width + 2, np.zeros(64, np.int64), tape)
+        scratch[0, cell], flat_cells[cell] = BLOCKED, SOLID
+    return Board(scratch[0], scratch[1], scratch[2], width + 2, np.zeros(64, np.int64), flat_cells)
 
 
 @lean_kernel

@@ -4,18 +4,42 @@ Nothing in it is checked. A gap may be too wide and a tube too high or half buil
 seldom enough enemies or jumps.
 """
 
-from pcgrl.core.arrays import Bytes, Ints, Streams
+from dataclasses import dataclass
+
+from pcgrl.core import Problem, Starts
+from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below
 from pcgrl.problems.rules.running import BRICK, COIN, EMPTY, ENEMY, QUESTION, SOLID, TUBE
+from pcgrl.problems.starts.furnishing import furnish
 
 _GAP, _TUBE, _STAIRS, _TERRACE, _PLATFORM = range(5)
 _FEATURES = (_GAP, _GAP, _GAP, _TUBE, _TUBE, _STAIRS, _TERRACE, _TERRACE, _PLATFORM, _PLATFORM)
 _PLATFORM_HEIGHT = 4
 
 
+@dataclass(frozen=True)
+class Landscape(Starts):
+    """A long stretch of ground, gaps, stairs and platforms, seen from the side.
+
+    Attributes:
+        sidescroller_tiles: Whether the game has the tiles of `sidescroller`, tubes and coins too.
+    """
+
+    sidescroller_tiles: bool = False
+
+    def draw(
+        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        draw_landscape(grids, streams, rows)
+        if not self.sidescroller_tiles:
+            solid = [tile not in (EMPTY, ENEMY, COIN) for tile in range(TUBE + 1)]
+            furnish(problem, grids, locks, streams, rows, solid)
+
+
 @kernel
 def draw_landscape(grids: Bytes, streams: Streams, rows: Ints) -> None:
+    """Draws a `Landscape` in the tiles of `sidescroller`."""
     height, width = grids.shape[1:]
     for row in rows:
         grid = grids[row]
@@ -32,7 +56,7 @@ def draw_landscape(grids: Bytes, streams: Streams, rows: Ints) -> None:
 
 @kernel
 def _fill(grid: Bytes, left: int, length: int, base: int, rise: int, tile: int) -> None:
-    """A rectangle whose lowest row is `base` rows above the last, cut to the level."""
+    """Fills a rectangle whose lowest row is `base` rows above the last, cut to the level."""
     height, width = grid.shape
     for y in range(max(0, height - base - rise), height - base):
         for x in range(max(0, left), min(width, left + length)):
@@ -41,7 +65,7 @@ def _fill(grid: Bytes, left: int, length: int, base: int, rise: int, tile: int) 
 
 @kernel
 def _draw_feature(grid: Bytes, streams: Streams, row: int, x: int) -> int:
-    """Returns its length."""
+    """Draws a random feature from column `x` on, and returns its length."""
     feature = _FEATURES[below(streams, row, len(_FEATURES))]
     if feature == _GAP:
         length = 2 + below(streams, row, 3 if below(streams, row, 4) else 10)

@@ -1,11 +1,15 @@
 """Platformer starts: uneven ground and ledges, with the landmarks pinned on top."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from pcgrl.core import Problem, Starts
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below
 from pcgrl.problems.rules.jumping import DIAMOND, EMPTY, EXIT, KEY, PLAYER, SOLID, SPIKE, is_solid
+from pcgrl.problems.starts.furnishing import furnish
 
 _CELLS_PER_LEDGE_TRY = 9
 _CELLS_PER_SPIKE = 48
@@ -13,8 +17,29 @@ _CELLS_PER_DIAMOND = 72
 _LANDMARK_TRIES = 40
 
 
+@dataclass(frozen=True)
+class Ledges(Starts):
+    """Uneven ground and ledges, seen from the side, with the game's landmarks pinned on top.
+
+    Attributes:
+        platformer_tiles: Whether the game has the tiles of `platformer`, spikes and diamonds too.
+    """
+
+    platformer_tiles: bool = False
+
+    def draw(
+        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        if self.platformer_tiles:
+            draw_ledges(grids, locks, streams, rows)
+        else:
+            draw_ledge_terrain(grids, streams, rows)
+            furnish(problem, grids, locks, streams, rows)
+
+
 @kernel
 def draw_ledges(grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+    """Draws `Ledges` in the tiles of `platformer`."""
     draw_ledge_terrain(grids, streams, rows)
     for row in rows:
         grid = grids[row]
@@ -32,6 +57,7 @@ def draw_ledges(grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> Non
 
 @kernel
 def draw_ledge_terrain(grids: Bytes, streams: Streams, rows: Ints) -> None:
+    """Draws only the ground and the ledges, in tiles 0 and 1."""
     for row in rows:
         _draw_ground(grids[row], streams, row)
         for _ in range(grids[row].size // _CELLS_PER_LEDGE_TRY):
@@ -40,7 +66,7 @@ def draw_ledge_terrain(grids: Bytes, streams: Streams, rows: Ints) -> None:
 
 @kernel
 def _draw_ground(grid: Bytes, streams: Streams, row: int) -> None:
-    """Flat stretches, each 2 to 5 cells long and up to a third of the level high."""
+    """Draws flat stretches, each 2 to 5 cells long and up to a third of the level high."""
     height, width = grid.shape
     stretch_left, depth = 0, 0
     for x in range(width):
@@ -54,7 +80,7 @@ def _draw_ground(grid: Bytes, streams: Streams, row: int) -> None:
 
 @kernel
 def _try_ledge(grid: Bytes, streams: Streams, row: int) -> None:
-    """Add a ledge 2 to 5 cells long, unless it would touch another solid."""
+    """Adds a ledge 2 to 5 cells long, unless it would touch another solid."""
     height, width = grid.shape
     if height < 4:
         return
@@ -81,7 +107,7 @@ def _standing_spots(grid: Bytes) -> Ints:
 
 @kernel
 def _pin_landmarks(grid: Bytes, locks: Flags, spots: Ints, streams: Streams, row: int) -> int:
-    """Stand the player, key and exit well apart, and lock them and the ground under them.
+    """Stands the player, key and exit well apart, and locks them and the ground under them.
 
     Pins keep a policy from learning one layout. Returns how many `spots` are still free.
     """

@@ -1,24 +1,49 @@
 """Starts in which each cell is drawn by itself."""
 
 import functools
+from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
 
-from pcgrl.core import Problem
-from pcgrl.core.arrays import Bytes, Floats, Ints, Streams
+from pcgrl.core import InputError, Problem, Starts
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import uniform
+from pcgrl.problems.starts.furnishing import furnish
+
+
+@dataclass(frozen=True)
+class Noise(Starts):
+    """Each cell is a random tile, in proportion to the tiles' `start` shares."""
+
+    def draw(
+        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        draw_noise(problem, grids, streams, rows)
+
+
+@dataclass(frozen=True)
+class AnyDensity(Starts):
+    """Each cell is wall or floor, and each start has its own random share of walls."""
+
+    def draw(
+        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        _draw_any_density(grids, streams, rows)
+        furnish(problem, grids, locks, streams, rows)
 
 
 def draw_noise(problem: Problem, grids: Bytes, streams: Streams, rows: Ints) -> None:
-    """In proportion to each tile's `start`."""
+    """Fills `rows` of `grids` as `Noise` does. Raises InputError if no tile has a `start`."""
     _draw(grids, streams, rows, _thresholds(problem))
 
 
 @functools.lru_cache(maxsize=16)
 def _thresholds(problem: Problem) -> Floats:
     *sums, total = accumulate(tile.start for tile in problem.tiles)
+    if not total:
+        raise InputError(f"noise needs a tile with a `start`, and {problem.name} has none")
     return np.array([each / total for each in sums])
 
 
@@ -31,3 +56,12 @@ def _draw(grids: Bytes, streams: Streams, rows: Ints, thresholds: Floats) -> Non
                 for threshold in thresholds:
                     tile += drawn >= threshold
                 grids[row, y, x] = tile
+
+
+@kernel
+def _draw_any_density(grids: Bytes, streams: Streams, rows: Ints) -> None:
+    for row in rows:
+        empty_share = uniform(streams, row)
+        for y in range(grids.shape[1]):
+            for x in range(grids.shape[2]):
+                grids[row, y, x] = uniform(streams, row) >= empty_share

@@ -7,7 +7,7 @@ from importlib import import_module
 
 import pytest
 
-from pcgrl.compat.members import add_old_members
+from pcgrl.compat.members import add_old_members, current_name
 from pcgrl.compat.table import MODULES
 from tests.compat.released_names import spelt
 from tests.conftest import ROOT, run_python
@@ -28,6 +28,9 @@ def test_every_released_name_takes_its_old_calls():
                 continue
             if f"pcgrl {name}" in COMMANDS and module.startswith("pcgrl.cli."):
                 continue  # what a command takes is its flags, which `test_interface` pins
+            if isinstance(found, type) and issubclass(found, tuple) and old != spelt(found):
+                made = found(**dict.fromkeys(old.replace("=", "").split(), 0))
+                old = " ".join(current_name(made, each) for each in old.split())
             if not still_callable(old, spelt(found)):
                 lost.append(f"{module}.{name}({old}) is now ({spelt(found)})")
     assert not lost, "\n".join(lost)

@@ -188,7 +188,7 @@ def test_near_copies_are_refused():
     stretch = example.grid[:, 2:10].copy()  # ten cells that are not empty
     for changes, is_copy in enumerate((True, True, False)):
         stretch[2, :changes] = 0
-        assert bool(problem.objection(stretch)) == is_copy
+        assert bool(problem.why_unplayable(stretch)) == is_copy
 
 
 def test_like_mario(cli):

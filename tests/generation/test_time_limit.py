@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 import pcgrl
-from pcgrl import attempts, time_limit
 from pcgrl.api import stream_levels
+from pcgrl.generation import attempts
 from pcgrl.models.sources import open_source
+from pcgrl.system import time_limit
 from pcgrl.viewer.screens.assistant import Assistant
 from pcgrl.viewer.screens.editor import first_draft
 from tests import plain

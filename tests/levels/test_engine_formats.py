@@ -18,7 +18,7 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 import pcgrl
-from pcgrl import InputError, Level, dressed, get_problem, read_levels, write_levels
+from pcgrl import InputError, Level, get_problem, read_levels, with_tileset, write_levels
 from pcgrl.drawing.frames import draw_grid
 from pcgrl.viewer.screens.workspace import Workspace
 from tests.conftest import real_file
@@ -93,7 +93,7 @@ def test_damage_gives_levels_or_messages(tmp_path_factory, suffix, at, cut, junk
     write_levels(LEVEL, path, force=True)
     data = path.read_bytes()
     if suffix == "mine.tmx":
-        data, problem = MINE.encode(), dressed(ZELDA, {"empty": "*", "player": "spawn"})
+        data, problem = MINE.encode(), with_tileset(ZELDA, {"empty": "*", "player": "spawn"})
     path.write_bytes(data[: at % len(data)] + junk + data[at % len(data) + cut :])
     results = pcgrl.check(problem, path)
     assert results
@@ -127,7 +127,7 @@ def test_npy_is_what_numpy_reads_and_is_never_unpickled(tmp_path):
 
 
 def test_the_users_ids_are_written_and_read(tmp_path):
-    maze = dressed("maze", {"solid": "17..20", "empty": "5,*"})
+    maze = with_tileset("maze", {"solid": "17..20", "empty": "5,*"})
     write_levels(Level.from_rows(maze, "#. .#"), tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_text() == "17,5\n5,17\n"
     (tmp_path / "a.csv").write_text("20,99")
@@ -146,7 +146,7 @@ def test_the_users_ids_are_written_and_read(tmp_path):
 )
 def test_every_encoding_of_a_layer(tmp_path, data):
     (tmp_path / "a.tmx").write_text('<!DOCTYPE map SYSTEM "map.dtd">' + tmx(data), "utf-16")
-    assert read_levels(dressed("maze", {"solid": 7}), tmp_path / "a.tmx")[0].rows == ["#."]
+    assert read_levels(with_tileset("maze", {"solid": 7}), tmp_path / "a.tmx")[0].rows == ["#."]
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_bad_maps_are_refused(tmp_path, text, message):
 
 def test_real_maps_load_as_pytiled_parser_reads_them_and_survive_a_rewrite(tmp_path):
     maps = [p for p in real_file("tiled").rglob("*") if p.suffix == ".tmx" or p.name == "map.json"]
-    maze = dressed("maze", {"solid": "3..20,35", "empty": "*"})
+    maze = with_tileset("maze", {"solid": "3..20,35", "empty": "*"})
     assert len(maps) == 17
     for path in maps:
         (level,) = read_levels(maze, path)
@@ -186,7 +186,7 @@ def test_real_maps_load_as_pytiled_parser_reads_them_and_survive_a_rewrite(tmp_p
             ids = np.arange(1, 49).reshape(6, 8)
             assert (level.grid == (((ids >= 3) & (ids <= 20)) | (ids == 35))).all()
         edited = Level(
-            dressed(maze, template=path), level.grid ^ np.eye(*level.grid.shape, dtype="u1")
+            with_tileset(maze, template=path), level.grid ^ np.eye(*level.grid.shape, dtype="u1")
         )
         for suffix in ("tmx", "tmj"):
             write_levels(edited, out := tmp_path / f"out.{suffix}", force=True)
@@ -272,7 +272,7 @@ def test_a_repair_leaves_empty_cells_empty(cli):
 def test_the_editor_saves_into_the_map_and_moves_objects(tmp_path):
     (path := tmp_path / "mine.tmx").write_text(MINE)
     workspace = Workspace.load(
-        dressed(ZELDA, {"empty": "1,2", "solid": "3..4", "player": "spawn"}), path
+        with_tileset(ZELDA, {"empty": "1,2", "solid": "3..4", "player": "spawn"}), path
     )
     workspace.draft.paint((1, 1), 2)
     workspace.draft.paint((3, 0), 7)  # the spider has no id

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pcgrl.core import InputError, Level, Problem
-from pcgrl.levels import FORMATS, dressed, write_levels
+from pcgrl.levels import FORMATS, with_tileset, write_levels
 from pcgrl.levels.document import Document
 from pcgrl.levels.tiled.files import is_tiled_map
 from pcgrl.viewer.screens.draft import Draft
@@ -55,7 +55,7 @@ class Workspace:
             document.save(edited, path)
         else:
             if document and is_tiled_map(document.path):  # its other layers must stay
-                problem = dressed(levels[0].problem, template=document.path)
+                problem = with_tileset(levels[0].problem, template=document.path)
                 levels = [replace(level, problem=problem) for level in levels]
             if document and document.errors and path == document.path:
                 raise InputError(f"{path} has levels that could not be read: save under a new name")

@@ -113,7 +113,7 @@ class ObjectReader:
         name = whole.get("name", "") * (kind != "text")  # a caption is not the thing that it names
         tiles = (
             tile_named(problem, class_of(element) or class_of(base)),
-            tile_named(problem, name) if problem.skin.tile_called(name) else None,
+            tile_named(problem, name) if problem.tile_mapping.tile_called(name) else None,
             pictured,
             tile_named(problem, name),
         )

@@ -74,7 +74,7 @@ class TiledMap:
 
     def _read(self, path: Path) -> None:
         problem, size = self.problem, self.tile_size
-        layers = shown_layers(self.root, size, problem.skin.layer)
+        layers = shown_layers(self.root, size, problem.tile_mapping.layer)
         paints = [
             read_paint(each, Cells(self.root, each.element, self._spend), self.legend)
             for each in layers
@@ -107,7 +107,7 @@ class TiledMap:
             """A shape has no picture in the game, so no tile covers it."""
             if isinstance(part, Plane):
                 return order[part.paint.layer.element]
-            can_be_covered = part.marker.is_picture and problem.skin.layer is None
+            can_be_covered = part.marker.is_picture and problem.tile_mapping.layer is None
             return order[part.marker.group] if can_be_covered else len(order)
 
         tiles = self.flattened(sorted([*self.planes, *self.placed], key=height))
@@ -146,7 +146,7 @@ class TiledMap:
         shifts = np.zeros((len(gids), 2), np.int64) + [round(each) for each in aside.tolist()]
         for at, tile in enumerate(paint.tiles[first].tolist()):
             rows, columns = drawn_at(self.legend, int(gids[at]), self.tile_size)
-            if tile < 0 or self.problem.skin.layer is not None:
+            if tile < 0 or self.problem.tile_mapping.layer is not None:
                 continue
             if len(rows) * len(columns) == 1:
                 shifts[at] += rows[0], columns[0]

@@ -36,7 +36,7 @@ def open_template(problem: Problem, path: Path) -> tuple[TiledMap, Ints]:
     known |= {tile: gid for tile, gid in given.items() if gid is not None}
     known |= {each.marker.tile: NO_ID for each in template.placed if each[0].tile != problem.floor}
     tiles, gids = np.array([each.tiles for each in planes]), np.array([e.gids for e in planes])
-    bare = 0 if problem.skin.fills_template else (tiles == NOTHING).all(0).sum()
+    bare = 0 if problem.tile_mapping.fills_template else (tiles == NOTHING).all(0).sum()
     for tile in range(len(problem.tiles)):
         used, times = np.unique(gids[tiles == tile], return_counts=True)
         if tile == template.nothing and bare >= max(1, times.max(initial=0)):
@@ -64,7 +64,9 @@ def into_template(level: Level, path: Path, out: Path) -> Element:
         tile: max(template.planes, key=lambda plane: _claim(plane, tile, problem))
         for tile in range(len(problem.tiles))
     }
-    for y, x in np.argwhere(changed | (template.is_empty & problem.skin.fills_template)).tolist():
+    for y, x in np.argwhere(
+        changed | (template.is_empty & problem.tile_mapping.fills_template)
+    ).tolist():
         tile = int(level.grid[y, x])
         ground, *things = (ids[tile] == NO_ID and problem.tiles[tile].stacks) or (tile,)
         if ids[ground] == NO_ID:

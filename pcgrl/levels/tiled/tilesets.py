@@ -22,7 +22,7 @@ def class_of(element: Element) -> str:
 
 def tile_named(problem: Problem, word: str) -> int | None:
     """Returns the number of the tile that a class or a name stands for."""
-    name = problem.skin.tile_called(word) if word != "*" else None
+    name = problem.tile_mapping.tile_called(word) if word != "*" else None
     names = [tile.name.lower() for tile in problem.tiles]
     return names.index(found) if (found := (name or word).lower()) in names else None
 
@@ -110,7 +110,7 @@ class Legend:
     """What the gids of one map mean: by the user's ids, by class, or as the map itself lists."""
 
     def __init__(self, problem: Problem, root: Element, path: Path) -> None:
-        self.problem, skin = problem, problem.skin
+        self.problem, skin = problem, problem.tile_mapping
         self.numbers = {tile.name: number for number, tile in enumerate(problem.tiles)}
         sets = [TileSet.linked_from(each, path) for each in root.findall("tileset")]
         self.sets = sorted(sets, key=lambda each: each.first)

@@ -39,16 +39,16 @@ class TmxWriter(Writer):
                 "a Tiled map (.tmx, .tmj or .json) holds one level: save several as .jsonl, "
                 "or generate them into a folder with --format tmx"
             )
-        if problem.skin.template:
+        if problem.tile_mapping.template:
             with damage_as_error():
-                cls._encode(open_template(problem, problem.skin.template)[0].root)
+                cls._encode(open_template(problem, problem.tile_mapping.template)[0].root)
         else:
             _ids(problem)
 
     def add(self, level: Level) -> None:
         with damage_as_error():
-            if level.problem.skin.template:
-                root = into_template(level, level.problem.skin.template, self.path)
+            if level.problem.tile_mapping.template:
+                root = into_template(level, level.problem.tile_mapping.template, self.path)
             else:
                 root = _new_map(level, self.path, self.embeds_tileset)
             _describe(root, level)
@@ -70,7 +70,7 @@ class TmjWriter(TmxWriter):
 
 def _new_map(level: Level, path: Path, embeds: bool) -> Element:
     problem, (width, height), folder = level.problem, level.size, path.parent
-    skin, ids = problem.skin, _ids(problem)
+    skin, ids = problem.tile_mapping, _ids(problem)
     if skin.tileset:
         tileset = content = open_tiled(skin.tileset, "tileset")
         if not embeds and getattr(content, "table", None):  # many readers of XML open no JSON
@@ -105,7 +105,7 @@ def _new_map(level: Level, path: Path, embeds: bool) -> Element:
 
 
 def _ids(problem: Problem) -> Ints:
-    skin = problem.skin
+    skin = problem.tile_mapping
     ids = [skin.first_id(tile.name) for tile in problem.tiles]
     if not (skin.sheet or skin.tileset):
         ids = [*_own_ids(problem).tolist()]
@@ -114,7 +114,7 @@ def _ids(problem: Problem) -> Ints:
 
 def _own_ids(problem: Problem) -> Ints:
     """Returns the user's where they gave any, and for other tiles the lowest that are left."""
-    skin = problem.skin
+    skin = problem.tile_mapping
     unused = (each for each in range(1, _MOST_OWN_ID + 2) if skin.tile_of(each) is None)
     given = [skin.first_id(tile.name) for tile in problem.tiles]
     ids = np.array([next(unused, _MOST_OWN_ID + 1) if each is None else each for each in given])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pcgrl import InputError, Level, dressed, get_problem, read_levels, write_levels
+from pcgrl import InputError, Level, get_problem, read_levels, with_tileset, write_levels
 from pcgrl.viewer.screens.workspace import Workspace
 from tests.tiled import (
     CASES,
@@ -33,7 +33,7 @@ def among_the_cases(tmp_path, monkeypatch):
 
 
 def rows_of(path, *options, game=GAME, **more):
-    levels = read_levels(dressed(game, *options, **more), path)
+    levels = read_levels(with_tileset(game, *options, **more), path)
     return " / ".join(" ".join(level.rows) for level in levels)
 
 
@@ -80,7 +80,7 @@ def test_a_listed_case(cli, case):
 )  # fmt: skip
 def test_what_a_map_shows(parts, rows):
     assert rows_of(write_map(*parts)) == rows
-    write_levels(read_levels(dressed(GAME, template="a.tmx"), "a.tmx"), "a.tmj")
+    write_levels(read_levels(with_tileset(GAME, template="a.tmx"), "a.tmx"), "a.tmj")
     assert rows_of("a.tmj") == rows
 
 
@@ -161,7 +161,7 @@ def test_tiles_on_two_layers_stack_as_the_game_stacks_them():
     ids = {sokoban.tiles[part].name: gid for gid, part in enumerate(stack.stacks, 1)}
     write_map(layer(".._"), layer("_##"), size=(3, 1))
     assert rows_of("a.tmx", ids, game=sokoban) == ".*$"
-    level = Level.from_rows(dressed(sokoban, ids | {"solid": 3}, template="a.tmx"), ["*.-"])
+    level = Level.from_rows(with_tileset(sokoban, ids | {"solid": 3}, template="a.tmx"), ["*.-"])
     write_levels(level, "b.tmx")
     assert rows_of("b.tmx", ids, game=sokoban) == "*.-"
 
@@ -261,7 +261,7 @@ def test_csv_that_could_be_either_is_ours_until_the_option_says_otherwise(cli):
 
 
 def test_the_editor_keeps_the_numbering_of_an_export():
-    game = dressed(GAME, tileset="art/tiles.tsx")
+    game = with_tileset(GAME, tileset="art/tiles.tsx")
     before, workspace = Path("export.csv").read_text(), Workspace.load(game, Path("export.csv"))
     workspace.draft.paint((6, 3), 5)
     workspace.save(Path("export.csv"))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import pytmx
 
-from pcgrl import InputError, Level, dressed, get_problem, read_levels, write_levels
+from pcgrl import InputError, Level, get_problem, read_levels, with_tileset, write_levels
 from tests.tiled import CASES, drawn_rows, layer, objects, write_map
 
 GAME = get_problem(CASES / "game.toml")
@@ -32,7 +32,7 @@ def among_the_cases(tmp_path, monkeypatch):
 
 
 def save(source, out, rows=None, game=GAME):
-    game = dressed(game, template=source)
+    game = with_tileset(game, template=source)
     level = Level.from_rows(game, rows) if rows else read_levels(game, source)[0]
     write_levels(level, out, force=True)
     assert read_levels(game, out) == [level]
@@ -60,7 +60,7 @@ def without_ours(text):
     ],
 )
 def test_any_level_reads_back_the_same(suffix, options):
-    game, random = dressed(GAME, **options), np.random.default_rng(0)
+    game, random = with_tileset(GAME, **options), np.random.default_rng(0)
     for _ in range(10):
         tiles = random.permutation(6)[: random.integers(1, 7)]
         level = Level(game, random.choice(tiles, random.integers(1, 7, 2)).astype(np.uint8))
@@ -71,7 +71,7 @@ def test_any_level_reads_back_the_same(suffix, options):
 
 @pytest.mark.parametrize("name", MAPS)
 def test_any_change_to_a_users_map_reads_back_the_same(name):
-    game = dressed(CASES / "side.toml" if "side" in name else GAME, template=name)
+    game = with_tileset(CASES / "side.toml" if "side" in name else GAME, template=name)
     (old,), random = read_levels(game, name), np.random.default_rng(0)
     for share, suffix in ((0.1, "tmx"), (0.4, "tmj"), (1, "tmx")):
         noise = random.integers(0, 6, old.grid.shape, np.uint8)
@@ -140,7 +140,7 @@ def test_text_that_a_copy_would_spoil_is_refused():
 
 
 def test_a_json_tile_set_is_put_inside_an_xml_map():
-    level = Level.from_rows(dressed(GAME, tileset="art/tiles.tsj"), ["#@kE"])
+    level = Level.from_rows(with_tileset(GAME, tileset="art/tiles.tsj"), ["#@kE"])
     write_levels(level, "new/a.tmx")
     assert pytmx.TiledMap("new/a.tmx").get_tile_properties(1, 0, 0)["type"] == "hero"
     assert drawn_rows("new/a.tmx") == ["#@kE"]
@@ -151,7 +151,7 @@ def test_an_id_in_a_gap_of_a_collection_is_not_written(cli):
     result = cli("generate", "game.toml", *options)
     assert (result.code, "26" in result.err, Path("gap.tmx").exists()) == (2, True, False)
     with pytest.raises(InputError, match="lava has the id 26"):
-        save("collection.tmx", "gap.tmx", game=dressed(GAME, {"lava": 26}))
+        save("collection.tmx", "gap.tmx", game=with_tileset(GAME, {"lava": 26}))
 
 
 def test_a_map_behind_a_symbolic_link_keeps_its_links():

@@ -1,14 +1,17 @@
 """Top-down starts for making levels: straight walls, with the landmarks pinned at random."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from pcgrl.core import Problem, Starts
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below, uniform
 from pcgrl.problems.measures.floods import EMPTY, SOLID
+from pcgrl.problems.starts.furnishing import furnish
 
 _LONGEST_WALL = 4
 _TRIES = 20
@@ -16,9 +19,37 @@ _CORNERS = ((3, 2), (2, 3), (4, 2), (2, 4), (5, 1), (1, 5), (3, 3))  # in fifths
 
 
 class Scatter(NamedTuple):
+    """A tile that is strewn over a start, and is locked there if it is `pinned`."""
+
     tile: int
     share: float  # of all cells, on average
     pinned: bool = False
+
+
+@dataclass(frozen=True)
+class Walls(Starts):
+    """Short straight walls, seen from above, with the game's landmarks pinned at random.
+
+    Attributes:
+        share: The share of the cells that are wall, on average.
+        landmarks: The tiles to pin, in a game whose floor is tile 0 and whose wall is tile 1.
+            By default, any game gets its unique tiles and those that its goal counts.
+        scatter: The tiles to strew beside `landmarks`.
+        cut_corner: Whether a block of wall is pinned in one corner.
+    """
+
+    share: float = 0.3
+    landmarks: tuple[int, ...] = ()
+    scatter: tuple[Scatter, ...] = ()
+    cut_corner: bool = False
+
+    def draw(
+        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        pieces = self.landmarks, self.scatter
+        draw_rooms(grids, locks, streams, rows, self.share, *pieces, cut_corner=self.cut_corner)
+        if not any(pieces):
+            furnish(problem, grids, locks, streams, rows)
 
 
 def draw_rooms(
@@ -32,7 +63,7 @@ def draw_rooms(
     *,
     cut_corner: bool = False,
 ) -> None:
-    """Pins keep a policy from learning one layout. `cut_corner` pins a block of wall in one."""
+    """Draws `Walls` in tiles 0 and 1. The pins keep a policy from learning one layout."""
     others = np.array(scatter, float).reshape(-1, 3)
     _draw(
         grids, locks, streams, rows, wall_share, cut_corner, np.array(landmarks, np.int64), others
@@ -74,7 +105,7 @@ def _draw(
 
 @kernel
 def _cut_corner(grid: Bytes, locks: Flags, streams: Streams, row: int) -> None:
-    """A quarter of the level or so: square, or long either way."""
+    """Walls off a quarter of the level or so: a square, or a strip either way."""
     height, width = grid.shape
     fifths_across, fifths_down = _CORNERS[below(streams, row, len(_CORNERS))]
     at_right, at_bottom = below(streams, row, 2), below(streams, row, 2)
