@@ -1,11 +1,16 @@
 """Level files: one module for each format."""
 
+from pcgrl.levels.formats import Entry, Format, LevelFile
 from pcgrl.levels.reading import level_files, read_entries, read_levels
+from pcgrl.levels.registry import FORMATS
 from pcgrl.levels.tilesets import with_tileset
-from pcgrl.levels.writing import FORMATS, LevelOutput, write_levels
+from pcgrl.levels.writing import LevelOutput, write_levels
 
 __all__ = [
     "FORMATS",
+    "Entry",
+    "Format",
+    "LevelFile",
     "LevelOutput",
     "level_files",
     "read_entries",

@@ -13,7 +13,7 @@ import numpy as np
 
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem, Size
 from pcgrl.levels.csv_ids import EMPTY, read_ids, written_ids
-from pcgrl.levels.formats import TOO_LARGE, Entry, Lines, Writer
+from pcgrl.levels.formats import TOO_LARGE, Entry, Format, LevelFile, Lines
 from pcgrl.levels.numbered import id_table
 from pcgrl.levels.tiled.tilesets import tile_named
 
@@ -31,7 +31,15 @@ class _Row(NamedTuple):
         return [column for column, cell in enumerate(self.cells) if cell]
 
 
-class CsvWriter(Writer):
+class CsvFormat(Format):
+    """Reads and writes rows of ids."""
+
+    suffixes = (".csv",)
+
+    @classmethod
+    def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:
+        return read_csv(problem, source.lines())
+
     @classmethod
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:
         id_table(problem)

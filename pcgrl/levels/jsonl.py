@@ -1,12 +1,13 @@
 """`.jsonl`: one JSON object for each level."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from pcgrl.core import InputError, Level, Problem
-from pcgrl.levels.formats import Entry, Lines, Writer
+from pcgrl.levels.formats import Entry, Format, LevelFile, Lines
 from pcgrl.problems import built_in_name
 from pcgrl.system.storage import check_format_version, parse_json
 
@@ -16,7 +17,21 @@ _DETAILS = ("seed", "attempt", "source", "method", "start", "edits", "locked")
 _OUTDATED = {*_DETAILS, "targets", "verdict", "reason", "place"}
 
 
-class JsonlWriter(Writer):
+class JsonlFormat(Format):
+    """Reads and writes records, which hold all that is known of a level."""
+
+    suffixes = (".jsonl",)
+    keeps = ("solution", "metrics", "targets", "locks", "origin")
+
+    @classmethod
+    def recognises(cls, problem: Problem, source: LevelFile) -> bool:
+        has_record = any(re.match(r'\s*\{"\w+"\s*:', line) for _, line in source.head)
+        return has_record or source.suffix in cls.suffixes
+
+    @classmethod
+    def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:
+        return read_jsonl(problem, source.lines())
+
     def add(self, level: Level) -> None:
         self.file.write(json.dumps(level_record(level)).encode() + b"\n")
 

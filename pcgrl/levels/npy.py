@@ -8,14 +8,22 @@ import numpy as np
 from numpy.lib import format as npy_format
 
 from pcgrl.core import InputError, Level, Problem, Size
-from pcgrl.levels.formats import Entry, Writer
+from pcgrl.levels.formats import Entry, Format, LevelFile
 from pcgrl.levels.numbered import id_table, ids_of, tiles_from_ids
 
 
-class NpyWriter(Writer):
+class NpyFormat(Format):
+    """Reads and writes one array of ids, whose levels all have one size."""
+
+    suffixes = (".npy",)
+
     def __init__(self, file: BinaryIO, path: Path) -> None:
         super().__init__(file, path)
         self._count, self._shape = 0, (0, 0)
+
+    @classmethod
+    def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:
+        return read_npy(problem, source.path)
 
     @classmethod
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:

@@ -7,12 +7,17 @@ from PIL.PngImagePlugin import PngInfo
 
 from pcgrl.core import Level, Problem, Size
 from pcgrl.drawing.contact_sheets import contact_sheet, sheet_layout
-from pcgrl.levels.formats import Writer
+from pcgrl.levels.formats import Format
 
 FORMAT_VERSION = 1
 
 
-class SheetWriter(Writer):
+class PngFormat(Format):
+    """Writes all the levels as one picture."""
+
+    suffixes, keeps = (".png",), ("solution",)
+    is_readable = is_streamed = False
+
     def __init__(self, file: BinaryIO, path: Path) -> None:
         super().__init__(file, path)
         self._levels: list[Level] = []

@@ -6,14 +6,26 @@ from itertools import chain, groupby, islice, pairwise
 
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem
 from pcgrl.core.tile import FREE
-from pcgrl.levels.formats import RULE_MARKS, TOO_LARGE, Entry, Lines, Writer
+from pcgrl.levels.formats import RULE_MARKS, TOO_LARGE, Entry, Format, LevelFile, Lines
 from pcgrl.levels.legends import Legend, legends_of
 from pcgrl.levels.sokoban.collection import plain_title
 
 _LINES_TO_SNIFF = 32
 
 
-class TextWriter(Writer):
+class TextFormat(Format):
+    """Reads and writes rows of characters. It takes any file that no other format knows."""
+
+    suffixes = (".txt", ".lvl")
+
+    @classmethod
+    def recognises(cls, problem: Problem, source: LevelFile) -> bool:
+        return True
+
+    @classmethod
+    def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:
+        return read_text(problem, source.lines())
+
     def add(self, level: Level) -> None:
         gap = "\n" if self.file.tell() else ""
         title = plain_title(level) if level.problem.family == "sokoban" else ""

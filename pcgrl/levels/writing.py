@@ -14,14 +14,8 @@ from filelock import FileLock, Timeout
 
 from pcgrl.core import InputError, Level, Problem, Size
 from pcgrl.core.errors import one_of
-from pcgrl.levels.csv import CsvWriter
-from pcgrl.levels.formats import Writer
-from pcgrl.levels.jsonl import JsonlWriter
-from pcgrl.levels.npy import NpyWriter
-from pcgrl.levels.png import SheetWriter
-from pcgrl.levels.sokoban.collection import SokWriter, XsbWriter
-from pcgrl.levels.text import TextWriter
-from pcgrl.levels.tiled.writing import TmjWriter, TmxWriter
+from pcgrl.levels.formats import Format
+from pcgrl.levels.registry import FORMATS, formats_by_suffix, suffixes_of
 from pcgrl.system.storage import (
     PathLike,
     aside,
@@ -31,17 +25,6 @@ from pcgrl.system.storage import (
     target_of,
 )
 
-FORMATS: dict[str, type[Writer]] = {
-    "jsonl": JsonlWriter,
-    "txt": TextWriter,
-    "png": SheetWriter,
-    "xsb": XsbWriter,
-    "sok": SokWriter,
-    "csv": CsvWriter,
-    "npy": NpyWriter,
-    "tmx": TmxWriter,
-    "tmj": TmjWriter,
-}
 _LEAST_DIGITS = 4
 _SHARE_FOR_COPIES = 0.02  # of the time, for showing a file that is not finished
 
@@ -70,22 +53,22 @@ class LevelOutput:
 
     def __init__(self, path: PathLike, format: str | None = None, *, force: bool = False) -> None:
         self.path, self.count = Path(path), 0
-        suffix = self.path.suffix.lower().removeprefix(".")
-        suffix = "tmj" if suffix == "json" else suffix  # Tiled's older name for it
-        self._is_folder = format is not None and suffix not in FORMATS
+        suffix, known = self.path.suffix.lower(), formats_by_suffix()
+        self._is_folder = format is not None and suffix not in known
         if format is None and (not suffix or self.path.is_dir()):
             raise InputError(
-                f"{path}: end the name in .{', .'.join(FORMATS)}, or give --format for a folder"
+                f"{path}: end the name in {', '.join(known)}, or give --format for a folder"
             )
-        self.format = one_of("format", (format or suffix).removeprefix("."), FORMATS)
-        if not self._is_folder and suffix != self.format:
-            raise InputError(f"{path} ends in .{suffix}, but the format is {self.format}")
+        self.format = one_of("format", (format or known.get(suffix, suffix)).lstrip("."), FORMATS)
+        self._suffix = suffixes_of(self.format)[0]
+        if not self._is_folder and suffix not in suffixes_of(self.format):
+            raise InputError(f"{path} ends in {suffix}, but the format is {self.format}")
         check_writable(self.path, force=force, folder=self._is_folder)
         self._force, self._failed, self._next_copy = force, False, 0.0
         self._earlier: set[Path] = set()
         self._written: list[Path] = []  # each waits under its hidden name
         self._cleanup = ExitStack()
-        self._writer: Writer | None = None
+        self._writer: Format | None = None
         self._digits = _LEAST_DIGITS
 
     def expect(self, problem: Problem, count: int, size: Size) -> None:
@@ -97,7 +80,7 @@ class LevelOutput:
         FORMATS[self.format].check_room(
             level.problem, 1 + self.count * (not self._is_folder), level.size
         )
-        name = f"level-{self.count + 1:0{self._digits}}.{self.format}"
+        name = f"level-{self.count + 1:0{self._digits}}{self._suffix}"
         path = target_of(self.path / name if self._is_folder else self.path)
         try:
             with errors_naming(self.path):
@@ -155,7 +138,7 @@ class LevelOutput:
             raise InputError(f"another command is writing to {self.path}") from None
         self._cleanup.callback(self._discard, lock_path)
         check_writable(self.path, force=self._force, folder=self._is_folder)  # one may have ended
-        ours = rf"level-\d+\.{self.format}" if self._is_folder else re.escape(target.name)
+        ours = rf"level-\d+\{self._suffix}" if self._is_folder else re.escape(target.name)
         self._earlier = {target} if target.is_file() else set()
         for path in home.glob("*"):
             if re.fullmatch(ours, path.name):
@@ -167,7 +150,7 @@ class LevelOutput:
         """Gives the levels so far the final name, so that they outlive a kill."""
         if self._is_folder:
             put_in_place(aside(self._written.pop()), path)
-        elif self.format != "png" and (began := time.monotonic()) >= self._next_copy:
+        elif FORMATS[self.format].is_streamed and (began := time.monotonic()) >= self._next_copy:
             copy = aside(aside(path))
             with suppress(OSError):  # the disk may have room for the file, and none for a copy
                 shutil.copyfile(aside(path), copy)

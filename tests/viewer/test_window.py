@@ -403,7 +403,7 @@ def test_quitting_with_unsaved_work_asks_first(drive):
     assert "unsaved" in user.message()
     user.press("escape", "q", "y")
     user.save_as("a.png")
-    assert "saves .jsonl" in user.message()
+    assert "saves .txt" in user.message()
     Path("a.jsonl").write_text("other work")
     user.press("q", "y")
     user.save_as("a.jsonl")

@@ -4,12 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from pcgrl.core import InputError, Level, Problem
-from pcgrl.levels import FORMATS, with_tileset, write_levels
+from pcgrl.levels import with_tileset, write_levels
 from pcgrl.levels.document import Document
+from pcgrl.levels.registry import formats_by_suffix
 from pcgrl.levels.tiled.files import is_tiled_map
 from pcgrl.viewer.screens.draft import Draft
-
-_SUFFIXES = [f".{name}" for name in FORMATS if name != "png"] + [".json"]
 
 
 class Workspace:
@@ -68,5 +67,5 @@ class Workspace:
 
 
 def _check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"{path}: the editor saves {', '.join(_SUFFIXES)}")
+    if path.suffix.lower() not in (suffixes := formats_by_suffix(readable=True)):
+        raise InputError(f"{path}: the editor saves {', '.join(suffixes)}")

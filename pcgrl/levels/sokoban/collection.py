@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem, Size
 from pcgrl.core.tile import FREE
-from pcgrl.levels.formats import Entry, Lines, Writer
+from pcgrl.levels.formats import Entry, Format, LevelFile, Lines
 from pcgrl.levels.sokoban.board import (
     NUMBERS,
     RUN_LENGTHS,
@@ -34,17 +34,29 @@ _LONGEST_COMMENT = 1000  # lines
 Numbered = tuple[int, str]
 
 
-class XsbWriter(Writer):
-    suffix, before_title, before_solution = ".xsb", "; ", "Solution: "
+class XsbFormat(Format):
+    """Reads any sokoban text, and writes each board with a title and its solution."""
+
+    suffixes: tuple[str, ...] = (".xsb",)
+    keeps = ("solution",)
+    before_title, before_solution = "; ", "Solution: "
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
         super().__init__(file, path)
         self._count = 0
 
     @classmethod
+    def recognises(cls, problem: Problem, source: LevelFile) -> bool:
+        return problem.family == "sokoban"
+
+    @classmethod
+    def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:
+        return read_xsb(problem, source.lines(), is_sok=source.suffix == ".sok")
+
+    @classmethod
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:
         if problem.family != "sokoban":
-            raise InputError(f"{cls.suffix} holds sokoban levels, not {problem.name}")
+            raise InputError(f"{cls.suffixes[0]} holds sokoban levels, not {problem.name}")
 
     def add(self, level: Level) -> None:
         self._count += 1
@@ -55,10 +67,11 @@ class XsbWriter(Writer):
         self.file.write("\n".join([title, "", *rows, *solution, "", ""]).encode())
 
 
-class SokWriter(XsbWriter):
+class SokFormat(XsbFormat):
     """In this format a title needs no mark, and a solution is a title with moves under it."""
 
-    suffix, before_title, before_solution = ".sok", "", "Solution\n"
+    suffixes = (".sok",)
+    before_title, before_solution = "", "Solution\n"
 
 
 def plain_title(level: Level) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
 
@@ -13,12 +14,12 @@ from pcgrl.core.arrays import Ints
 from pcgrl.core.tile_mapping import Sheet
 from pcgrl.drawing.frames import draw_grid, png_bytes
 from pcgrl.drawing.sprites import SPRITE_PIXELS
-from pcgrl.levels.formats import Writer
+from pcgrl.levels.formats import Entry, Format, LevelFile
 from pcgrl.levels.tiled.cells import csv_text
-from pcgrl.levels.tiled.files import damage_as_error, move_links, open_tiled, relative
+from pcgrl.levels.tiled.files import damage_as_error, is_tiled_map, move_links, open_tiled, relative
 from pcgrl.levels.tiled.json_form import check_fits_xml, to_json, to_xml
 from pcgrl.levels.tiled.parts import NO_ID, add_object, checked_ids, set_numbers, set_properties
-from pcgrl.levels.tiled.reading import FORMAT_VERSION, VERSION_PROPERTY, TiledMap
+from pcgrl.levels.tiled.reading import FORMAT_VERSION, VERSION_PROPERTY, TiledMap, read_tiled
 from pcgrl.levels.tiled.template import check_reads_back, into_template, open_template
 from pcgrl.levels.tiled.tilesets import IDS_PROPERTY
 from pcgrl.levels.tiled.xml_form import xml_bytes
@@ -29,8 +30,20 @@ _TILED = {"version": "1.10", "tiledversion": "1.10.2"}
 _MOST_OWN_ID, _SHEET_COLUMNS = 4096, 32
 
 
-class TmxWriter(Writer):
+class TmxFormat(Format):
+    """Reads a Tiled map of either form, and writes one level as XML."""
+
+    suffixes: tuple[str, ...] = (".tmx",)
+    keeps = ("solution", "metrics")
     embeds_tileset = False
+
+    @classmethod
+    def recognises(cls, problem: Problem, source: LevelFile) -> bool:
+        return is_tiled_map(source.path)
+
+    @classmethod
+    def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:
+        return read_tiled(problem, source.path)
 
     @classmethod
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:
@@ -60,7 +73,10 @@ class TmxWriter(Writer):
         return xml_bytes(root)
 
 
-class TmjWriter(TmxWriter):
+class TmjFormat(TmxFormat):
+    """Writes one level as a Tiled map in JSON."""
+
+    suffixes = (".tmj", ".json")
     embeds_tileset = True  # most readers of JSON maps open no other file
 
     @staticmethod
