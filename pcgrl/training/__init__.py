@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pcgrl.models.network_config import NetworkConfig
     from pcgrl.models.onnx_runner import OnnxRunner
     from pcgrl.training.callbacks.checkpoints import CheckpointCallback
-    from pcgrl.training.callbacks.logs import StatsCallback
+    from pcgrl.training.sb3.logs import StatsCallback
     from pcgrl.training.sb3.policy import EditorPolicy, RecurrentEditorPolicy
     from pcgrl.training.sb3.vec_env import FeatureVecEnv, LevelVecEnv
     from pcgrl.training.sb3.vec_wrappers import VecRankMonitor
@@ -42,7 +42,7 @@ _LAZY = {
     "NetworkConfig": "models.network_config",
     "OnnxRunner": "models.onnx_runner",
     "RecurrentEditorPolicy": "training.sb3.policy",
-    "StatsCallback": "training.callbacks.logs",
+    "StatsCallback": "training.sb3.logs",
     "VecRankMonitor": "training.sb3.vec_wrappers",
     "load_model": "models.model",
 }

@@ -17,18 +17,18 @@ from pcgrl.models import runs
 from pcgrl.training.callbacks.checkpoints import CheckpointCallback
 from pcgrl.training.callbacks.distributed import TeamCallback, average_gradients
 from pcgrl.training.callbacks.live import LiveCallback
-from pcgrl.training.callbacks.logs import RunLogger
-from pcgrl.training.callbacks.multi_size import take_turns
 from pcgrl.training.callbacks.reporting import Progress, ReportCallback
-from pcgrl.training.callbacks.stopwatch import Stopwatch
 from pcgrl.training.clock import RunClock
 from pcgrl.training.optimizers import restore_optimizer
 from pcgrl.training.planning import Plan, other_sizes
 from pcgrl.training.resuming import Checkpoint
 from pcgrl.training.sb3.algorithm import EntropySchedule, env_seed, make_ppo
+from pcgrl.training.sb3.logs import RunLogger
+from pcgrl.training.sb3.multi_size import take_turns
 from pcgrl.training.sb3.policy import NetworkHolder
 from pcgrl.training.sb3.vec_env import FeatureVecEnv
 from pcgrl.training.sb3.vec_wrappers import LearnerRewards, VecRankMonitor
+from pcgrl.training.stopwatch import Stopwatch
 
 _UNBOUNDED_STEPS = 2**62
 

@@ -11,9 +11,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from pcgrl.core import Stats
 from pcgrl.core.duration import clock_time
-from pcgrl.training.callbacks.logs import STEPS_COLUMN, record_stats
-from pcgrl.training.callbacks.stopwatch import Stopwatch
 from pcgrl.training.clock import RunClock
+from pcgrl.training.sb3.logs import STEPS_COLUMN, record_stats
+from pcgrl.training.stopwatch import Stopwatch
 
 REPORT_SECONDS = 1.0
 RECENT_EPISODES = 1000
