@@ -138,12 +138,28 @@ NAMES: dict[str, dict[str, str]] = {
     "levels.sokoban.collection": {"XsbWriter": "XsbFormat"},
     "levels.text": {"TextWriter": "TextFormat"},
     "levels.tiled.writing": {"TmxWriter": "TmxFormat", "TmjWriter": "TmjFormat"},
+    "engine.step_threads": {"Crew": "StepThreads"},
+    "engine.stepping": {"open_books": "begin_episode", "settle": "compute_rewards"},
+    "models.cursor_head": {"Aim": "CursorHead"},
     "models.network_policy": {
         "Policy": "core.policy:Policy",
         "RandomPolicy": "evaluation.baselines:RandomPolicy",
     },
     "problems.starts.terrain": {"place_counted": "problems.starts.furnishing:place_counted"},
+    "training.callbacks.distributed": {
+        "TeamCallback": "SyncCallback",
+        "agree_on_time": "sync_clock",
+    },
+    "training.callbacks.live": {"unless_covered": "muted_by_view"},
     "training.config.schema": {"TaskConfig": "models.task_config:TaskConfig"},
+    "training.planning": {
+        "Checkpoint": "training.resuming:Checkpoint",
+        "read_checkpoint": "training.trainer:_checkpoint",
+        "with_examples_of": "training.resuming:with_examples_of",
+    },
+    "training.process_group": {"PATIENCE": "TIMEOUT", "Team": "ProcessGroup"},
+    "training.sb3.buffers": {"PatientBuffer": "IdleDiscountBuffer"},
+    "training.sb3.multi_size": {"take_turns": "alternate_sizes"},
     "viewer.fronts": {"FRONTS": "system.displays:FRONTS"},
 }
 
@@ -156,4 +172,7 @@ MEMBERS: dict[str, dict[str, str]] = {
         "skin": "tile_mapping",
     },
     "problems.measures.floods:Board": {"tape": "flat_cells"},
+    "engine.batch:Engine": {"settle": "compute_rewards"},
+    "engine.features:Sight": {"aims": "sees_whole_level"},
+    "training.process_group:ProcessGroup": {"leads": "is_main"},
 }

@@ -15,7 +15,7 @@ from pcgrl.core.errors import checked_seed, whole_number
 from pcgrl.core.metric import ANY, Targets
 from pcgrl.engine import starts, stepping
 from pcgrl.engine.hooking import HookRunner
-from pcgrl.engine.step_threads import MAX_THREADS, Crew
+from pcgrl.engine.step_threads import MAX_THREADS, StepThreads
 from pcgrl.engine.task import MAX_AGENTS, Task
 from pcgrl.engine.variation import Variation
 from pcgrl.kernels.streams import seeded_streams
@@ -46,7 +46,9 @@ class Engine:
         threads: int = 1,
     ) -> None:
         """With `analysis`, each measurement also fills `planes`. Threads change no result."""
-        self._crew = Crew(threads) if whole_number("threads", threads, 1, MAX_THREADS) > 1 else None
+        self._threads = (
+            StepThreads(threads) if whole_number("threads", threads, 1, MAX_THREADS) > 1 else None
+        )
         self.task, self.count = task, checked_batch(task, count)
         self.all_rows = np.arange(count, dtype=np.int64)
         self.term_names = (*task.problem.metric_names, "goal")
@@ -72,9 +74,9 @@ class Engine:
         self.task, problem = task, task.problem
         self.weights = np.array([*(m.weight for m in problem.metrics), problem.goal_bonus], float)
         self.max_edits, self._step_limit = task.max_edits, task.step_limit
-        self._aims, self._own_goal = _aims(task.metrics()), problem.goal(task.size)
+        self._goal_table, self._own_goal = _goal_table(task.metrics()), problem.goal(task.size)
         if self._was_reset:  # or the next reward would count the change of weights
-            self.settle(self.all_rows)
+            self.compute_rewards(self.all_rows)
 
     def _allocate(self, task: Task) -> None:
         problem, count, analysis = task.problem, self.count, self._analysis
@@ -92,7 +94,7 @@ class Engine:
         self.values = np.zeros((count, metric_count), np.int64)
         self.targets = np.zeros((count, metric_count, 2))  # (low, high)
         self.in_goal = np.zeros((count, metric_count), bool)
-        self._ledger = np.zeros((3, count, metric_count + 1))
+        self._reward_terms = np.zeros((3, count, metric_count + 1))
         self.rewards = np.zeros(count)
         self._counters, self._flags = np.zeros((2, count), np.int64), np.zeros((3, count), bool)
         self._make_views()
@@ -105,9 +107,9 @@ class Engine:
         self._was_reset = False
 
     def _make_views(self) -> None:
-        self.penalties = self._ledger[stepping.PENALTIES, :, :-1]  # they sum to minus the score
-        self.terms = self._ledger[stepping.TERMS]  # the last reward, by `term_names`
-        self.term_totals = self._ledger[stepping.TERM_TOTALS]  # over the episode
+        self.penalties = self._reward_terms[stepping.PENALTIES, :, :-1]  # minus the score
+        self.terms = self._reward_terms[stepping.TERMS]  # the last reward, by `term_names`
+        self.term_totals = self._reward_terms[stepping.TERM_TOTALS]  # over the episode
         self.edits, self.steps = self._counters
         self.goal_met, self.terminated, self.truncated = self._flags
         self.cursors_by_row = self.cursors.reshape(self.count, -1)
@@ -142,7 +144,7 @@ class Engine:
         locked = None if locks is None else starts.checked_locks(self.task, locks)
         if start is None and locked is None and self.task.sketch:
             start, locked, redraw = self.task.sketch
-        aims = _aims(self.task.metrics(targets)) if targets else self._aims
+        goals = _goal_table(self.task.metrics(targets)) if targets else self._goal_table
 
         stepping.clear_rows(
             rows, self.locks, self.heatmaps, self._counters, self.cursors, self.last_actions,
@@ -162,12 +164,12 @@ class Engine:
             stepping.scatter_cursors(self.cursors, self.streams, rows, *self.task.size)
         self.measure(rows)
         stepping.note_starts(
-            rows, self.grids, self.starts, self.values, aims, self.targets, self.in_goal
+            rows, self.grids, self.starts, self.values, goals, self.targets, self.in_goal
         )
         if self._variation and not targets:
             self._variation.vary_targets(self.targets, self.in_goal, self.streams, rows)
-        self.settle(rows)
-        stepping.open_books(rows, self._ledger, self.rewards, self._flags)
+        self.compute_rewards(rows)
+        stepping.begin_episode(rows, self._reward_terms, self.rewards, self._flags)
         self.hooks.reset(rows)
         self._was_reset = True
 
@@ -186,9 +188,9 @@ class Engine:
             raise InputError("reset must be called before the first step")
         if hooks.before_edit:
             hooks.call(hooks.before_edit, rows)
-        if self._crew:
+        if self._threads:
             each = self.task.agents
-            self._crew.share(
+            self._threads.share(
                 len(rows),
                 lambda start, end: self._edit(
                     checked[start * each : end * each], rows[start:end], self._listed[start:end]
@@ -201,7 +203,7 @@ class Engine:
         if hooks.pending or hooks.own_terms:
             hooks.collect(rows)
         ended = stepping.count_step(
-            rows, self._counters, self.max_edits, self._step_limit, self._ledger, self._flags,
+            rows, self._counters, self.max_edits, self._step_limit, self._reward_terms, self._flags,
             self._listed,
         )  # fmt: skip
         if ended and hooks.after_episode:
@@ -223,7 +225,7 @@ class Engine:
             ends = (self.edits[rows] >= self.max_edits) | (self.steps[rows] + 1 >= self._step_limit)
             for row in self.undecided(rows[ends]):
                 self.decide(row)
-        self.settle(rows)
+        self.compute_rewards(rows)
 
     def undecided(self, rows: Ints) -> Ints:
         """Returns those of `rows` that may be good, where the search for a win may have given up.
@@ -245,11 +247,11 @@ class Engine:
         if self.task.problem.measure(self.grids, rows, self.values, planes):
             self._has_given_up = True
 
-    def settle(self, rows: Ints) -> None:
+    def compute_rewards(self, rows: Ints) -> None:
         """Bring penalties, rewards and `goal_met` up to date with `values`."""
-        stepping.settle(
-            rows, self.values, self.targets, self.in_goal, self._win, self.weights,
-            self._ledger, self.rewards, self._flags,
+        stepping.compute_rewards(
+            rows, self.values, self.targets, self.in_goal, self.weights, self._reward_terms,
+            self.rewards, self._flags, self._win,
         )  # fmt: skip
         for row in rows[self.goal_met[rows]] if self._win < 0 else ():
             if not _has_a_win(self.task.problem, self.task.size, self.grids[row].tobytes()):
@@ -351,7 +353,7 @@ def _has_a_win(problem: Problem, size: Size, tiles: bytes) -> bool:
     return bool(Level(problem, np.frombuffer(tiles, np.uint8).reshape(size[::-1])).solution)
 
 
-def _aims(metrics: Sequence[Metric]) -> Floats:
+def _goal_table(metrics: Sequence[Metric]) -> Floats:
     """Each metric's range, whether the goal needs it, and whether it counts from the start."""
-    aims = [(*m.target, m.in_goal and m.target != ANY, m.from_start) for m in metrics]
-    return np.array(aims, float)
+    goals = [(*m.target, m.in_goal and m.target != ANY, m.from_start) for m in metrics]
+    return np.array(goals, float)

@@ -38,7 +38,7 @@ class Sight(NamedTuple):
         shown = problem.metric_names[: len(problem.metrics) - problem.hidden_metrics]
         return [name for name in shown if name not in self.unseen]
 
-    def aims(self, task: Task) -> bool:
+    def sees_whole_level(self, task: Task) -> bool:
         """Whether a cursor's policy scores every edit in the level."""
         return task.representation.has_cursor and self.view is None
 
@@ -70,7 +70,7 @@ def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
         "previous_action": actions if representation.has_cursor else placed,
     }
     seen = {name: meanings[name] for name in sight.inputs}
-    if sight.aims(task):
+    if sight.sees_whole_level(task):
         seen["placeable"] = tiles[: problem.placeable_count]
         seen["cursor_cell"] = ["true on the cursor's cell, by y and x"]
     return seen | {"mask": [f"allowed, by {representation.flat_order}"]}
@@ -80,7 +80,7 @@ def feature_shapes(task: Task, sight: Sight) -> dict[str, tuple[int, ...]]:
     lengths = {name: len(names) for name, names in feature_meanings(task, sight).items()}
     window = (side, side) if (side := sight.window(task)) else task.size[::-1]
     shapes: dict[str, tuple[int, ...]] = {name: (length,) for name, length in lengths.items()}
-    if sight.aims(task):
+    if sight.sees_whole_level(task):
         shapes |= {"placeable": (*window, lengths["placeable"]), "cursor_cell": window}
     return shapes | {"map": (*window, lengths["map"]), "mask": task.first_logits.shape}
 
@@ -100,7 +100,7 @@ def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
     features["mask"] = useful_actions(engine, agents)
     corners = cursors - side // 2 if (side := sight.window(task)) else 0 * cursors
     _draw_map(engine.grids, engine.locks, planes, corners, rows, features["map"])
-    if sight.aims(task):
+    if sight.sees_whole_level(task):
         features["placeable"] = placeable_in(engine, rows, corners, *task.size)
         features["cursor_cell"][np.arange(len(agents)), cursors[:, 1], cursors[:, 0]] = True
     if (out := features.get("metrics")) is not None:

@@ -8,7 +8,7 @@ MAX_THREADS = 256
 _LEAST_ROWS = 256  # for a thread: fewer take less time than waking it
 
 
-class Crew:
+class StepThreads:
     def __init__(self, threads: int) -> None:
         self._threads = threads
         self._helpers = ThreadPoolExecutor(threads - 1, "pcgrl-engine")
@@ -25,5 +25,5 @@ class Crew:
         for each in pending:
             each.result()
 
-    def __reduce__(self) -> tuple[type["Crew"], tuple[int]]:
-        return Crew, (self._threads,)
+    def __reduce__(self) -> tuple[type["StepThreads"], tuple[int]]:
+        return StepThreads, (self._threads,)

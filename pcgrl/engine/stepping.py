@@ -93,16 +93,16 @@ def distance(value: int, low: float, high: float) -> float:
 
 
 @lean_kernel
-def settle(
+def compute_rewards(
     rows: Ints,
     values: Ints,
     targets: Floats,
     in_goal: Flags,
-    win: int,
     weights: Floats,
     ledger: Floats,
     rewards: Floats,
     flags: Flags,
+    win: int = -1,
 ) -> None:
     """Reward each row with its change in score, plus the bonus (the last weight) at the goal.
 
@@ -197,7 +197,7 @@ def note_starts(
 
 
 @lean_kernel
-def open_books(rows: Ints, ledger: Floats, rewards: Floats, flags: Flags) -> None:
+def begin_episode(rows: Ints, ledger: Floats, rewards: Floats, flags: Flags) -> None:
     for row in rows:
         rewards[row], flags[TERMINATED, row], flags[TRUNCATED, row] = 0, False, False
         for term in range(ledger.shape[2]):

@@ -113,7 +113,7 @@ class Attempts:
         for row in engine.undecided(going):
             if not limit.has_passed():
                 engine.decide(row)
-                engine.settle(row[None])
+                engine.compute_rewards(row[None])
         last = results(ended + going.tolist())
         self._cost = effort.per_level(_good(engine))
         if self.are_repairs:

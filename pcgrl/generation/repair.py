@@ -73,7 +73,7 @@ def shortest_repairs(task: Task, most_edits: int) -> Iterator[Bytes | None]:
                 engine.grids[rows] = parent
                 engine.grids.reshape(engine.count, -1)[rows, places] = placed
                 engine.measure(rows)
-                engine.settle(rows)
+                engine.compute_rewards(rows)
                 for grid in engine.grids[rows[engine.goal_met[rows]]]:
                     if grid.tobytes() not in seen:
                         seen.add(grid.tobytes())

@@ -63,13 +63,13 @@ class _Trial:
     def make(self, rows: Ints) -> None:
         _swap(self._cells, rows, self.swaps)
         self._engine.measure(rows, analysis=False)
-        self._engine.settle(rows)
+        self._engine.compute_rewards(rows)
 
     def keep(self, rows: Ints, wanted: Flags) -> None:
         engine = self._engine
         undone = _sort_out(rows, wanted, engine.values, self._values, engine.edits)
         _swap(self._cells, undone, self.swaps)
-        engine.settle(undone)
+        engine.compute_rewards(undone)
 
 
 @kernel

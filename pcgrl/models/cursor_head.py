@@ -6,7 +6,7 @@ from torch import Tensor, nn
 MASKED_LOGIT = -1e9  # finite, so that entropy and a row with no useful action stay finite
 
 
-class Aim(nn.Module):
+class CursorHead(nn.Module):
     """Placing a tile competes with the best edit elsewhere: waiting for it, or a step towards it.
 
     Two numbers are learnt: how sharply scores count, and what a wait or a step costs.

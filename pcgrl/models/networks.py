@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from pcgrl.engine import Task
 from pcgrl.engine.features import feature_shapes
-from pcgrl.models.cursor_head import MASKED_LOGIT, Aim
+from pcgrl.models.cursor_head import MASKED_LOGIT, CursorHead
 from pcgrl.models.network_config import NetworkConfig
 from pcgrl.models.parts import Signal, Trunk
 
@@ -44,7 +44,11 @@ class Network(nn.Module):
         with torch.no_grad():  # start near the representation's own odds
             self.policy.weight.mul_(0.1)
             self.policy.bias.copy_(torch.as_tensor(task.first_logits[:actions]))
-        self.aim = Aim(task.representation.steers_cursor) if config.sight.aims(task) else None
+        self.aim = (
+            CursorHead(task.representation.steers_cursor)
+            if config.sight.sees_whole_level(task)
+            else None
+        )
 
     def forward(
         self, features: Mapping[str, Tensor], memory: Tensor | None = None, sequences: bool = False

@@ -102,7 +102,7 @@ class RunClock:
     def is_last_leg(self) -> bool:
         return self._leg_end == 1
 
-    def evaluation_seconds(self, in_full: bool) -> float:
+    def evaluation_seconds(self, in_full: bool = False) -> float:
         """The most that one evaluation may take, so that huge levels cannot stall a run."""
         if self.interrupted or self.was_interrupted:
             return _LEAST_EVALUATION_SECONDS

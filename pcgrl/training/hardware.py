@@ -11,13 +11,13 @@ import torch
 from pcgrl.core import InputError
 from pcgrl.system.processes import cores
 from pcgrl.training.config.schema import TrainConfig
-from pcgrl.training.process_group import Team
+from pcgrl.training.process_group import ProcessGroup
 
 _MOST_DEFAULT_THREADS = 4  # these networks are too small to gain from more
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def fitted_to_machine(config: TrainConfig, team: Team = Team()) -> TrainConfig:  # noqa: B008
+def fitted_to_machine(config: TrainConfig, team: ProcessGroup = ProcessGroup()) -> TrainConfig:  # noqa: B008
     """`config` with its automatic choices made, and with this worker's own device."""
     name = team.device(automatic_device() if config.device == "auto" else config.device)
     if not is_available(name):

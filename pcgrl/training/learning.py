@@ -15,7 +15,7 @@ from pcgrl.engine.variation import Variation
 from pcgrl.envs.live_view import LiveView
 from pcgrl.models import runs
 from pcgrl.training.callbacks.checkpoints import CheckpointCallback
-from pcgrl.training.callbacks.distributed import TeamCallback, average_gradients
+from pcgrl.training.callbacks.distributed import SyncCallback, average_gradients
 from pcgrl.training.callbacks.live import LiveCallback
 from pcgrl.training.callbacks.reporting import Progress, ReportCallback
 from pcgrl.training.clock import RunClock
@@ -24,7 +24,7 @@ from pcgrl.training.planning import Plan, other_sizes
 from pcgrl.training.resuming import Checkpoint
 from pcgrl.training.sb3.algorithm import EntropySchedule, env_seed, make_ppo
 from pcgrl.training.sb3.logs import RunLogger
-from pcgrl.training.sb3.multi_size import take_turns
+from pcgrl.training.sb3.multi_size import alternate_sizes
 from pcgrl.training.sb3.policy import NetworkHolder
 from pcgrl.training.sb3.vec_env import FeatureVecEnv
 from pcgrl.training.sb3.vec_wrappers import LearnerRewards, VecRankMonitor
@@ -73,7 +73,7 @@ class Learner:
         )  # fmt: skip
         monitor.log.clock = lambda: clock.elapsed
         ppo = self._make_ppo(task, monitor, start)
-        together = TeamCallback(team, clock, monitor, features.stats, start.bookmark)
+        together = SyncCallback(team, clock, monitor, features.stats, start.bookmark)
         report = ReportCallback(
             clock, features.stats, lambda: together.episodes, [self._on_progress], self._stopwatch
         )
@@ -84,7 +84,7 @@ class Learner:
         )  # fmt: skip
         self._stopwatch.watch("evaluation", checkpoints, "held_out_success")
         callbacks: list[BaseCallback] = [together, EntropySchedule(plan.config, clock)]
-        if team.leads:
+        if team.is_main:
             callbacks += [checkpoints, report]
         if view := self._view:
             callbacks.append(
@@ -95,7 +95,7 @@ class Learner:
         with ExitStack() as cleanup:
             cleanup.callback(monitor.close)
             ppo.set_logger(Logger(None, []))
-            if team.leads:
+            if team.is_main:
                 ppo.set_logger(logger := RunLogger(plan.folder, start.steps))
                 report.logged_steps = logger.logged_steps
                 cleanup.callback(logger.close)
@@ -130,7 +130,7 @@ class Learner:
             for number, other in enumerate(others, 1):
                 other.seed(env_seed(config, self._clock, number))
             rewarded = [LearnerRewards(e, config.reward_scale, config.edit_cost) for e in others]
-            take_turns(ppo, rewarded)
+            alternate_sizes(ppo, rewarded)
         policy = cast(NetworkHolder, ppo.policy)
         if weights := start.model or plan.initial:
             policy.network.load_state_dict(weights.network.state_dict())

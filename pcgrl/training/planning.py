@@ -1,7 +1,7 @@
 """Everything that is decided, and checked, before a run touches the disk."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from pcgrl.training.config.overrides import build_config, gathered
 from pcgrl.training.config.schema import TrainConfig
 from pcgrl.training.config.user_hooks import load_hooks, name_of
 from pcgrl.training.footprint import check_memory
-from pcgrl.training.process_group import Team
+from pcgrl.training.process_group import ProcessGroup
 from pcgrl.training.resuming import resumed_config
 
 _OF_THE_MACHINE = {"device", "threads", "precision"}
@@ -35,12 +35,16 @@ class Plan:
     folder: Path
     hooks: Sequence[Hooks]
     initial: Model | None  # the weights to fine-tune
-    team: Team
-    record: Mapping[str, Any]  # for config.json: the settings as they were asked for
+    team: ProcessGroup
+    record: Mapping[str, Any] = field(default_factory=dict)  # config.json: the settings as asked
 
 
 def plan_run(
-    given: Mapping[str, Any], out: PathLike | None, hooks: Sequence[Hooks], resume: bool, team: Team
+    given: Mapping[str, Any],
+    out: PathLike | None,
+    hooks: Sequence[Hooks],
+    resume: bool,
+    team: ProcessGroup,
 ) -> Plan:
     """`given` is the user's settings, from `gathered`."""
     objects = {name_of(each): each for each in hooks}

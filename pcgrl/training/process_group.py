@@ -15,17 +15,17 @@ from pcgrl.core.errors import WorkerLostError
 
 Value = TypeVar("Value")
 
-PATIENCE = timedelta(minutes=10)  # with a worker that says nothing, such as on a dead machine
+TIMEOUT = timedelta(minutes=10)  # with a worker that says nothing, such as on a dead machine
 _BACKENDS = ("gloo", "nccl")
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     rank: int = 0
     size: int = 1
 
     @classmethod
-    def from_environment(cls) -> "Team":
+    def from_environment(cls) -> "ProcessGroup":
         """Schedulers set RANK or WORLD_SIZE for other reasons too, so all four must be there."""
         if not {"RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys():
             return cls()
@@ -35,7 +35,7 @@ class Team:
         return cls(int(rank), int(size))
 
     @property
-    def leads(self) -> bool:
+    def is_main(self) -> bool:
         return self.rank == 0
 
     def device(self, name: str) -> str:
@@ -63,7 +63,7 @@ class Team:
         # Workers meet over gloo, and so wait without a GPU. Windows has no NCCL at all.
         backend = "cpu:gloo,cuda:nccl" if is_gpu and distributed.is_nccl_available() else "gloo"
         try:
-            distributed.init_process_group(backend, timeout=PATIENCE)
+            distributed.init_process_group(backend, timeout=TIMEOUT)
             yield
         except RuntimeError as error:
             # Gloo's failures are plain RuntimeErrors, which only their text tells apart.

@@ -16,7 +16,7 @@ from pcgrl.training import hardware
 from pcgrl.training.config.overrides import build_config, recorded_settings
 from pcgrl.training.config.schema import TrainConfig
 from pcgrl.training.optimizers import fits_optimizer
-from pcgrl.training.process_group import Team
+from pcgrl.training.process_group import ProcessGroup
 
 _MAY_CHANGE = ("time", "steps", "threads", "device", "precision")
 _START_ANEW = "--init-from starts a new run from its weights"
@@ -32,8 +32,8 @@ class Checkpoint:
 
     model: Model | None = None
     trainer: TrainerState | None = None
-    has_best: bool = False
     best_score: float | None = None
+    has_best: bool = False
 
     @property
     def steps(self) -> int:
@@ -69,7 +69,7 @@ def recorded_config(folder: Path) -> TrainConfig:
     return config
 
 
-def resumed_config(folder: Path, given: Mapping[str, Any], team: Team) -> TrainConfig:
+def resumed_config(folder: Path, given: Mapping[str, Any], team: ProcessGroup) -> TrainConfig:
     """The run's settings with those that are `given`, which may change only a few."""
     before = recorded_config(folder)
     if latest := _model_in(folder, runs.LATEST, before):  # the game may have gained metrics since
@@ -120,7 +120,7 @@ def read_checkpoint(folder: Path, config: TrainConfig) -> Checkpoint:
             f"{folder} has trained for {model.steps:,} steps and {clock_time(seconds)} "
             "already; --time and --steps give the length of the whole run, so ask for more"
         )
-    return Checkpoint(model, trainer, best is not None)
+    return Checkpoint(model, trainer, has_best=best is not None)
 
 
 def _model_in(folder: Path, name: str, config: TrainConfig) -> Model | None:

@@ -21,14 +21,14 @@ from pcgrl.system.interrupts import stop_requests
 from pcgrl.system.storage import PathLike
 from pcgrl.training import hardware
 from pcgrl.training.callbacks.checkpoints import score_again
-from pcgrl.training.callbacks.distributed import agree_on_time
-from pcgrl.training.callbacks.live import open_view, unless_covered
+from pcgrl.training.callbacks.distributed import sync_clock
+from pcgrl.training.callbacks.live import muted_by_view, open_view
 from pcgrl.training.callbacks.reporting import Progress
 from pcgrl.training.clock import RunClock
 from pcgrl.training.config.overrides import gathered
 from pcgrl.training.learning import Learner, Run
 from pcgrl.training.planning import Plan, plan_run
-from pcgrl.training.process_group import Team
+from pcgrl.training.process_group import ProcessGroup
 from pcgrl.training.resuming import Checkpoint, read_checkpoint, with_examples_of
 
 __all__ = ["Run", "train"]
@@ -77,12 +77,12 @@ def train(
     given = gathered(config, settings or {}, {k: v for k, v in named.items() if v is not None})
     if not resume and isinstance(game, Styled) and game.example_size:
         given["size"] = given.get("size") or str(game.example_size)
-    team = Team.from_environment()
+    team = ProcessGroup.from_environment()
     given["game"] = with_examples_of(given.get("game"), game.record())
     plan = plan_run(given, out, hooks, resume, team)
     if not resume:
         runs.check_new_run(plan.folder, force)
-    if not team.leads:
+    if not team.is_main:
         render, on_message = None, lambda _: None
     with team.joined(plan.config.device):
         plan = replace(plan, folder=team.gather(plan.folder)[0])
@@ -99,13 +99,13 @@ def _run(
 ) -> Run:
     config, folder, team = plan.config, plan.folder, plan.team
     with ExitStack() as cleanup:
-        if is_locked := team.leads and folder.exists():
+        if is_locked := team.is_main and folder.exists():
             cleanup.enter_context(runs.locked(folder))
         cleanup.enter_context(hardware.torch_threads(config.threads or 1))
         start = _checkpoint(plan) if resume else Checkpoint()
         seconds = start.bookmark.seconds
         clock = RunClock(config.time, config.steps, seconds, start.steps)
-        agree_on_time(team, clock)
+        sync_clock(team, clock)
         if start.was_evaluated and clock.fraction >= 1:
             on_message(
                 "This run is complete. To train it further, give a longer --time or --steps."
@@ -119,17 +119,17 @@ def _run(
         if view:
             cleanup.callback(view.close)
         for line in network.describe():
-            unless_covered(on_message, view)(line)
+            muted_by_view(on_message, view)(line)
 
         cleanup.enter_context(stop_requests(clock.interrupt))
-        if team.leads:
+        if team.is_main:
             if not is_locked:
                 cleanup.enter_context(runs.locked(folder))
             if not resume:
                 runs.check_new_run(folder, force)  # another trainer may have been quicker
             runs.open_run(folder, plan.record, keep=resume)
         team.wait()
-        learner = Learner(plan, clock, view, unless_covered(on_progress, view))
+        learner = Learner(plan, clock, view, muted_by_view(on_progress, view))
         if begins_wide:
             with clock.until(config.wide_share):
                 wide = replace(plan.task, representation=get_representation("wide"))
@@ -144,7 +144,7 @@ def _checkpoint(plan: Plan) -> Checkpoint:
     """The score to beat must be measured as the coming ones will be."""
     start = read_checkpoint(plan.folder, plan.config)
     plan.team.wait()  # until every worker has read best/
-    if not (start.has_best and plan.team.leads):
+    if not (start.has_best and plan.team.is_main):
         return start
     clock = RunClock(plan.config.time, plan.config.steps)
     score = score_again(plan.folder / runs.BEST, plan.task, plan.config.eval_episodes, clock)

@@ -44,8 +44,8 @@ def test_a_step_follows_the_flowchart_in_the_docs(monkeypatch):
 
     engine = turtles("maze", ".##.", [1, 2], [Spy()])
     for owner, name in [
-        (Turtle, "act"), (stepping, "apply_edits"), (Maze, "measure"), (stepping, "settle"),
-        (HookRunner, "collect"), (stepping, "count_step"),
+        (Turtle, "act"), (stepping, "apply_edits"), (Maze, "measure"),
+        (stepping, "compute_rewards"), (HookRunner, "collect"), (stepping, "count_step"),
     ]:  # fmt: skip
         real = getattr(owner, name)
         monkeypatch.setattr(

@@ -12,11 +12,11 @@ import pcgrl
 from pcgrl import InputError
 from pcgrl.engine import Engine
 from pcgrl.evaluation.plots import read_episodes
-from pcgrl.models.cursor_head import Aim
+from pcgrl.models.cursor_head import CursorHead
 from pcgrl.training import load_model
 from pcgrl.training.clock import RunClock
 from pcgrl.training.config.overrides import build_config
-from pcgrl.training.sb3.buffers import PatientBuffer
+from pcgrl.training.sb3.buffers import IdleDiscountBuffer
 from tests.conftest import TINY
 
 SOKOBAN = {"envs": 8, "eval_episodes": 4, "evaluations": 1, "wide_share": 0.5}
@@ -24,7 +24,7 @@ SOKOBAN = {"envs": 8, "eval_episodes": 4, "evaluations": 1, "wide_share": 0.5}
 
 def test_returns_discount_edits_and_idle_steps_apart():
     env, seen = SimpleNamespace(), spaces.Dict({"x": spaces.Box(0, 1, (1,))})
-    buffer = PatientBuffer(
+    buffer = IdleDiscountBuffer(
         4, seen, spaces.Discrete(2), "cpu", gae_lambda=1, gamma=0.5, env=env, idle_gamma=0.9
     )
     # (edited, reward, begins an episode)
@@ -41,7 +41,7 @@ def likeliest(steers, x, y):
     scores[0, 1, 3, 1], scores[0, 0, 0, 0], allowed[0, 0, 0, 0] = 9, 50, False
     cursor = torch.zeros(1, 3, 5, dtype=torch.bool)
     cursor[0, y, x] = True
-    return int(Aim(steers)(scores, allowed, cursor).argmax())
+    return int(CursorHead(steers)(scores, allowed, cursor).argmax())
 
 
 def test_a_turtle_heads_for_the_best_edit_and_a_narrow_cursor_waits_for_it():

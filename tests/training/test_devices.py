@@ -12,7 +12,7 @@ import pcgrl
 from pcgrl.models.networks import Network
 from pcgrl.training import FeatureVecEnv, hardware, load_model
 from pcgrl.training.config.overrides import build_config
-from pcgrl.training.process_group import Team
+from pcgrl.training.process_group import ProcessGroup
 from tests.conftest import ROOT, TINY
 
 NETWORKS = [
@@ -38,7 +38,7 @@ def test_auto_takes_a_gpu_where_there_is_one(monkeypatch, has_gpu, expected):
 @pytest.mark.parametrize(("has_nccl", "backend"), [(True, "cpu:gloo,cuda:nccl"), (False, "gloo")])
 @pytest.mark.parametrize(("asked", "local_rank"), [("auto", "1"), ("cuda", "1"), ("cuda", None)])
 def test_a_worker_touches_only_its_own_gpu(monkeypatch, asked, local_rank, has_nccl, backend):
-    calls, team = [], Team(3, 4)
+    calls, team = [], ProcessGroup(3, 4)
     monkeypatch.setattr("os.environ", {"LOCAL_RANK": local_rank} if local_rank else {})
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)

@@ -8,12 +8,12 @@ from torch.nn.parallel import DistributedDataParallel
 from pcgrl.core import Stats
 from pcgrl.models.model import Bookmark
 from pcgrl.training.clock import RunClock
-from pcgrl.training.process_group import Team
+from pcgrl.training.process_group import ProcessGroup
 from pcgrl.training.sb3.policy import NetworkHolder
 from pcgrl.training.sb3.vec_wrappers import VecRankMonitor
 
 
-class _News(NamedTuple):
+class _WorkerState(NamedTuple):
     fraction: float
     interrupted: bool
     episodes: int
@@ -21,10 +21,10 @@ class _News(NamedTuple):
     stats: Stats
 
 
-def agree_on_time(team: Team, clock: RunClock) -> None:
+def sync_clock(team: ProcessGroup, clock: RunClock) -> None:
     if team.size > 1:
-        news = team.gather((clock.own_fraction, clock.interrupted))
-        clock.agree(news[0][0], any(interrupted for _, interrupted in news))
+        states = team.gather((clock.own_fraction, clock.interrupted))
+        clock.agree(states[0][0], any(interrupted for _, interrupted in states))
 
 
 def average_gradients(policy: NetworkHolder) -> None:
@@ -35,19 +35,24 @@ def average_gradients(policy: NetworkHolder) -> None:
     )
 
 
-class TeamCallback(BaseCallback):
+class SyncCallback(BaseCallback):
     """The first callback of each worker. They meet before every rollout, and at the end.
 
     The learning rate and the end of the run follow the first worker's clock, as of that meeting.
     """
 
     def __init__(
-        self, team: Team, clock: RunClock, monitor: VecRankMonitor, stats: Stats, start: Bookmark
+        self,
+        team: ProcessGroup,
+        clock: RunClock,
+        monitor: VecRankMonitor,
+        stats: Stats,
+        start: Bookmark,
     ) -> None:
         super().__init__()
         self._team, self._clock, self._monitor, self._stats = team, clock, monitor, stats
         self._episodes_before = start.episodes
-        self._others: list[_News] = []
+        self._others: list[_WorkerState] = []
 
     @property
     def episodes(self) -> int:
@@ -61,10 +66,10 @@ class TeamCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         self._clock.start()
-        self._meet()
+        self._synchronise()
 
     def _on_rollout_start(self) -> None:
-        self._meet()
+        self._synchronise()
 
     def _on_step(self) -> bool:
         self.model.num_timesteps += (self._team.size - 1) * self.training_env.num_envs
@@ -72,17 +77,17 @@ class TeamCallback(BaseCallback):
         return not self._clock.must_stop
 
     def _on_training_end(self) -> None:
-        self._meet()
+        self._synchronise()
 
-    def _meet(self) -> None:
+    def _synchronise(self) -> None:
         if self._team.size == 1:
             return
-        clock, monitor, leads = self._clock, self._monitor, self._team.leads
-        stats = Stats() if leads else self._stats.take()
-        own = _News(
+        clock, monitor, is_main = self._clock, self._monitor, self._team.is_main
+        stats = Stats() if is_main else self._stats.take()
+        own = _WorkerState(
             clock.own_fraction, clock.interrupted, monitor.episodes, monitor.log.sizes(), stats
         )
-        first, *self._others = news = self._team.gather(own)
-        clock.agree(first.fraction, any(each.interrupted for each in news))
-        for each in self._others if leads else ():
+        first, *self._others = states = self._team.gather(own)
+        clock.agree(first.fraction, any(each.interrupted for each in states))
+        for each in self._others if is_main else ():
             self._stats.absorb(each.stats)

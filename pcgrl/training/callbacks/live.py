@@ -27,7 +27,7 @@ def open_view(front: str, title: str) -> LiveView:
         raise NoFrontError(f"{error}: use --render {other}, or leave --render out") from None
 
 
-def unless_covered(show: Callable[[News], None], view: LiveView | None) -> Callable[[News], None]:
+def muted_by_view(show: Callable[[News], None], view: LiveView | None) -> Callable[[News], None]:
     """Messages and progress bars must keep quiet while the viewer has the terminal."""
 
     def listener(news: News) -> None:

@@ -42,7 +42,7 @@ _BY_PROBLEM: dict[str, dict[str, Any]] = {
 
 # With a lower gamma, a policy gains by making and undoing the same edit.
 _CURSOR_MAZES = {"ppo.gamma": 0.97, "ppo.gae_lambda": 0.3, "ppo.ent_decay": 0.3}
-_PATIENT = _CURSOR_MAZES | {
+_BINARY_NARROW = _CURSOR_MAZES | {
     "ppo.gamma": 0.95,
     "ppo.idle_gamma": 0.996,
     "ppo.gae_lambda": 0.4,
@@ -50,7 +50,7 @@ _PATIENT = _CURSOR_MAZES | {
     "steps_per_cell": 50,
 }
 # Slower at first, but on binary it ends higher.
-_FAR_SIGHTED: dict[str, Any] = {
+_BINARY_TURTLE: dict[str, Any] = {
     "ppo.normalize_advantage": True,
     "ppo.ent_decay": 1,
     "ppo.idle_gamma": None,
@@ -81,8 +81,8 @@ _CURSORS = [name for name in _BY_REPRESENTATION if name != "wide"]
 _BY_PAIRING: dict[str, dict[str, Any]] = {
     "maze-narrow": _CURSOR_MAZES | {"edit_cost": 0.3, "network.view": 7},
     "maze-turtle": _CURSOR_MAZES,
-    "binary-narrow": _PATIENT | {"edit_cost": 0.25},
-    "binary-turtle": _FAR_SIGHTED | {"ppo.ent_coef": 0.06},
+    "binary-narrow": _BINARY_NARROW | {"edit_cost": 0.25},
+    "binary-turtle": _BINARY_TURTLE | {"ppo.ent_coef": 0.06},
     **{f"sokoban-{name}": _SOKOBAN_CURSOR for name in _CURSORS},
     **{f"sidescroller-{name}": _SIDESCROLLER_CURSOR for name in _CURSORS},
     "ddave-wide": _WIDER,
@@ -93,8 +93,8 @@ _BY_PAIRING: dict[str, dict[str, Any]] = {
 }
 
 # From a window, a cursor learns these too slowly.
-_AIMED_GAMES = ("sokoban",)
-_AIMED = {
+_WHOLE_LEVEL_GAMES = ("sokoban",)
+_WHOLE_LEVEL = {
     "network.view": "level",
     "wide_share": 0.9,
     "ppo.idle_gamma": 1,
@@ -116,7 +116,7 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     if _sees_the_level(task, given):
         wide = preset(replace(task, representation=get_representation("wide"), agents=1), given)
         wide["envs"] = max(1, wide["envs"] // task.agents)
-        return wide | _AIMED | ({} if task.agents == 1 else {"wide_share": 0})
+        return wide | _WHOLE_LEVEL | ({} if task.agents == 1 else {"wide_share": 0})
     settings = (
         _BY_REPRESENTATION[representation.name]
         | _BY_PROBLEM.get(task.problem.family, {})
@@ -150,4 +150,4 @@ def _sees_the_level(task: Task, given: Mapping[str, Any]) -> bool:
         return bool(given["network.view"] == "level")
     shapes_network = any(key.startswith("network.") and key not in _ANY_VIEW for key in given)
     is_plain = task.agents == 1 and not given.get("hooks") and not shapes_network
-    return is_plain and task.problem.family in _AIMED_GAMES
+    return is_plain and task.problem.family in _WHOLE_LEVEL_GAMES

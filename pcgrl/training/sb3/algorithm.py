@@ -12,8 +12,8 @@ from pcgrl.engine import Task
 from pcgrl.training.clock import RunClock
 from pcgrl.training.config.schema import TrainConfig
 from pcgrl.training.optimizers import scheduled_rate
-from pcgrl.training.process_group import Team
-from pcgrl.training.sb3.buffers import LeanBuffer, PatientBuffer
+from pcgrl.training.process_group import ProcessGroup
+from pcgrl.training.sb3.buffers import IdleDiscountBuffer, LeanBuffer
 from pcgrl.training.sb3.policy import EditorPolicy, RecurrentEditorPolicy
 
 _SEEDS_APART = 0x9E3779B9  # for the actions that two workers draw
@@ -33,7 +33,7 @@ class _RecurrentPPO(_NoEpisodeBuffer, RecurrentPPO):
 
 
 def make_ppo(
-    env: VecEnv, task: Task, config: TrainConfig, clock: RunClock, team: Team
+    env: VecEnv, task: Task, config: TrainConfig, clock: RunClock, team: ProcessGroup
 ) -> OnPolicyAlgorithm:
     def learning_rate(_: float) -> float:
         return scheduled_rate(config.optimizer, *_progress(config, clock))
@@ -43,7 +43,7 @@ def make_ppo(
     seed = env_seed(config, clock)
     options = config.ppo.model_dump(exclude={"ent_decay", "idle_gamma"})
     if config.ppo.idle_gamma is not None:
-        options["rollout_buffer_class"] = PatientBuffer
+        options["rollout_buffer_class"] = IdleDiscountBuffer
         options["rollout_buffer_kwargs"] = {"env": env, "idle_gamma": config.ppo.idle_gamma}
     elif not recurrent:
         options["rollout_buffer_class"] = LeanBuffer

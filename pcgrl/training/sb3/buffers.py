@@ -32,7 +32,7 @@ class LeanBuffer(DictRolloutBuffer):
         self.pos, self.full = step + 1, step + 1 == self.buffer_size
 
 
-class PatientBuffer(LeanBuffer):
+class IdleDiscountBuffer(LeanBuffer):
     """A step that edits nothing has a discount of its own.
 
     Edits are scarce and steps are not. With one discount, waiting for the right cell costs as

@@ -20,7 +20,7 @@ class _Batch:
     episode_starts: Any
 
 
-def take_turns(ppo: OnPolicyAlgorithm, others: Sequence[VecEnv]) -> None:
+def alternate_sizes(ppo: OnPolicyAlgorithm, others: Sequence[VecEnv]) -> None:
     """Every second rollout of `ppo` comes from the next of `others`, and not from its own env."""
     turns = cycle([turn for env in others for turn in (None, _batch(ppo, env))])
     collect, own_buffer = ppo.collect_rollouts, ppo.rollout_buffer

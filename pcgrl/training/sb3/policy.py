@@ -129,7 +129,7 @@ class NetworkHolder(BasePolicy):
         chosen = logits.gather(1, actions).view(count, -1).sum(dim=1)
         return actions.view(count, *self.action_space.shape or ()), output.values[:, None], chosen
 
-    def _judge(self, output: Output, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _evaluate(self, output: Output, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         logits, count = self._by_draw(output), len(output.values)
         # softmax and not exp, which takes a slow path on the masked entries
         entropy = -(logits.softmax(dim=1) * logits).view(count, -1).sum(dim=1)
@@ -145,7 +145,7 @@ class EditorPolicy(NetworkHolder, ActorCriticPolicy):
         return self._act(self._run(obs), deterministic)
 
     def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        return self._judge(self._run(obs), actions)
+        return self._evaluate(self._run(obs), actions)
 
     def predict_values(self, obs: Any) -> Tensor:
         return self._run(obs).values[:, None]
@@ -185,7 +185,9 @@ class RecurrentEditorPolicy(NetworkHolder, RecurrentActorCriticPolicy):
     def evaluate_actions(
         self, obs: Any, actions: Tensor, lstm_states: RNNStates, episode_starts: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        return self._judge(self._run(obs, _memory(lstm_states.pi, episode_starts), True), actions)
+        return self._evaluate(
+            self._run(obs, _memory(lstm_states.pi, episode_starts), True), actions
+        )
 
     def predict_values(self, obs: Any, lstm_states: LstmState, episode_starts: Tensor) -> Tensor:
         return self._run(obs, _memory(lstm_states, episode_starts)).values[:, None]

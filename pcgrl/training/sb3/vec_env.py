@@ -81,11 +81,11 @@ class _EngineVecEnv(Rows, VecEnv):
         for row, options in enumerate(self._options[:: self._per_level]):
             engine.reset(engine.all_rows[row : row + 1], **interface.reset_options(options))
         self._reset_options()
-        self._tell(self.reset_infos, engine.all_rows)
+        self._fill_infos(self.reset_infos, engine.all_rows)
         self._renderer.after_step()
         return self._observe(engine.all_rows)
 
-    def _tell(self, infos: list[Info], rows: Ints) -> None:
+    def _fill_infos(self, infos: list[Info], rows: Ints) -> None:
         for row in rows.tolist():
             for env in range(row * self._per_level, (row + 1) * self._per_level):
                 infos[env] = interface.row_info(self.engine, row)
@@ -107,7 +107,7 @@ class _EngineVecEnv(Rows, VecEnv):
                 infos[env]["terminal_observation"] = {key: part[i] for key, part in last.items()}
                 infos[env]["TimeLimit.truncated"] = bool(engine.truncated[env // self._per_level])
             engine.reset(ended)
-            self._tell(self.reset_infos, ended)
+            self._fill_infos(self.reset_infos, ended)
         return self._observe(engine.all_rows), rewards, dones, infos
 
     def render(self, mode: str | None = None) -> Any:
@@ -216,5 +216,5 @@ class FeatureVecEnv(_EngineVecEnv):
 
     def _infos(self, ended: Ints) -> list[Info]:
         infos: list[Info] = [{} for _ in range(self.num_envs)]
-        self._tell(infos, ended)
+        self._fill_infos(infos, ended)
         return infos
