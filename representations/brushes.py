@@ -19,7 +19,7 @@ CAST_LOG_ODDS = -3.0
 def hop(
     width: int, height: int, at_random: bool, cursors: Ints, streams: Streams, row: int
 ) -> None:
-    """To a random cell, or the next in reading order."""
+    """Moves a cursor to a random cell, or to the next in reading order."""
     if at_random:
         x, y = below(streams, row, width), below(streams, row, height)
     else:
@@ -29,7 +29,7 @@ def hop(
 
 @lean_kernel
 def walk(width: int, height: int, warp: bool, cursors: Ints, row: int, way: int) -> None:
-    """Any number but the four ways leaves the cursor where it is."""
+    """Moves a cursor one cell. Any number but the four ways leaves it where it is."""
     x = cursors[row, 0] + (way == RIGHT) - (way == LEFT)
     y = cursors[row, 1] + (way == DOWN) - (way == UP)
     if warp:
@@ -38,6 +38,7 @@ def walk(width: int, height: int, warp: bool, cursors: Ints, row: int, way: int)
 
 
 def open_ways(size: Size, cursors: Ints, warp: bool) -> Flags:
+    """Returns `[i, way]`: whether a step that way would move the cursor."""
     ways: Flags = (cursors.repeat(2, axis=1) != (0, size.width - 1, 0, size.height - 1)) | warp
     return ways
 
@@ -46,7 +47,7 @@ def open_ways(size: Size, cursors: Ints, warp: bool) -> Flags:
 def dab(
     width: int, height: int, cursors: Ints, edits: Ints, row: int, cell: int, tile: int
 ) -> None:
-    """Propose `tile` for one cell of the block, unless that lies outside the level."""
+    """Proposes `tile` for one cell of the 3x3 block, unless that lies outside the level."""
     x, y = cursors[row, 0] + cell % 3 - 1, cursors[row, 1] + cell // 3 - 1
     edits[row, cell, 0], edits[row, cell, 1] = x, y
     edits[row, cell, 2] = tile if 0 <= x < width and 0 <= y < height else NO_TILE
@@ -56,18 +57,18 @@ def dab(
 def cast(
     width: int, height: int, cursors: Ints, edits: Ints, row: int, brush: int, tile: int
 ) -> None:
-    """`brush` is 1 for the cell under the cursor, 2 for the block, and less for nothing."""
+    """Proposes `tile` under the cursor if `brush` is 1, and for the whole block if it is 2."""
     for cell in range(BLOCK_CELLS):
         paints = brush == 2 or (brush == 1 and cell == MIDDLE)
         dab(width, height, cursors, edits, row, cell, tile if paints else NO_TILE)
 
 
 def useful_casts(placeable: Flags) -> Flags:
-    """Each tile on one cell, and then each tile on the block."""
+    """Returns whether each tile is worth placing on one cell, and then on the block."""
     return np.concatenate([placeable[:, MIDDLE], placeable.sum(axis=1) > 1], axis=1)
 
 
 def cast_actions(idle: int, tile_count: int, flat: Ints) -> Ints:
-    """(kind, tile), where the first `idle` choices are kinds of their own that place nothing."""
+    """Returns (kind, tile) actions. The first `idle` flat actions place nothing."""
     brush, tile = np.divmod(flat - idle, tile_count)
     return np.where(flat < idle, [flat, 0 * flat], [idle + brush, tile]).T

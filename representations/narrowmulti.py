@@ -30,7 +30,7 @@ class NarrowMulti(Narrow):
         _act(*size, self.random_tile, actions, rows, cursors, streams, edits)
 
     def first_logits(self, size: Size, tile_count: int) -> Floats:
-        """About one edit in a step."""
+        """Favours keeping, so that an untrained policy makes about one edit in a step."""
         keep = math.log((BLOCK_CELLS - 1) * (tile_count - 1))
         return np.tile([keep, *[0] * tile_count], BLOCK_CELLS)
 

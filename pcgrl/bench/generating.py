@@ -14,7 +14,7 @@ _ENDLESS = 10**9
 
 
 def method_speeds(sources: Sequence[str], seconds: str | float) -> dict[str, Any]:
-    """Each method runs for `seconds` of wall time. By default, for each shipped generator."""
+    """Runs each method on each of `sources` for `seconds`, and returns the report."""
     results = []
     for source in [open_source(each) for each in sources or filter(shipped_folder, PROBLEMS)]:
         policy, search, auto = (_speed(source, m, seconds) for m in ("policy", "search", "auto"))

@@ -22,6 +22,8 @@ _RESULT = "result.json"
 
 
 class Cell(NamedTuple):
+    """One training of the learning table."""
+
     problem: str
     representation: str
     budget: float = 0.4
@@ -45,7 +47,7 @@ CELLS = (
 
 
 def chosen_cells(names: Sequence[str]) -> list[Cell]:
-    """A cell's name is that cell. Anything else is a part of some names, such as `zelda`."""
+    """Returns the cells whose names are, or contain, `names`. Raises InputError for no match."""
     cells = []
     for name in names:
         found = [c for c in CELLS if c.name == name] or [c for c in CELLS if name in c.name]
@@ -62,7 +64,7 @@ def learning_table(
     threads: int | None = None,
     on_progress: Callable[[Cell, Progress], None] = lambda *_: None,
 ) -> Iterator[dict[str, Any]]:
-    """A result for each cell, until Ctrl-C. Those that `out` already holds are not run again."""
+    """Yields the result of each cell, until Ctrl-C. It keeps those that `out` already holds."""
     asked = {"time": parse_duration(time), "threads_asked": threads}
     for cell in cells:
         folder = Path(out, cell.name)

@@ -54,7 +54,7 @@ def bench(
     envs: int = 512,
     seconds: str | float = 1.0,
 ) -> dict[str, Any]:
-    """Time each env for `seconds` of CPU: as a batch, alone, and in the peer."""
+    """Returns the speed of each env over `seconds` of CPU: as a batch, alone, and in the peer."""
     chosen = _chosen(env_ids)
     cpu_seconds = parse_duration(seconds)
     if peer_python is not None:
@@ -88,7 +88,7 @@ def bench(
 def stats_cost(
     env_ids: Iterable[str] = (), *, envs: int = 512, seconds: str | float = 1.0
 ) -> dict[str, Any]:
-    """The batch with the games' own stats and without, timed in many short turns."""
+    """Times the batch with the games' own stats and without, and returns the report."""
     results, turn = [], parse_duration(seconds) / _TURNS
     for env_id in _chosen(env_ids):
         env = gymnasium.make_vec(**_spec(env_id), num_envs=envs)
@@ -111,7 +111,7 @@ def stats_cost(
 def scaling(
     env_ids: Iterable[str] = (), *, envs: int = 512, seconds: str | float = 1.0
 ) -> dict[str, Any]:
-    """The cost of a step at two sizes; and the gain in wall time from a second thread."""
+    """Returns a report of a step's cost at two sizes, and of the gain from a second thread."""
     results, turn = [], parse_duration(seconds) / _ROUNDS
     for env_id in _chosen(env_ids):
         sized = [_batch_stepper(env_id, envs, size=size) for size in _SIZES]

@@ -26,7 +26,7 @@ _MATRIX_SIDE = 1024
 def trainer_shares(
     env_ids: Sequence[str], seconds: str | float, threads: int | None = None
 ) -> dict[str, Any]:
-    """For each, the shares of a short default training, and the update's arithmetic rate."""
+    """Trains each env briefly, and returns a report of where the time went."""
     results = []
     for problem, representation in [ENV_IDS[one_of("env", e, ENV_IDS)] for e in env_ids or _USUAL]:
         with TemporaryDirectory() as folder:
@@ -70,7 +70,7 @@ def _matmul_rate(precision: str, threads: int) -> float:
 
 
 def viewer_cost(front: str, time: str | float) -> dict[str, Any]:
-    """Median steps/s of short maze trainings, taken in turn with the viewer and without."""
+    """Returns the median steps a second of maze trainings with the viewer and without."""
     _steps_per_second(front, 1)  # the first training in a process is slower
     rates = [(_steps_per_second(front, time), _steps_per_second(None, time)) for _ in range(_PAIRS)]
     watched, alone = map(median, zip(*rates, strict=True))

@@ -14,53 +14,61 @@ class Step(Protocol):
 
     @property
     def rows(self) -> Ints:
-        """Their rows in the batch."""
+        """The number of each level's row in the batch."""
 
     @property
-    def grids(self) -> Bytes: ...
+    def grids(self) -> Bytes:
+        """The levels as they stand, as `[level, y, x]`."""
 
     @property
-    def starts(self) -> Bytes: ...
+    def starts(self) -> Bytes:
+        """The levels at the start of their episodes, as `[level, y, x]`."""
 
     @property
-    def metrics(self) -> Mapping[str, Ints]: ...
+    def metrics(self) -> Mapping[str, Ints]:
+        """The values of each metric, as last measured."""
 
     @property
     def actions(self) -> Ints:
-        """`[level, agent, part]` of this step."""
+        """The actions of this step, as `[level, agent, part]`."""
 
     @property
     def edits(self) -> Ints:
-        """Spent in the episode so far."""
+        """The edits that each episode has spent so far."""
 
     @property
     def steps(self) -> Ints:
-        """Completed in the episode so far."""
+        """The steps that each episode has completed so far."""
 
     @property
-    def goal_met(self) -> Flags: ...
+    def goal_met(self) -> Flags:
+        """Whether each level met its goal when it was last measured."""
 
     @property
-    def stats(self) -> Stats: ...
+    def stats(self) -> Stats:
+        """The batch's stats, which `report` adds to."""
 
     def add_reward(self, name: str, amount: ArrayLike) -> None:
-        """Add to a reward term: one number, or one for each level. Nothing can overwrite it."""
+        """Adds `amount`, which is one number or one for each level, to the reward term `name`.
+
+        Raises InputError in `after_episode`, and for numbers that are not finite.
+        """
 
     def report(self, name: str, value: ArrayLike, aggregation: str = "average") -> None:
-        """Report a stat: one number, or one for each level."""
+        """Reports `value`, which is one number or one for each level, as in `Stats.report`."""
 
     def report_metrics_and_rewards(self) -> None:
-        """Report every metric, and each reward term's total over the episode."""
+        """Reports every metric, and each reward term's total over the episode."""
 
 
 class Hooks:
-    """Override any of these. They are called for a whole batch at once."""
+    """Code that takes part in each step. Each method is called once for the whole batch."""
 
     def before_edit(self, step: Step) -> None:
-        """The actions are known, and the levels not yet changed."""
+        """Runs when the actions are known, before they change the levels."""
 
     def after_edit(self, step: Step) -> None:
-        """All agents have acted, and the levels are measured."""
+        """Runs when all agents have acted and the levels have been measured."""
 
     def after_episode(self, step: Step) -> None:
-        """For the levels whose episodes have just ended. Rewards can no longer be added."""
+        """Runs for the levels whose episodes have just ended. It cannot add rewards."""

@@ -50,9 +50,11 @@ class Stats:
         aggregation: str = "average",
         rows: ArrayLike | None = None,
     ) -> None:
-        """`value` is a number, or one for each of `rows` (by default 0, 1, ...).
+        """Records `value` under `name`. It is a number, or one for each of `rows` (0, 1, ...).
 
-        "latest" keeps rank 0's value only, so that workers do not overwrite each other.
+        `aggregation` is average, sum, histogram or latest. The last keeps only rank 0's value, so
+        that workers do not overwrite each other. Raises InputError if a value is not finite, or if
+        `name` was reported with another aggregation.
         """
         stat, values = self._stat(name, aggregation), finite_numbers(f"stat {name!r}", value)
         if stat.aggregation == "latest":
@@ -61,21 +63,21 @@ class Stats:
         stat.add(float(values.sum()), len(values), values)
 
     def tally(self, names: Sequence[str]) -> Floats:
-        """Averages for compiled code: it adds each name's value to the array, and 1 to its end."""
+        """Returns an array for kernels, which add to each name's sum, and 1 to the last entry."""
         self._tallies.append((names, np.zeros(len(names) + 1)))
         return self._tallies[-1][1]
 
     def read(self) -> dict[str, float | Floats]:
-        """What has been reported since the last `collect`. A histogram is an array of values."""
+        """Returns the stats since the last `collect`, by name. A histogram is an array."""
         self._fold_tallies()
         return {name: stat.value() for name, stat in self._stats.items() if stat.count}
 
     def collect(self) -> dict[str, float | Floats]:
-        """`read`, and start afresh."""
+        """Returns what `read` does, and starts afresh."""
         return self.take().read()
 
     def take(self) -> "Stats":
-        """Move the reports into a new Stats, such as to send them to another process."""
+        """Moves the reports into a new Stats and returns it, to be sent to another process."""
         self._fold_tallies()
         taken = Stats(self.first_rank)
         taken._stats = self._stats
@@ -84,14 +86,14 @@ class Stats:
 
     @classmethod
     def merged(cls, workers: Sequence["Stats"]) -> "Stats":
-        """The reports of workers that are listed by rank."""
+        """Returns the combined reports of `workers`, which are in order of rank."""
         merged = cls()
         for rank, worker in enumerate(workers):
             merged.absorb(worker, latest=rank == 0)
         return merged
 
     def absorb(self, other: "Stats", *, latest: bool = False) -> None:
-        """Add another worker's reports. With `latest`, those of that kind too."""
+        """Adds another worker's reports. Its "latest" stats count only if `latest` is true."""
         other._fold_tallies()
         for name, stat in other._stats.items():
             if latest or stat.aggregation != "latest":
@@ -118,12 +120,14 @@ class Stats:
 
 
 def checked_name(kind: str, name: object) -> str:
+    """Returns the name of a stat or term. Raises InputError unless it is printable text."""
     if not isinstance(name, str) or not name.strip() or not name.isprintable():
         raise InputError(f"a {kind}'s name must be printable text; got {name!r}")
     return name
 
 
 def finite_numbers(what: str, value: ArrayLike) -> Floats:
+    """Returns `value` as flat floats. Raises InputError about `what` if one is not finite."""
     numbers = np.ravel(value)
     if numbers.dtype.kind not in "biuf" or not np.isfinite(numbers).all():
         raise InputError(f"{what} must be finite numbers; got {value!r}")

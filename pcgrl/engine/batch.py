@@ -45,7 +45,11 @@ class Engine:
         variation: Variation | None = None,
         threads: int = 1,
     ) -> None:
-        """With `analysis`, each measurement also fills `planes`. Threads change no result."""
+        """Makes `count` rows. With `analysis`, each measurement also fills `planes`.
+
+        `variation` gives training its random targets and locks. `threads` changes no result. Raises
+        InputError for a batch that is too large.
+        """
         self._threads = (
             StepThreads(threads) if whole_number("threads", threads, 1, MAX_THREADS) > 1 else None
         )
@@ -64,7 +68,7 @@ class Engine:
         self.seed(secrets.randbits(64))
 
     def adopt(self, task: Task) -> None:
-        """Change to another task of the same game and representation.
+        """Changes to another task of the same game and representation.
 
         Episodes go on with their own goals, unless the size or the number of agents changes.
         """
@@ -121,7 +125,7 @@ class Engine:
         self._make_views()
 
     def seed(self, seed: int, first: int = 0) -> None:
-        """Give row k the stream `first + k` of `seed`."""
+        """Gives row k the random stream `first + k` of `seed`."""
         self.streams = seeded_streams(checked_seed(seed), first, self.count)
 
     def reset(
@@ -133,7 +137,7 @@ class Engine:
         targets: Targets | None = None,
         redraw: bool = False,
     ) -> None:
-        """Begin new episodes. The keywords hold for these episodes only.
+        """Begins new episodes. The keywords hold for these episodes only.
 
         `level` takes the place of a drawn start, `locks[y, x]` marks cells that no edit may
         change, and `targets` replaces the ranges of the metrics that it names. With
@@ -174,7 +178,7 @@ class Engine:
         self._was_reset = True
 
     def step(self, actions: Any, rows: Ints | None = None) -> None:
-        """One step in each of `rows`, with an action for each of its agents."""
+        """Takes one step in each of `rows`. Raises InputError for actions that are not valid."""
         rows = self._checked_rows(rows)
         hooks, agents = self.hooks, self.agents_of(rows)
         if type(actions) in _NUMBERS and 0 <= actions < self._lone_choices and len(rows):
@@ -210,7 +214,7 @@ class Engine:
             hooks.call(hooks.after_episode, self._listed[:ended])
 
     def _edit(self, actions: Ints, rows: Ints, listed: Ints) -> None:
-        """It touches only `rows` and `listed`, so threads can share a step."""
+        """Edits and scores. It touches only `rows` and `listed`, so threads can share a step."""
         task, agents = self.task, self.agents_of(rows)
         task.representation.act(
             task.size, actions, agents, self.cursors, self.streams, self.last_edits
@@ -242,13 +246,13 @@ class Engine:
         self.values[row] = list(self.task.problem.measure_level(self.grids[row]).values())
 
     def measure(self, rows: Ints, *, analysis: bool = True) -> None:
-        """Bring `values`, and with `analysis` any `planes`, up to date with `grids`."""
+        """Brings `values`, and with `analysis` any `planes`, up to date with `grids`."""
         planes = self.planes if analysis else self.no_planes
         if self.task.problem.measure(self.grids, rows, self.values, planes):
             self._has_given_up = True
 
     def compute_rewards(self, rows: Ints) -> None:
-        """Bring penalties, rewards and `goal_met` up to date with `values`."""
+        """Brings penalties, rewards and `goal_met` up to date with `values`."""
         stepping.compute_rewards(
             rows, self.values, self.targets, self.in_goal, self.weights, self._reward_terms,
             self.rewards, self._flags, self._win,
@@ -259,7 +263,7 @@ class Engine:
                 self.goal_met[row], self.terms[row, -1] = False, 0
 
     def level(self, row: int, details: Mapping[str, Any] | None = None) -> Level:
-        """A copy of the level in `row`, with the goal of its episode."""
+        """Returns a copy of the level in `row`, with the goal of its episode."""
         problem = self.task.problem
         wanted = zip(problem.metric_names, self.targets[row].tolist(), strict=True)
         targets = {
@@ -276,30 +280,34 @@ class Engine:
         return [self.term_names[each] for each in np.flatnonzero(outside)]
 
     def agents_of(self, rows: Ints) -> Ints:
+        """Returns the numbers of the agents that edit `rows`."""
         each = self.task.agents
         return rows if each == 1 else (rows[:, None] * each + np.arange(each)).ravel()
 
     def cursors_of(self, row: int) -> list[tuple[int, int]]:
+        """Returns the (x, y) of each cursor in `row`."""
         agents = self.task.agents * self.task.representation.has_cursor
         return [(x, y) for x, y in self.cursors[row * agents :][:agents].tolist()]
 
     def last_edit_of(self, row: int) -> tuple[int, int] | None:
+        """Returns the (x, y) that the last step changed in `row`, or None."""
         made = [(x, y) for x, y, tile in self._edits_by_row[row].tolist() if tile != NO_TILE]
         return made[-1] if made else None
 
     def agent_ids(self, agents: Ints) -> list[int]:
-        """Numbers that no agent of another engine has."""
+        """Returns ids for `agents` that no agent of another engine has."""
         ids: list[int] = (agents + self._serial * MAX_ROWS * MAX_AGENTS).tolist()
         return ids
 
     def metrics_of(self, row: int) -> dict[str, int]:
+        """Returns the metrics of the level in `row`, by name."""
         return self._name_terms(self.values[row].tolist())
 
     def _name_terms(self, values: Iterable[Any]) -> dict[str, Any]:
         return dict(zip(self.term_names, values))  # noqa: B905, as the keyword is slow
 
     def reward_terms(self, rows: int | slice = slice(None)) -> dict[str, Any]:
-        """The last reward by term: a number each for one row, or else arrays."""
+        """Returns the last reward by term: numbers for one row, or else arrays."""
         terms = self.terms[rows]
         named = self._name_terms(terms.tolist() if terms.ndim == 1 else terms.T.copy())
         for name, amounts in self.hooks.own_terms.items():
@@ -307,7 +315,7 @@ class Engine:
         return named
 
     def checked_actions(self, actions: ArrayLike, count: int) -> Ints:
-        """A row of numbers for each level. Compiled code would take a wrong one in silence."""
+        """Returns `actions` as `[level, part]`. Raises InputError unless `count` are valid."""
         given, sizes = np.asarray(actions), self._action_sizes
         shape = count, len(sizes)
         if given.dtype.kind not in "iu":
@@ -339,6 +347,7 @@ class Engine:
 
 
 def checked_batch(task: Task, count: int) -> int:
+    """Returns `count`. Raises InputError if so many envs of `task` pass the limits."""
     whole_number("the number of envs", count, 1, MAX_ROWS)
     if count * task.size.cells > MAX_BATCH_CELLS:
         raise InputError(

@@ -25,26 +25,29 @@ _HALF_WAY = 8.0  # the distance from a target that reads as 0.5
 
 
 class Sight(NamedTuple):
+    """The inputs that a network is given."""
+
     inputs: tuple[str, ...]  # map, and any of metrics, cursor and previous_action
     view: int | None  # the side of the square seen around a cursor. None: the whole map
     has_planes: bool  # whether the map includes the problem's analysis planes
     unseen: tuple[str, ...] = ()  # metrics that are left out
 
     def window(self, task: Task) -> int | None:
-        """`view`, where there is a cursor to centre it on."""
+        """Returns the side of the square that is seen, or None if the whole level is."""
         return self.view if task.representation.has_cursor else None
 
     def metrics_of(self, problem: Problem) -> list[str]:
+        """Returns the names of the metrics that are seen."""
         shown = problem.metric_names[: len(problem.metrics) - problem.hidden_metrics]
         return [name for name in shown if name not in self.unseen]
 
     def sees_whole_level(self, task: Task) -> bool:
-        """Whether a cursor's policy scores every edit in the level."""
+        """Returns whether a policy with a cursor scores every edit in the level."""
         return task.representation.has_cursor and self.view is None
 
 
 def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
-    """For each input, the names along its last axis. Masks are described in a phrase."""
+    """Returns the names along the last axis of each input. A mask has one phrase instead."""
     problem, representation = task.problem, task.representation
     tiles = [tile.name for tile in problem.tiles]
     channels = [*tiles, "locked", *(problem.planes if sight.has_planes else ())]
@@ -77,6 +80,7 @@ def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
 
 
 def feature_shapes(task: Task, sight: Sight) -> dict[str, tuple[int, ...]]:
+    """Returns the shape of each input, for one agent."""
     lengths = {name: len(names) for name, names in feature_meanings(task, sight).items()}
     window = (side, side) if (side := sight.window(task)) else task.size[::-1]
     shapes: dict[str, tuple[int, ...]] = {name: (length,) for name, length in lengths.items()}
@@ -86,11 +90,15 @@ def feature_shapes(task: Task, sight: Sight) -> dict[str, tuple[int, ...]]:
 
 
 def blank_features(task: Task, sight: Sight, count: int) -> Features:
+    """Returns inputs of zeros for `count` agents."""
     return _blank(feature_shapes(task, sight), count)
 
 
 def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
-    """Fresh arrays. With `sight.has_planes`, the engine must have been made with `analysis`."""
+    """Returns the inputs of a network that has `sight`, as new arrays with a row for each agent.
+
+    Raises InputError if it sees analysis planes and the engine was made without `analysis`.
+    """
     task, (shapes, columns) = engine.task, _layout(engine, engine.task.size, sight)
     rows, cursors = agents // task.agents, engine.cursors[agents]
     planes = engine.planes if sight.has_planes else engine.no_planes
@@ -170,7 +178,7 @@ def _draw_compass(
     tile_count: int,
     out: NDArray[np.float32],
 ) -> None:
-    """Point from the cursor to the nearest cell of each channel, which may be out of view."""
+    """Points from the cursor to the nearest cell of each channel, which may be out of view."""
     height, width, plane_count = planes.shape[1:]
     nowhere = (height + width) * height * width
     # distance * cells + cell, so that one minimum finds both

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class HookRunner:
+    """Calls the hooks of one engine, and keeps the reward terms that they add."""
+
     def __init__(self, engine: Engine, hooks: Iterable[Hooks]) -> None:
         listed = list(hooks)
         for each in listed:
@@ -41,6 +43,7 @@ class HookRunner:
         self.own_totals: dict[str, Floats] = {}
 
     def call(self, hooks: list[Callable[[Step], None]], rows: Ints) -> None:
+        """Calls each of `hooks` for the levels in `rows`."""
         step = _Step(self._engine, self, rows, may_reward=hooks is not self.after_episode)
         try:
             for hook in hooks:
@@ -50,7 +53,7 @@ class HookRunner:
             raise
 
     def collect(self, rows: Ints) -> None:
-        """Add the pending terms to the rows' rewards, and clear them."""
+        """Adds the pending terms to the rewards of `rows`, and clears them."""
         engine = self._engine
         for terms in self.own_terms.values():
             terms[rows] = 0
@@ -64,12 +67,13 @@ class HookRunner:
         self.pending.clear()
 
     def reset(self, rows: Ints) -> None:
+        """Clears the hooks' own terms in `rows`, for a new episode."""
         for amounts in (*self.own_terms.values(), *self.own_totals.values()):
             amounts[rows] = 0
 
 
 class _Step:
-    """See `pcgrl.core.Step`."""
+    """Implements `pcgrl.core.Step`."""
 
     def __init__(self, engine: Engine, runner: HookRunner, rows: Ints, may_reward: bool) -> None:
         self._engine, self._runner, self._rows, self._may_reward = engine, runner, rows, may_reward

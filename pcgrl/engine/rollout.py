@@ -15,7 +15,7 @@ _FIRST_HELD_OUT_STREAM = 2**62  # past the rank of any env, and the number of an
 
 
 def rollout(engine: Engine, policy: Policy) -> Iterator[Ints]:
-    """Play the episodes of a freshly reset engine to their ends, pausing after each step.
+    """Plays the episodes of a freshly reset engine to their ends, pausing after each step.
 
     Yields the rows that acted. Each row draws its actions from its own stream.
     """

@@ -12,12 +12,12 @@ MAX_HEAT = 2**16 - 1
 # Arrays of one type are stacked, since each argument adds to the cost of calling a kernel.
 EDITS, STEPS = range(2)  # counters[kind, row]
 GOAL_MET, TERMINATED, TRUNCATED = range(3)  # flags[kind, row]
-PENALTIES, TERMS, TERM_TOTALS = range(3)  # ledger[kind, row, term]
+PENALTIES, TERMS, TERM_TOTALS = range(3)  # ledger[kind, row, term]: the engine's `_reward_terms`
 
 
 @lean_kernel
 def first_out_of_range(actions: Ints, sizes: Ints) -> int:
-    """The index of the first illegal action, or -1."""
+    """Returns the index of the first illegal action, or -1."""
     for i in range(len(actions)):
         for part in range(len(sizes)):
             if not 0 <= actions[i, part] < sizes[part]:
@@ -27,6 +27,7 @@ def first_out_of_range(actions: Ints, sizes: Ints) -> int:
 
 @lean_kernel
 def all_within(rows: Ints, count: int) -> bool:
+    """Returns whether every one of `rows` is a row of a batch of `count`."""
     outside = 0
     for row in rows:
         outside += not 0 <= row < count
@@ -35,6 +36,7 @@ def all_within(rows: Ints, count: int) -> bool:
 
 @lean_kernel
 def remember(actions: Ints, agents: Ints, last_actions: Ints) -> None:
+    """Stores `actions[i]` as the last action of `agents[i]`."""
     for i, agent in enumerate(agents):
         for part in range(actions.shape[1]):
             last_actions[agent, part] = actions[i, part]
@@ -42,6 +44,7 @@ def remember(actions: Ints, agents: Ints, last_actions: Ints) -> None:
 
 @lean_kernel
 def scatter_cursors(cursors: Ints, streams: Streams, rows: Ints, width: int, height: int) -> None:
+    """Puts each cursor in `rows` on a random cell."""
     agents = len(cursors) // len(streams)
     for row in rows:
         for agent in range(row * agents, (row + 1) * agents):
@@ -60,7 +63,7 @@ def apply_edits(
     max_edits: int,
     changed: Ints,
 ) -> int:
-    """Make the edits that locks and budget allow, and blank the other proposals.
+    """Makes the edits that locks and budget allow, and blank the other proposals.
 
     `proposals[row]` has each agent's in turn. Of two edits to one cell, the first is made.
     Lists the rows that were altered in `changed`, and returns their number.
@@ -88,7 +91,7 @@ def apply_edits(
 
 @lean_kernel
 def distance(value: int, low: float, high: float) -> float:
-    """How far a metric lies outside its range."""
+    """Returns how far a metric lies outside its range."""
     return max(low - value, value - high, 0.0)
 
 
@@ -104,7 +107,7 @@ def compute_rewards(
     flags: Flags,
     win: int = -1,
 ) -> None:
-    """Reward each row with its change in score, plus the bonus (the last weight) at the goal.
+    """Rewards each row with its change in score, plus the bonus (the last weight) at the goal.
 
     The goal needs a win, whatever its ranges say. `win` is the metric that shows one, or -1.
     """
@@ -158,6 +161,7 @@ def clear_rows(
     last_actions: Ints,
     last_edits: Ints,
 ) -> None:
+    """Clears the locks, counters, cursors and last actions of `rows`."""
     agents = len(cursors) // len(locks)
     for row in rows:
         counters[EDITS, row] = counters[STEPS, row] = 0
@@ -183,7 +187,7 @@ def note_starts(
     targets: Floats,
     in_goal: Flags,
 ) -> None:
-    """`aims[metric]` is (low, high, is in the goal, counts from the start)."""
+    """Records the starts and goals. `aims[metric]` is (low, high, in goal, from start)."""
     for row in rows:
         for y in range(grids.shape[1]):
             for x in range(grids.shape[2]):
@@ -198,6 +202,7 @@ def note_starts(
 
 @lean_kernel
 def begin_episode(rows: Ints, ledger: Floats, rewards: Floats, flags: Flags) -> None:
+    """Clears the rewards and the end flags of `rows`."""
     for row in rows:
         rewards[row], flags[TERMINATED, row], flags[TRUNCATED, row] = 0, False, False
         for term in range(ledger.shape[2]):
@@ -206,6 +211,7 @@ def begin_episode(rows: Ints, ledger: Floats, rewards: Floats, flags: Flags) -> 
 
 @lean_kernel
 def add_to_tally(rows: Ints, values: Ints, term_totals: Floats, tally: Floats) -> None:
+    """Adds the metrics and reward totals of `rows` to an array from `Stats.tally`."""
     metrics = values.shape[1]
     for row in rows:
         for metric in range(metrics):

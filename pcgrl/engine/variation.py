@@ -14,7 +14,7 @@ _WIDEST_BAND = 0.12  # of a target's middle, on either side
 
 
 class Variation:
-    """`targets` and `locks` are the shares of episodes that get each."""
+    """Gives the share `targets` of episodes a random target, and `locks` of them locked cells."""
 
     def __init__(self, task: Task, targets: float, locks: float) -> None:
         self._target_share, self._lock_share = targets, locks
@@ -30,11 +30,13 @@ class Variation:
         self._floor, self._wall = problem.floor, next(iter(walls), problem.floor)
 
     def vary_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        """Draws locked shapes on some of the starts in `rows`."""
         if self._lock_share:
             tiles = self._unique, self._floor, self._wall
             _lock_shapes(grids, locks, streams, rows, self._lock_share, *tiles)
 
     def vary_targets(self, targets: Floats, in_goal: Flags, streams: Streams, rows: Ints) -> None:
+        """Gives some of `rows` a random range for one metric."""
         if self._target_share and len(self._spreads):
             _draw_targets(targets, in_goal, streams, rows, self._target_share, self._spreads)
 

@@ -22,7 +22,7 @@ _NOT_OPTIONS = (
 
 
 def options_of(task: Task) -> dict[str, Any]:
-    """The options that make `task` from its problem and its representation's name."""
+    """Returns the options that make `task` from its problem and its representation."""
     representation: Any = task.representation
     return {name: getattr(task, name) for name in _OF_THE_TASK} | asdict(representation)
 
@@ -45,10 +45,12 @@ class Adjustable:
 
     @property
     def stats(self) -> Stats:
+        """The stats that the game and the hooks have reported."""
         return self.engine.stats
 
     @property
     def render_mode(self) -> str | None:
+        """It is "ansi", "rgb_array", "human" or None, and may be changed."""
         return self._renderer.mode
 
     @render_mode.setter
@@ -56,7 +58,11 @@ class Adjustable:
         self._renderer.use(mode)
 
     def adjust_param(self, **options: Any) -> None:
-        """Goals and starts change at the next reset, the rest at once. A new size needs a reset."""
+        """Changes `options`, which are named as when the env is made.
+
+        Goals and starts change at the next reset, and the rest at once. A new size needs a reset.
+        Raises InputError for an unknown option or a wrong value.
+        """
         if options:
             self._adjust(options, may_reshape=True)
 
@@ -71,10 +77,11 @@ class Adjustable:
         self._fit_spaces()
 
     def get_num_tiles(self) -> int:
+        """Returns how many tiles an action can place."""
         return self.engine.task.problem.placeable_count
 
     def get_border_tile(self) -> int:
-        """The tile that the outside of the level is like."""
+        """Returns the number of the tile that stands for the outside of the level."""
         problem = self.engine.task.problem
         return next(n for n, tile in enumerate(problem.tiles) if tile.solid == problem.walled)
 

@@ -81,7 +81,10 @@ _SAME = {"width": "size", "height": "size", "change_percentage": "budget"}
 
 
 def make_task(problem: str | Problem, representation: str, options: Mapping[str, Any]) -> Task:
-    """`options` are those of `Task.create`, and gym-pcgrl's."""
+    """Returns the task for `options`: those of `Task.create`, and gym-pcgrl's.
+
+    Raises InputError for an unknown option, a wrong value, or two names for one thing.
+    """
     game, given = get_problem(problem), dict(options)
     old_names = _old_names(game)
     for name in given:
@@ -108,7 +111,7 @@ def make_task(problem: str | Problem, representation: str, options: Mapping[str,
 
 
 def merged_options(task: Task, old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    """For `adjust_param`: what `new` does not mention stays as `old` made it in `task`."""
+    """Returns the options `old` of `task`, updated by the `new` ones of `adjust_param`."""
     replaced = {*map(_SAME.get, new), *(name for name in _SAME if _SAME[name] in new)}
     merged = {name: value for name, value in old.items() if name not in replaced}
     if "width" in new or "height" in new:

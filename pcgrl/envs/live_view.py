@@ -45,6 +45,7 @@ class LiveView:
         atexit.register(self.close)
 
     def close(self) -> None:
+        """Ends the viewer's process."""
         atexit.unregister(self.close)
         if sys.platform == "win32" and self.is_open:
             # There `terminate` kills, and would leave the console as curses had it.
@@ -57,13 +58,15 @@ class LiveView:
 
     @property
     def is_open(self) -> bool:
+        """Whether the viewer is still running."""
         return self._listener.is_alive()
 
     def add_to_curve(self, share: float) -> None:
+        """Adds a success rate to the curve that the viewer draws."""
         self._curve.append(round(share, 3))
 
     def show(self, engine: Engine, *, always: bool = False) -> None:
-        """Call it after each step. Most calls are dropped, unless `always`."""
+        """Sends row 0 to the viewer. Unless `always`, it sends only a few frames a second."""
         self._last_edit = engine.last_edit_of(0) or (self._last_edit if engine.edits[0] else None)
         now = time.monotonic()
         if (always or now - self._sent >= FRAME_SECONDS) and self.is_open:
@@ -78,6 +81,7 @@ class LiveView:
                 self._frames.put_nowait("".join(f"{json.dumps(part)}\n" for part in parts).encode())
 
     def wait_while_paused(self, engine: Engine, go_on: Callable[[], bool] = lambda: False) -> None:
+        """Returns when the viewer is not paused, or when `go_on()` is true."""
         while self.paused and not go_on():
             self.show(engine)
             time.sleep(FRAME_SECONDS / 4)

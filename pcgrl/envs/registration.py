@@ -13,6 +13,7 @@ ENV_IDS = {
 
 
 def register_envs() -> None:
+    """Registers every id in ENV_IDS with Gymnasium."""
     for env_id, (problem, representation) in ENV_IDS.items():
         gymnasium.register(
             env_id,

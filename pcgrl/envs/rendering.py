@@ -25,6 +25,8 @@ METADATA = {"render_modes": list(_MODES), "render_fps": RENDER_FPS}
 
 
 class Renderer:
+    """Shows the levels of an engine in one of Gymnasium's render modes."""
+
     def __init__(self, engine: Engine, mode: str | None) -> None:
         self._engine = engine
         self.use(mode)
@@ -33,10 +35,11 @@ class Renderer:
         self._shown = 0.0
 
     def use(self, mode: str | None) -> None:
+        """Changes the mode. Raises InputError for an unknown one."""
         self.mode = mode and one_of("render_mode", mode, _MODES)
 
     def render(self, row: int = 0, mode: str | None = None) -> Any:
-        """Text or a picture. An env whose own mode is human shows itself, in `after_step`."""
+        """Returns `row` as text or as an RGB array. In human mode it returns None."""
         engine, mode = self._engine, one_of("mode", mode, _MODES) if mode else self.mode
         if mode == "ansi":
             return f"{engine.level(row)}\n"
@@ -52,6 +55,7 @@ class Renderer:
         return np.array(draw_board(board, fitting_tile_pixels(board.size, 16)))
 
     def after_step(self) -> None:
+        """Updates the window, in human mode."""
         if self.mode == "human":
             self._show()
 
@@ -68,6 +72,7 @@ class Renderer:
             self._window.wait_while_paused(self._engine)
 
     def close(self) -> None:
+        """Closes the window, if there is one."""
         if self._window:
             self._window.close()
         if self._turn:

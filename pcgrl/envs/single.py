@@ -60,19 +60,19 @@ class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
         return self.engine.level(0)
 
     def seed(self, seed: int | None = None) -> list[int | None]:
-        """The old Gym way. `reset(seed=...)` does the same."""
+        """Seeds the env as Gym did, and returns `[seed]`. `reset(seed=...)` does the same."""
         if seed is not None:
             self._seed(seed, self.rank)
         return [seed]
 
     def take_stats(self) -> Stats:
-        """For a trainer in another process, which can only call methods."""
+        """Returns the stats and starts afresh, for a trainer in another process."""
         return self.stats.take()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        """`options` may hold `level`, `locks` and `targets` for this episode."""
+        """Begins an episode. `options` may hold `level`, `locks` and `targets` for it."""
         chosen = interface.reset_options(options)
         self.seed(seed)
         self._follow_np_random(self.rank)
@@ -93,7 +93,7 @@ class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
         )
 
     def render(self, mode: str | None = None) -> Any:
-        """`mode` is the old Gym way. With no mode at all it shows a window, as Gym did."""
+        """Returns the level in `mode` or the env's own. With neither, it shows a window."""
         return self._renderer.render(0, mode or (None if self.render_mode else "human"))
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ MOST_ROUTES = 1000  # every pair is compared
 
 
 class Variety:
-    """Add levels one at a time. A figure is None while it has too few levels to mean anything."""
+    """Measures the levels that are added. A figure is None while there are too few for it."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -20,6 +20,7 @@ class Variety:
         self._landmarks: Counter[tuple[int, int]] = Counter()  # (tile, cell) -> levels
 
     def add(self, level: Level) -> None:
+        """Counts one more level."""
         self.count += 1
         self._fingerprints.add(level.fingerprint())
         for number, tile in enumerate(level.problem.tiles):

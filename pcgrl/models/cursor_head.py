@@ -19,7 +19,7 @@ class CursorHead(nn.Module):
         self.delay = nn.Parameter(torch.tensor([0.5 if steers_cursor else 6.0]))
 
     def forward(self, scores: Tensor, placeable: Tensor, cursor_cell: Tensor) -> Tensor:
-        """`scores[i, y, x, tile]`, and a `cursor_cell[i, y, x]` that is true in one place."""
+        """Returns logits from `scores[i, y, x, tile]` and the one-hot `cursor_cell[i, y, x]`."""
         at = cursor_cell.float()
         scores = self.sharpness * scores
         here = (scores * at[..., None]).sum(dim=(1, 2))

@@ -17,6 +17,8 @@ FORMAT_VERSION = 1
 
 
 class Description(TaskConfig):
+    """A model's task, network and versions, as its file holds them."""
+
     format_version: int
     pcgrl_version: str
     rules_version: int
@@ -26,6 +28,7 @@ class Description(TaskConfig):
 
     @classmethod
     def of(cls, task: Task, network: NetworkConfig, **fields: Any) -> Self:
+        """Returns the description of a model that this version of pcgrl has trained."""
         return cls(
             **cls.describe(task),
             format_version=FORMAT_VERSION,

@@ -77,7 +77,10 @@ class Model(NetworkPolicy):
         return logits.cpu().numpy(), None if after is None else after.cpu().numpy()
 
     def save(self, folder: PathLike, trainer: TrainerState | None = None) -> None:
-        """At every moment `folder` is absent, or a whole model: the earlier one or this."""
+        """Writes the model, and the state of `trainer` if it is to be resumed, to `folder`.
+
+        At every moment the folder is absent or holds a whole model: the earlier one or this.
+        """
         folder = Path(folder)
         if folder.exists():
             self._write(folder, trainer)
@@ -114,7 +117,7 @@ class Model(NetworkPolicy):
 
 
 def portable(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Copies that safetensors takes: on the CPU, in one piece and sharing no memory."""
+    """Returns copies that safetensors takes: on the CPU, contiguous, and sharing no memory."""
     return {name: tensor.cpu().contiguous().clone() for name, tensor in tensors.items()}
 
 
@@ -136,6 +139,7 @@ def load_model(source: PathLike) -> Model:
 
 
 def load_trainer_state(folder: Path, model: Model) -> TrainerState:
+    """Returns what resuming `model` needs. Raises InputError if `folder` lacks it."""
     stored = _read_stored(folder)
     if stored.bookmark is None or stored.optimizer_sha256 is None:
         raise InputError(f"{folder} has no optimiser to resume with; use --init-from")
@@ -185,7 +189,7 @@ def _blank_network(stored: Description) -> Network:
 
 
 def network_of(stored: Description, tensors: Mapping[str, Tensor], where: object) -> Network:
-    """The network that is described, with these weights. Raises InputError if they do not fit."""
+    """Returns the described network with these weights. Raises InputError if they do not fit."""
     network = _blank_network(stored)
     expected = network.state_dict()
     found, wanted = ({k: (v.shape, v.dtype) for k, v in t.items()} for t in (tensors, expected))

@@ -15,14 +15,14 @@ INPUTS = ("map", "metrics", "cursor", "previous_action")
 
 
 class Embedder(Settings):
-    """conv: one 3x3 convolution. dense: one layer. raw: the numbers as they are. none: unseen."""
+    """How an input enters: by a 3x3 conv, by a dense layer, raw, or not at all (none)."""
 
     kind: Literal["conv", "dense", "raw", "none"] = "none"
     width: int | None = Field(None, ge=1, le=1024)  # None: the network's
 
 
 class NetworkConfig(Settings):
-    """An embedder for each input, then a merger, middleware, and the two heads."""
+    """A network's settings: an embedder for each input, a merger, middleware and two heads."""
 
     sees: Sees = "analysis"
     unseen: Annotated[list[str], BeforeValidator(listed)] = []  # metrics that it is not shown
@@ -43,11 +43,13 @@ class NetworkConfig(Settings):
 
     @property
     def embedders(self) -> dict[str, Embedder]:
+        """The embedders of the inputs that are used, by the input's name."""
         parts: dict[str, Embedder] = {name: getattr(self, name) for name in INPUTS}
         return {name: part for name, part in parts.items() if part.kind != "none"}
 
     @property
     def sight(self) -> Sight:
+        """The inputs that the network must be given."""
         view = None if self.view == "level" else self.view
         return Sight(tuple(self.embedders), view, self.sees == "analysis", tuple(self.unseen))
 
@@ -58,14 +60,15 @@ class NetworkConfig(Settings):
 
     @property
     def memory_shape(self) -> tuple[int, ...] | None:
-        """For one agent: (trunk, hidden or cell state, unit)."""
+        """The shape of one agent's memory, (trunk, hidden or cell, unit); None with no LSTM."""
         return (1 if self.shared else 2, 2, self.width) if self.middleware == "lstm" else None
 
     def fits_any_size(self, task: Task) -> bool:
+        """Returns whether the same weights can edit levels of every size."""
         return task.representation.has_cursor or self.is_spatial
 
     def multiply_adds(self, task: Task) -> int:
-        """Of the map's embedder and the middleware, which are nearly all."""
+        """Estimates the multiply-adds of one agent's step."""
         height, width, channels = feature_shapes(task, self.sight)["map"]
         places = 9 * height * width if self.is_spatial else 1
         inputs = channels if self.is_spatial else height * width * channels
@@ -73,6 +76,7 @@ class NetworkConfig(Settings):
         return trunks * places * self.width * (inputs + self.depth * self.width)
 
     def check_against(self, task: Task) -> None:
+        """Raises InputError if these settings cannot serve `task`."""
         for name in self.unseen:
             if name not in task.problem.metric_names:
                 raise unknown_name("metric in network.unseen", name, task.problem.metric_names)

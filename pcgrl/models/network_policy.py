@@ -28,24 +28,30 @@ class NetworkPolicy(ABC):
 
     @abstractmethod
     def _run(self, features: Features, memory: Singles | None) -> tuple[Singles, Singles | None]:
-        """Logits and the next memory."""
+        """Returns the logits and the next memory."""
 
     @abstractmethod
     def multiply_adds(self, task: Task) -> int:
-        """Roughly, for one agent's step in `task`."""
+        """Estimates the multiply-adds of one agent's step in `task`."""
 
     @property
     def needs_analysis(self) -> bool:
+        """Whether the engine must be made with `analysis=True`."""
         return self.sight.has_planes
 
     def check_size(self, size: Size) -> None:
+        """Raises InputError if the network cannot edit levels of this size."""
         if not self._any_size and size != self.task.size:
             raise InputError(
                 f"this model's dense network fits only size {self.task.size}, and not {size}"
             )
 
     def logits(self, features: Features, agent_ids: Sequence[Hashable]) -> Singles:
-        """One step for each agent, in any order. An id that is new starts with a zero memory."""
+        """Takes one step for each agent, and returns the log-probabilities of its actions.
+
+        `features` comes from `observe`. A recurrent network keeps a memory for each of `agent_ids`,
+        which starts as zeros, and raises InputError if two are the same.
+        """
         memory = None
         if self._memory_shape:
             if not len(set(agent_ids)) == len(agent_ids) == len(features["map"]):
@@ -63,9 +69,11 @@ class NetworkPolicy(ABC):
         return logits
 
     def forget(self, agent_ids: Iterable[Hashable]) -> None:
+        """Drops the memories of these agents, whose episodes have ended."""
         for each in agent_ids if self.memories else ():
             self.memories.pop(each, None)
 
     def action_weights(self, engine: Engine, agents: Ints) -> Floats:
+        """Returns the probability of each flat action, for each of `agents`."""
         logits = self.logits(observe(engine, agents, self.sight), engine.agent_ids(agents))
         return np.exp(logits, dtype=np.float32).astype(np.float64)

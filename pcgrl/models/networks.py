@@ -16,12 +16,16 @@ _VALUE_UNITS = 64
 
 
 class Output(NamedTuple):
+    """What a network gives for a batch of agents."""
+
     logits: Tensor  # [i, flat action]: masked log-probabilities within each draw, in float32
     values: Tensor  # [i]
     memory: Tensor | None
 
 
 class Network(nn.Module):
+    """The torch module that `config` describes, with the inputs and actions of `task`."""
+
     def __init__(self, task: Task, config: NetworkConfig) -> None:
         super().__init__()
         config.check_against(task)
@@ -53,7 +57,7 @@ class Network(nn.Module):
     def forward(
         self, features: Mapping[str, Tensor], memory: Tensor | None = None, sequences: bool = False
     ) -> Output:
-        """A recurrent network needs `memory[agent]`, of `config.memory_shape`."""
+        """Runs the network. A recurrent one needs `memory[agent]`, of `config.memory_shape`."""
         results = [
             trunk(features, None if memory is None else memory[:, index], sequences)
             for index, trunk in enumerate(self.trunks)
@@ -72,7 +76,7 @@ class Network(nn.Module):
         )
 
     def describe(self) -> list[str]:
-        """A line for each part, with its parameters."""
+        """Returns a line for each part, with its number of parameters."""
         config, rows = self.config, []
         for trunk, serves in zip(self.trunks, ("policy ", "value "), strict=False):
             serves = "" if config.shared else serves

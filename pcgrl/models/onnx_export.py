@@ -31,7 +31,7 @@ _OUTPUTS = {
 def export(
     source: PathLike, out: PathLike, *, game: ProblemLike | None = None, force: bool = False
 ) -> Path:
-    """Write a run's best model, or a model folder, with a description in its metadata."""
+    """Writes a run's best model, or a model folder, with a description in its metadata."""
     path = Path(out)
     if path.suffix.lower() != ".onnx":
         raise InputError(f"{path}: an exported model's name must end in .onnx")

@@ -26,6 +26,8 @@ class ExportedDescription(Description):
 
 
 class OnnxRunner(NetworkPolicy):
+    """Runs the file from `pcgrl export` at `path`. Raises InputError for any other file."""
+
     def __init__(self, path: PathLike) -> None:
         try:
             import onnxruntime

@@ -15,12 +15,14 @@ _CAN_TRAIN = torch.__version__ >= "2.8"  # an Intel Mac's torch only runs models
 
 
 class Signal(NamedTuple):
+    """What a trunk gives the heads: a vector for each cell, and one for the whole level."""
+
     cells: Tensor | None
     vector: Tensor | None
 
 
 class Trunk(nn.Module):
-    """Embedders, merger and middleware."""
+    """The embedders, merger and middleware of a network."""
 
     def __init__(self, shapes: Mapping[str, tuple[int, ...]], config: NetworkConfig) -> None:
         super().__init__()
@@ -56,7 +58,7 @@ class Trunk(nn.Module):
 
 
 class DenseLayers(nn.Module):
-    """Over everything, flattened. With lstm, the last layer is the LSTM."""
+    """Dense layers over all the inputs, flattened. With lstm, the last layer is the LSTM."""
 
     def __init__(self, inputs: int, config: NetworkConfig) -> None:
         super().__init__()
@@ -120,6 +122,8 @@ class ResidualConvolutions(nn.Module):
 
 
 class Convolution(nn.Conv2d):
+    """A 3x3 convolution and a ReLU, over `[i, y, x, channel]`."""
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs, 3, padding=1)
 
@@ -129,7 +133,7 @@ class Convolution(nn.Conv2d):
 
 
 class Lstm(nn.Module):
-    """Memory is `[agent, hidden or cell state, unit]`."""
+    """An LSTM whose memory is `[agent, hidden or cell state, unit]`."""
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()

@@ -24,22 +24,24 @@ _LOCK = ".lock"
 
 
 def check_trainer_is_installed() -> None:
-    """An Intel Mac gets no SB3, since PyTorch has no build there that is new enough for it."""
+    """Raises InputError without SB3, which needs a newer PyTorch than Intel Macs have."""
     if not find_spec("stable_baselines3"):
         raise InputError("training needs stable-baselines3, which pip cannot install on Intel Macs")
 
 
 def usual_run_folder(name: str) -> Path:
+    """Returns the folder of a run that was given no `--out`."""
     return Path("runs", name)
 
 
 def unused_run_folder(name: str) -> Path:
-    """`runs/maze-wide`, or `runs/maze-wide-2` and so on where that is taken."""
+    """Returns `runs/NAME`, or `runs/NAME-2` and so on where that is taken."""
     paths = (usual_run_folder(f"{name}-{number}" if number > 1 else name) for number in count(1))
     return next(path for path in paths if not path.exists())
 
 
 def check_new_run(folder: Path, force: bool) -> None:
+    """Raises InputError unless `folder` is free, or holds a run that `force` may replace."""
     is_run = (folder / CONFIG).is_file()
     if is_run and not force:
         raise InputError(f"{folder} already exists; pass --resume, --force or another --out")
@@ -53,7 +55,7 @@ def check_new_run(folder: Path, force: bool) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """One trainer at a time. The system lifts the lock when its holder dies."""
+    """Holds the folder's lock until exit or death. Raises InputError if another trainer has it."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK)
     try:
@@ -67,7 +69,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def open_run(folder: Path, config: Mapping[str, Any], *, keep: bool) -> None:
-    """Record the settings. Unless `keep`, what an earlier training wrote in `folder` is removed."""
+    """Records the settings. Unless `keep`, it removes what an earlier training wrote."""
     unwanted = [
         path for part in (".", MONITOR, BEST, LATEST) for path in (folder / part).glob(".*.partial")
     ]
@@ -84,6 +86,7 @@ def open_run(folder: Path, config: Mapping[str, Any], *, keep: bool) -> None:
 
 
 def read_run_config(folder: Path) -> dict[str, Any]:
+    """Returns a run's config.json. Raises InputError if it is missing, damaged or too new."""
     if not (folder / CONFIG).is_file():
         raise InputError(f"{folder} is not a run folder: it has no {CONFIG}")
     config = read_json_object(folder / CONFIG)
@@ -92,7 +95,7 @@ def read_run_config(folder: Path) -> dict[str, Any]:
 
 
 def model_folder(source: Path) -> Path | None:
-    """`source` if it is a model folder; a run's best model, or its latest while it has none."""
+    """Returns `source` if it is a model folder, a run's best or else latest model, or None."""
     for folder in (source, source / BEST, source / LATEST):
         if (folder / MODEL).exists() or (folder != source and folder.is_dir()):
             return folder

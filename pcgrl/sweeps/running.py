@@ -32,7 +32,7 @@ def sweep(
     workers: int | None = None,
     on_message: Callable[[str], None] = lambda _: None,
 ) -> pd.DataFrame:
-    """Train and evaluate each trial of a sweep file. Returns the table that it saves in `out`.
+    """Trains and evaluate each trial of a sweep file. Returns the table that it saves in `out`.
 
     `out` is by default `sweeps/NAME`. A trial that fails is counted, and tried on the next call.
     """

@@ -29,42 +29,49 @@ class RunClock:
         self.start()
 
     def start(self) -> None:
+        """Starts counting time, from `seconds_before`."""
         self._started = time.monotonic() - self.seconds_before
 
     @contextmanager
     def until(self, fraction: float) -> Iterator[None]:
-        """A leg of the run. The next `start` goes on from its end."""
+        """Ends the phase inside the block at `fraction` of the run. The next goes on from there."""
         self._leg_end = fraction
         yield
         self._leg_end, self.seconds_before = 1.0, self.elapsed
 
     def interrupt(self) -> None:
+        """Asks the run to save and stop. It is safe in a signal handler."""
         self.interrupted = True
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
+        """Leaves the time inside the block uncounted."""
         elapsed = self.elapsed
         yield
         self._started = time.monotonic() - elapsed
 
     @property
     def elapsed(self) -> float:
+        """The seconds of training so far."""
         return time.monotonic() - self._started
 
     def agree(self, fraction: float, interrupted: bool) -> None:
-        """From now on it goes by what a team last agreed, so that all its workers act alike."""
+        """Replaces this worker's own progress and interrupt by those that all workers share."""
         self._agreed = fraction, interrupted
 
     @property
     def was_interrupted(self) -> bool:
+        """Whether the workers know of an interrupt."""
         return self._agreed[1] if self._agreed else self.interrupted
 
     @property
     def fraction(self) -> float:
+        """The share of the run that has passed, as the workers last agreed it."""
         return self._agreed[0] if self._agreed else self.own_fraction
 
     @property
     def own_fraction(self) -> float:
+        """The share of the run that has passed by this worker's own count."""
         if self._seconds is not None:
             # The final evaluation belongs to the run's time.
             return min(1.0, (self.elapsed + self._last_evaluation) / self._seconds)
@@ -72,34 +79,37 @@ class RunClock:
 
     @property
     def seconds_left(self) -> float | None:
+        """An estimate of the time to the end, or None before there is one."""
         if self._seconds is not None:
             return max(0.0, self._seconds - self.elapsed)
         return self.elapsed * (1 / self.fraction - 1) if self.fraction else None
 
     @property
     def steps_left(self) -> int | None:
-        """In this leg, where the run's length is in steps."""
+        """The steps to the end of this phase, or None in a timed run."""
         return self._total_steps and math.ceil(self._leg_end * self._total_steps) - self.steps
 
     @property
     def must_stop(self) -> bool:
-        """A run of so many steps is ended by SB3 itself, after its last update."""
+        """Whether to stop now. A run of so many steps is ended by SB3, after its last update."""
         is_over = self._seconds is not None and self.fraction >= self._leg_end
         return self.was_interrupted or is_over
 
     def note_evaluation(self, seconds: float) -> None:
+        """Records that an evaluation took `seconds`."""
         self._last_evaluation = seconds
         self._all_evaluations += seconds
 
     @property
     def can_spare_evaluation(self) -> bool:
-        """A timed run skips evaluations while they have taken more than their share."""
+        """Whether evaluations have stayed within their share of a timed run."""
         if self.must_stop:
             return False
         return self._seconds is None or self._all_evaluations <= _EVALUATION_SHARE * self.elapsed
 
     @property
     def is_last_leg(self) -> bool:
+        """Whether this phase ends the run."""
         return self._leg_end == 1
 
     @property

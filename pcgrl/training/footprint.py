@@ -16,6 +16,7 @@ MAX_TRAINING_BYTES = 8 * 2**30
 
 
 def check_memory(task: Task, config: TrainConfig) -> None:
+    """Raises InputError if training `task` would need more than MAX_TRAINING_BYTES."""
     checked_batch(task, config.envs)
     shapes, network = feature_shapes(task, config.network.sight), config.network
     with torch.device("meta"):

@@ -18,7 +18,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def fitted_to_machine(config: TrainConfig, team: ProcessGroup = ProcessGroup()) -> TrainConfig:  # noqa: B008
-    """`config` with its automatic choices made, and with this worker's own device."""
+    """Returns `config` with its automatic choices made. Raises InputError for a missing device."""
     name = team.device(automatic_device() if config.device == "auto" else config.device)
     if not is_available(name):
         raise InputError(f"device {name!r} is not available here; use cpu or auto")
@@ -31,6 +31,7 @@ def fitted_to_machine(config: TrainConfig, team: ProcessGroup = ProcessGroup()) 
 
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
+    """Lets torch use `count` threads inside the block."""
     before = torch.get_num_threads()
     torch.set_num_threads(count)
     try:
@@ -40,6 +41,7 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 def is_available(device: str) -> bool:
+    """Returns whether torch can put a tensor on `device`."""
     try:
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError):
@@ -48,6 +50,7 @@ def is_available(device: str) -> bool:
 
 
 def automatic_device() -> str:
+    """Returns the device that `auto` stands for here."""
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
@@ -63,7 +66,7 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def keep_freed_memory() -> None:
-    """By default glibc hands each freed tensor back to the system, and faults it in again."""
+    """Stops glibc from handing each freed tensor back to the system, to fault it in again."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)

@@ -64,7 +64,7 @@ class Learner:
         self._first_rank = plan.team.rank * self._envs
 
     def learn(self, task: Task, start: Checkpoint) -> Run:
-        """Train in `task`. The models that it saves are for the plan's, and evaluated there."""
+        """Trains in `task`. The models that it saves are for the plan's, and evaluated there."""
         plan, clock, team = self._plan, self._clock, self._plan.team
         features = self._batch_of(task)
         monitor = VecRankMonitor(

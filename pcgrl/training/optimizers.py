@@ -12,6 +12,7 @@ _EPSILON = 1e-5  # SB3's, where torch's is 1e-8
 
 
 def make_optimizer(parameters: Iterable[Tensor], config: OptimizerConfig) -> torch.optim.Optimizer:
+    """Returns the optimiser that `config` describes."""
     rate = config.learning_rate
     if config.kind == "rmsprop":
         return torch.optim.RMSprop(parameters, rate, eps=_EPSILON)
@@ -22,7 +23,7 @@ def make_optimizer(parameters: Iterable[Tensor], config: OptimizerConfig) -> tor
 
 
 def scheduled_rate(config: OptimizerConfig, fraction: float, steps: int) -> float:
-    """The learning rate after `steps`, which are `fraction` of the run."""
+    """Returns the learning rate after `steps`, which are `fraction` of the run."""
     if config.schedule == "linear":
         return config.learning_rate * min(1.0, max(0.0, 1 - fraction))
     if config.schedule == "staircase":
@@ -31,7 +32,7 @@ def scheduled_rate(config: OptimizerConfig, fraction: float, steps: int) -> floa
 
 
 def with_l2(values: Tensor, network: nn.Module, strength: float) -> Tensor:
-    """`values`, such that any loss made from them gains `strength` times the squared weights.
+    """Returns `values`, such that a loss made from them gains `strength` times the squared weights.
 
     SB3 builds the loss itself and has no place for another term.
     """
@@ -53,12 +54,13 @@ class _Carrier(torch.autograd.Function):
 
 
 def optimizer_tensors(optimizer: torch.optim.Optimizer) -> dict[str, Tensor]:
+    """Returns an optimiser's state as named tensors, which safetensors can store."""
     state = optimizer.state_dict()["state"]
     return {f"{i}.{name}": tensor for i, parts in state.items() for name, tensor in parts.items()}
 
 
 def fits_optimizer(tensors: Mapping[str, Tensor], network: nn.Module, kind: str) -> bool:
-    """Whether `tensors` could be the state of that kind of optimiser for `network`."""
+    """Returns whether `tensors` could be the state of that `kind` of optimiser for `network`."""
     moments = ("square_avg",) if kind == "rmsprop" else ("exp_avg", "exp_avg_sq")
     shapes = {
         f"{index}.{name}": () if name == "step" else weights.shape
@@ -69,6 +71,7 @@ def fits_optimizer(tensors: Mapping[str, Tensor], network: nn.Module, kind: str)
 
 
 def restore_optimizer(optimizer: torch.optim.Optimizer, tensors: Mapping[str, Tensor]) -> None:
+    """Gives `optimizer` the state that `optimizer_tensors` returned."""
     state: dict[int, dict[str, Tensor]] = {}
     for key, tensor in tensors.items():
         index, name = key.split(".")

@@ -30,6 +30,8 @@ _OF_THE_MACHINE = {"device", "threads", "precision"}
 
 @dataclass(frozen=True)
 class Plan:
+    """A run that has been checked, and is ready to begin."""
+
     config: TrainConfig  # with its automatic choices made
     task: Task
     folder: Path
@@ -46,7 +48,7 @@ def plan_run(
     resume: bool,
     team: ProcessGroup,
 ) -> Plan:
-    """`given` is the user's settings, from `gathered`."""
+    """Returns the plan for the settings `given`. Raises InputError for any that cannot work."""
     objects = {name_of(each): each for each in hooks}
     named = TrainConfig.hook_names(given.get("hooks", ()))
     given = {**given, "hooks": [*(name for name in named if name not in objects), *objects]}
@@ -81,6 +83,7 @@ def plan_run(
 
 
 def other_sizes(task: Task, config: TrainConfig) -> list[Task]:
+    """Returns `task` at each size in `vary_sizes`."""
     sized = (replace(task, size=Size.parse(size)) for size in config.vary_sizes)
     return [each.cut_at(config.steps_per_cell) for each in sized]
 

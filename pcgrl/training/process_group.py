@@ -1,4 +1,4 @@
-"""The processes that `torchrun` started for one training. A lone trainer is a team of one."""
+"""The processes that `torchrun` started for one training. A lone trainer is a group of one."""
 
 import os
 from collections.abc import Iterator
@@ -21,12 +21,14 @@ _BACKENDS = ("gloo", "nccl")
 
 @dataclass(frozen=True)
 class ProcessGroup:
+    """This worker's `rank`, among the `size` workers of one training."""
+
     rank: int = 0
     size: int = 1
 
     @classmethod
     def from_environment(cls) -> "ProcessGroup":
-        """Schedulers set RANK or WORLD_SIZE for other reasons too, so all four must be there."""
+        """Returns the group that torchrun's four variables name, or else a group of one."""
         if not {"RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys():
             return cls()
         rank, size = os.environ["RANK"], os.environ["WORLD_SIZE"]
@@ -36,10 +38,11 @@ class ProcessGroup:
 
     @property
     def is_main(self) -> bool:
+        """Whether this worker is the one that logs, evaluates and saves."""
         return self.rank == 0
 
     def device(self, name: str) -> str:
-        """Each worker on a machine takes a GPU of its own. Ask before any GPU is touched."""
+        """Returns this worker's own device for the setting `name`. Call it before using a GPU."""
         if self.size == 1 or name.partition(":")[0] == "cpu":
             return name
         if name == "cuda":
@@ -54,7 +57,7 @@ class ProcessGroup:
 
     @contextmanager
     def joined(self, device: str) -> Iterator[None]:
-        """`device` is this worker's own."""
+        """Connects the workers for the block. Raises WorkerLostError if one stops answering."""
         if self.size == 1:
             yield
             return
@@ -79,11 +82,12 @@ class ProcessGroup:
                 distributed.destroy_process_group()
 
     def gather(self, value: Value) -> list[Value]:
-        """Each worker's, by rank. It waits for all of them."""
+        """Waits for all the workers, and returns each one's `value` in order of rank."""
         values: list[Any] = [value] * self.size
         if self.size > 1:
             distributed.all_gather_object(values, value)
         return values
 
     def wait(self) -> None:
+        """Waits until all the workers have called it."""
         self.gather(None)

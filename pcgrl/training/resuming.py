@@ -37,26 +37,29 @@ class Checkpoint:
 
     @property
     def steps(self) -> int:
+        """The steps that the run has taken."""
         return self.model.steps if self.model else 0
 
     @property
     def bookmark(self) -> Bookmark:
+        """How far the run's clock and logs had come."""
         return self.trainer.bookmark if self.trainer else Bookmark()
 
     @property
     def was_evaluated(self) -> bool:
+        """Whether the latest model has been scored, as it is at a run's end."""
         return self.has_best and self.model is not None and self.model.score is not None
 
 
 def with_examples_of(recorded: object, game: Mapping[str, Any]) -> dict[str, Any]:
-    """The record of `game`. With no --like examples of its own, it keeps those of `recorded`."""
+    """Returns the record `game`, with the --like examples of `recorded` if it has none."""
     if isinstance(recorded, Mapping) and "like" in recorded:
         return {"like": recorded["like"], **game}
     return dict(game)
 
 
 def recorded_config(folder: Path) -> TrainConfig:
-    """The settings in a run's config.json. Raises InputError if one is wrong or missing."""
+    """Returns the settings in a run's config.json. Raises InputError if one is wrong or lost."""
     content, path = runs.read_run_config(folder), folder / runs.CONFIG
     try:
         config = build_config(
@@ -70,7 +73,7 @@ def recorded_config(folder: Path) -> TrainConfig:
 
 
 def resumed_config(folder: Path, given: Mapping[str, Any], team: ProcessGroup) -> TrainConfig:
-    """The run's settings with those that are `given`, which may change only a few."""
+    """Returns the run's settings under `given`. Raises InputError for one that may not change."""
     before = recorded_config(folder)
     if latest := _model_in(folder, runs.LATEST, before):  # the game may have gained metrics since
         before = before.model_copy(update={"network": latest.config})
@@ -101,7 +104,7 @@ def resumed_config(folder: Path, given: Mapping[str, Any], team: ProcessGroup) -
 
 
 def read_checkpoint(folder: Path, config: TrainConfig) -> Checkpoint:
-    """Call it with the run locked. A run that was killed before its first save begins again."""
+    """Returns where a locked run goes on from. Raises InputError if it cannot go on."""
     model, best = (_model_in(folder, name, config) for name in (runs.LATEST, runs.BEST))
     if model is None:
         if best:

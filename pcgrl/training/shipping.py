@@ -29,6 +29,10 @@ def ship(
     levels: int = 500,
     seconds: float = 600,
 ) -> Path:
+    """Scores the best model of `run`, writes it with its card under `into`, and returns its folder.
+
+    Raises InputError unless it is a wide policy for a built-in game.
+    """
     model, latest = load_model(run), Path(run, runs.LATEST)
     problem = model.task.problem
     if problem.record() or model.task.representation.has_cursor:
@@ -60,7 +64,7 @@ def ship(
 
 
 def command_of(run: PathLike) -> str:
-    """The shortest `pcgrl train` that gives the run's settings."""
+    """Returns the shortest `pcgrl train` command that gives the run's settings."""
     config = runs.read_run_config(Path(run))
     recorded = recorded_settings(config, run) | config.get(runs.MACHINE, {})
     pairing = {name: recorded[name] for name in ("problem", "representation")}

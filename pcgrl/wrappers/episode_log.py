@@ -21,7 +21,7 @@ _COLUMNS = ("r", "l", "t", "rank", "success", "edits")
 
 
 class EpisodeLog:
-    """Opens a file only to append whole lines, since 512 open files pass some limits."""
+    """Writes the episodes of `ranks` to `folder`. It keeps no file open, as there may be many."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class EpisodeLog:
         self._metrics = tuple(name for name in self._metrics if name in columns)
 
     def add(self, rank: int, reward: float, length: int, info: Mapping[str, Any]) -> dict[str, Any]:
-        """Record a finished episode. Returns the `episode` entry that SB3 expects in `info`."""
+        """Records a finished episode, and returns the `episode` entry of SB3's `info`."""
         now = time.time()
         episode = {"r": round(reward, 6), "l": length, "t": round(self.clock(), 6)}
         numbers = [*episode.values(), rank, int(info["is_success"]), info["edits"]]
@@ -74,11 +74,12 @@ class EpisodeLog:
         return episode
 
     def flush(self) -> None:
+        """Writes the lines that are waiting."""
         self._flushed = time.time()
         _append(self._waiting)
 
     def sizes(self) -> list[int]:
-        """The bytes in each file, with every episode so far written."""
+        """Writes the lines that are waiting, and returns the bytes in each file."""
         self.flush()
         return [path.stat().st_size if path.exists() else 0 for path in self._paths.values()]
 

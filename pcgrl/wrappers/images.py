@@ -91,7 +91,7 @@ class _Adapter(LevelWrapper):
         return observation
 
     def _fit_spaces(self) -> None:
-        """Follow the inner env's spaces, which `adjust_param` may have changed."""
+        """Follows the inner env's spaces, which `adjust_param` may have changed."""
 
     def _parts(self) -> dict[str, Any]:
         space = self.env.observation_space
@@ -104,7 +104,7 @@ class _Adapter(LevelWrapper):
 
 
 class Cropped(_Adapter):
-    """The square of `name` that has the cursor at `[crop_size // 2, crop_size // 2]`."""
+    """Crops the part `name` to a square around the cursor, with `pad_value` outside the level."""
 
     def __init__(
         self, game: Game, crop_size: int, pad_value: int, name: str, **options: Any
@@ -131,7 +131,7 @@ class Cropped(_Adapter):
 
 
 class OneHotEncoding(_Adapter):
-    """`name` gains a last axis, with a place for each of its values."""
+    """Gives the part `name` a last axis, with a place for each of its values."""
 
     def __init__(self, game: Game, name: str, **options: Any) -> None:
         self._name = name
@@ -149,7 +149,7 @@ class OneHotEncoding(_Adapter):
 
 
 class ToImage(_Adapter):
-    """One float32 `[y, x, channel]` array, of the parts in `names`."""
+    """Stacks the parts in `names` into one float32 `[y, x, channel]` array."""
 
     def __init__(self, game: Game, names: Sequence[str], **options: Any) -> None:
         self._names = [names] if isinstance(names, str) else list(names)
@@ -167,7 +167,7 @@ class ToImage(_Adapter):
 
 
 class ActionMap(_Adapter):
-    """The wide action as one number: `(y * width + x) * tiles + tile`."""
+    """Takes the wide action as one number: `(y * width + x) * tiles + tile`."""
 
     def _fit_spaces(self) -> None:
         self._task = engine_of(self).task
@@ -183,7 +183,7 @@ class ActionMap(_Adapter):
 
 
 class CroppedImagePCGRLWrapper(_Adapter):
-    """For representations with a cursor: the one-hot crop around it."""
+    """Observes the one-hot square of `crop_size` around the cursor."""
 
     def __init__(self, game: Game, crop_size: int, **options: Any) -> None:
         env = _Adapter(game, **options)
@@ -191,7 +191,7 @@ class CroppedImagePCGRLWrapper(_Adapter):
 
 
 class ActionMapImagePCGRLWrapper(_Adapter):
-    """For wide: the one-hot map, and a flat action."""
+    """Observes the one-hot map, and takes the wide action as one number."""
 
     def __init__(self, game: Game, **options: Any) -> None:
         super().__init__(_image(ActionMap(game, **options)))

@@ -14,7 +14,7 @@ from pcgrl.wrappers.episode_log import EpisodeLog
 
 
 class RankMonitor(LevelWrapper):
-    """For one env, such as a worker of SB3's SubprocVecEnv. Writes `folder/<rank>.monitor.csv`."""
+    """Writes the episodes of one env to `folder/<rank>.monitor.csv`."""
 
     def __init__(self, env: gymnasium.Env[Any, Any], folder: PathLike, rank: int = 0) -> None:
         super().__init__(env)
@@ -40,7 +40,7 @@ class RankMonitor(LevelWrapper):
 
 
 class VectorRankMonitor(VectorWrapper[Any, Any, Any]):
-    """For the batch from `gymnasium.make_vec`. Row k has the rank `first_rank + k`."""
+    """Writes the episodes of a `make_vec` batch to `folder`. Row k has rank `first_rank + k`."""
 
     def __init__(
         self, env: VectorEnv[Any, Any, Any], folder: PathLike, first_rank: int = 0

@@ -12,12 +12,12 @@ CARD_FORMAT_VERSION = 1
 
 
 def shipped_folder(game: str) -> Path | None:
-    """For a built-in game's name or alias, if it has a generator."""
+    """Returns the folder of a built-in game's generator, or None if it has none."""
     name = built_in_name(game)
     return FOLDER / name if name and (FOLDER / name / CARD).is_file() else None
 
 
 def card_of(game: str) -> dict[str, Any] | None:
-    """The command that made a game's generator, and its measured scores."""
+    """Returns the command that made a game's generator and its measured scores, or None."""
     folder = shipped_folder(game)
     return None if folder is None else read_json_object(folder / CARD)

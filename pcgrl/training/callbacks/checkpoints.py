@@ -42,7 +42,7 @@ def held_out_success(model: Model, episodes: int, clock: RunClock, in_full: bool
 
 
 def score_again(folder: Path, task: Task, episodes: int, clock: RunClock) -> float | None:
-    """The score of a saved model, which is measured in full and saved if it was not so before."""
+    """Returns a saved model's score. One that was cut short is measured again, and saved."""
     model = load_model(folder)
     if model.score is None or model.score_episodes is None:
         model.task = task  # with its kept cells, which a model's file does not hold
@@ -54,9 +54,10 @@ def score_again(folder: Path, task: Task, episodes: int, clock: RunClock) -> flo
 
 
 class CheckpointCallback(BaseCallback):
-    """`best/` goes by success on fixed held-out starts; of equals, the later model wins.
+    """Keeps `best/` and `latest/` in `folder`, for a model whose policy is an EditorPolicy.
 
-    It evaluates up to `evaluations` times, evenly over the run, the last time at its end.
+    It plays `episodes` held-out starts up to `evaluations` times, evenly over the run and last at
+    its end. `best/` has the highest success; of equals, the later model wins.
     """
 
     def __init__(
@@ -126,10 +127,11 @@ class CheckpointCallback(BaseCallback):
         self._save_latest(model)
 
     def held_out_success(self, model: Model) -> float:
-        """The score by which `best/` is chosen."""
+        """Returns the score by which `best/` is chosen."""
         return held_out_success(model, self._episodes, self._clock, self._in_full)
 
     def snapshot(self) -> Model:
+        """Returns the policy as a Model that shares its weights."""
         policy = self.model.policy
         if not isinstance(policy, NetworkHolder):
             raise TypeError("CheckpointCallback saves an EditorPolicy, trained on a FeatureVecEnv")

@@ -1,4 +1,4 @@
-"""What keeps the workers of a team in step: one clock, one set of weights and one set of logs."""
+"""Keeps several workers in step, with one clock, one set of weights and one set of logs."""
 
 from typing import NamedTuple
 
@@ -22,13 +22,14 @@ class _WorkerState(NamedTuple):
 
 
 def sync_clock(team: ProcessGroup, clock: RunClock) -> None:
+    """Gives every worker the first one's progress, and any one's interrupt."""
     if team.size > 1:
         states = team.gather((clock.own_fraction, clock.interrupted))
         clock.agree(states[0][0], any(interrupted for _, interrupted in states))
 
 
 def average_gradients(policy: NetworkHolder) -> None:
-    """It also gives every worker the first one's weights."""
+    """Gives every worker the first one's weights, and averages their gradients from now on."""
     network = policy.network
     policy.learn_through(
         DistributedDataParallel(network, find_unused_parameters=network.aim is not None)
@@ -36,9 +37,10 @@ def average_gradients(policy: NetworkHolder) -> None:
 
 
 class SyncCallback(BaseCallback):
-    """The first callback of each worker. They meet before every rollout, and at the end.
+    """Exchanges progress and stats between the workers, before each rollout and at the end.
 
-    The learning rate and the end of the run follow the first worker's clock, as of that meeting.
+    It must be the first callback. The learning rate and the end of the run follow the first
+    worker's clock, as of the last exchange.
     """
 
     def __init__(
@@ -56,10 +58,12 @@ class SyncCallback(BaseCallback):
 
     @property
     def episodes(self) -> int:
+        """The episodes that all workers have finished in the whole run."""
         others = sum(each.episodes for each in self._others)
         return self._episodes_before + self._monitor.episodes + others
 
     def bookmark(self) -> Bookmark:
+        """Returns how far the run and all the workers' logs have come."""
         others = [size for each in self._others for size in each.monitor_bytes]
         sizes = [*self._monitor.log.sizes(), *others]
         return Bookmark(seconds=self._clock.elapsed, episodes=self.episodes, monitor_bytes=sizes)

@@ -19,6 +19,7 @@ News = TypeVar("News")
 
 
 def open_view(front: str, title: str) -> LiveView:
+    """Starts the viewer in a window or the terminal. Raises NoFrontError if it cannot."""
     front = one_of("viewer", front, FRONTS)
     try:
         return LiveView(front, title, can_save=True)
@@ -28,7 +29,7 @@ def open_view(front: str, title: str) -> LiveView:
 
 
 def muted_by_view(show: Callable[[News], None], view: LiveView | None) -> Callable[[News], None]:
-    """Messages and progress bars must keep quiet while the viewer has the terminal."""
+    """Returns a function that calls `show`, except while the viewer has the terminal."""
 
     def listener(news: News) -> None:
         if not (view and view.front == "terminal" and view.is_open):
@@ -53,6 +54,7 @@ class LiveCallback(BaseCallback):
         self._checkpoints, self._folder = checkpoints, folder
 
     def report(self, progress: Progress) -> None:
+        """Passes `progress` on to the viewer."""
         self._view.status = [f"{progress.steps:,} steps", *progress.phrases()]
         if progress.success_rate is not None:
             self._view.add_to_curve(progress.success_rate)

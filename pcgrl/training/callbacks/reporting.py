@@ -21,6 +21,8 @@ RECENT_EPISODES = 1000
 
 @dataclass(frozen=True)
 class Progress:
+    """How a run is going, as `on_progress` is told."""
+
     fraction: float
     steps: int
     steps_per_second: float
@@ -29,6 +31,7 @@ class Progress:
     stats: Mapping[str, float]  # the last value of each
 
     def phrases(self) -> list[str]:
+        """Returns the figures as short phrases for a progress bar."""
         success = "-" if self.success_rate is None else f"{self.success_rate:.1%}"
         left = "-" if self.seconds_left is None else clock_time(self.seconds_left)
         usual = [f"success {success}", f"{self.steps_per_second:,.0f} steps/s", f"{left} left"]

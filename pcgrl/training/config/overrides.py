@@ -28,7 +28,7 @@ DEFAULT_SECONDS = 300.0
 def gathered(
     file: PathLike | Mapping[str, Any] | None, *overrides: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Nested settings from sources whose keys may be dotted. Later sources win."""
+    """Merges a file's settings and `overrides`, whose keys may be dotted. Later ones win."""
     from_file = file if isinstance(file, Mapping) else _read(Path(file)) if file else {}
     given: dict[str, Any] = {}
     for source in (from_file, *overrides):
@@ -41,7 +41,10 @@ def gathered(
 def build_config(
     file: PathLike | Mapping[str, Any] | None, *overrides: Mapping[str, Any]
 ) -> TrainConfig:
-    """As `gathered`, on top of the pairing's preset."""
+    """Returns the pairing's defaults under the settings of `gathered`, checked.
+
+    Raises InputError for an unknown setting, a wrong value or an impossible combination.
+    """
     given = gathered(file, *overrides)
     defaults = preset(TaskConfig.within(given).task(), flattened(given))
     config = TrainConfig.parse(gathered({"time": DEFAULT_SECONDS}, defaults, given))
@@ -50,10 +53,12 @@ def build_config(
 
 
 def default_network(task: Task) -> NetworkConfig:
+    """Returns the network that `pcgrl train` would use for `task`."""
     return NetworkConfig.parse(gathered(preset(task))["network"])
 
 
 def recorded_settings(content: Mapping[str, Any], where: object) -> dict[str, Any]:
+    """Returns the settings in a config file. Raises InputError if it is of a newer format."""
     check_format_version(content.get("format_version", 1), RUN_FORMAT_VERSION, where)
     notes = ("format_version", "pcgrl_version", MACHINE)
     settings = {k: v for k, v in content.items() if k not in notes}

@@ -110,7 +110,7 @@ _CELLS_IN_EVALUATION = 256 * 400
 
 
 def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """The embedders' defaults follow the merger and `network.sees`, where those are `given`."""
+    """Returns the defaults for `task`. Some follow the `network.` settings that are `given`."""
     representation, cells = task.representation, task.size.cells
     given = given or {}
     if _sees_the_level(task, given):

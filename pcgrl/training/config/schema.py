@@ -13,6 +13,8 @@ from pcgrl.system.settings import Settings, listed
 
 
 class OptimizerConfig(Settings):
+    """The `optimizer.` settings."""
+
     kind: Literal["adam", "adamw", "rmsprop"] = "adam"
     learning_rate: float = Field(3e-3, gt=0, le=1)
     # linear: to zero at the run's end. staircase: times decay_rate after every decay_steps.
@@ -37,7 +39,7 @@ class OptimizerConfig(Settings):
 
 
 class PPOConfig(Settings):
-    """Named as in SB3's PPO, but for `idle_gamma` and `ent_decay`."""
+    """The `ppo.` settings, which are named as in SB3, but for `idle_gamma` and `ent_decay`."""
 
     n_steps: int = Field(16, ge=2, le=4096)
     batch_size: int = Field(256, ge=2)
@@ -61,6 +63,8 @@ def _sizes(given: object) -> list[str]:
 
 
 class TrainConfig(TaskConfig):
+    """All the settings of a run."""
+
     time: Annotated[float, BeforeValidator(parse_duration)] | None = None  # seconds
     steps: int | None = Field(None, ge=1, le=MAX_STEPS)
     seed: int = Field(0, ge=0, le=MAX_SEED)
@@ -88,10 +92,12 @@ class TrainConfig(TaskConfig):
 
     @property
     def rollout_steps(self) -> int:
+        """The steps between two updates."""
         return self.envs * self.agents * self.ppo.n_steps
 
     @staticmethod
     def hook_names(given: object) -> list[str]:
+        """Returns the `hooks` setting as a list. Raises InputError if it is not one of names."""
         names = listed(given)
         if not isinstance(names, list) or not all(isinstance(each, str) for each in names):
             raise InputError(f"hooks must be a list of names such as file.py:Class; got {given!r}")

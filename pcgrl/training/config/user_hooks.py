@@ -9,14 +9,14 @@ from pcgrl.system.user_code import run_file
 
 
 def name_of(hooks: Hooks) -> str:
-    """How a run's config records hooks that were passed as an object."""
+    """Returns the name by which a run's config records hooks that were passed as an object."""
     if not isinstance(hooks, Hooks):
         raise InputError(f"hooks must be instances of pcgrl.Hooks; got {hooks!r}")
     return f"{type(hooks).__module__}:{type(hooks).__qualname__}"
 
 
 def load_hooks(name: str) -> Hooks:
-    """This runs the user's code, so `name` must come from the user and not from a run or model."""
+    """Runs the user's code, so `name` must never come from a run or a model. Returns its hooks."""
     place, _, wanted = name.rpartition(":")
     if not place:
         raise InputError(f"hooks are named as file.py:Class or module:Class; got {name!r}")

@@ -35,6 +35,8 @@ class _RecurrentPPO(_NoEpisodeBuffer, RecurrentPPO):
 def make_ppo(
     env: VecEnv, task: Task, config: TrainConfig, clock: RunClock, team: ProcessGroup
 ) -> OnPolicyAlgorithm:
+    """Returns PPO, or RecurrentPPO for an LSTM, set to go on from the steps on `clock`."""
+
     def learning_rate(_: float) -> float:
         return scheduled_rate(config.optimizer, *_progress(config, clock))
 
@@ -68,11 +70,13 @@ def make_ppo(
 
 
 def env_seed(config: TrainConfig, clock: RunClock, batch: int = 0) -> int:
-    """A resumed run must not meet its opening levels again."""
+    """Returns a seed for a batch of envs, such that a resumed run meets new levels."""
     return (config.seed + (clock.steps + batch) * 0x9E3779B97F4A7C15) % 2**64
 
 
 class EntropySchedule(BaseCallback):
+    """Lowers PPO's entropy bonus before each update, by `ppo.ent_decay`."""
+
     def __init__(self, config: TrainConfig, clock: RunClock) -> None:
         super().__init__()
         self._config, self._clock = config, clock
@@ -93,7 +97,7 @@ def _progress(config: TrainConfig, clock: RunClock) -> tuple[float, int]:
 
 
 def even_minibatch(config: TrainConfig, workers: int = 1) -> int:
-    """A worker's part of the largest size up to `ppo.batch_size` that splits a rollout evenly."""
+    """Returns a worker's part of the largest size, up to `ppo.batch_size`, to divide a rollout."""
     total = config.rollout_steps // workers
     sizes = range(min(total, max(2, config.ppo.batch_size // workers)), 1, -1)
     return next((size for size in sizes if total % size == 0), total)

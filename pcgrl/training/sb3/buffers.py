@@ -11,7 +11,7 @@ from pcgrl.training.sb3.vec_wrappers import LearnerRewards
 
 
 class LeanBuffer(DictRolloutBuffer):
-    """SB3's copies everything twice as it is added."""
+    """A rollout buffer that copies each transition once, where SB3's copies it twice."""
 
     def add(  # type: ignore[override]
         self,

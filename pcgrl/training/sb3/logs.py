@@ -31,7 +31,7 @@ class RunLogger(Logger):
 
 
 def record_stats(logger: Logger, stats: Stats) -> dict[str, float]:
-    """Record under `stats/`. Returns the numbers, with a histogram as its mean."""
+    """Records `stats` under `stats/`, and returns the numbers, with a histogram as its mean."""
     numbers = {}
     for name, value in stats.read().items():
         if isinstance(value, np.ndarray):
@@ -46,7 +46,7 @@ def record_stats(logger: Logger, stats: Stats) -> dict[str, float]:
 
 
 class StatsCallback(BaseCallback):
-    """For your own script: passes the envs' stats to SB3's logger after each rollout."""
+    """Passes the envs' stats to SB3's logger after each rollout, in your own script."""
 
     def _on_step(self) -> bool:
         return True

@@ -21,7 +21,7 @@ class _Batch:
 
 
 def alternate_sizes(ppo: OnPolicyAlgorithm, others: Sequence[VecEnv]) -> None:
-    """Every second rollout of `ppo` comes from the next of `others`, and not from its own env."""
+    """Makes every second rollout of `ppo` come from the next of `others`."""
     turns = cycle([turn for env in others for turn in (None, _batch(ppo, env))])
     collect, own_buffer = ppo.collect_rollouts, ppo.rollout_buffer
 

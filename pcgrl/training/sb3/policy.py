@@ -107,7 +107,7 @@ class NetworkHolder(BasePolicy):
         return make_proba_distribution(self.action_space).proba_distribution(output.logits)
 
     def learn_through(self, wrapper: Callable[..., Output]) -> None:
-        """Call `wrapper` in place of the network wherever gradients are wanted."""
+        """Calls `wrapper` in place of the network wherever gradients are wanted."""
         self._learner = [wrapper]
 
     def _run(self, features: Any, memory: Tensor | None = None, sequences: bool = False) -> Output:
@@ -141,6 +141,8 @@ class NetworkHolder(BasePolicy):
 
 
 class EditorPolicy(NetworkHolder, ActorCriticPolicy):
+    """Our network as a policy for PPO or A2C. Pass the `policy_kwargs` of a FeatureVecEnv."""
+
     def forward(self, obs: Any, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         return self._act(self._run(obs), deterministic)
 

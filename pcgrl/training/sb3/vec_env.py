@@ -29,7 +29,7 @@ _FIRST_TRAINING_STREAM = 2**61
 
 
 def feature_spaces(task: Task, sight: Sight) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
-    """The observation space and the action space of a policy that sees `sight`."""
+    """Returns the observation space and the action space of a policy that has `sight`."""
     shapes, draws = feature_shapes(task, sight), task.representation.draws
     parts: dict[str, spaces.Space[Any]] = {
         name: spaces.Box(0, 1, shape, np.float32) for name, shape in shapes.items()
@@ -206,6 +206,7 @@ class FeatureVecEnv(_EngineVecEnv):
 
     @property
     def policy_kwargs(self) -> dict[str, Any]:
+        """The arguments that SB3 must pass to an EditorPolicy for this env."""
         return {"task": self.engine.task, "network": self.network}
 
     def step_async(self, actions: Any) -> None:
