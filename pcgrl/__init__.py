@@ -35,6 +35,7 @@ from pcgrl.core import (
     Step,
     Tile,
 )
+from pcgrl.core.request import Request
 from pcgrl.envs.registration import register_envs
 from pcgrl.problems import get_problem
 from pcgrl.version import __version__
@@ -60,6 +61,7 @@ __all__ = [
     "PlayState",
     "Problem",
     "Range",
+    "Request",
     "Size",
     "Starts",
     "Step",

@@ -1,23 +1,23 @@
-"""`generate`, `animate` and `evaluate`, from a SOURCE to results and files."""
+"""The functions that take a generator to levels, an animation or a report."""
 
 import os
 import secrets
 import warnings
-from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from pcgrl.core import InputError, Level
 from pcgrl.core.errors import whole_number
-from pcgrl.core.metric import Targets
-from pcgrl.core.size import SizeLike
+from pcgrl.core.options import declared, part_of, takes_options
+from pcgrl.core.request import GenerateOptions, Request, SourceOptions
 from pcgrl.drawing.contact_sheets import contact_sheet
 from pcgrl.drawing.frames import png_bytes
+from pcgrl.engine import Task
 from pcgrl.evaluation.scorecard import MAX_EPISODES, evaluate_policy
-from pcgrl.generation.sketches import Drawing, sketch_of
+from pcgrl.generation.sketches import sketch_of
 from pcgrl.generation.spreading import spread
 from pcgrl.generation.stream import LevelStream
 from pcgrl.levels import LevelOutput, with_tileset
@@ -35,12 +35,12 @@ _LEVELS_IN_A_NOTEBOOK = 24
 
 
 class Generated(list[Level]):
-    """The levels, and `shortfall`: why there are fewer than were asked for, or None."""
+    """A list of levels. `shortfall` says why there are fewer than were asked for, or is None."""
 
     shortfall: str | None = None
 
     def _repr_png_(self) -> bytes | None:
-        """In a notebook: a contact sheet of the first levels."""
+        """Shows the first levels as a contact sheet in a notebook."""
         return png_bytes(contact_sheet(self[:_LEVELS_IN_A_NOTEBOOK])) if self else None
 
 
@@ -50,73 +50,79 @@ def prepared_source(
     game: ProblemLike | None = None,
     like: Examples = (),
     shipped: bool = True,
-    **skin: Any,
+    **options: Any,
 ) -> Source:
-    """`skin` is the options of `with_tileset`."""
-    found = open_source(source, game, shipped=shipped)
-    found = found.playing(styled(with_tileset(found.problem, **skin), like))
+    """Opens `source` as `open_source` does, in the style of the examples in `like`.
+
+    `options` are those of a `Request`, which its task takes on, and those of `with_tileset`.
+    """
+    found, request = open_source(source, game, shipped=shipped), part_of(options, Request)
+    tile_options = {name: value for name, value in options.items() if name not in request}
+    found = found.playing(styled(with_tileset(found.problem, **tile_options), like))
     if like and isinstance(found.problem, Styled) and (size := found.problem.example_size):
         found = replace(found, own_task=replace(found.own_task, size=size))
-    return found
+    return found.asked_for(request)
 
 
+def _source_and_task(
+    source: SourceLike, options: SourceOptions, usual_starts: str, **more: Any
+) -> tuple[Source, Task]:
+    found = prepared_source(source, **part_of(options, SourceOptions), **more)
+    sketch = sketch_of(found.problem, options.get("keep"), options.get("start"))
+    starts = options.get("starts") or usual_starts
+    return found, found.task(starts, options.get("size"), sketch=sketch)
+
+
+@takes_options("generate")
 def stream_levels(
-    source: SourceLike,
-    n: int = 1,
-    *,
-    method: str = "auto",
-    seed: int | None = None,
-    size: SizeLike | None = None,
-    budget: float | None = None,
-    targets: Targets | None = None,
-    time: str | float = "5m",
-    keep: Drawing | None = None,
-    start: Drawing | None = None,
-    like: Examples = (),
-    game: ProblemLike | None = None,
-    tiles: Mapping[str, object] | None = None,
-    tileset: PathLike | None = None,
-    tile_size: int | None = None,
-    layer: str | None = None,
-    csv_ids: str | None = None,
-    scheduler: str | None = None,
+    source: SourceLike, n: int = 1, **options: Unpack[GenerateOptions]
 ) -> LevelStream:
-    """The levels of `generate`, one at a time, for more than fit in memory.
+    """Returns the levels of `generate` as an iterable, for more than fit in memory.
 
-    The options are the command's: `start` is `--from`, and `tiles` is `--tile`.
+    Args:
+        source: A run, a model folder, an .onnx file, a game file or a problem's name.
+        n: How many levels to make.
+
+    Raises:
+        InputError: An argument is wrong, or no level can meet the request.
     """
+    keep, start = options.get("keep"), options.get("start")
+    for name in ("starts", "scheduler") if start is not None else ():
+        if name in options:
+            raise InputError(f"--from repairs the one level given, so it cannot go with --{name}")
     maps = [each for each in (start, keep) if isinstance(each, str | os.PathLike)]
     template = next((each for each in maps if is_tiled_map(Path(each))), None)
-    found = prepared_source(
-        source, game=game, like=like, tiles=tiles, tileset=tileset, tile_size=tile_size,
-        layer=layer, template=template, fills_template=template is keep and start is None,
-        csv_ids=csv_ids, shipped=method != "search",
+    found, task = _source_and_task(
+        source, options, "generate", shipped=options["method"] != "search",
+        template=template, fills_template=template is keep and start is None,
     )  # fmt: skip
+    if (seed := options.get("seed")) is None:
+        seed = options["seed"] = secrets.randbits(31)
     stream = LevelStream(
-        found.task("generate", size, budget, targets, sketch_of(found.problem, keep, start)),
+        task,
         found.policy,
         n,
         source=found.name,
         is_shipped=found.is_shipped,
-        method=method,
-        seed=secrets.randbits(31) if seed is None else seed,
-        seconds=time,
+        method=options["method"],
+        seed=seed,
+        seconds=options["time"],
     )
-    if scheduler is not None:
-        if start is not None:
-            raise InputError("a repair is one small job, so --from cannot go with --scheduler")
-        files = {"keep": keep, "like": like, "game": game, "tileset": tileset}
-        remake = partial(
-            stream_levels, _anywhere(source), method=method, seed=stream.seed, size=size,
-            budget=budget, targets=targets, tiles=tiles, tile_size=tile_size, layer=layer,
-            csv_ids=csv_ids, **{name: _anywhere(given) for name, given in files.items()},
-        )  # fmt: skip
-        spread(stream, remake, scheduler)
+    if (scheduler := options.pop("scheduler", None)) is not None:
+        on_workers: dict[str, Any] = {
+            name: _anywhere(value) if _is_file_option(name) else value
+            for name, value in options.items()
+        }
+        spread(stream, partial(stream_levels, _anywhere(source), **on_workers), scheduler)
     return stream
 
 
+def _is_file_option(name: str) -> bool:
+    return declared(GenerateOptions)[name].parse in (Path, list[Path])
+
+
 def _anywhere(given: Any) -> Any:
-    """Paths made absolute, for a worker that was started in another folder."""
+    """Makes paths absolute, for a worker that was started in another folder."""
     if isinstance(given, list | tuple):  # of files, levels, or rows of text
         return [each if _is_row(each) else _anywhere(each) for each in given]
     if not isinstance(given, str | os.PathLike):
@@ -129,6 +135,7 @@ def _is_row(given: object) -> bool:
     return isinstance(given, str) and not os.path.isfile(given)  # noqa: PTH113, as it never raises
 
 
+@takes_options("generate")
 def generate(
     source: SourceLike,
     n: int = 1,
@@ -136,12 +143,22 @@ def generate(
     out: PathLike | None = None,
     format: str | None = None,
     force: bool = False,
-    **options: Any,
+    **options: Unpack[GenerateOptions],
 ) -> Generated:
-    """`n` different levels that the solver has checked against the goal, also saved to `out`.
+    """Makes `n` different levels, each of which the solver has checked against the goal.
 
-    `options` are those of `stream_levels`. If time runs out or Ctrl-C is pressed, it warns and
-    returns the levels that there are.
+    Args:
+        source: A run, a model folder, an .onnx file, a game file or a problem's name.
+        n: How many levels to make.
+        out: A file to save them in, whose extension gives the format; or a folder.
+        format: The format of the files, one for each level, if `out` is a folder.
+        force: Whether to replace what is already at `out`.
+
+    Returns:
+        The levels. If time runs out or Ctrl-C is pressed, it warns and returns those made so far.
+
+    Raises:
+        InputError: An argument is wrong, or no level can meet the request.
     """
     output = None if out is None else LevelOutput(out, format, force=force)
     stream = stream_levels(source, n, **options)
@@ -159,39 +176,55 @@ def generate(
     return levels
 
 
-def animate(source: SourceLike, n: int = 1, *, heatmap: bool = False, **options: Any) -> Animation:
-    """`n` attempts being built, edit by edit. `options` are those of `stream_levels`."""
+@takes_options("animate")
+def animate(
+    source: SourceLike, n: int = 1, *, heatmap: bool = False, **options: Unpack[GenerateOptions]
+) -> Animation:
+    """Records a generator as it builds levels, edit by edit.
+
+    Args:
+        source: A run, a model folder, an .onnx file, a game file or a problem's name.
+        n: How many attempts to record.
+        heatmap: Whether to colour the cells by how often they were edited.
+
+    Returns:
+        An animation, which a notebook plays and whose `save` writes a GIF.
+
+    Raises:
+        InputError: An argument is wrong, or no level can meet the request.
+    """
     return record(stream_levels(source, **options), n, heat=heatmap)
 
 
+@takes_options("evaluate")
 def evaluate(
     source: SourceLike,
     *,
     episodes: int = 1000,
-    budget: float | None = None,
     seed: int = 0,
-    size: SizeLike | None = None,
-    targets: Targets | None = None,
-    starts: str = "task",
-    keep: Drawing | None = None,
-    like: Examples = (),
-    game: ProblemLike | None = None,
     levels: PathLike | None = None,
     baselines: bool = True,
     force: bool = False,
-    tiles: Mapping[str, object] | None = None,
-    tileset: PathLike | None = None,
-    tile_size: int | None = None,
-    layer: str | None = None,
-    csv_ids: str | None = None,
+    **options: Unpack[SourceOptions],
 ) -> dict[str, Any]:
-    """What `pcgrl evaluate --json` prints. `levels` is a file for every episode's level."""
+    """Measures how often a generator turns a fresh start into a good level, with no retry.
+
+    Args:
+        source: A run, a model folder, an .onnx file, a game file or a problem's name.
+        episodes: How many starts to try.
+        seed: Chooses the starts.
+        levels: A file in which to save every episode's level, good or not.
+        baselines: Whether to measure simpler methods on the same starts, for comparison.
+        force: Whether to replace what is already at `levels`.
+
+    Returns:
+        The report that `pcgrl evaluate --json` prints.
+
+    Raises:
+        InputError: An argument is wrong.
+    """
     output = None if levels is None else LevelOutput(levels, force=force)
-    found = prepared_source(
-        source, game=game, like=like, tiles=tiles, tileset=tileset, tile_size=tile_size,
-        layer=layer, csv_ids=csv_ids,
-    )  # fmt: skip
-    task = found.task(starts, size, budget, targets, sketch_of(found.problem, keep, None))
+    found, task = _source_and_task(source, options, "task")
     if output:
         count = whole_number("episodes", episodes, 1, MAX_EPISODES)
         output.expect(task.problem, count, task.size)
@@ -200,4 +233,6 @@ def evaluate(
         report = evaluate_policy(
             task, found.policy, episodes=episodes, seed=seed, on_level=on_level, baselines=baselines
         )
+    if not isinstance(task.starts, str):
+        report["starts"] = type(task.starts).__name__
     return {"source": found.name, "shipped": found.is_shipped, **report}

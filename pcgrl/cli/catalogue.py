@@ -9,6 +9,7 @@ from pcgrl.cli.options import problem_named
 from pcgrl.core.errors import printable
 from pcgrl.models.shipped import card_of
 from pcgrl.problems import PROBLEMS
+from pcgrl.problems.starts.catalogue import NAMED_STARTS
 from pcgrl.representations import REPRESENTATIONS, get_representation
 
 
@@ -39,4 +40,5 @@ def list_all(
     print("\nRepresentations")
     rows = [[f"  {name}", get_representation(name).summary] for name in REPRESENTATIONS]
     print_table(rows, numbers=False)
+    print(f"\nStarts that any game can be given: {', '.join(NAMED_STARTS)}")
     print("\nEvery pairing is a Gymnasium env, such as maze-wide-v0 or binary-narrow-v0.")

@@ -3,46 +3,40 @@
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Argument, Exit
 
-from pcgrl.cli import options
 from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, announce_compiling, say
-from pcgrl.cli.options import AsJson, ProblemName
+from pcgrl.cli.options import AsJson, ProblemName, problem_and_targets, with_flags
 from pcgrl.core import InputError, Level
 from pcgrl.core.errors import printable
+from pcgrl.core.request import CheckOptions
 from pcgrl.problems import get_problem, is_game_file
 
 
+@with_flags
 def check(
     problem: ProblemName,
     files: Annotated[
         list[Path] | None, Argument(metavar="FILE...", help="Level files, or folders of them.")
     ] = None,
-    targets: options.TargetList = None,
-    like: options.Like = None,
-    tiles: options.TileIds = None,
-    tileset: options.Tileset = None,
-    tile_size: options.TileSize = None,
-    layer: options.Layer = None,
-    csv_ids: options.CsvIds = None,
     as_json: AsJson = False,
+    **options: Unpack[CheckOptions],
 ) -> None:
     """Solve levels, and say why any is not playable. With none, check the game itself."""
     from pcgrl.evaluation.checking import check_each
-    from pcgrl.levels import with_tileset
 
     announce_compiling()
     if not files:
+        if options or as_json:
+            raise InputError("these options are for checking levels, so give their files too")
         _check_game(problem)
         return
-    game, own_targets = options.problem_and_targets(problem)
-    game = with_tileset(game, **options.skin_options(tiles, tileset, tile_size, layer, csv_ids))
-    wanted = options.pairs("--target", targets)
+    game, own_targets = problem_and_targets(problem)
     verdicts: Counter[str] = Counter()
     good = 0
-    for result in check_each(game, *files, targets=wanted, like=like or (), defaults=own_targets):
+    for result in check_each(game, *files, defaults=own_targets, **options):
         verdicts[result.verdict] += 1
         if result.level is None:
             say(f"error: {result.place}: {result.reason}")

@@ -2,14 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 from typer import Option
 
 import pcgrl
-from pcgrl.cli import options
 from pcgrl.cli.console import announce_compiling, cell, print_table
-from pcgrl.cli.options import AsJson, Budget, Force, LevelSize, SourceName, TargetList, pairs
+from pcgrl.cli.options import AsJson, Force, SourceName, with_flags
+from pcgrl.core.request import SourceOptions
 
 _COLUMNS = {
     "success_rate": ("success", ".1%"),
@@ -23,40 +23,26 @@ _COLUMNS = {
 }
 
 
+@with_flags
 def evaluate(
     source: SourceName,
     episodes: Annotated[int, Option(metavar="N", help="Fresh starts to try.")] = 1000,
-    budget: Budget = None,
     seed: Annotated[int, Option(metavar="N", help="Chooses the starts.")] = 0,
-    size: LevelSize = None,
-    targets: TargetList = None,
-    starts: Annotated[
-        str, Option(metavar="KIND", help="task, or generate for the starts that generate uses.")
-    ] = "task",
     levels: Annotated[
         Path | None, Option(metavar="FILE", help="Save every episode, failed ones too.")
     ] = None,
     baselines: Annotated[
         bool, Option(help="They take most of the time, and minutes on sidescroller.")
     ] = True,
-    keep: options.Keep = None,
-    like: options.Like = None,
-    game: options.GameFile = None,
-    tiles: options.TileIds = None,
-    tileset: options.Tileset = None,
-    tile_size: options.TileSize = None,
-    layer: options.Layer = None,
-    csv_ids: options.CsvIds = None,
     force: Force = False,
     as_json: AsJson = False,
+    **options: Unpack[SourceOptions],
 ) -> None:
     """Measure a generator on fresh starts, beside baselines."""
     announce_compiling()
     report = pcgrl.evaluate(
-        source, episodes=episodes, budget=budget, seed=seed, size=size,
-        targets=pairs("--target", targets), starts=starts, levels=levels, force=force,
-        keep=keep, like=like or (), game=game, baselines=baselines,
-        **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
+        source, episodes=episodes, seed=seed, levels=levels, baselines=baselines, force=force,
+        **options,
     )  # fmt: skip
     if as_json:
         print(json.dumps(report))

@@ -6,13 +6,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 import pcgrl
-from pcgrl.cli.options import Force, GameFile
+from pcgrl.cli.options import Force
 
 
 def export(
     source: Annotated[Path, Argument(metavar="SOURCE", help="A run, a model folder or a problem.")],
     out: Annotated[Path, Option(metavar="FILE.onnx", help="The file to write.")],
-    game: GameFile = None,
+    game: Annotated[
+        Path | None, Option(metavar="FILE.py", help="The model's game, if it is written in Python.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Write a model as one ONNX file, which runs without torch."""

@@ -1,13 +1,13 @@
 """`pcgrl generate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Exit, Option
 
-from pcgrl.cli import options
 from pcgrl.cli.console import FELL_SHORT, ProgressBar, announce_compiling, say
-from pcgrl.cli.options import Budget, Force, LevelSize, Method, Seed, SourceName, TargetList, pairs
+from pcgrl.cli.options import Force, SourceName, with_flags
+from pcgrl.core.request import GenerateOptions
 from pcgrl.system.interrupts import stop_requests
 
 _METHODS = {
@@ -17,6 +17,7 @@ _METHODS = {
 }
 
 
+@with_flags
 def generate(
     source: SourceName,
     out: Annotated[
@@ -28,23 +29,8 @@ def generate(
         str | None,
         Option(metavar="F", help="For a folder, with a file for each level: txt, tmx, ..."),
     ] = None,
-    method: Method = "auto",
-    seed: Seed = None,
-    size: LevelSize = None,
-    budget: Budget = None,
-    targets: TargetList = None,
-    time: Annotated[str, Option(metavar="T", help="Stop after this long.")] = "5m",
-    keep: options.Keep = None,
-    start: options.Start = None,
-    like: options.Like = None,
-    game: options.GameFile = None,
-    tiles: options.TileIds = None,
-    tileset: options.Tileset = None,
-    tile_size: options.TileSize = None,
-    layer: options.Layer = None,
-    csv_ids: options.CsvIds = None,
-    scheduler: options.Scheduler = None,
     force: Force = False,
+    **options: Unpack[GenerateOptions],
 ) -> None:
     """Make N different levels, each checked by the solver."""
     from pcgrl.api import stream_levels
@@ -52,12 +38,7 @@ def generate(
 
     announce_compiling()
     output = LevelOutput(out, format, force=force)
-    stream = stream_levels(
-        source, count, method=method, seed=seed, size=size, budget=budget,
-        targets=pairs("--target", targets), time=time, keep=keep, start=start, like=like or (),
-        game=game, scheduler=scheduler,
-        **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
-    )  # fmt: skip
+    stream = stream_levels(source, count, **options)
     task = stream.task
     output.expect(task.problem, count, task.size)
     method = _METHODS[stream.method].format(
@@ -67,7 +48,7 @@ def generate(
     with stop_requests(stream.interrupt, lambda: stream.attempts), output, ProgressBar() as bar:
         for level in stream:
             output.add(level)
-            if start and stream.made == 1:
+            if "start" in options and stream.made == 1:
                 say(
                     f"The shortest repair changes {level.details['edits']} of its cells. It meets "
                     "the whole goal: --target loosens that, and --keep pins cells."

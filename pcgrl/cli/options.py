@@ -1,12 +1,15 @@
-"""Arguments and options that several commands take."""
+"""Turns declared options into flags, and holds the arguments that several commands take."""
 
-from collections.abc import Mapping, Sequence
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from pcgrl.core import InputError, Problem, Range
+from pcgrl.core import options as declarations
 from pcgrl.problems import MissingGameError, built_in_name, get_problem, is_game_file
 
 ProblemName = Annotated[
@@ -20,54 +23,47 @@ SourceName = Annotated[
         "or else search.",
     ),
 ]
-LevelSize = Annotated[str | None, Option("--size", metavar="WxH", help="Size of the levels.")]
-Budget = Annotated[
-    float | None,
-    Option(metavar="F", help="Share of cells that a policy may change. Default: its own."),
-]
-TargetList = Annotated[
-    list[str] | None,
-    Option("--target", metavar="NAME=RANGE", help="A metric's range: 40, 40..60, 40.. or ..60."),
-]
 LevelFiles = Annotated[
     list[Path], Argument(metavar="FILE...", help="Level files, or folders of them.")
 ]
-Method = Annotated[str, Option(metavar="M", help="auto, policy or search.")]
-Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same levels.")]
-Keep = Annotated[
-    Path | None, Option(metavar="FILE", help="Cells that must stay, with ~ for the free ones.")
-]
-Start = Annotated[
-    Path | None, Option("--from", metavar="FILE", help="Repair this level, with the fewest edits.")
-]
-Like = Annotated[
-    list[Path] | None, Option(metavar="FILE...", help="Example levels, whose style to follow.")
-]
-GameFile = Annotated[
-    Path | None, Option("--game", metavar="FILE.py", help="The Python game of a model.")
-]
-TileIds = Annotated[
-    list[str] | None,
-    Option(
-        "--tile", metavar="NAME=IDS", help="A tile's ids in Tiled, CSV or .npy: 3, 1..4,9 or *."
-    ),
-]
-Tileset = Annotated[
-    Path | None, Option(metavar="FILE", help="Your own tiles: a .tsx, .tsj or .png file.")
-]
-TileSize = Annotated[int | None, Option(metavar="N", help="Pixels, for a .png tile set (16).")]
-Layer = Annotated[
-    str | None, Option(metavar="NAME", help="Read only this tile layer of a Tiled map.")
-]
-CsvIds = Annotated[
-    str | None,
-    Option(metavar="WHOSE", help="pcgrl, or tiled for CSV that counts from 0, as Tiled exports."),
-]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Your Dask scheduler, such as tcp://node1:8786.")
-]
 Force = Annotated[bool, Option("--force", help="Replace existing output.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def as_flag(option: declarations.Option) -> Any:
+    """Returns the annotation by which Typer reads a declared option."""
+    flag, _, metavar = option.flag.partition(" ")
+    kind = list[str] if option.parse is dict else option.parse
+    return Annotated[kind | None, Option(flag, metavar=metavar or None, help=option.help)]
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command that ends in `**options: Unpack[Group]` a flag for each of those options.
+
+    The job is the command's name. It gets the options that were given, and declared defaults.
+    """
+    own, group = declarations.split_signature(command)
+    options = declarations.declared(group, command.__name__)
+
+    @functools.wraps(command)
+    def run(*arguments: Any, **given: Any) -> None:
+        for name, option in options.items():
+            if (value := given.pop(name, None)) not in (None, []):
+                is_pairs = option.parse is dict and isinstance(value, list)
+                given[name] = option.check(
+                    pairs(option.flag.split()[0], value) if is_pairs else value
+                )
+        command(*arguments, **given)
+
+    flags = [
+        inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=each.default, annotation=as_flag(each)
+        )
+        for name, each in options.items()
+    ]
+    vars(run)["__signature__"] = inspect.Signature([*own, *flags])
+    run.__annotations__ = {each.name: each.annotation for each in (*own, *flags)}
+    return run
 
 
 def problem_named(name: str) -> Problem:
@@ -91,19 +87,8 @@ def problem_and_targets(name: str) -> tuple[Problem, Mapping[str, Range]]:
     return task.problem, task.targets
 
 
-def skin_options(
-    tiles: list[str] | None,
-    tileset: Path | None,
-    tile_size: int | None,
-    layer: str | None,
-    csv_ids: str | None,
-) -> dict[str, Any]:
-    given = {"tileset": tileset, "tile_size": tile_size, "layer": layer, "csv_ids": csv_ids}
-    return {"tiles": pairs("--tile", tiles), **given}
-
-
 def spread_like(arguments: Sequence[str]) -> list[str]:
-    """`--like a b` as `--like a --like b`, since Typer's options take one value each."""
+    """Rewrites `--like a b` as `--like a --like b`, since a Typer option takes one value."""
     spread: list[str] = []
     for argument in arguments:
         follows = spread[-2:-1] == ["--like"] or any(a.startswith("--like=") for a in spread[-1:])
@@ -112,7 +97,7 @@ def spread_like(arguments: Sequence[str]) -> list[str]:
 
 
 def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
-    """Repeated `NAME=VALUE` options as a dict."""
+    """Returns the values of a repeated `NAME=VALUE` flag as a dict, or raises InputError."""
     found = {}
     for pair in given or ():
         name, equals, value = pair.partition("=")

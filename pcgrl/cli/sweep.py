@@ -7,7 +7,6 @@ from typer import Argument, Exit, Option
 
 import pcgrl
 from pcgrl.cli.console import FELL_SHORT, cell, print_table, say
-from pcgrl.cli.options import Scheduler
 
 _FORMATS = {
     **{f"success_{how}": ".1%" for how in ("mean", "std", "min", "max")},
@@ -18,7 +17,10 @@ _FORMATS = {
 
 def sweep(
     file: Annotated[Path, Argument(metavar="FILE.toml", help="Problems, settings and seeds.")],
-    scheduler: Scheduler = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="A Dask scheduler to run on, such as tcp://node1:8786."),
+    ] = None,
     workers: Annotated[
         int | None, Option(metavar="N", help="Of a local cluster. Default: one for each core.")
     ] = None,

@@ -2,16 +2,16 @@
 
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Option
 
 import pcgrl
-from pcgrl.cli import options
 from pcgrl.cli.console import ProgressBar, announce_compiling, say
-from pcgrl.cli.options import Force, LevelSize, ProblemName, pairs
+from pcgrl.cli.options import Force, ProblemName, pairs, problem_named, with_flags
 from pcgrl.core import InputError, Problem
 from pcgrl.core.duration import clock_time
+from pcgrl.core.request import Request
 from pcgrl.models.runs import check_trainer_is_installed
 from pcgrl.problems import MissingGameError, built_in_name
 
@@ -33,6 +33,7 @@ def _game_of_run(folder: Path) -> Problem:
         raise InputError(f"{folder} is of a game in Python: give its .py file as PROBLEM") from None
 
 
+@with_flags
 def train(
     problem: ProblemName,
     representation: Annotated[
@@ -49,10 +50,6 @@ def train(
     out: Annotated[
         Path | None, Option(metavar="RUN", help="Default: runs/PROBLEM-REPRESENTATION.")
     ] = None,
-    budget: Annotated[
-        float | None, Option(metavar="F", help="Share of cells an episode may change (0.4).")
-    ] = None,
-    size: LevelSize = None,
     agents: Annotated[int | None, Option(metavar="N", help="Turtles on each level.")] = None,
     envs: Annotated[int | None, Option(metavar="N", help="Levels edited at once.")] = None,
     threads: Annotated[int | None, Option(metavar="N", help="CPU threads.")] = None,
@@ -74,9 +71,8 @@ def train(
     init_from: Annotated[
         Path | None, Option(metavar="SOURCE", help="Fine-tune this run or model.")
     ] = None,
-    like: options.Like = None,
     force: Force = False,
-    targets: options.TargetList = None,
+    **request: Unpack[Request],
 ) -> None:
     """Train a generator. Ctrl-C saves it and stops."""
     check_trainer_is_installed()
@@ -85,16 +81,15 @@ def train(
     if is_folder and resume:
         game, out = _game_of_run(Path(problem)), out or Path(problem)
     else:
-        game = options.problem_named(problem)  # a misspelt name should not wait for torch
+        game = problem_named(problem)  # a misspelt name should not wait for torch
         if is_folder and not (config or init_from):
             say(f"Only the game of {problem} is used; see --resume, --init-from and --config.")
-    aims = {f"targets.{name}": wanted for name, wanted in pairs("--target", targets).items()}
     with ProgressBar() as bar:
         run = pcgrl.train(
-            game, representation, time=time, steps=steps, out=out, budget=budget, size=size,
+            game, representation, time=time, steps=steps, out=out, **request,
             envs=envs, threads=threads, device=device, seed=seed, config=config,
-            settings=pairs("--set", settings) | aims, force=force, render=render,
-            agents=agents, resume=resume, init_from=init_from, on_message=say, like=like or (),
+            settings=pairs("--set", settings), force=force, render=render,
+            agents=agents, resume=resume, init_from=init_from, on_message=say,
             on_progress=lambda now: bar.update(now.fraction, "  ".join(now.phrases())),
         )  # fmt: skip
     if run.rank:

@@ -3,25 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from typer import Argument, Exit, Option
 
-from pcgrl.cli import options
 from pcgrl.cli.console import BAD_INPUT, announce_compiling, say
-from pcgrl.cli.options import (
-    Budget,
-    Force,
-    LevelFiles,
-    LevelSize,
-    Method,
-    ProblemName,
-    Seed,
-    SourceName,
-    TargetList,
-    pairs,
-)
+from pcgrl.cli.options import Force, LevelFiles, ProblemName, SourceName, problem_named, with_flags
 from pcgrl.core import InputError
+from pcgrl.core.options import part_of
+from pcgrl.core.request import GenerateOptions, SourceOptions, TileOptions
 
 if TYPE_CHECKING:
     from pcgrl.viewer.app import App
@@ -29,27 +19,15 @@ if TYPE_CHECKING:
 Terminal = Annotated[bool, Option("--terminal", help="Use the terminal, not a window.")]
 
 
+@with_flags
 def watch(
     source: SourceName,
     terminal: Terminal = False,
     gif: Annotated[Path | None, Option(metavar="FILE", help="Record, with no display.")] = None,
     count: Annotated[int, Option("-n", "--count", metavar="N", help="Levels in the GIF.")] = 3,
     heatmap: Annotated[bool, Option("--heatmap", help="Show where the edits fell.")] = False,
-    method: Method = "auto",
-    seed: Seed = None,
-    size: LevelSize = None,
-    budget: Budget = None,
-    targets: TargetList = None,
-    keep: options.Keep = None,
-    start: options.Start = None,
-    like: options.Like = None,
-    game: options.GameFile = None,
-    tiles: options.TileIds = None,
-    tileset: options.Tileset = None,
-    tile_size: options.TileSize = None,
-    layer: options.Layer = None,
-    csv_ids: options.CsvIds = None,
     force: Force = False,
+    **options: Unpack[GenerateOptions],
 ) -> None:
     """Watch a generator build levels, edit by edit."""
     from pcgrl.api import stream_levels
@@ -58,19 +36,7 @@ def watch(
     from pcgrl.viewer.screens.watch import WatchScreen
 
     announce_compiling()
-    stream = stream_levels(
-        source,
-        method=method,
-        seed=seed,
-        size=size,
-        budget=budget,
-        targets=pairs("--target", targets),
-        keep=keep,
-        start=start,
-        like=like or (),
-        game=game,
-        **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
-    )
+    stream = stream_levels(source, **options)
     if gif:
         check_gif_path(gif, force)
         record(stream, count, heat=heatmap).save(gif, force=force)
@@ -83,30 +49,20 @@ def watch(
         _show(App(screen), front)
 
 
+@with_flags
 def view(
     problem: ProblemName,
     files: LevelFiles,
     terminal: Terminal = False,
-    tiles: options.TileIds = None,
-    tileset: options.Tileset = None,
-    tile_size: options.TileSize = None,
-    layer: options.Layer = None,
-    csv_ids: options.CsvIds = None,
+    **options: Unpack[TileOptions],
 ) -> None:
     """Browse levels, replay their solutions, and play them."""
     from pcgrl.evaluation.checking import check
-    from pcgrl.levels import with_tileset
     from pcgrl.viewer.app import App
     from pcgrl.viewer.screens.gallery import GalleryScreen, LevelScreen
 
     announce_compiling()
-    results = check(
-        with_tileset(
-            options.problem_named(problem),
-            **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
-        ),
-        *files,
-    )
+    results = check(problem_named(problem), *files, **options)
     errors = [f"{result.place}: {result.error}" for result in results if not result.level]
     for error in errors:
         say(f"error: {error}")
@@ -123,22 +79,15 @@ def view(
         raise Exit(BAD_INPUT)
 
 
+@with_flags
 def edit(
     source: SourceName,
     file: Annotated[
         Path | None, Argument(metavar="[FILE]", help="A level file, old or new.")
     ] = None,
     terminal: Terminal = False,
-    size: LevelSize = None,
     seed: Annotated[int | None, Option(metavar="N", help="Chooses a new level's start.")] = None,
-    targets: TargetList = None,
-    like: options.Like = None,
-    game: options.GameFile = None,
-    tiles: options.TileIds = None,
-    tileset: options.Tileset = None,
-    tile_size: options.TileSize = None,
-    layer: options.Layer = None,
-    csv_ids: options.CsvIds = None,
+    **options: Unpack[SourceOptions],
 ) -> None:
     """Paint a level, lock cells, and let the generator finish it."""
     from pcgrl.api import prepared_source
@@ -147,19 +96,15 @@ def edit(
     from pcgrl.viewer.screens.workspace import Workspace
 
     announce_compiling()
-    generator = prepared_source(
-        source,
-        game=game,
-        like=like or (),
-        **options.skin_options(tiles, tileset, tile_size, layer, csv_ids),
-    )
+    size, targets = options.pop("size", None), options.pop("targets", None)  # those of the draft
+    generator = prepared_source(source, **part_of(options, SourceOptions))
     if file and file.exists():
         if size:
             raise InputError(f"--size is for a new level, and {file} exists")
         workspace = Workspace.load(generator.problem, file)
     else:
         workspace = Workspace.new(first_draft(generator, size, seed), file)
-    aims = generator.problem.parse_targets(pairs("--target", targets))
+    aims = generator.problem.parse_targets(targets)
     for draft in workspace.drafts if aims else ():
         draft.aim({**draft.level.targets, **aims})
         draft.mark_saved()

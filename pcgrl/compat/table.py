@@ -122,6 +122,9 @@ MODULES = {
     "viewer.tokens": "drawing.tokens",
 }
 
+_FLAGS = """Budget GameFile Keep Layer LevelSize Like Method Scheduler Seed Start TargetList TileIds
+    TileSize Tileset skin_options"""
+
 # Today's module -> a name that it was released with -> today's name, as "name" or "module:name"
 NAMES: dict[str, dict[str, str]] = {
     "": {"dressed": "with_tileset"},
@@ -141,6 +144,8 @@ NAMES: dict[str, dict[str, str]] = {
     "engine.step_threads": {"Crew": "StepThreads"},
     "engine.stepping": {"open_books": "begin_episode", "settle": "compute_rewards"},
     "models.cursor_head": {"Aim": "CursorHead"},
+    "cli.options": {name: f"compat.retired.flags:{name}" for name in _FLAGS.split()},
+    "engine.task": {"DEFAULT_BUDGET": "core.request:DEFAULT_BUDGET"},
     "models.network_policy": {
         "Policy": "core.policy:Policy",
         "RandomPolicy": "evaluation.baselines:RandomPolicy",

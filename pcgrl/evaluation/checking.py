@@ -3,14 +3,15 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 from pcgrl.core import InputError, Level, Problem, Range
-from pcgrl.core.metric import Targets
-from pcgrl.levels import level_files, read_entries
-from pcgrl.levels.examples import Examples, styled
+from pcgrl.core.options import part_of, takes_options
+from pcgrl.core.request import CheckOptions, TileOptions
+from pcgrl.levels import level_files, read_entries, with_tileset
+from pcgrl.levels.examples import styled
 from pcgrl.levels.jsonl import level_record
-from pcgrl.problems import ProblemLike, get_problem
+from pcgrl.problems import ProblemLike
 from pcgrl.system.storage import PathLike, unpacked
 
 Checkable = PathLike | Level
@@ -38,30 +39,30 @@ class Checked:
         return content | {"verdict": self.verdict, "reason": self.reason, "place": self.place}
 
 
+@takes_options("check")
 def check(
     problem: ProblemLike,
     *sources: Checkable | Iterable[Checkable],
-    targets: Targets | None = None,
-    like: Examples = (),
+    **options: Unpack[CheckOptions],
 ) -> list[Checked]:
     """Solves every level in `sources`: files, folders of files, or levels.
 
     `targets` and `like` change the goal as they do in `generate`. A broken level or file gives
     an entry of its own, and the others are still checked.
     """
-    return list(check_each(problem, *sources, targets=targets, like=like))
+    return list(check_each(problem, *sources, **options))
 
 
+@takes_options("check")
 def check_each(
     problem: ProblemLike,
     *sources: Checkable | Iterable[Checkable],
-    targets: Targets | None = None,
-    like: Examples = (),
     defaults: Mapping[str, Range] | None = None,
+    **options: Unpack[CheckOptions],
 ) -> Iterator[Checked]:
     """Yields the results of `check` one at a time. A level's own targets replace `defaults`."""
-    game = styled(get_problem(problem), like)
-    wanted = game.parse_targets(targets)
+    game = styled(with_tileset(problem, **part_of(options, TileOptions)), options.get("like") or ())
+    wanted = game.parse_targets(options.get("targets"))
 
     def aimed(level: Level) -> Level:
         ranges = {**(defaults or {}), **level.targets, **wanted}

@@ -1,23 +1,25 @@
-"""`--keep` and `--from`: what a designer has drawn, from a file or from Python."""
+"""Reads what a designer has drawn: the cells to keep, and the level to repair."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pcgrl.core import InputError, Level, Problem
 from pcgrl.core.arrays import Flags
 from pcgrl.core.identity import variant
+from pcgrl.core.request import STORED, Drawing, Request
 from pcgrl.core.tile import FREE
-from pcgrl.engine.task import Sketch
+from pcgrl.engine.task import Sketch, checked_starts
 from pcgrl.levels import read_levels
-from pcgrl.system.storage import PathLike
-
-Drawing = PathLike | Level | Sequence[str]  # a file, a level, or its rows
 
 
 def sketch_of(problem: Problem, keep: Drawing | None, start: Drawing | None) -> Sketch | None:
+    """Returns the sketch that has the cells of `keep` locked and the rest from `start`.
+
+    With neither, it returns None. Raises InputError if one is unreadable, or their sizes differ.
+    """
     kept = None if keep is None else kept_cells(problem, keep)
     if start is None:
         return kept
@@ -31,15 +33,33 @@ def sketch_of(problem: Problem, keep: Drawing | None, start: Drawing | None) -> 
 
 
 def kept_cells(problem: Problem, keep: Drawing) -> Sketch:
-    """All but the cells marked ~; or, in a level that the editor saved with locks, those."""
+    """Returns a sketch that locks each cell but those marked ~, or those the editor locked."""
     level = _one_level(variant(problem, tiles=(*problem.tiles, FREE)), keep)
     locks = level.locks if level.locks.any() else level.grid < len(problem.tiles)
     return Sketch(np.where(locks, level.grid, problem.floor).astype(np.uint8), locks, True)
 
 
 def keep_rows(level: Level, locks: Flags) -> list[str]:
+    """Returns the rows of `level` with ~ in each unlocked cell, as `keep` takes them."""
     rows = zip(level.rows, locks.tolist(), strict=True)
     return ["".join(c if kept else FREE.char for c, kept in zip(*row, strict=True)) for row in rows]
+
+
+def request_as_settings(problem: Problem, request: Request) -> dict[str, Any]:
+    """Returns `request` as training settings, in which the kept cells are rows of text."""
+    settings = {name: value for name, value in request.items() if name in STORED}
+    if (starts := request.get("starts")) is not None:
+        settings["starts"] = checked_starts(starts)
+        if not isinstance(settings["starts"], str):
+            raise InputError(
+                "a run can record only starts that have a name, such as starts='noise'; to train "
+                "on others, make them the `starts` of a game of your own"
+            )
+    if (keep := request.get("keep")) is not None:
+        grid, locks, _ = kept_cells(problem, keep)
+        level = Level(problem, grid)
+        settings = {"size": level.size, "keep": keep_rows(level, locks), **settings}
+    return settings
 
 
 def _one_level(problem: Problem, drawing: Drawing) -> Level:

@@ -1,4 +1,4 @@
-"""SOURCE: a run folder, a model folder, an exported model, or a problem's name."""
+"""Opens a SOURCE: a run, a model folder, an exported model, a game file or a problem's name."""
 
 import os
 from dataclasses import asdict, dataclass, replace
@@ -6,11 +6,12 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from pcgrl.core import InputError, Problem
+from pcgrl.core import InputError, Problem, Starts
 from pcgrl.core.metric import Targets
+from pcgrl.core.request import DEFAULT_BUDGET, STORED, Request
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Task
-from pcgrl.engine.task import DEFAULT_BUDGET, Sketch
+from pcgrl.engine.task import Sketch
 from pcgrl.models.network_policy import NetworkPolicy
 from pcgrl.models.runs import model_folder
 from pcgrl.models.shipped import shipped_folder
@@ -22,53 +23,70 @@ SourceLike = PathLike | Problem
 
 @dataclass(frozen=True)
 class Source:
+    """A generator: a task, and the trained policy for it if there is one."""
+
     name: str
     own_task: Task
     policy: NetworkPolicy | None  # None: there is only search
     is_shipped: bool = False
 
+    def asked_for(self, request: Request) -> "Source":
+        """Returns the source with the stored options of `request` in place of its own.
+
+        Targets are added to its own. Raises InputError if an option does not suit the game.
+        """
+        own = self.own_task
+        given = {k: v for k, v in request.items() if k in STORED and v is not None}
+        targets = {**own.targets, **own.problem.parse_targets(request.get("targets"))}
+        representation: Any = own.representation
+        options: dict[str, Any] = {**own.request, **given, "targets": targets}
+        task = Task.create(
+            own.problem, representation.name, agents=own.agents, **options, **asdict(representation)
+        )
+        return replace(self, own_task=task)
+
     def task(
         self,
-        starts: str,
+        starts: str | Starts,
         size: SizeLike | None = None,
         budget: float | None = None,
         targets: Targets | None = None,
         sketch: Sketch | None = None,
     ) -> Task:
-        """The source's own task, but for what is given."""
-        own = self.own_task
+        """Returns the source's task with these options, starting from `sketch` if there is one.
+
+        Raises InputError if the policy cannot work at the size, or the sketch has another.
+        """
         if sketch and size is None:
             size = sketch.grid.shape[1], sketch.grid.shape[0]
-        representation: Any = own.representation
-        task = Task.create(
-            own.problem,
-            representation.name,
-            size=own.size if size is None else size,
-            budget=own.budget if budget is None else budget,
-            targets={**own.targets, **own.problem.parse_targets(targets)},
-            starts=starts,
-            agents=own.agents,
-            **asdict(representation),
-        )
+        request = Request(starts=starts, size=size, budget=budget, targets=targets)
+        task = self.asked_for(request).own_task
         if self.policy:
             self.policy.check_size(task.size)
         return task.with_sketch(sketch) if sketch else task
 
     @property
     def problem(self) -> Problem:
+        """The game that it makes levels of."""
         return self.own_task.problem
 
     def playing(self, problem: Problem) -> "Source":
-        """With its game in another style or skin."""
+        """Returns the source with `problem`, which is its game in another style or tile set."""
         return replace(self, own_task=replace(self.own_task, problem=problem))
 
 
 def open_source(
     source: SourceLike, game: ProblemLike | None = None, *, shipped: bool = True
 ) -> Source:
-    """`game` is the Python game that a model was trained on.
+    """Returns the generator that `source` names.
 
-    Without `shipped`, a problem's generator is left unread, which saves importing torch.
+    Args:
+        source: A run, a model folder, an .onnx file, a game file, or a problem or its name.
+        game: The Python game that the model was trained on.
+        shipped: With False, a problem's shipped model is left unread, which saves loading torch.
+
+    Raises:
+        InputError: There is no such source, it is damaged, or `game` is not its game.
     """
     given = None if game is None else get_problem(game)
     found = _open(source, shipped)

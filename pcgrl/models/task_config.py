@@ -2,69 +2,71 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import create_model
 
 from pcgrl.core import InputError
+from pcgrl.core.request import STORED
 from pcgrl.engine import Task
-from pcgrl.engine.task import DEFAULT_BUDGET
 from pcgrl.problems import problem_from_record
 from pcgrl.representations import get_representation
 from pcgrl.system.settings import Settings
 
 MAX_STEPS = 2**62
 
+if TYPE_CHECKING:
+    _RequestSettings = Settings
+else:
+    _fields = {name: (each.type, each.default) for name, each in STORED.items()}
+    _RequestSettings = create_model("RequestSettings", __base__=Settings, **_fields)
 
-class TaskConfig(Settings):
-    """A Task as plain data."""
+
+class TaskConfig(_RequestSettings):
+    """A task as plain data: these fields, and one for each stored option of `Request`."""
 
     problem: str
     game: dict[str, Any] = {}  # the problem's own record, unless it is built in
     representation: str = "wide"
     options: dict[str, bool] = {}  # the representation's, such as warp
-    size: str | tuple[int, int] | None = None
-    budget: float = DEFAULT_BUDGET
-    targets: dict[str, Any] = {}
-    starts: str = "task"
     agents: int = 1
 
     @staticmethod
     def within(settings: Mapping[str, Any]) -> "TaskConfig":
+        """Returns the part of a run's `settings` that describes its task."""
         return TaskConfig.parse({k: v for k, v in settings.items() if k in TaskConfig.model_fields})
 
     @staticmethod
     def describe(task: Task) -> dict[str, Any]:
+        """Returns the fields that stand for `task`, as JSON data."""
         representation: Any = task.representation
         return {
             "problem": task.problem.name,
             "game": task.problem.record(),
             "representation": representation.name,
             "options": asdict(representation),
-            "size": str(task.size),
-            "budget": task.budget,
-            "targets": {name: str(wanted) for name, wanted in task.targets.items()},
-            "starts": task.starts,
+            **{name: STORED[name].write(value) for name, value in task.request.items()},
             "agents": task.agents,
         }
 
     @classmethod
     def parse_whole(cls, content: Mapping[str, Any]) -> Self:
-        stored = super().parse_whole(content)
+        """Reads a file that pcgrl wrote, and raises InputError if it has lost a field."""
+        optional = {name: None for name, each in STORED.items() if each.default is None}
+        stored = super().parse_whole({**optional, **content})
         if lost := cls.describe(stored.task())["options"].keys() - stored.options.keys():
             raise InputError(f"options.{min(lost)} is missing")
-        if stored.size is None:
+        if content.get("size") is None:
             raise InputError("size is missing")
         return stored
 
     def task(self) -> Task:
+        """Returns the task, or raises InputError if the fields do not make one."""
         get_representation(self.representation, **self.options)
-        options: dict[str, Any] = self.options
+        request = {name: value for name, value in self if name in STORED and value is not None}
         return Task.create(
             problem_from_record(self.problem, self.game),
             self.representation,
-            size=self.size,
-            budget=self.budget,
-            targets=self.targets,
-            starts=self.starts,
             agents=self.agents,
-            **options,
+            **(request | self.options),
         )

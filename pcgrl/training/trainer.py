@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from pcgrl.core import Hooks, InputError
-from pcgrl.core.size import SizeLike
+from pcgrl.core.options import takes_options
+from pcgrl.core.request import Request
 from pcgrl.engine import Engine
 from pcgrl.engine.rollout import rollout
+from pcgrl.generation.sketches import request_as_settings
 from pcgrl.levels.examples import styled
 from pcgrl.models import runs
 from pcgrl.models.model import Model
@@ -34,6 +36,7 @@ from pcgrl.training.resuming import Checkpoint, read_checkpoint, with_examples_o
 __all__ = ["Run", "train"]
 
 
+@takes_options("train")
 def train(
     problem: ProblemLike,
     representation: str | None = None,
@@ -41,8 +44,6 @@ def train(
     time: str | float | None = None,
     steps: int | None = None,
     out: PathLike | None = None,
-    budget: float | None = None,
-    size: SizeLike | None = None,
     agents: int | None = None,
     envs: int | None = None,
     threads: int | None = None,
@@ -50,7 +51,6 @@ def train(
     seed: int | None = None,
     config: PathLike | Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
-    like: Sequence[PathLike] = (),
     hooks: Sequence[Hooks] = (),
     init_from: PathLike | None = None,
     resume: bool = False,
@@ -58,6 +58,7 @@ def train(
     render: str | None = None,
     on_message: Callable[[str], None] = lambda _: None,
     on_progress: Callable[[Progress], None] = lambda _: None,
+    **request: Unpack[Request],
 ) -> Run:
     """Train a generator with PPO. Ctrl-C saves it and returns early.
 
@@ -68,10 +69,10 @@ def train(
     """
     if resume and force:
         raise InputError("--resume goes on with a run and --force replaces it; give one of them")
-    game = styled(get_problem(problem), like)
+    game = styled(get_problem(problem), request.get("like") or ())
     named = {
         "problem": game.name, "representation": representation, "time": time, "steps": steps,
-        "budget": budget, "size": size, "agents": agents, "envs": envs, "threads": threads,
+        **request_as_settings(game, request), "agents": agents, "envs": envs, "threads": threads,
         "device": device, "seed": seed, "init_from": init_from and str(Path(init_from)),
     }  # fmt: skip
     given = gathered(config, settings or {}, {k: v for k, v in named.items() if v is not None})

@@ -1,0 +1,154 @@
+"""Every option that several commands or functions share, each declared once.
+
+A field here is a flag, an argument and a line of the reference. With `stored`, it is also a
+training setting, a key in model files and an env's option, and `Task.request` holds its value.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Annotated, Any, TypedDict
+
+from pcgrl.core.errors import InputError, checked_seed
+from pcgrl.core.level import Level
+from pcgrl.core.metric import Targets
+from pcgrl.core.options import Option, Stored, declared
+from pcgrl.core.problem import Problem
+from pcgrl.core.size import Size, SizeLike
+from pcgrl.core.starts import Starts
+
+File = str | os.PathLike[str]
+Drawing = File | Level | Sequence[str]  # a file, a level, or its rows
+
+DEFAULT_BUDGET = 0.4  # of `train` and `generate`; an env's is gym-pcgrl's
+_MAKING = "generate animate watch"
+
+
+def _checked_budget(budget: object) -> float:
+    if isinstance(budget, bool) or not isinstance(budget, Real) or not 0 < float(budget) <= 1:
+        raise InputError(f"budget must be a share above 0 and at most 1; got {budget!r}")
+    return float(budget)
+
+
+def _targets_as_text(targets: Mapping[str, object]) -> dict[str, str]:
+    return {name: str(wanted) for name, wanted in targets.items()}
+
+
+# fmt: off
+class Request(TypedDict, total=False):
+    """What a user asks of the levels: their size, budget, targets, starts, kept cells and style.
+
+    It is a dict with these keys, so one request can go to several jobs, as in
+    `pcgrl.generate(run, 20, **request)`. What it leaves out comes from the model or the game.
+    """
+
+    size: Annotated[SizeLike | None, Option(
+        "--size WxH", "The width and height of the levels, such as 16x9.",
+        check=Size.parse, only=f"{_MAKING} evaluate train edit",
+        stored=Stored(str | tuple[int, int] | None, write=str),
+    )]
+    budget: Annotated[float | None, Option(
+        "--budget SHARE",
+        "The share of a level's cells that one attempt may change. The default is what the "
+        f"model was trained with, or else {DEFAULT_BUDGET}.",
+        float, _checked_budget, only=f"{_MAKING} evaluate train",
+        stored=Stored(float, DEFAULT_BUDGET),
+    )]
+    targets: Annotated[Targets | None, Option(
+        "--target NAME=RANGE",
+        "The range that a metric must lie in: 40, 40..60, 40.. or ..60. Give one for each "
+        "metric whose range should differ from the game's.",
+        dict, only=f"{_MAKING} evaluate train edit check",
+        stored=Stored(dict[str, Any], {}, _targets_as_text),
+    )]
+    starts: Annotated[str | Starts | None, Option(
+        "--starts KIND",
+        "How the level that an attempt begins with is drawn. The game's own ways are task (for "
+        "training and evaluation), generate (for making levels) and mixed (either). `pcgrl list` "
+        "names those that any game can be given, such as noise.",
+        only=f"{_MAKING} evaluate train",
+        # A way with no name is code, which a model cannot hold, and does not need in order to run.
+        stored=Stored(str, "task", lambda starts: starts if isinstance(starts, str) else "task"),
+    )]
+    keep: Annotated[Drawing | None, Option(
+        "--keep FILE", "A level whose cells must stay as they are, with ~ in those that are free.",
+        Path, only=f"{_MAKING} evaluate train",
+    )]
+    start: Annotated[Drawing | None, Option(
+        "--from FILE", "A level to repair with the fewest edits, in place of new levels.",
+        Path, only=_MAKING,
+    )]
+    like: Annotated[File | Level | Iterable[File | Level] | None, Option(
+        "--like FILE...", "Example levels, whose style the levels must follow.",
+        list[Path], only=f"{_MAKING} evaluate train edit check",
+    )]
+
+
+class TileOptions(TypedDict, total=False):
+    """How a game's tiles appear in the user's own files and pictures."""
+
+    tiles: Annotated[Mapping[str, object] | None, Option(
+        "--tile NAME=IDS",
+        "The ids that stand for a tile in your Tiled, CSV or .npy files: 3, or 1..4,9, or * for "
+        "all others. Give one for each tile.",
+        dict,
+    )]
+    tileset: Annotated[File | None, Option(
+        "--tileset FILE", "Your own pictures of the tiles: a .tsx, .tsj or .png file.", Path,
+    )]
+    tile_size: Annotated[int | None, Option(
+        "--tile-size PIXELS", "The side of one tile in a .png tile set. The default is 16.", int,
+    )]
+    layer: Annotated[str | None, Option(
+        "--layer NAME", "The one tile layer of a Tiled map that holds the level.",
+    )]
+    csv_ids: Annotated[str | None, Option(
+        "--csv-ids WHOSE",
+        "How CSV files number the tiles: pcgrl (by the ids as given) or tiled (from 0, as Tiled "
+        "exports them).",
+    )]
+
+
+class CheckOptions(Request, TileOptions, total=False):
+    """The options of a job that reads levels and judges them."""
+
+
+class SourceOptions(Request, TileOptions, total=False):
+    """The options of a job that runs a generator."""
+
+    game: Annotated[File | Problem | None, Option(
+        "--game FILE.py",
+        "The game that a model was trained on, if that is written in Python. A model never "
+        "loads code by itself.",
+        Path,
+    )]
+
+
+class GenerateOptions(SourceOptions, total=False):
+    """The options of a job that makes good levels."""
+
+    method: Annotated[str, Option(
+        "--method NAME",
+        "What edits the levels: policy (the trained model alone), search (no model), or auto "
+        "(the policy, helped or replaced by search where that is quicker).",
+        default="auto",
+    )]
+    seed: Annotated[int | None, Option(
+        "--seed N", "The same seed gives the same levels. The default is a random one.",
+        int, checked_seed,
+    )]
+    time: Annotated[str | float, Option(
+        "--time DURATION", "When to stop with the levels made so far, such as 90s or 2h.",
+        default="5m", only="generate animate",
+    )]
+    scheduler: Annotated[str | None, Option(
+        "--scheduler ADDRESS",
+        "A Dask scheduler whose workers share the work, such as tcp://node1:8786.",
+        only="generate",
+    )]
+# fmt: on
+
+
+# The options that are part of a task
+STORED = {name: each.stored for name, each in declared(Request).items() if each.stored}

@@ -1,0 +1,124 @@
+"""What a user asks for is declared once, and each option either acts or is refused."""
+
+import inspect
+import json
+import pydoc
+from pathlib import Path
+
+import pytest
+
+import pcgrl
+from tests.conftest import TINY, run_python
+
+KEEP = ["#~~~~~~", "~~~~~~~", "~~~#~~~", "~~~~~~~", "~~~~~~#"]
+
+# Imports the package with one more field in `Request`, and no other change.
+WITH_A_NEW_OPTION = """
+import importlib.machinery, inspect, json, sys
+FIELD = '''    twist: Annotated[int | None, Option(
+        "--twist N", "A new option.", int, lambda n: whole_number("twist", n, 1, 3),
+        only="generate evaluate train", stored=Stored(int | None),
+    )]
+    size: Annotated['''
+usual = importlib.machinery.SourceFileLoader.get_code
+def get_code(self, name):
+    if name != "pcgrl.core.request":
+        return usual(self, name)
+    source = self.get_source(name).replace("    size: Annotated[", FIELD, 1)
+    source = f"from pcgrl.core.errors import whole_number\\n{source}"
+    return compile(source, self.path, "exec")
+importlib.machinery.SourceFileLoader.get_code = get_code
+
+import gymnasium, pcgrl
+from pcgrl.cli import main
+old_run, tiny = sys.argv[1], [f"--set={pair}" for pair in sys.argv[2:]]
+twist = lambda *source, **given: pcgrl.api.stream_levels(*source, **given).task.request.get("twist")
+assert main(["train", "maze", "--steps=1", "--twist=2", "--out=run", *tiny]) == 0
+assert main(["train", "run", "--resume", "--set=twist=3"]) == 2
+for file in ("run/config.json", "run/latest/model.json"):
+    assert json.load(open(file))["twist"] == 2
+assert (twist("run"), twist("run", twist=3), twist(old_run)) == (2, 3, None)
+assert gymnasium.make("maze-wide-v0", twist=1).unwrapped.engine.task.request["twist"] == 1
+for function in (pcgrl.generate, pcgrl.evaluate, pcgrl.train):
+    assert "twist" in inspect.signature(function).parameters and "A new option." in function.__doc__
+assert "twist" not in inspect.signature(pcgrl.check).parameters
+search = ["generate", "maze", "--method=search", "--out=a.txt"]
+assert (main([*search, "--twist=4"]), main([*search, "--twist=1"])) == (2, 0)
+"""
+
+
+def test_one_declaration_reaches_commands_functions_settings_and_models(maze_run, tmp_path):
+    settings = (f"{name}={value}" for name, value in TINY.items())
+    run_python("-c", WITH_A_NEW_OPTION, maze_run, *settings, cwd=tmp_path)
+
+
+def test_one_request_means_the_same_to_every_job(cli):
+    request = pcgrl.Request(budget=0.9, targets={"path_length": "9..12"}, keep=KEEP, starts="noise")
+    run = pcgrl.train("maze", steps=1, out="run", settings=TINY, **request).path
+    config = json.loads((run / "config.json").read_text())
+    assert [config[name] for name in ("size", *request)] == ["7x5", *request.values()]
+
+    report = pcgrl.evaluate("maze", episodes=4, baselines=False, levels="all.jsonl", **request)
+    assert (report["size"], report["budget"], report["starts"]) == ("7x5", 0.9, "noise")
+    made = pcgrl.generate("maze", 3, method="search", seed=0, **request)
+    for level in [*made, *pcgrl.read_levels("maze", "all.jsonl")]:
+        assert level.rows[0][0] + level.rows[2][3] + level.rows[4][6] == "###"
+    assert all(9 <= len(level.solution) <= 12 for level in made)
+
+    Path("keep.txt").write_text("\n".join(KEEP))
+    flags = ["--budget=0.9", "--target=path_length=9..12", "--keep=keep.txt", "--method=search"]
+    for starts, is_same in (("noise", True), ("generate", False)):
+        cli(
+            "generate",
+            "maze",
+            "-n3",
+            "--seed=0",
+            *flags,
+            "--starts",
+            starts,
+            "--out=a.txt",
+            "--force",
+        )
+        assert (
+            [a.rows for a in pcgrl.read_levels("maze", "a.txt")] == [a.rows for a in made]
+        ) == is_same
+
+
+@pytest.mark.parametrize(
+    ("function", "option"),
+    [
+        ("check", "size"),
+        ("check", "budget"),
+        ("evaluate", "start"),
+        ("evaluate", "method"),
+        ("train", "start"),
+        ("animate", "scheduler"),
+        ("generate", "sise"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(function, option):
+    with pytest.raises(TypeError, match=f"{function}.*unknown argument '{option}'"):
+        getattr(pcgrl, function)("maze", **{option: "1"})
+
+
+def test_options_that_cannot_go_together_are_refused(cli):
+    with pytest.raises(pcgrl.InputError, match="cannot go with --starts"):
+        pcgrl.generate("maze", start=["..."], starts="noise")
+    cli("new", "game.toml")
+    assert cli("check", "game.toml", "--layer", "walls").code == 2
+
+
+def test_starts_may_be_a_value_but_a_run_needs_their_name(cli):
+    starts = pcgrl.starts.AnyDensity()
+    report = pcgrl.evaluate("binary", episodes=2, baselines=False, starts=starts)
+    assert json.loads(json.dumps(report))["starts"] == "AnyDensity"
+    with pytest.raises(pcgrl.InputError, match="only starts that have a name"):
+        pcgrl.train("binary", steps=1, starts=starts)
+    assert pcgrl.engine.Task.create("maze", starts=pcgrl.starts.Noise()).starts == "noise"
+
+
+def test_help_shows_every_argument():
+    shown = pydoc.render_doc(pcgrl.generate, renderer=pydoc.plaintext)
+    for name in ("source", "out", "size", "keep", "tileset", "method", "scheduler"):
+        assert name in inspect.signature(pcgrl.generate).parameters
+        assert f"    {name}: " in shown
