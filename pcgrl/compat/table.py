@@ -176,6 +176,10 @@ MEMBERS: dict[str, dict[str, str]] = {
         "objection": "why_unplayable",
         "skin": "tile_mapping",
     },
+    "generation.stream:LevelStream": {
+        name: f"compat.retired.generation:{name}"
+        for name in ("new_engine", "begin", "edit", "block_from")
+    },
     "problems.measures.floods:Board": {"tape": "flat_cells"},
     "engine.batch:Engine": {"settle": "compute_rewards"},
     "engine.features:Sight": {"aims": "sees_whole_level"},

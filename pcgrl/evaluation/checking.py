@@ -27,14 +27,16 @@ class Checked:
 
     @property
     def verdict(self) -> str:
-        """playable, unplayable, unknown, or broken."""
+        """One of "playable", "unplayable", "unknown", and "broken" where there is no level."""
         return self.level.verdict.status if self.level else "broken"
 
     @property
     def reason(self) -> str:
+        """Why the level is not playable, or could not be read. It is empty for most others."""
         return self.level.verdict.reason if self.level else self.error
 
     def record(self) -> dict[str, Any]:
+        """Returns what `pcgrl check --json` prints for it."""
         content = level_record(self.level) if self.level else {}
         return content | {"verdict": self.verdict, "reason": self.reason, "place": self.place}
 

@@ -12,6 +12,7 @@ from pcgrl.core.arrays import Flags, Ints
 from pcgrl.core.policy import Policy
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.rollout import rollout
+from pcgrl.generation.aims import Aims
 from pcgrl.generation.effort import Effort
 from pcgrl.generation.repair import ranked_repairs
 from pcgrl.generation.search import climb, tidy
@@ -25,6 +26,8 @@ _QUICK_BLOCK = 256  # a block has fewer attempts only where they are slow
 _DELIVERY_SECONDS = 1.0
 _LEAST_REPAIRS_TO_COMPARE = 8
 _MARGIN = 1.4  # by which one method must be cheaper than another for `auto` to change
+_AIMED_MARGIN = 8  # search goes on for longer where a miss would leave part of a range empty
+_LEAST_COVER = 0.95  # of the aims that the policy met, which search must meet to replace it
 _STEPS_PER_CELL = 20  # a fresh attempt is a better bet than a policy that dawdles
 
 
@@ -40,16 +43,12 @@ class Attempts:
         self.task, self.policy = task.cut_at(_STEPS_PER_CELL), policy
         self.searches, self.seed, self.source = searches, seed, source
         self.are_repairs = task.sketch is not None and not task.sketch.redraw
-        self._cost = math.inf  # of a good level in the last block
-
-    @property
-    def block_size(self) -> int:
-        """How many attempts run together. It does not depend on how many levels are wanted."""
-        problem, cells = self.task.problem, self.task.size.cells
-        # An attempt's cost grows with the square of the area.
-        share = min(1.0, problem.full_block_cells / cells) ** 2
+        self.aims = Aims(task)
+        problem, cells = task.problem, task.size.cells
+        share = min(1.0, problem.full_block_cells / cells) ** 2  # larger levels are slower
         least = _LEAST_REPAIRS_TO_COMPARE if self.are_repairs and cells < 4096 else 1
-        return max(least, round(problem.attempts_at_once * share))
+        self.block_size = max(least, round(problem.attempts_at_once * share))
+        self._cost, self._hits = math.inf, 0  # of the last block: a good level's, and how many
 
     def new_engine(self, rows: int) -> Engine:
         """Returns an engine for so many attempts."""
@@ -59,9 +58,10 @@ class Attempts:
         return engine
 
     def begin(self, engine: Engine, first_attempt: int) -> None:
-        """Draws the starts of `first_attempt` and those after it."""
+        """Draws the starts and the aims of `first_attempt` and those after it."""
         engine.seed(self.seed, first_attempt)
         engine.reset()
+        self.aims.take(engine, first_attempt)
 
     def compile(self) -> None:
         """Takes one step of each kind, so that compiling does not count against a time limit."""
@@ -80,6 +80,7 @@ class Attempts:
         """Takes the engine's attempts to their ends, and yields who made each step."""
         searched = ~engine.goal_met
         yield from self._improve(engine, searched, Effort(self.task))
+        self.aims.accept_misses(engine, np.flatnonzero(~engine.goal_met))
         for _ in tidy(engine, self._untidy(engine, engine.all_rows, searched)):
             yield "tidying"
 
@@ -100,6 +101,7 @@ class Attempts:
             for _ in tidy(engine, self._untidy(engine, np.array(rows, np.int64), searched)):
                 if limit.has_passed(by=2 * GRACE_SECONDS):
                     break
+            self.aims.drop(engine, np.array(rows, np.int64))
             return [self._result(engine, row, first_attempt, searched[row]) for row in rows]
 
         for _ in itertools.chain(["start"], self._improve(engine, searched, effort)):
@@ -114,8 +116,9 @@ class Attempts:
             if not limit.has_passed():
                 engine.decide(row)
                 engine.compute_rewards(row[None])
+        self._cost, self._hits = effort.per_level(_good(engine)), _good(engine)
+        self.aims.accept_misses(engine, np.flatnonzero(~engine.goal_met))
         last = results(ended + going.tolist())
-        self._cost = effort.per_level(_good(engine))
         if self.are_repairs:
             uses_beam = first_attempt == 0 and self.searches
             details = {"seed": self.seed, "attempt": 0, "source": self.source, "method": "search"}
@@ -124,12 +127,15 @@ class Attempts:
 
     def search_is_quicker(self, engine: Engine, limit: TimeLimit) -> bool:
         """Tries search alone on the first block's starts, for as long as it could still win."""
+        if self.are_repairs or limit.has_passed():
+            return False
         effort, most = Effort(self.task), self._cost / _MARGIN
         self.begin(engine, 0)
         for _ in self._search(engine, effort, lambda: effort.per_level(engine.count) > most):
             if limit.has_passed():
                 return False
-        return effort.per_level(_good(engine)) < most
+        covers_the_range = not self.aims or _good(engine) >= _LEAST_COVER * self._hits
+        return effort.per_level(_good(engine)) < most and covers_the_range
 
     def _improve(self, engine: Engine, searched: Flags, effort: Effort) -> Iterator[str]:
         """Edits toward the goal. `searched` is left marking the rows that the policy missed."""
@@ -140,7 +146,7 @@ class Attempts:
                 searched[rows] = ~engine.goal_met[rows]
                 yield "policy"
             if not self.are_repairs:  # then a fresh attempt is as good as a finished one
-                most = _MARGIN * effort.per_level(_good(engine))
+                most = (_AIMED_MARGIN if self.aims else _MARGIN) * effort.per_level(_good(engine))
         if self.searches:
             yield from self._search(engine, effort, lambda: effort.per_level(_good(engine)) > most)
 

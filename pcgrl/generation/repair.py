@@ -47,9 +47,10 @@ def ranked_repairs(
 
 
 def shortest_repairs(task: Task, most_edits: int) -> Iterator[Bytes | None]:
-    """Good levels near `task.sketch`, all with the same number of edits, the least that it finds.
+    """Yields good levels that differ from `task.sketch` in at most `most_edits` cells.
 
-    It tries every single edit, so one is found if one will do. None is a chance to stop.
+    All have the same number of edits, the least that the search finds. It tries every single
+    edit, so one is found if one will do. It also yields None whenever there is a chance to stop.
     """
     wide = Task.create(task.problem, size=task.size, targets=task.targets)
     cells, tiles = task.size.cells, task.problem.placeable_count

@@ -9,8 +9,9 @@ from typing import Any
 
 from pcgrl.core import InputError, Level
 from pcgrl.core.errors import WorkerLostError
+from pcgrl.generation.aims import Aims
 from pcgrl.generation.attempts import GRACE_SECONDS, Result
-from pcgrl.generation.stream import LevelStream
+from pcgrl.generation.stream import Block, LevelStream
 from pcgrl.system.cluster import check_version, connected
 from pcgrl.system.time_limit import TimeLimit
 from pcgrl.version import __version__
@@ -24,12 +25,21 @@ _limits: dict[str, TimeLimit] = {}  # on a worker, by job
 
 
 def spread(stream: LevelStream, remake: Callable[[], LevelStream], scheduler: str) -> None:
-    """Has `stream` make its later blocks on a cluster. `remake` gives that stream on a worker."""
+    """Has `stream` make the blocks after its first on a cluster.
 
-    def blocks() -> Iterator[list[Result]]:
-        job, size, limit = uuid.uuid4().hex, stream.runner.block_size, stream.limit
-        work = job, __version__, remake, stream.runner.policy is None
-        firsts, pending, ahead, counted = count(size, size), deque[Any](), 0, 0.0
+    Args:
+        stream: A stream that has not begun.
+        remake: Returns the same stream, when it is called on a worker.
+        scheduler: The address of a Dask scheduler.
+
+    Raises:
+        InputError: There is no scheduler at that address.
+    """
+
+    def blocks(first: int, size: int, by_search: bool) -> Iterator[Block]:
+        job, limit, aims = uuid.uuid4().hex, stream.limit, stream.runner.aims
+        work = job, __version__, remake, by_search
+        firsts, pending, ahead, counted = count(first, size), deque[Any](), 0, 0.0
         with connected(scheduler) as client:
             while not limit.has_passed():
                 if client.status != "running":
@@ -39,7 +49,8 @@ def spread(stream: LevelStream, remake: Callable[[], LevelStream], scheduler: st
                     ahead, stream.lacks_workers = _BLOCKS_AHEAD * max(1, threads), not threads
                     counted = time.monotonic()
                 while len(pending) < ahead:
-                    pending.append(client.submit(_make_block, next(firsts), *work, pure=False))
+                    args = next(firsts), *work, aims
+                    pending.append(client.submit(_make_block, *args, pure=False))
                 if pending[0].done():
                     yield [_unpacked(stream, each) for each in _result(pending.popleft())]
                 else:
@@ -70,7 +81,12 @@ def _result(future: Any) -> Any:
 
 
 def _make_block(
-    first: int, job: str, version: str, remake: Callable[[], LevelStream], by_search: bool
+    first: int,
+    job: str,
+    version: str,
+    remake: Callable[[], LevelStream],
+    by_search: bool,
+    aims: Aims,
 ) -> list[Any]:
     check_version(version)
     if (limit := _limits.setdefault(job, TimeLimit())).has_passed():
@@ -79,6 +95,7 @@ def _make_block(
         _last_job.clear()
         stream = _last_job[job] = remake()
     runner = stream.runner
+    runner.aims = aims
     if by_search:
         runner.policy = None
     blocks = runner.block(runner.new_engine(runner.block_size), first, limit)

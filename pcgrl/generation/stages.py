@@ -12,6 +12,8 @@ from pcgrl.generation.stream import LevelStream
 
 @dataclass(frozen=True)
 class Stage:
+    """A level as it stands during an attempt, and how it came to be so."""
+
     level: Level
     editor: str  # "start", "policy", "search" or "tidying"
     edits: int
@@ -21,7 +23,10 @@ class Stage:
 
 
 def stages(stream: LevelStream, attempt: int) -> Iterator[Stage | None]:
-    """The start of an attempt, then a stage after each edit, and None after each idle step."""
+    """Runs the attempt of `stream` that has the number `attempt`.
+
+    Yields its start, then a stage after each edit, and None after each step that changed nothing.
+    """
     engine = stream.runner.new_engine(1)
     stream.runner.begin(engine, attempt)
     details = {"seed": stream.seed, "attempt": attempt, "source": stream.source}

@@ -1,30 +1,49 @@
 """Exactly N good levels, no two alike, or the reason why there are fewer."""
 
 import itertools
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from pcgrl.core import InputError, Level
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import checked_seed, one_of, whole_number
+from pcgrl.core.metric import Targets
 from pcgrl.core.policy import Policy
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
 from pcgrl.generation.attempts import Attempts, Result
+from pcgrl.generation.pack import Pack
+from pcgrl.generation.ramp import Ramp
+from pcgrl.generation.spacing import Apart, Spacing
 from pcgrl.system.time_limit import TimeLimit
 
 Step = TypeVar("Step")
+Block = list[Result]  # of attempts that ran together
 
 METHODS = ("auto", "policy", "search")
-_NO_WIN = "could not be won"
+_ATTEMPTS_PER_STEP = 3  # of a ramp, in one block
 
 
 class LevelStream:
-    """Iterate over it once, for `wanted` levels. Afterwards `shortfall` says why any are missing.
+    """Iterate over it once, for the levels. Afterwards `shortfall` says why any are missing.
 
-    A task that starts from the user's level gives its repairs, the fewest edits first. Raises
-    InputError for a request that no level can meet.
+    Args:
+        task: The game, size and goal. One that starts from the user's level gives its repairs,
+            the fewest edits first.
+        policy: The trained generator, or None where there is only search.
+        wanted: How many levels to make.
+        source: The generator's name, which each level records.
+        method: One of `METHODS`.
+        seed: The same seed gives the same levels.
+        seconds: The time limit, as a number or as text such as "5m".
+        is_shipped: Whether the policy came with pcgrl.
+        ramp: One metric and its range. The levels come in order, with it rising evenly.
+        apart: The least share of cells in which any two levels differ; or a function of two
+            levels that says whether they are far enough apart.
+        apart_from: Earlier levels, which the new ones must not repeat, and must be `apart` from.
+
+    Raises:
+        InputError: An argument is wrong, or no levels can meet the request.
     """
 
     def __init__(
@@ -38,11 +57,16 @@ class LevelStream:
         seed: int = 0,
         seconds: str | float = 300,
         is_shipped: bool = False,
+        ramp: Targets | None = None,
+        apart: Apart | None = None,
+        apart_from: Iterable[Level] = (),
     ) -> None:
-        check_feasible(task)
         self.wanted = whole_number("the number of levels", wanted, 1)
         self.seed, self.limit = checked_seed(seed), TimeLimit(parse_duration(seconds))
         self.method = one_of("method", method, METHODS)
+        steps = Ramp(task, ramp, self.wanted) if ramp else None
+        task = steps.task if steps else task
+        check_feasible(task)
         if policy is None:
             if self.method == "policy":
                 raise InputError(
@@ -54,15 +78,20 @@ class LevelStream:
             task, None if self.method == "search" else policy, searches=self.method != "policy",
             seed=self.seed, source=source,
         )  # fmt: skip
+        if self.runner.are_repairs and (ramp or apart):
+            raise InputError("a repair changes as little as it can: drop --ramp and --apart")
+        if ramp:  # only here may the attempts depend on how many levels are wanted
+            self.runner.block_size = min(self.runner.block_size, _ATTEMPTS_PER_STEP * self.wanted)
+        earlier = list(apart_from)
+        spacing = None if apart is None else Spacing(task, apart, self.wanted, earlier)
+        self._pack = Pack(self.runner, steps, spacing, earlier)
         self.task, self.source, self.is_shipped = self.runner.task, source, is_shipped
         self.search_from: int | None = None  # the attempt at which auto gave the policy up
-        # A cluster sets these: what makes the blocks after the first, and whether it can.
-        self.later_blocks: Callable[[], Iterator[list[Result]]] | None = None
+        # A cluster sets these. The first makes the blocks after the first block, given their
+        # first attempt, their size, and whether search alone makes them.
+        self.later_blocks: Callable[[int, int, bool], Iterator[Block | None]] | None = None
         self.lacks_workers = False
-        self.made = self.attempts = self.repeats = 0
-        self._is_exhausted = False
-        self._faults: Counter[str] = Counter()
-        self._seen: set[bytes] = set()
+        self._gave_up = ""  # why it stopped before the time limit
 
     def interrupt(self) -> None:
         """Ends the stream after the levels that are good by now. It is safe in a signal handler."""
@@ -94,21 +123,25 @@ class LevelStream:
             if self.limit.has_passed():
                 return
 
-    def __iter__(self) -> Iterator[Level]:
-        self.compile()
-        self.limit.start()
-        sketch = self.task.sketch
-        has_few = self.runner.are_repairs or bool(sketch and sketch.locks.all())
-        for results in self._results():
-            made, repeats = self.made, self.repeats
-            for result in results:
-                if level := self._accept(result):
-                    yield level
-                if self.made == self.wanted:
-                    return
-            if has_few and self.made == made and self.repeats > repeats:
-                self._is_exhausted = not self.limit.has_passed()
-                return
+    @property
+    def made(self) -> int:
+        """How many levels have been made. Those of a ramp may be waiting for an earlier one."""
+        return self._pack.made
+
+    @property
+    def attempts(self) -> int:
+        """How many attempts have ended."""
+        return self._pack.attempts
+
+    @property
+    def repeats(self) -> int:
+        """How many attempts gave a level that had been made already."""
+        return self._pack.repeats
+
+    @property
+    def obstacle(self) -> str | None:
+        """What was wrong with the attempts that gave no level, or None."""
+        return self._pack.obstacle
 
     @property
     def shortfall(self) -> str | None:
@@ -116,55 +149,54 @@ class LevelStream:
         if self.made == self.wanted:
             return None
         cause = f"the time limit of {self.limit.seconds:g} s ran out"
-        if self.limit.interrupted:
-            cause = "interrupted"
-        if self._is_exhausted:
-            cause = "no other repair was found" if self.runner.are_repairs else "every cell is kept"
+        if self._gave_up or self.limit.interrupted:
+            cause = self._gave_up or "interrupted"
         text = f"made {self.made:,} of {self.wanted:,} levels: {cause}"
         if self.lacks_workers:
             text += ", and the scheduler has no workers"
-        if not (self.made or self._is_exhausted) and self.attempts <= self.runner.block_size:
+        if not (self.made or self._gave_up) and self.attempts <= self.runner.block_size:
             text += " before the first attempts had ended, so try a longer --time"
-        return f"{text}; {self.obstacle}" if self.obstacle else text
+        gaps = self._pack.ramp and self._pack.ramp.gaps
+        return "; ".join(filter(None, [text, gaps, self.obstacle]))
 
-    @property
-    def obstacle(self) -> str | None:
-        """What was wrong with the attempts that gave no level, or None."""
-        faults = [f"{times:,} {what}" for what, times in self._faults.most_common(3)]
-        if self.repeats:
-            faults.insert(0, f"{self.repeats:,} repeated an earlier level")
-        return f"of {self.attempts:,} attempts, {', '.join(faults)}" if faults else None
+    def __iter__(self) -> Iterator[Level]:
+        self.compile()
+        self.limit.start()
+        yield from self._fill()
+        if self._pack.ramp:
+            yield from self._pack.ramp.rest()
 
-    def _results(self) -> Iterator[list[Result]]:
-        runner, size = self.runner, self.runner.block_size
+    def _fill(self) -> Iterator[Level]:
+        pack, sketch, are_repairs = self._pack, self.task.sketch, self.runner.are_repairs
+        has_few = are_repairs or bool(sketch and sketch.locks.all())
+        for results in filter(None, self._blocks()):
+            made, repeats = self.made, self.repeats
+            for result in pack.best_first(results):
+                yield from pack.offer(result, self.limit)
+                if self.made == self.wanted:
+                    return
+                if pack.is_crowded and not self.limit.has_passed():
+                    self._gave_up = "no other was found that is far enough from them all"
+                    return
+            if has_few and self.made == made and self.repeats > repeats:
+                if not self.limit.has_passed():
+                    self._gave_up = (
+                        "no other repair was found" if are_repairs else "every cell is kept"
+                    )
+                return
+
+    def _blocks(self) -> Iterator[Block | None]:
+        runner, size, ramp = self.runner, self.runner.block_size, self._pack.ramp
         engine = runner.new_engine(size)
-        yield from runner.block(engine, 0, self.limit)
-        may_change = self.method == "auto" and not runner.are_repairs
-        if may_change and runner.search_is_quicker(engine, self.limit):
-            runner.policy, self.search_from = None, size
-        if self.later_blocks and not self.limit.has_passed():
-            yield from self.later_blocks()
-        for first_attempt in itertools.count(size, size):
+        for first_attempt in itertools.count(0, size):
+            if ramp:
+                runner.aims.listed = {ramp.column: ramp.aims()}
+            yield from runner.block(engine, first_attempt, self.limit)
+            if first_attempt == 0:
+                runner.aims.cut_to_reach(engine)
+                if self.method == "auto" and runner.search_is_quicker(engine, self.limit):
+                    runner.policy, self.search_from = None, size
+                if self.later_blocks and not self.limit.has_passed():
+                    yield from self.later_blocks(size, size, runner.policy is None)
             if self.limit.has_passed():
                 return
-            yield from runner.block(engine, first_attempt, self.limit)
-
-    def _accept(self, result: Result) -> Level | None:
-        self.attempts += 1
-        # A level measures and solves itself afresh: the engine's word is not taken.
-        if not isinstance(result, Level) or not result.goal_met:
-            missed = result.missed if isinstance(result, Level) else result
-            self._faults.update([f"missed {self._describe(name)}" for name in missed] or [_NO_WIN])
-        elif objection := result.problem.why_unplayable(result.grid):
-            self._faults[objection] += 1
-        elif (fingerprint := result.fingerprint()) in self._seen:
-            self.repeats += 1
-        else:
-            self._seen.add(fingerprint)
-            self.made += 1
-            return result
-        return None
-
-    def _describe(self, name: str) -> str:
-        metric = next(metric for metric in self.task.metrics() if metric.name == name)
-        return f"{name}={metric.target}{' above the start' if metric.from_start else ''}"

@@ -1,0 +1,95 @@
+"""Which part of a target's range each attempt aims at, so that a pack covers the range.
+
+An attempt that misses its aim still gives a level if it ends inside the range.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pcgrl.core import Range
+from pcgrl.core.arrays import Ints
+from pcgrl.engine import Engine, Task
+
+_MOST_PARTS = 8
+_LEAST_ATTEMPTS_TO_JUDGE = 16
+# Multiples of these fill 0..1 evenly, each in an order of its own.
+_STRIDES = np.sqrt([5 / 4, 2, 3, 7, 11, 13]) % 1 + [0.5, 0, 0, 0, 0, 0]
+
+
+class Aims:
+    """The aims of the attempts at `task`: parts of each target that has two ends."""
+
+    def __init__(self, task: Task) -> None:
+        names, own = task.problem.metric_names, task.problem.goal(task.size)
+        is_repair = task.sketch is not None and not task.sketch.redraw
+        # All that follows is by the metric's column in the engine.
+        self._ranges = {
+            names.index(metric.name): metric.target
+            for metric in task.metrics()
+            if (asked := task.targets.get(metric.name)) and not is_repair
+            if 0 < asked.high - asked.low < math.inf and asked != own.get(metric.name)
+        }
+        self.reach = dict(self._ranges)  # the part of each range that is aimed at
+        self.listed: dict[int, Sequence[Range]] = {}  # aims to take in turn, in place of parts
+
+    def __bool__(self) -> bool:
+        return bool(self._ranges or self.listed)
+
+    def take(self, engine: Engine, first_attempt: int) -> None:
+        """Narrows the targets of a freshly reset engine to the aims of its attempts."""
+        attempts = first_attempt + engine.all_rows
+        for number, (column, reach) in enumerate(self.reach.items()):
+            parts = _parts(reach)
+            shares = (0.5 + attempts * _STRIDES[number % len(_STRIDES)]) % 1
+            engine.targets[:, column] = np.array(parts)[(shares * len(parts)).astype(int)]
+        for column, aims in self.listed.items():
+            engine.targets[:, column] = [aims[each % len(aims)] for each in attempts]
+        if self:
+            engine.compute_rewards(engine.all_rows)
+
+    def accept_misses(self, engine: Engine, rows: Ints) -> None:
+        """Moves the aims of `rows` to where their levels ended, if that is inside the range."""
+        for column, whole in self._ranges.items():
+            for row in rows:
+                engine.targets[row, column] = self.around(column, engine.values[row, column], whole)
+        if self:
+            engine.compute_rewards(rows)
+
+    def drop(self, engine: Engine, rows: Ints) -> None:
+        """Gives `rows` the task's own ranges again."""
+        for column, whole in self._ranges.items():
+            engine.targets[rows, column] = whole
+
+    def around(self, column: int, value: int, whole: Range) -> Range:
+        """Returns a narrow range that holds `value`; or `whole`, if the value lies outside it."""
+        if column not in self._ranges or not whole.holds(value):
+            return whole
+        if column in self.listed:
+            return Range(value, value)
+        return next(part for part in _parts(whole) if part.holds(value))
+
+    def cut_to_reach(self, engine: Engine) -> None:
+        """Stops aiming beyond the values that a finished block's good levels have."""
+        good = engine.values[engine.goal_met]
+        for column, whole in self._ranges.items() if len(good) >= _LEAST_ATTEMPTS_TO_JUDGE else ():
+            least, most = int(good[:, column].min()), int(good[:, column].max())
+            low, high = (self.around(column, end, whole) for end in (least, most))
+            self.reach[column] = Range(low.low, high.high)
+
+    def narrowed(self, goal: Mapping[str, Range], metrics: Mapping[str, int]) -> dict[str, Range]:
+        """Returns a level's `goal`, with each aimed range cut down round its value."""
+        return {
+            name: self.around(column, value, goal[name])
+            for column, (name, value) in enumerate(metrics.items())
+            if name in goal
+        }
+
+
+def _parts(whole: Range) -> list[Range]:
+    """A long range has no part of one value, as a level's landmarks may rule out odd lengths."""
+    low, values = int(whole.low), int(whole.high - whole.low) + 1
+    count = values if values < _MOST_PARTS else _MOST_PARTS // (1 + (values < 2 * _MOST_PARTS))
+    ends = [low + values * part // count for part in range(count + 1)]
+    return [Range(ends[part], ends[part + 1] - 1) for part in range(count)]

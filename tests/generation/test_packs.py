@@ -1,0 +1,119 @@
+"""A range is filled, a ramp rises, and no two levels are alike."""
+
+from itertools import combinations, count
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from pcgrl import InputError
+from pcgrl.generation.stream import LevelStream
+from pcgrl.models.sources import open_source
+from pcgrl.system import time_limit
+from tests import plain
+from tests.conftest import EXAMPLES
+
+
+@pytest.fixture(autouse=True)
+def counted_clock(monkeypatch):
+    """A millisecond passes at each look, so that no test depends on the machine's speed."""
+    looks = count()
+    monkeypatch.setattr(time_limit, "time", SimpleNamespace(monotonic=lambda: next(looks) / 1000))
+
+
+def generate(source, n, size=None, targets=None, time=300, **options):
+    found = open_source(source, shipped=False)
+    task = found.task("generate", size, targets=targets)
+    stream = LevelStream(task, None, n, source="", seconds=time, **options)
+    return list(stream), stream.shortfall
+
+
+def measured(game, levels, metric):
+    return [plain.metrics(game, level.rows)[metric] for level in levels]
+
+
+def least_distance(levels):
+    return min((a.grid != b.grid).mean() for a, b in combinations(levels, 2))
+
+
+def test_levels_spread_over_a_range_and_record_all_of_it():
+    levels, _ = generate("maze", 80, targets={"path_length": "50..89"})
+    quarters, _ = np.histogram(measured("maze", levels, "path_length"), [50, 60, 70, 80, 89.5])
+    assert quarters.sum() == 80
+    assert quarters.min() >= 0.15 * 80
+    assert {str(level.goal["path_length"]) for level in levels} == {"50..89"}
+
+
+def test_a_range_that_is_mostly_out_of_reach_loses_no_attempt():
+    levels, _ = generate("maze", 300, size="6x6", targets={"path_length": "10..900"})
+    assert levels[255].details["attempt"] < 270
+    assert all(10 <= length <= 26 for length in measured("maze", levels, "path_length"))
+
+
+@pytest.mark.parametrize(
+    ("game", "metric", "low", "high", "n"),
+    [("maze", "path_length", 30, 80, 12), ("zelda", "enemies", 1, 4, 10)],
+)
+def test_a_ramp_rises_evenly(game, metric, low, high, n):
+    levels, shortfall = generate(game, n, ramp={metric: f"{low}..{high}"})
+    values = measured(game, levels, metric)
+    assert shortfall is None
+    assert values == sorted(values)
+    assert values == pytest.approx(np.linspace(low, high, n), abs=1)
+
+
+def test_a_ramp_with_a_gap_gives_the_steps_on_both_sides_of_it():
+    # With at most two enemies, 75% of them are never killed.
+    options = {"ramp": {"killed_percent": "50..100"}, "targets": {"enemies": "..2"}}
+    levels, shortfall = generate("dungeon", 3, time=8, **options)
+    assert [level.metrics["killed_percent"] for level in levels] == [50, 100]
+    assert "the ramp lacks killed_percent near 75" in shortfall
+
+
+def test_every_pair_is_apart_and_more_levels_extend_the_same_list():
+    levels, _ = generate("maze", 30, apart=0.42)
+    assert len(levels) == 30
+    assert least_distance(levels) >= 0.42
+    assert all(plain.meets_default_goal("maze", level.rows) for level in levels)
+    assert generate("maze", 9, apart=0.42)[0] == levels[:9]
+    more, _ = generate("maze", 5, apart=0.42, apart_from=levels)
+    assert least_distance([*levels, *more]) >= 0.42
+
+
+def test_a_ramp_of_a_game_file_can_be_apart_too():
+    levels, _ = generate(EXAMPLES / "crypt.toml", 6, ramp={"route": "30..45"}, apart=0.45)
+    assert [len(level.solution) for level in levels] == pytest.approx(range(30, 46, 3), abs=1)
+    assert least_distance(levels) >= 0.45
+
+
+def test_apart_may_be_a_function():
+    def differ_in_length(one, other):
+        return abs(len(one.solution) - len(other.solution)) >= 4
+
+    levels, _ = generate("maze", 5, targets={"path_length": "30..70"}, apart=differ_in_length)
+    assert min(np.diff(sorted(measured("maze", levels, "path_length")))) >= 4
+
+
+def test_a_pack_that_cannot_be_filled_is_delivered_as_far_as_it_goes():
+    levels, shortfall = generate("maze", 12, size="4x4", apart=0.5, time=8)
+    assert 2 <= len(levels) < 12
+    assert least_distance(levels) >= 0.5
+    assert "were too near an earlier level" in shortfall
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"apart": 0.6}, "some two are at most 0.52 apart"),  # 100 of 190 pairs, in each cell
+        ({"apart": 40}, "from 0 to 1"),
+        ({"apart": float("nan")}, "from 0 to 1"),
+        ({"ramp": {"path_length": "30..200"}}, "it is at most 146"),
+        ({"ramp": {"path_length": "0..20"}}, "no way to win"),
+        ({"ramp": {"path_length": "30.."}}, "needs both ends"),
+        ({"ramp": {"path_length": "30..40", "regions": "1..2"}}, "one metric"),
+        ({"ramp": {"length": "30..40"}}, "unknown metric"),
+    ],
+)
+def test_an_impossible_pack_is_refused_at_once(options, message):
+    with pytest.raises(InputError, match=message):
+        generate("maze", 20, **options)
