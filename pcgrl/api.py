@@ -21,7 +21,7 @@ from pcgrl.generation.sketches import sketch_of
 from pcgrl.generation.spreading import spread
 from pcgrl.generation.stream import LevelStream
 from pcgrl.levels import LevelOutput, with_tileset
-from pcgrl.levels.examples import Examples, styled
+from pcgrl.levels.examples import Examples, levels_of, styled
 from pcgrl.levels.tiled.files import is_tiled_map
 from pcgrl.models.runs import model_folder
 from pcgrl.models.sources import Source, SourceLike, open_source
@@ -90,6 +90,9 @@ def stream_levels(
     for name in ("starts", "scheduler") if start is not None else ():
         if name in options:
             raise InputError(f"--from repairs the one level given, so it cannot go with --{name}")
+    for name in ("ramp", "apart") if "scheduler" in options else ():
+        if name in options:
+            raise InputError(f"with --{name} each level depends on the others, so drop --scheduler")
     maps = [each for each in (start, keep) if isinstance(each, str | os.PathLike)]
     template = next((each for each in maps if is_tiled_map(Path(each))), None)
     found, task = _source_and_task(
@@ -107,6 +110,9 @@ def stream_levels(
         method=options["method"],
         seed=seed,
         seconds=options["time"],
+        ramp=options.get("ramp"),
+        apart=options.get("apart"),
+        apart_from=levels_of(task.problem, options.pop("apart_from", None) or ()),
     )
     if (scheduler := options.pop("scheduler", None)) is not None:
         on_workers: dict[str, Any] = {

@@ -5,7 +5,7 @@ training setting, a key in model files and an env's option, and `Task.request` h
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
@@ -141,6 +141,22 @@ class GenerateOptions(SourceOptions, total=False):
     time: Annotated[str | float, Option(
         "--time DURATION", "When to stop with the levels made so far, such as 90s or 2h.",
         default="5m", only="generate animate",
+    )]
+    ramp: Annotated[Targets | None, Option(
+        "--ramp NAME=A..B",
+        "Gives the levels in order, with this metric rising evenly from A to B.",
+        dict, only="generate",
+    )]
+    apart: Annotated[float | Callable[[Level, Level], bool] | None, Option(
+        "--apart SHARE",
+        "The least share of their cells in which any two levels differ, such as 0.4. In Python it "
+        "may be a function of two levels that says whether they are far enough apart.",
+        float, only="generate",
+    )]
+    apart_from: Annotated[File | Level | Iterable[File | Level] | None, Option(
+        "--apart-from FILE...",
+        "Levels that you have already. No new level repeats one, and --apart holds for them too.",
+        list[Path], only="generate",
     )]
     scheduler: Annotated[str | None, Option(
         "--scheduler ADDRESS",

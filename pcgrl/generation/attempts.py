@@ -3,7 +3,8 @@
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,8 @@ _LEAST_REPAIRS_TO_COMPARE = 8
 _MARGIN = 1.4  # by which one method must be cheaper than another for `auto` to change
 _AIMED_MARGIN = 8  # search goes on for longer where a miss would leave part of a range empty
 _LEAST_COVER = 0.95  # of the aims that the policy met, which search must meet to replace it
+_LEAST_GOOD_SHARE = 1 / 6  # a smaller share of good levels may be luck
+_SAMPLE = 30
 _STEPS_PER_CELL = 20  # a fresh attempt is a better bet than a policy that dawdles
 
 
@@ -95,7 +98,7 @@ class Attempts:
         is_slow = engine.count < _QUICK_BLOCK and not self.are_repairs
         searched, going, effort = ~engine.goal_met, engine.all_rows, Effort(self.task)
         ended: list[int] = []
-        delivered = time.monotonic()
+        delivered = -math.inf
 
         def results(rows: list[int]) -> list[Result]:
             for _ in tidy(engine, self._untidy(engine, np.array(rows, np.int64), searched)):
@@ -130,36 +133,51 @@ class Attempts:
         if self.are_repairs or limit.has_passed():
             return False
         effort, most = Effort(self.task), self._cost / _MARGIN
+        effort.add_starts(engine.count)
         self.begin(engine, 0)
-        for _ in self._search(engine, effort, lambda: effort.per_level(engine.count) > most):
-            if limit.has_passed():
+        for _ in self._search(engine, effort, math.inf):
+            if limit.has_passed() or effort.per_level(engine.count) > most:
                 return False
         covers_the_range = not self.aims or _good(engine) >= _LEAST_COVER * self._hits
         return effort.per_level(_good(engine)) < most and covers_the_range
 
     def _improve(self, engine: Engine, searched: Flags, effort: Effort) -> Iterator[str]:
         """Edits toward the goal. `searched` is left marking the rows that the policy missed."""
-        most = math.inf
+        effort.add_starts(engine.count)
+        fresh_cost = math.inf
         if self.policy is not None:
             for rows in rollout(engine, self.policy):
                 effort.add_policy_step(self.policy, len(rows))
                 searched[rows] = ~engine.goal_met[rows]
                 yield "policy"
-            if not self.are_repairs:  # then a fresh attempt is as good as a finished one
-                most = (_AIMED_MARGIN if self.aims else _MARGIN) * effort.per_level(_good(engine))
+            fresh_cost = effort.per_level(_good(engine))
         if self.searches:
-            yield from self._search(engine, effort, lambda: effort.per_level(_good(engine)) > most)
+            yield from self._search(engine, effort, fresh_cost)
 
-    def _search(
-        self, engine: Engine, effort: Effort, gives_up: Callable[[], bool]
-    ) -> Iterator[str]:
+    def _search(self, engine: Engine, effort: Effort, fresh_cost: float) -> Iterator[str]:
+        """Searches until the block's levels cost more than fresh attempts have been seen to."""
         if self.task.sketch:  # a pin may be what stands in the way
             engine.locks[:] = self.task.sketch.locks
-        for rows in climb(engine, within_budget=False):
+        margin = math.inf if self.are_repairs else _AIMED_MARGIN if self.aims else _MARGIN
+        for step, rows in enumerate(climb(engine, within_budget=False)):
+            if (good := _good(engine)) >= engine.count * _LEAST_GOOD_SHARE:
+                fresh_cost = min(fresh_cost, effort.per_level(good))
+            elif step == _SAMPLE and engine.count < _SAMPLE and not self.are_repairs:
+                fresh_cost = min(fresh_cost, self._cost_of_a_good_start)
             effort.add_search_step(len(rows))
             yield "search"
-            if gives_up():
+            if effort.per_level(max(1, good)) > margin * fresh_cost:
                 break
+
+    @cached_property
+    def _cost_of_a_good_start(self) -> float:
+        """What it costs to draw starts until one needs no edit, which a small block cannot tell."""
+        engine, effort, good = self.new_engine(1), Effort(self.task), 0
+        for attempt in range(_SAMPLE):
+            self.begin(engine, attempt)
+            effort.add_starts(1)
+            good += _good(engine)
+        return effort.per_level(good) if good >= _SAMPLE * _LEAST_GOOD_SHARE else math.inf
 
     def _untidy(self, engine: Engine, rows: Ints, searched: Flags) -> Ints:
         # A start that is the user's, or in their style, should change as little as it can.

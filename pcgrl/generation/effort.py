@@ -13,7 +13,8 @@ from pcgrl.models.network_policy import NetworkPolicy
 # A network's look at a level and a measure of it both grow with the area, so one ratio serves
 # every size and every compiled game. Rules in Python take longer than the network does.
 _TRIES_PER_LOOK = 50
-_LEAST_BATCH = 16  # a step of fewer levels is no quicker
+_TRIES_PER_START = 10
+_LEAST_CELLS_IN_A_STEP = 3200  # a step of fewer is no quicker
 
 
 class Effort:
@@ -21,6 +22,11 @@ class Effort:
 
     def __init__(self, task: Task) -> None:
         self._task, self._tries = task, 0.0
+        self._least_rows = min(16, _LEAST_CELLS_IN_A_STEP // task.size.cells)
+
+    def add_starts(self, rows: int) -> None:
+        """Counts the drawing of `rows` starts."""
+        self._tries += rows * _TRIES_PER_START
 
     def add_policy_step(self, policy: Policy, rows: int) -> None:
         """Counts one step of `policy` in each of `rows` levels."""
@@ -28,12 +34,12 @@ class Effort:
         side = policy.sight.window(task) if isinstance(policy, NetworkPolicy) else None
         seen = side**2 / task.size.cells if side else 1
         has_slow_rules = task.problem.attempts_at_once < Problem.attempts_at_once
-        looks = max(rows, _LEAST_BATCH) * task.agents * seen
+        looks = max(rows, self._least_rows) * task.agents * seen
         self._tries += looks * (1 if has_slow_rules else _TRIES_PER_LOOK)
 
     def add_search_step(self, rows: int) -> None:
         """Counts one tried edit in each of `rows` levels."""
-        self._tries += max(rows, _LEAST_BATCH)
+        self._tries += max(rows, self._least_rows)
 
     def per_level(self, good: int) -> float:
         """Returns the work for each of `good` levels, which is infinite if there are none."""

@@ -18,6 +18,15 @@ def styled(problem: Problem, like: Examples) -> Problem:
 
     if isinstance(problem, Styled):
         problem = variant(problem.base, tile_mapping=problem.tile_mapping)
+    return Styled(problem, [level.grid for level in levels_of(problem, given)])
+
+
+def levels_of(problem: Problem, examples: Examples) -> list[Level]:
+    """Returns the levels in `examples`, which are files or levels, as levels of `problem`."""
+    given = unpacked([examples])
     found = [[each] if isinstance(each, Level) else read_levels(problem, each) for each in given]
-    grids = [Level.from_rows(problem, level.rows).grid for levels in found for level in levels]
-    return Styled(problem, grids)
+    return [
+        level if level.problem is problem else Level.from_rows(problem, level.rows)
+        for levels in found
+        for level in levels
+    ]

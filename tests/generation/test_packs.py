@@ -6,9 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from pcgrl import InputError
-from pcgrl.generation.stream import LevelStream
-from pcgrl.models.sources import open_source
+from pcgrl import InputError, read_levels
+from pcgrl.api import stream_levels
 from pcgrl.system import time_limit
 from tests import plain
 from tests.conftest import EXAMPLES
@@ -21,10 +20,8 @@ def counted_clock(monkeypatch):
     monkeypatch.setattr(time_limit, "time", SimpleNamespace(monotonic=lambda: next(looks) / 1000))
 
 
-def generate(source, n, size=None, targets=None, time=300, **options):
-    found = open_source(source, shipped=False)
-    task = found.task("generate", size, targets=targets)
-    stream = LevelStream(task, None, n, source="", seconds=time, **options)
+def generate(source, n, **options):
+    stream = stream_levels(source, n, **{"seed": 0, "method": "search"} | options)
     return list(stream), stream.shortfall
 
 
@@ -84,6 +81,15 @@ def test_a_ramp_of_a_game_file_can_be_apart_too():
     levels, _ = generate(EXAMPLES / "crypt.toml", 6, ramp={"route": "30..45"}, apart=0.45)
     assert [len(level.solution) for level in levels] == pytest.approx(range(30, 46, 3), abs=1)
     assert least_distance(levels) >= 0.45
+
+
+def test_a_pack_is_extended_from_the_command_line(cli):
+    pack = "generate", "maze", "-n", 4, "--method", "search", "--seed", 0, "--apart", 0.45
+    assert cli(*pack, "--ramp", "path_length=40..55", "--out", "a.txt").code == 0
+    assert cli(*pack, "--apart-from", "a.txt", "--out", "b.txt").code == 0
+    first, second = read_levels("maze", "a.txt"), read_levels("maze", "b.txt")
+    assert measured("maze", first, "path_length") == [40, 45, 50, 55]
+    assert least_distance([*first, *second]) >= 0.45
 
 
 def test_apart_may_be_a_function():
