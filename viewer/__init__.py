@@ -1,5 +1,5 @@
-"""Seeing, playing and editing levels.
+"""Shows, plays and edits levels.
 
-A screen (in `apps` and `live`) holds the state and describes itself as a `Scene`. A front end
-(in `fronts`) only draws scenes and reads keys.
+A screen (in `screens`) holds the state and describes itself as a `Scene`. A front end (in `fronts`)
+only draws scenes and reads keys.
 """

@@ -1,4 +1,4 @@
-"""Levels being built, as a GIF. It needs no display."""
+"""Records levels being built as a GIF, with no display."""
 
 import base64
 import io
@@ -25,11 +25,12 @@ _START_MS, _LEVEL_MS, _LONGEST_EDIT_MS, _END_MS = 700, 4000, 450, 1800
 
 @dataclass(frozen=True, repr=False)
 class Animation:
-    """Plays by itself in a notebook."""
+    """A GIF of levels being built, which plays by itself in a notebook."""
 
     gif: bytes
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Writes the GIF to `path`. Raises InputError if that is taken, unless `force` is set."""
         check_gif_path(Path(path), force)
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(Path(path), self.gif)
@@ -39,13 +40,14 @@ class Animation:
 
 
 def check_gif_path(path: Path, force: bool) -> None:
+    """Raises InputError unless a GIF can be written to `path`."""
     if path.suffix.lower() != ".gif":
         raise InputError(f"{path}: an animation's name must end in .gif")
     check_writable(path, force=force)
 
 
 def record(stream: LevelStream, levels: int, *, heat: bool = False) -> Animation:
-    """The first `levels` attempts of `stream`, however they end."""
+    """Records the first `levels` attempts of `stream`; with `heat`, also where the edits fell."""
     whole_number("the number of levels in a GIF", levels, 1, MAX_GIF_LEVELS)
     frames = [frame for attempt in range(levels) for frame in _frames(stream, attempt, heat)]
     (first, *rest), durations = zip(*frames, strict=True)

@@ -20,6 +20,8 @@ _SCROLL_CELLS = 4
 
 
 class Action(NamedTuple):
+    """An action is what some keys do on a screen, with its entry in the key help."""
+
     keys: str  # separated by spaces
     run: Callable[[], object]
     help: str = ""  # with none, it is left out of the key help
@@ -27,11 +29,13 @@ class Action(NamedTuple):
 
 
 def key_help(shown_as: str, help: str) -> Action:
-    """One entry in the key help for several keys that have actions of their own."""
+    """Returns one entry of the key help, for several keys that have actions of their own."""
     return Action("", lambda: None, help, shown_as)
 
 
 class Screen(ABC):
+    """A screen holds state, lists its keys, and describes itself as a scene."""
+
     app: "App"
     frame_seconds = 1 / 60
 
@@ -39,10 +43,12 @@ class Screen(ABC):
         self.camera = Camera()
 
     @abstractmethod
-    def scene(self) -> Scene: ...
+    def scene(self) -> Scene:
+        """Returns what to draw now."""
 
     @abstractmethod
-    def actions(self) -> list[Action]: ...
+    def actions(self) -> list[Action]:
+        """Returns what each key does now."""
 
     def tick(self, seconds: float) -> bool:
         """Let time pass. Returns whether there is something new to draw."""
@@ -55,6 +61,7 @@ class Screen(ABC):
         """A thumbnail or a tile of the palette was clicked."""
 
     def scroll(self, dx: float, dy: float) -> None:
+        """Moves the view by so many steps of the wheel."""
         self.camera.scroll(dx * _SCROLL_CELLS, dy * _SCROLL_CELLS)
 
     def rescue(self) -> str | None:
@@ -74,6 +81,8 @@ class _Prompt:
 
 
 class App:
+    """Holds the open screens, and passes keys, clicks and time to the top one."""
+
     def __init__(self, screen: Screen) -> None:
         self.screens: list[Screen] = []
         self.held: list[str] | None = None  # keys now down, oldest first; a terminal cannot tell
@@ -86,13 +95,16 @@ class App:
 
     @property
     def screen(self) -> Screen:
+        """The screen that is on top."""
         return self.screens[-1]
 
     def open(self, screen: Screen) -> None:
+        """Puts `screen` on top."""
         screen.app = self
         self.screens.append(screen)
 
     def back(self) -> None:
+        """Closes the top screen, once it agrees."""
         self.screen.leave(self._close_top)
 
     def quit(self) -> None:
@@ -110,16 +122,20 @@ class App:
         self.screens.pop()
 
     def say(self, text: str, tone: Tone = "plain") -> None:
+        """Shows `text` until the next key or click."""
         self._message, self.dirty = Line(text, tone), True
 
     def ask(self, question: str, **answers: tuple[str, Callable[[], object]]) -> None:
+        """Asks a question. Each of `answers` is a key, with its help and what it does."""
         self._prompt = _Prompt(question, answers)
 
     def ask_text(self, label: str, typed: str, then: Callable[[str], object]) -> None:
+        """Asks for a line of text that begins as `typed`, and passes it to `then`."""
         prompt = _Prompt(label, {"enter": ("ok", lambda: then(prompt.typed or ""))}, typed)
         self._prompt = prompt
 
     def scene(self) -> Scene:
+        """Returns the top screen's scene, with the key help and any message or question."""
         scene, prompt = self.screen.scene(), self._prompt
         scene.message = self._message or scene.message
         scene.keys = [
@@ -135,6 +151,7 @@ class App:
         return scene
 
     def press(self, key: str, *, repeating: bool = False) -> None:
+        """Handles a key. `repeating` says that it comes from the keyboard's auto-repeat."""
         if not self.screens:
             return
         self.repeating, self.dirty, self._message = repeating, True, None
@@ -149,20 +166,24 @@ class App:
             self.scroll(*step)
 
     def scroll(self, dx: float, dy: float) -> None:
+        """Handles the mouse wheel."""
         self.screen.scroll(dx, dy)
         self.dirty = True
 
     def point(self, cell: Cell, button: Button, dragged: bool) -> None:
+        """Handles a press of the mouse on `cell`, or a drag onto it."""
         if not self._prompt:
             self.dirty, self._message = True, None
             self.screen.point(cell, button, dragged)
 
     def pick(self, index: int) -> None:
+        """Handles a click on a thumbnail or on a tile of the palette."""
         if not self._prompt:
             self.dirty = True
             self._guarded(lambda: self.screen.pick(index))
 
     def tick(self, seconds: float) -> None:
+        """Lets `seconds` pass, unless a question is open."""
         if self.screens and not self._prompt:
             self.dirty |= self.screen.tick(seconds)
 

@@ -1,4 +1,4 @@
-"""Which part of a large level is in sight."""
+"""Keeps track of which part of a large level is in sight."""
 
 from pcgrl.drawing.board import Board
 
@@ -13,10 +13,11 @@ class Camera:
         self._followed: object = None
 
     def scroll(self, dx: float, dy: float) -> None:
+        """Moves the view by so many cells."""
         self._corner = [self._corner[0] + dx, self._corner[1] + dy]
 
     def corner(self, board: Board, columns: float, rows: float) -> tuple[float, float]:
-        """The top left, in cells, of a view that has room for so many."""
+        """Returns the top left cell of a view of `board` that has room for so many."""
         focus, moved = board.focus, (board.focus, columns, rows) != self._followed
         self._followed = focus, columns, rows
         for axis, room in enumerate((columns, rows)):

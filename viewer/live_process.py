@@ -19,6 +19,8 @@ from pcgrl.viewer.scene import Line, Scene, metric_lines
 
 
 class LiveScreen(Screen):
+    """Shows the newest frame of a running env, and passes commands to `send`."""
+
     frame_seconds = 0.05
 
     def __init__(self, title: str, can_save: bool, send: Callable[[str], None]) -> None:
@@ -29,6 +31,7 @@ class LiveScreen(Screen):
         self._problem: Problem | None = None
 
     def receive(self, lines: Iterable[bytes]) -> None:
+        """Reads the game's look and then its frames from `lines`, until they end."""
         for line in (each for each in lines if each.endswith(b"\n")):
             if self._problem:
                 self._newest = line
@@ -71,6 +74,7 @@ class LiveScreen(Screen):
 
 
 def main(settings: dict[str, Any]) -> None:
+    """Runs the viewer's process, with the `settings` that `LiveView` gave it."""
     frames, commands = os.fdopen(os.dup(0), "rb"), os.dup(1)
     if settings["front"] == "terminal":
         names = ("CONIN$", "CONOUT$") if sys.platform == "win32" else [settings["terminal"]] * 2

@@ -1,4 +1,4 @@
-"""What a screen shows, in terms that the window and the terminal can both draw."""
+"""Describes what a screen shows, in terms that the window and the terminal can both draw."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,18 +13,22 @@ Tone = Literal["plain", "good", "bad", "dim"]
 
 
 class Line(NamedTuple):
+    """A line of text, whose tone chooses its colour."""
+
     text: str
     tone: Tone = "plain"
 
 
 class Thumbnail(NamedTuple):
+    """A small picture of a level, with its caption."""
+
     board: Board
     caption: Line
 
 
 @dataclass
 class Shelf:
-    """Many levels. A front end asks only for those that it has room for."""
+    """A shelf holds many levels. A front end asks only for those that it has room for."""
 
     count: int
     selected: int
@@ -32,12 +36,15 @@ class Shelf:
     thumbnail: Callable[[int], Thumbnail]
 
     def page(self, room: int) -> range:
+        """Returns the levels on the same page as the selected one, with `room` on each page."""
         first = self.selected // room * room
         return range(first, min(self.count, first + room))
 
 
 @dataclass
 class Scene:
+    """A scene is everything that is on the screen at one moment."""
+
     title: str
     picture: Board | Shelf | None
     lines: Sequence[Line] = ()
@@ -48,6 +55,7 @@ class Scene:
 
 
 def verdict_lines(level: Level) -> list[Line]:
+    """Returns lines that say whether `level` can be won and meets its goal."""
     if level.solution is None:
         return [Line(level.verdict.status.capitalize(), "bad"), Line(level.verdict.reason, "bad")]
     goal = Line("Meets the goal", "good") if level.goal_met else Line("Misses the goal", "bad")
@@ -55,7 +63,7 @@ def verdict_lines(level: Level) -> list[Line]:
 
 
 def metric_lines(metrics: Mapping[str, int], goal: Mapping[str, Range]) -> list[Line]:
-    """Each metric against its target, the missed ones marked by a sign as well as a colour."""
+    """Returns each metric against its target. A miss is marked by a sign as well as a colour."""
     lines = []
     for name in [*goal, *(name for name in metrics if name not in goal)]:
         text = f"{name} {metrics[name]}"
@@ -69,4 +77,5 @@ def metric_lines(metrics: Mapping[str, int], goal: Mapping[str, Range]) -> list[
 
 
 def level_lines(level: Level) -> list[Line]:
+    """Returns the verdict and the metrics of `level`, for the side panel."""
     return [*verdict_lines(level), Line(""), *metric_lines(level.metrics, level.goal)]

@@ -140,6 +140,20 @@ NAMES: dict[str, dict[str, str]] = {
     "levels.reading": {"MAX_LINE_CHARS": "levels.formats:MAX_LINE_CHARS"},
     "levels.sokoban.collection": {"XsbWriter": "XsbFormat"},
     "levels.text": {"TextWriter": "TextFormat"},
+    "levels.tiled.files": {
+        "ID_BITS": "levels.numbered:ID_BITS",
+        **{name: f"compat.retired.tiled:{name}" for name in ("Cells", "read_cells")},
+    },
+    "levels.tiled.json_form": {"drop_json_only": "compat.retired.tiled:drop_json_only"},
+    "levels.tiled.parts": {
+        "relative": "levels.tiled.files:relative",
+        **{n: f"compat.retired.tiled:{n}" for n in ("add_object", "checked_ids", "set_cells")},
+    },
+    "levels.tiled.reading": {
+        "IDS_PROPERTY": "levels.tiled.tilesets:IDS_PROPERTY",
+        **{name: f"compat.retired.tiled:{name}" for name in ("Marker", "tile_classes")},
+    },
+    "levels.tiled.template": {n: f"compat.retired.tiled:{n}" for n in ("ids_in", "into_template")},
     "levels.tiled.writing": {"TmxWriter": "TmxFormat", "TmjWriter": "TmjFormat"},
     "engine.step_threads": {"Crew": "StepThreads"},
     "engine.stepping": {"open_books": "begin_episode", "settle": "compute_rewards"},

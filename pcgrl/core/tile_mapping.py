@@ -1,4 +1,4 @@
-"""How a game's tiles appear in the user's own files and pictures."""
+"""Says how a game's tiles appear in the user's own files and pictures."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,14 +10,14 @@ from pcgrl.core.errors import InputError
 
 
 class Ids(NamedTuple):
-    """What stands for one tile: numbers in a Tiled layer, CSV or array, and classes of objects."""
+    """Lists what stands for one tile: numbers in a map, CSV or array, and classes of objects."""
 
     spans: tuple[tuple[int, int], ...] = ()  # ends included
     words: tuple[str, ...] = ()  # in small letters; "*" is every number that no tile lists
 
     @classmethod
     def parse(cls, value: object) -> "Ids":
-        """From `5`, `"1..4,9,spawn"`, or a list of such."""
+        """Reads `5`, `"1..4,9,spawn"` or a list of such. Raises InputError for anything else."""
         spans, words = [], []
         text = ",".join(map(str, value)) if isinstance(value, list | tuple | range) else str(value)
         for part in map(str.strip, text.split(",")):
@@ -43,6 +43,8 @@ class Sheet(NamedTuple):
 
 @dataclass(frozen=True)
 class TileMapping:
+    """Holds the user's ids, pictures and map layout for one game. `with_tileset` makes it."""
+
     ids: Mapping[str, Ids] = field(default_factory=dict)  # by the tile's name
     sheet: Sheet | None = None
     tileset: Path | None = None  # the Tiled file that `sheet` comes from
@@ -53,11 +55,12 @@ class TileMapping:
     csv_ids: str | None = None  # "pcgrl" or "tiled": whose numbers a CSV file holds
 
     def first_id(self, tile: str) -> int | None:
+        """Returns the id that is written for the tile with this name, if it has any."""
         spans = self.ids.get(tile, Ids()).spans
         return spans[0][0] if spans else None
 
     def tile_of(self, number: int) -> str | None:
-        """The tile that lists `number`; of several, the one that lists it most narrowly."""
+        """Returns the tile that lists `number`; of several, the one that lists it most narrowly."""
         listing = [
             (high - low, name)
             for name, ids in self.ids.items()
@@ -67,7 +70,7 @@ class TileMapping:
         return min(listing)[1] if listing else None
 
     def clashes(self) -> Iterator[tuple[str, str]]:
-        """Each tile whose written id would be read back as another, with the message for it."""
+        """Yields each tile whose written id would be read back as another, with a message."""
         for name in self.ids:
             if (first := self.first_id(name)) is not None and (
                 other := self.tile_of(first)
@@ -75,4 +78,5 @@ class TileMapping:
                 yield name, f"{name} and {other} cannot both have the id {first}"
 
     def tile_called(self, word: str) -> str | None:
+        """Returns the tile that lists `word` as a class or a name, in any letter case."""
         return next((name for name, ids in self.ids.items() if word.lower() in ids.words), None)

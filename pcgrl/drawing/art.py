@@ -29,9 +29,9 @@ def sprite(name: str, pixels: int) -> Image.Image:
 @functools.lru_cache(maxsize=256)
 def tile_art(problem: Problem, number: int, pixels: int) -> list[Image.Image]:
     """What lies over the ground, from the bottom up."""
-    tile, skin = problem.tiles[number], problem.tile_mapping
-    if skin.sheet and (tile_id := skin.first_id(tile.name) or 0) > 0:
-        return [_resized(cut_tile(skin.sheet, tile_id), pixels)]
+    tile, mapping = problem.tiles[number], problem.tile_mapping
+    if mapping.sheet and (tile_id := mapping.first_id(tile.name) or 0) > 0:
+        return [_resized(cut_tile(mapping.sheet, tile_id), pixels)]
     if name := _sprite_name(problem, number):
         return [sprite(name, pixels)]
     if tile.stacks or number == problem.floor:

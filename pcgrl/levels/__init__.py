@@ -1,4 +1,4 @@
-"""Level files: one module for each format."""
+"""Reads and writes level files. Each format has a module, and `registry` lists them."""
 
 from pcgrl.levels.formats import Entry, Format, LevelFile
 from pcgrl.levels.reading import level_files, read_entries, read_levels

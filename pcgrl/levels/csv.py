@@ -1,4 +1,4 @@
-"""`.csv`: a number for each cell, with a blank line between levels."""
+"""Reads and writes `.csv`: a number for each cell, with a blank line between levels."""
 
 import csv
 import io
@@ -51,7 +51,7 @@ class CsvFormat(Format):
 
 
 def read_csv(problem: Problem, lines: Lines) -> Iterator[Entry]:
-    """A cell may also be blank, ~, or the tile's character or name."""
+    """Yields the levels in `lines`. A cell is an id, blank, ~, or a tile's character or name."""
     rows = (_split(number, line) for number, line in lines)
     for is_table, group in groupby(rows, partial(_is_row, problem)):
         table, count = [], 0
@@ -97,7 +97,7 @@ def _is_tile(problem: Problem, cell: str) -> bool:
 
 
 def _is_row(problem: Problem, row: _Row) -> bool:
-    """Titles and headings are not, which have few tiles and repeat no word."""
+    """Tells rows from titles and headings, which have few tiles and repeat no word."""
     filled = [cell for cell in row.cells if cell]
     if not filled:
         return len(row.cells) > 1

@@ -1,4 +1,4 @@
-"""Whose numbers a CSV file holds: a map's, which count from 1, or those of Tiled's export."""
+"""Decides whether a CSV file's ids count from 1, as a map's do, or from 0 as Tiled exports."""
 
 import contextlib
 import warnings
@@ -17,21 +17,22 @@ _CHOICE = "say which with --csv-ids pcgrl or --csv-ids tiled"
 
 def _step(problem: Problem) -> int:
     """Returns how far the user's ids lie above Tiled's. Some count from 0 already."""
-    skin = problem.tile_mapping
-    return int(any(ids.spans for ids in skin.ids.values()) and skin.tile_of(0) is None)
+    mapping = problem.tile_mapping
+    return int(any(ids.spans for ids in mapping.ids.values()) and mapping.tile_of(0) is None)
 
 
 def written_ids(level: Level, is_tileds: bool) -> Ints:
+    """Returns the id of each cell; with `is_tileds`, as Tiled's CSV export would give it."""
     ids = ids_of(level)
     return ids - (ids > 0) * _step(level.problem) * is_tileds
 
 
 def read_ids(problem: Problem, ids: Ints, is_number: Flags) -> tuple[Bytes, bool]:
     """Returns the tiles, and whether the ids were read as those of Tiled's export."""
-    skin, bare = problem.tile_mapping, ids & ID_BITS
+    mapping, bare = problem.tile_mapping, ids & ID_BITS
     is_flipped = (ids != bare) & (bare < _MOST_FLIPPED) & (ids >= -(2**31)) & (ids < 2**32)
     for each in np.unique(ids[is_flipped]).tolist():
-        is_flipped &= (ids != each) | (skin.tile_of(each) is None)
+        is_flipped &= (ids != each) | (mapping.tile_of(each) is None)
     ids = np.where(is_flipped, bare, ids)
     step = _step(problem)
 
@@ -41,10 +42,10 @@ def read_ids(problem: Problem, ids: Ints, is_number: Flags) -> tuple[Bytes, bool
         except InputError as error:
             raise InputError(f"{error}{' (the file has it as one less)' * step}") from None
 
-    if skin.csv_ids == "tiled":
+    if mapping.csv_ids == "tiled":
         return as_tileds(), True
     theirs = None
-    if step and skin.csv_ids is None and (skin.tileset or skin.sheet):
+    if step and mapping.csv_ids is None and (mapping.tileset or mapping.sheet):
         with contextlib.suppress(InputError):
             theirs = as_tileds()
     try:
@@ -52,11 +53,11 @@ def read_ids(problem: Problem, ids: Ints, is_number: Flags) -> tuple[Bytes, bool
     except InputError as error:
         if theirs is not None:
             return theirs, True
-        hint = "; or, for Tiled's export, pass --csv-ids tiled" * (step and not skin.csv_ids)
+        hint = "; or, for Tiled's export, pass --csv-ids tiled" * (step and not mapping.csv_ids)
         raise InputError(f"{error}{hint}") from None
     if theirs is None or (ours == theirs).all():
         return ours, False
-    written = [skin.first_id(tile.name) for tile in problem.tiles]
+    written = [mapping.first_id(tile.name) for tile in problem.tiles]
     written += [EMPTY] * (None in (written[problem.floor], *written[problem.placeable_count :]))
     if set(ids[is_number].tolist()) <= set(written) and not is_flipped.any():
         warnings.warn(f"{_EITHER}. It is read as pcgrl's: {_CHOICE}", stacklevel=1)
@@ -64,8 +65,8 @@ def read_ids(problem: Problem, ids: Ints, is_number: Flags) -> tuple[Bytes, bool
     has_marks = is_flipped.any() or (EMPTY not in written and EMPTY in ids[is_number])
     if (
         has_marks
-        and skin.given_ids is not None
-        and not any(e.spans for e in skin.given_ids.values())
+        and mapping.given_ids is not None
+        and not any(e.spans for e in mapping.given_ids.values())
     ):
         return theirs, True
     raise InputError(f"{_EITHER}: {_CHOICE}")

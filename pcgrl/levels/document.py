@@ -1,4 +1,4 @@
-"""A level file that is open for editing."""
+"""Holds a level file that is open for editing."""
 
 import codecs
 import re
@@ -17,7 +17,10 @@ _ENCODINGS = {
 
 
 class Document:
-    """Saving changes only the lines of edited levels: titles, broken levels and the rest stay."""
+    """A file whose edited levels can be saved, while titles, broken levels and the rest stay.
+
+    Opening one raises InputError if it is too large, or has no level that can be read.
+    """
 
     def __init__(self, problem: Problem, path: Path) -> None:
         if path.is_file() and path.stat().st_size > MAX_DOCUMENT_BYTES:
@@ -34,15 +37,16 @@ class Document:
 
     @property
     def is_text(self) -> bool:
-        """Only then can `save` be used."""
+        """Whether each level can be rewritten in place, which `save` needs."""
         return all(entry.rewrite for entry in self._entries)
 
     @property
     def changed_on_disk(self) -> bool:
+        """Whether another program has written the file since it was read or saved."""
         return self.path.is_file() and self.path.read_bytes() != self._data
 
     def save(self, levels: Sequence[Level | None], path: Path) -> None:
-        """`levels[i]` takes the place of level i, at the same size; None leaves that as it is."""
+        """Writes the file to `path`, with each of `levels` that is not None in place of the old."""
         check_writable(path, force=True)
         edits = self._edits | {index: level for index, level in enumerate(levels) if level}
         mark = next(mark for mark in _ENCODINGS if self._original.startswith(mark))

@@ -1,4 +1,4 @@
-"""`--like`: a game in the style of the levels in some files."""
+"""Makes a game follow the style of example levels, for `--like`."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ Examples = PathLike | Level | Iterable[PathLike | Level]
 
 
 def styled(problem: Problem, like: Examples) -> Problem:
-    """With no examples, `problem` as it is."""
+    """Returns `problem` in the style of `like`, which gives levels, files or folders, or none."""
     if not (given := unpacked([like])):
         return problem
     from pcgrl.problems.custom.styled import Styled

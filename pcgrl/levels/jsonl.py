@@ -1,4 +1,4 @@
-"""`.jsonl`: one JSON object for each level."""
+"""Reads and writes `.jsonl`: one JSON object for each level."""
 
 import json
 import re
@@ -37,6 +37,7 @@ class JsonlFormat(Format):
 
 
 def level_record(level: Level) -> dict[str, Any]:
+    """Returns the JSON object for `level`: its rows, metrics, solution and origin."""
     solution, usual = level.verdict.solution, level.problem.goal(level.size)
     record = {
         "format_version": FORMAT_VERSION,
@@ -54,6 +55,7 @@ def level_record(level: Level) -> dict[str, Any]:
 
 
 def read_jsonl(problem: Problem, lines: Lines) -> Iterator[Entry]:
+    """Yields an entry for each record in `lines`, and skips titles and comments."""
     begun = False
     for number, indented in lines:
         line = indented.lstrip()

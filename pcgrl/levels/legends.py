@@ -1,4 +1,4 @@
-"""The characters of level text: a game's own, and those of collections made elsewhere."""
+"""Gives the characters of level text: a game's own, and those of well-known collections."""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -30,25 +30,30 @@ _PARTLY_SOLID = {
 
 @dataclass(frozen=True)
 class Legend:
+    """A legend says which tile each character stands for."""
+
     name: str
     numbers: Mapping[str, int]  # by character
-    common: frozenset[str]  # the characters by which a row is told from a title
+    common: frozenset[str] = frozenset()  # those that tell a row from a title; by default all
 
     def count_in(self, line: str) -> int:
-        return sum(line.count(char) for char in self.common)
+        """Returns how many characters of `line` are common ones of this legend."""
+        return sum(line.count(char) for char in self.common or self.numbers)
 
     def spells(self, line: str) -> bool:
+        """Returns whether `line` has only characters of this legend, and at least one."""
         return bool(line) and self.numbers.keys() >= set(line)
 
     def read_row(self, row: str, width: int) -> list[int]:
+        """Returns the tiles of `row`. Raises InputError unless it is `width` known characters."""
         return read_row(row, width, self.numbers, self.name)
 
     def level(self, problem: Problem, rows: Sequence[str], tiles: list[list[int]]) -> Level:
-        """The level that `read_row` has found in `rows`. Raises InputError if it is in doubt."""
+        """Returns the level that was read from `rows`. Raises InputError if it is in doubt."""
         return Level(problem, np.array(tiles, np.uint8))
 
     def rewrite(self, old_rows: Sequence[str], level: Level) -> list[str]:
-        """`level` in these characters. Where its tile is unchanged, the old character stays."""
+        """Returns the rows of `level`, with the old character wherever the tile is unchanged."""
         usual = {number: char for char, number in reversed(list(self.numbers.items()))}
         rows, grid = [], level.grid.tolist()
         for y, (old, tiles) in enumerate(zip(old_rows, grid, strict=True)):
@@ -65,6 +70,8 @@ class Legend:
 
 
 class MarioLegend(Legend):
+    """Reads the Mario legends, and refuses a level whose verdict they leave in doubt."""
+
     def read_row(self, row: str, width: int) -> list[int]:
         """Letter case matters here: c is a coin in our own legend, and C a brick in this one."""
         for column, char in enumerate(row, 1):
@@ -112,7 +119,7 @@ _COLLECTIONS = {
 
 @functools.lru_cache(maxsize=16)
 def legends_of(problem: Problem) -> list[Legend]:
-    """The game's own comes first."""
+    """Returns the legends that levels of `problem` may be written in, with its own first."""
     own = Legend(problem.name, problem.tile_numbers, frozenset(problem.tile_numbers))
     if problem.family not in _COLLECTIONS:
         return [own]

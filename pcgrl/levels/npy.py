@@ -1,4 +1,4 @@
-"""`.npy`: an array `[level, y, x]` of numbers. One level alone may be `[y, x]`."""
+"""Reads and writes `.npy`: an array `[level, y, x]` of numbers, or `[y, x]` for one level."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -46,7 +46,7 @@ class NpyFormat(Format):
 
 
 def read_npy(problem: Problem, path: Path) -> Iterator[Entry]:
-    """An entry's line is the level's place in the array, from 1."""
+    """Yields the levels of the array at `path`. An entry's line is its place there, from 1."""
     try:
         array = npy_format.open_memmap(path, "r")  # it never unpickles, and reads only what is used
     except OSError:

@@ -1,4 +1,4 @@
-"""Levels as numbers: the game's own, or the user's ids."""
+"""Turns levels into numbers and back: the game's own numbers, or the user's ids."""
 
 from collections.abc import Callable
 
@@ -14,12 +14,19 @@ ID_BITS = 2**28 - 1  # in Tiled's ids, the bits above these are flips and turns
 def tiles_from_ids(
     problem: Problem, ids: Ints, otherwise: Callable[[int], str | None] | None = None
 ) -> Bytes:
-    """`otherwise` names the tile of an id that the skin does not list."""
+    """Returns the tile for each of `ids`, and raises InputError for one that stands for none.
+
+    `otherwise` names the tile of an id that the game's tile mapping does not list.
+    """
     numbers = {tile.name: number for number, tile in enumerate(problem.tiles)}
-    skin, (found, places) = problem.tile_mapping, np.unique(ids, return_inverse=True)
+    mapping, (found, places) = problem.tile_mapping, np.unique(ids, return_inverse=True)
     tiles = []
     for each in found.tolist():
-        name = skin.tile_of(each) or (otherwise or _plain(problem))(each) or skin.tile_called("*")
+        name = (
+            mapping.tile_of(each)
+            or (otherwise or _plain(problem))(each)
+            or mapping.tile_called("*")
+        )
         if name is None:
             y, x = np.argwhere(ids == each)[0]
             raise InputError(
@@ -30,7 +37,7 @@ def tiles_from_ids(
 
 
 def _plain(problem: Problem) -> Callable[[int], str | None]:
-    """With no ids given, the game's own numbers. -1 is an empty cell, as Tiled writes it."""
+    """Names the game's own numbers if no ids are given. -1 is an empty cell, as in Tiled."""
     own = (
         {}
         if problem.tile_mapping.ids
@@ -40,11 +47,12 @@ def _plain(problem: Problem) -> Callable[[int], str | None]:
 
 
 def name_of_nothing(problem: Problem) -> str:
+    """Returns the tile of an empty cell: floor, or a free cell in a file of cells to keep."""
     return (FREE if FREE in problem.tiles else problem.tiles[problem.floor]).name
 
 
 def id_table(problem: Problem) -> Ints:
-    """The number to write for each tile."""
+    """Returns the number to write for each tile. Raises InputError if a tile has none."""
     if not problem.tile_mapping.ids:
         return np.arange(len(problem.tiles))
     ids = [problem.tile_mapping.first_id(tile.name) for tile in problem.tiles]
@@ -56,4 +64,5 @@ def id_table(problem: Problem) -> Ints:
 
 
 def ids_of(level: Level) -> Ints:
+    """Returns the number to write for each cell of `level`."""
     return id_table(level.problem)[level.grid]

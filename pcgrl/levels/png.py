@@ -1,4 +1,4 @@
-"""`.png`: a contact sheet to look at. It is not read back."""
+"""Writes `.png`: a contact sheet to look at, which is not read back."""
 
 from pathlib import Path
 from typing import BinaryIO

@@ -1,4 +1,4 @@
-"""From a path to levels, whatever way the text was saved."""
+"""Reads the levels in a file or folder, in whichever format recognises them."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +13,18 @@ _NOTES = ("readme", "license", "licence", "copying", "credits")
 
 
 def read_levels(problem: ProblemLike, source: PathLike) -> list[Level]:
-    """The levels in a file, or in a folder of files. A broken one raises InputError."""
+    """Reads the levels in a file, or in a folder of files.
+
+    Args:
+        problem: The game: its name, the path of its file, or a `Problem`.
+        source: The file or folder, in any format that can be read.
+
+    Returns:
+        The levels in order. A folder's files are taken in the order of their names.
+
+    Raises:
+        InputError: A file or a level cannot be read. The message gives the place and the cause.
+    """
     try:
         paths = level_files(source)
     except InputError as error:
@@ -28,6 +39,7 @@ def read_levels(problem: ProblemLike, source: PathLike) -> list[Level]:
 
 
 def level_files(source: PathLike) -> list[Path]:
+    """Returns `source`, or the level files in it. Raises InputError for a folder with none."""
     path = Path(source)
     if not path.is_dir():
         return [path]
@@ -44,7 +56,7 @@ def level_files(source: PathLike) -> list[Path]:
 
 
 def read_entries(problem: Problem, path: Path) -> Iterator[Entry]:
-    """At least one entry: what is wrong with the file itself comes as one, too."""
+    """Yields an entry for each level at `path`, and one for any fault of the file as a whole."""
     source, found = LevelFile(path), False
     try:
         kinds = (each for each in reversed(FORMATS.values()) if each.is_readable)

@@ -1,4 +1,4 @@
-"""`.txt`: rows of tile characters, with a blank line or a title between levels."""
+"""Reads and writes `.txt`: rows of tile characters, with blank lines or titles between levels."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -33,6 +33,7 @@ class TextFormat(Format):
 
 
 def read_text(problem: Problem, lines: Lines) -> Iterator[Entry]:
+    """Yields an entry for each level in `lines`, read in the legend that fits it best."""
     stripped = ((number, line.strip()) for number, line in lines)
     for has_text, paragraph in groupby(stripped, lambda numbered: bool(numbered[1])):
         if has_text:

@@ -39,30 +39,30 @@ def with_tileset(
     ids = {one_of("tile", name, names): Ids.parse(each) for name, each in (tiles or {}).items()}
     if layer and re.search("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", layer):
         raise InputError(f"--layer cannot have a control character; got {layer!r}")
-    skin = replace(
+    mapping = replace(
         game.tile_mapping,
         ids={**game.tile_mapping.ids, **ids},
         layer=layer or game.tile_mapping.layer,
     )
-    if skin.given_ids is not None:
-        skin = replace(skin, given_ids={**skin.given_ids, **ids})
+    if mapping.given_ids is not None:
+        mapping = replace(mapping, given_ids={**mapping.given_ids, **ids})
     if csv_ids is not None:
-        skin = replace(skin, csv_ids=one_of("--csv-ids", csv_ids, ("pcgrl", "tiled")))
+        mapping = replace(mapping, csv_ids=one_of("--csv-ids", csv_ids, ("pcgrl", "tiled")))
     if template is not None:
-        skin = replace(skin, template=Path(template), fills_template=fills_template)
+        mapping = replace(mapping, template=Path(template), fills_template=fills_template)
     if tileset is not None and Path(tileset).suffix.lower() == ".png":
         side = whole_number("tile_size", _USUAL_TILE_SIZE if tile_size is None else tile_size, 1)
-        skin = replace(skin, sheet=read_sheet(Path(tileset), side, side))
+        mapping = replace(mapping, sheet=read_sheet(Path(tileset), side, side))
     elif tile_size is not None:
         raise InputError("--tile-size is for a --tileset that is a .png file")
     elif tileset is not None:
-        skin = _with_tileset(game.changed(tile_mapping=skin), Path(tileset))
-    for _, clash in skin.clashes():
+        mapping = _with_tileset(game.changed(tile_mapping=mapping), Path(tileset))
+    for _, clash in mapping.clashes():
         raise InputError(clash)
-    for name in names if tileset and skin.sheet else ():
-        if skin.sheet and (each := skin.first_id(name)):
-            cut_tile(skin.sheet, each)
-    return game if skin == game.tile_mapping else variant(game, tile_mapping=skin)
+    for name in names if tileset and mapping.sheet else ():
+        if mapping.sheet and (each := mapping.first_id(name)):
+            cut_tile(mapping.sheet, each)
+    return game if mapping == game.tile_mapping else variant(game, tile_mapping=mapping)
 
 
 def _with_tileset(game: Problem, path: Path) -> TileMapping:

@@ -1,4 +1,4 @@
-"""From levels to a file, or to a folder with one file for each."""
+"""Writes levels to a file, or to a folder with one file for each."""
 
 import os
 import re
@@ -36,7 +36,20 @@ def write_levels(
     *,
     force: bool = False,
 ) -> int:
-    """Write in the format of the extension or, with `format`, a folder. Returns how many."""
+    """Writes levels to a file or a folder.
+
+    Args:
+        levels: One level, or several.
+        path: A file, whose suffix gives the format; or, with `format`, a folder.
+        format: A name in `FORMATS`. In a folder, each level gets a file of its own.
+        force: Whether earlier work at `path` may be replaced.
+
+    Returns:
+        How many levels were written.
+
+    Raises:
+        InputError: The path is taken or unusable, or the format cannot hold these levels.
+    """
     with LevelOutput(path, format, force=force) as output:
         for level in [levels] if isinstance(levels, Level) else levels:
             output.add(level)
@@ -72,11 +85,12 @@ class LevelOutput:
         self._digits = _LEAST_DIGITS
 
     def expect(self, problem: Problem, count: int, size: Size) -> None:
-        """Refuse now what the format could not hold in the end."""
+        """Raises InputError now if the format could not hold `count` such levels in the end."""
         FORMATS[self.format].check_room(problem, 1 if self._is_folder else count, size)
         self._digits = max(_LEAST_DIGITS, len(str(count)))
 
     def add(self, level: Level) -> None:
+        """Writes one more level. Raises InputError if the format cannot hold it."""
         FORMATS[self.format].check_room(
             level.problem, 1 + self.count * (not self._is_folder), level.size
         )

@@ -1,4 +1,4 @@
-"""The user's own tile pictures: checking a sheet, and cutting a tile from it."""
+"""Reads the user's own picture of tiles, and cuts tiles from it."""
 
 import functools
 import io
@@ -15,6 +15,7 @@ _MOST_PIXELS = 4096 * 4096
 
 
 def read_sheet(path: Path, width: int, height: int, margin: int = 0, spacing: int = 0) -> Sheet:
+    """Reads a PNG of tiles, whose measures are in pixels. Raises InputError if it is unusable."""
     sheet = Sheet(read_limited(path, MAX_SHEET_BYTES), width, height, margin, spacing)
     try:
         sheet_shape(sheet)
@@ -24,7 +25,7 @@ def read_sheet(path: Path, width: int, height: int, margin: int = 0, spacing: in
 
 
 def sheet_shape(sheet: Sheet) -> tuple[int, int]:
-    """Its columns and rows."""
+    """Returns the columns and rows of `sheet`. Raises InputError if it has no whole tile."""
     sides = zip(picture_of(sheet.png).size, sheet[1:3], strict=True)
     if min(sheet[1:3]) < 1 or min(sheet[3:]) < 0:
         raise InputError("a tile's size must be at least 1")
@@ -37,6 +38,7 @@ def sheet_shape(sheet: Sheet) -> tuple[int, int]:
 
 
 def cut_tile(sheet: Sheet, tile_id: int) -> Image.Image:
+    """Returns the tile with this id, counted from 1. Raises InputError if there is none."""
     columns, rows = sheet_shape(sheet)
     if not 1 <= tile_id <= columns * rows:
         raise InputError(f"the tile set has ids 1 to {columns * rows}, and not {tile_id}")
@@ -48,6 +50,7 @@ def cut_tile(sheet: Sheet, tile_id: int) -> Image.Image:
 
 @functools.lru_cache(maxsize=4)
 def picture_of(png: bytes) -> Image.Image:
+    """Returns `png` decoded as RGBA. Raises InputError if it is damaged or too large."""
     try:
         image = Image.open(io.BytesIO(png), formats=["PNG"])
         if image.width * image.height <= _MOST_PIXELS:

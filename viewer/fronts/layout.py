@@ -1,10 +1,10 @@
-"""Layout that the window and the terminal share."""
+"""Lays out items for both the window and the terminal."""
 
 from collections.abc import Sequence
 
 
 def flow(widths: Sequence[int], room: int) -> list[tuple[int, int]]:
-    """The (offset, row) of items laid out like words on lines `room` wide."""
+    """Returns the (offset, row) of items that are laid out like words on lines `room` wide."""
     places, offset, row = [], 0, 0
     for width in widths:
         if offset and offset + width > room:

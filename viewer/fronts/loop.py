@@ -1,4 +1,4 @@
-"""The main loop, and what both front ends need around it."""
+"""Runs the main loop of both front ends."""
 
 import signal
 import threading
@@ -12,6 +12,7 @@ _LONGEST_TICK = 0.1  # after a stall, a game goes on from where it was
 
 
 def run_loop(app: App, read_input: Callable[[], None], draw: Callable[[], None]) -> None:
+    """Reads input, lets time pass and draws, until the last screen of `app` closes."""
     with _signals() as interrupts:
         last = time.monotonic()
         while app.screens:

@@ -1,4 +1,4 @@
-"""The curses terminal: opening it, reading its keys and mouse, and putting it back."""
+"""Opens the curses terminal, reads its keys and mouse, and restores it."""
 
 import contextlib
 import curses
@@ -35,6 +35,7 @@ _REPEAT_SECONDS = 0.06  # the same key again this soon is being held
 
 
 def run_terminal(app: App, on_ready: Callable[[], None]) -> None:
+    """Shows `app` in this terminal. Raises NoFrontError if it cannot draw a screen."""
     if not os.isatty(0):
         raise NoFrontError("the input is not a terminal")
     columns, rows = shutil.get_terminal_size()

@@ -1,4 +1,4 @@
-"""A scene in a curses window. Only ASCII is needed, and nothing rests on colour alone."""
+"""Draws a scene in a curses window. It needs only ASCII, and nothing rests on colour alone."""
 
 import contextlib
 import curses
@@ -30,12 +30,15 @@ _COLOURS = {
 
 
 class Box(NamedTuple):
+    """A rectangle of characters on the screen."""
+
     left: int
     top: int
     width: int
     height: int
 
     def holds(self, x: int, y: int) -> bool:
+        """Returns whether the character at `x`, `y` is inside."""
         return 0 <= x - self.left < self.width and 0 <= y - self.top < self.height
 
 
@@ -54,15 +57,18 @@ class TerminalPainter:
         self._visible, self._corner = Box(0, 0, 0, 0), (0, 0)
 
     def choice_at(self, x: int, y: int) -> int | None:
+        """Returns the thumbnail or the tile of the palette that is at this place, if any is."""
         return next((index for index, box in self._choices.items() if box.holds(x, y)), None)
 
     def cell_at(self, x: int, y: int) -> Cell | None:
+        """Returns the cell of the level that is at this place, if any is."""
         if not self._visible.holds(x, y):
             return None
         left, top = self._corner
         return left + (x - self._visible.left) // 2, top + y - self._visible.top
 
     def paint(self, app: App) -> None:
+        """Draws the scene of `app` over the whole terminal."""
         height, width = self._screen.getmaxyx()
         self._screen.erase()
         self._choices, self._visible = {}, Box(0, 0, 0, 0)

@@ -1,4 +1,4 @@
-"""The pygame window: opening it and reading its events."""
+"""Opens the pygame window, and reads its events."""
 
 import os
 from collections.abc import Callable
@@ -26,6 +26,7 @@ _REDRAW_EVENTS = (pygame.WINDOWSIZECHANGED, pygame.VIDEORESIZE, pygame.WINDOWEXP
 
 
 def run_window(app: App, on_ready: Callable[[], None]) -> None:
+    """Shows `app` in a window, and calls `on_ready` once that is open."""
     window = Window(app)
     try:
         on_ready()
@@ -35,6 +36,8 @@ def run_window(app: App, on_ready: Callable[[], None]) -> None:
 
 
 class Window:
+    """The window of one app. Opening it raises NoFrontError if there is no display."""
+
     def __init__(self, app: App) -> None:
         try:
             pygame.display.init()
@@ -55,14 +58,17 @@ class Window:
         app.held = []
 
     def close(self) -> None:
+        """Closes the window."""
         pygame.display.quit()
 
     def draw(self) -> None:
+        """Draws the app's scene."""
         if surface := pygame.display.get_surface():
             self.painter.paint(surface, self.app)
             pygame.display.flip()
 
     def read_input(self) -> None:
+        """Passes every waiting event to the app."""
         for event in pygame.event.get():
             if self.app.screens:
                 self._handle(event)

@@ -1,4 +1,4 @@
-"""A scene on a pygame surface."""
+"""Draws a scene on a pygame surface."""
 
 import functools
 import math
@@ -41,15 +41,18 @@ class WindowPainter:
         self._origin, self._tile = (0, 0), 1  # where cell 0,0 is, or would be
 
     def choice_at(self, position: tuple[int, int]) -> int | None:
+        """Returns the thumbnail or the tile of the palette that is at this pixel, if any is."""
         return next((i for i, box in self._choices.items() if box.collidepoint(position)), None)
 
     def cell_at(self, position: tuple[int, int]) -> Cell | None:
+        """Returns the cell of the level that is at this pixel, if any is."""
         if not self._visible.collidepoint(position):
             return None
         x, y = ((position[axis] - self._origin[axis]) // self._tile for axis in (0, 1))
         return x, y
 
     def paint(self, surface: pygame.Surface, app: App) -> None:
+        """Draws the scene of `app` over all of `surface`."""
         scene, (width, height) = app.scene(), surface.get_size()
         self._choices, self._visible = {}, pygame.Rect()
         surface.fill(BACKGROUND)

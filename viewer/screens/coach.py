@@ -1,4 +1,4 @@
-"""The editor's generator, and its keys for training it, saving that, and going back."""
+"""Trains the editor's generator, saves the result, and goes back to an earlier one."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,6 +17,8 @@ _POLL_SECONDS = 0.5
 
 
 class Coach:
+    """Holds the generator that the editor uses, as `source`, and any training of it."""
+
     def __init__(self, source: Source) -> None:
         self.source = self._first = source
         self.curve: list[float] = []
@@ -26,13 +28,16 @@ class Coach:
 
     @property
     def is_training(self) -> bool:
+        """Whether a training is running."""
         return self._running is not None
 
     @property
     def has_unsaved_training(self) -> bool:
+        """Whether quitting now would lose a training."""
         return self.is_training or not self._is_saved
 
     def actions(self, app: App, draft: Draft) -> list[Action]:
+        """Returns the keys for training on `draft`, saving and restoring."""
         if self._running:
             return [Action("t k", partial(self.stop, app), "stop training")]
         return [
@@ -44,12 +49,14 @@ class Coach:
         ]
 
     def lines(self) -> list[Line]:
+        """Returns a line on the training's progress, if one is running."""
         if not self._running:
             return []
         success = f", success {self.curve[-1]:.0%}" if self.curve else ""
         return [Line(f"Training {self._share:.0%}{success}", "good")]
 
     def tick(self, app: App, seconds: float) -> bool:
+        """Looks in on the training, and returns whether there is something new to draw."""
         tuning, self._waited = self._running, self._waited + seconds
         if not tuning or self._waited < _POLL_SECONDS:
             return False
@@ -64,6 +71,7 @@ class Coach:
         return True
 
     def ask_to_save(self, app: App, then: Callable[[], None] = lambda: None) -> None:
+        """Asks where to save the finished training. Raises InputError if there is none."""
         if not (tuning := self._finished):
             raise InputError("There is no finished training to save. Press t to begin or stop one.")
 
@@ -77,11 +85,13 @@ class Coach:
         app.ask_text("Save checkpoint as:", str(next(n for n in names if not n.exists())), save)
 
     def stop(self, app: App) -> None:
+        """Ends the training early, and keeps what it has learnt."""
         if self._running:
             self._running.stop()
             app.say("Stopping. What it has learnt will be there in a moment.")
 
     def close(self) -> None:
+        """Ends any training, and removes its files."""
         for tuning in filter(None, (self._running, self._finished)):
             tuning.close()
         self._running = self._finished = None

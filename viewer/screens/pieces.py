@@ -1,4 +1,4 @@
-"""Finding where the pushed pieces are, in a Python game that keeps them only in its memory."""
+"""Finds where the pushed pieces are, in a Python game that keeps them only in its memory."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ Spot = tuple[int, int]  # (y, x)
 
 
 def level_after(problem: Problem, grid: Bytes, states: Sequence[PlayState]) -> Bytes:
-    """The level after `states`, without the player. A game's own `during_play` decides."""
+    """Returns the level after `states`, without the player. A game's `during_play` decides."""
     now, game = problem.during_play(grid, states), problem
     while hasattr(game, "base"):
         game = game.base

@@ -1,4 +1,4 @@
-"""Playing a level, or replaying its solution, by the moves that the solver uses."""
+"""Plays a level, or replays its solution, by the moves that the solver uses."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ _OTHER_KEYS = ["u", "z", "r", "t", "o", "q"]
 
 
 def _keys_of(moves: Mapping[str, str]) -> dict[str, str]:
-    """By name. A game's own move gets its letter or, if that is taken, the first free key."""
+    """Returns the keys of each move by its name. A game's own move gets its letter, if free."""
     keys = {name: _KEYS[name] for name in moves.values() if name in _KEYS}
     for letter, name in moves.items():
         if name not in keys:
@@ -59,6 +59,7 @@ class PlayScreen(Screen):
 
     @property
     def state(self) -> PlayState:
+        """The player's present position."""
         return self.states[-1]
 
     def actions(self) -> list[Action]:

@@ -1,4 +1,4 @@
-"""Asking where to save, for every screen that does."""
+"""Asks where to save, for every screen that does."""
 
 from collections.abc import Callable
 from itertools import count
@@ -9,10 +9,12 @@ from pcgrl.viewer.app import App
 
 
 def unused_name(stem: str) -> Path:
+    """Returns the first of `stem-1.jsonl`, `stem-2.jsonl` and so on that does not exist."""
     return next(path for i in count(1) if not (path := Path(f"{stem}-{i}.jsonl")).exists())
 
 
 def typed_path(text: str) -> Path:
+    """Returns the path that the user typed. Raises InputError if they typed nothing."""
     if not text.strip():
         raise InputError("Type a file's name.")
     path = Path(text.strip())
@@ -20,7 +22,7 @@ def typed_path(text: str) -> Path:
 
 
 def ask_where(app: App, suggestion: Path, save: Callable[[Path], None]) -> None:
-    """`save` is called once the user has named a file, and agreed to replace it if it exists."""
+    """Asks for a file's name, and whether to replace it if it exists, and then calls `save`."""
 
     def named(text: str) -> None:
         path = typed_path(text)

@@ -1,4 +1,4 @@
-"""The editor's controls for targets."""
+"""Lets the editor's user change targets."""
 
 from pcgrl.core import Range
 from pcgrl.viewer.app import Action, App
@@ -13,6 +13,7 @@ class TargetControls:
         self._presses = 0
 
     def actions(self, app: App, draft: Draft) -> list[Action]:
+        """Returns the keys that choose a metric of `draft` and change its target."""
         return [
             Action("tab v", self._choose_next, "metric"),
             Action("+ =", lambda: self._shift(draft, 1), "target", "+ -"),
@@ -21,6 +22,7 @@ class TargetControls:
         ]
 
     def marked(self, draft: Draft, lines: list[Line]) -> list[Line]:
+        """Returns `lines`, with a mark on that of the chosen metric."""
         begins = f"{self._chosen(draft)} "
         return [
             Line(f"{text[0]}>{text[2:]}", tone) if text[2:].startswith(begins) else Line(text, tone)

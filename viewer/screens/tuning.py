@@ -1,4 +1,4 @@
-"""Training for the editor, in a process of its own so that the screen stays alive."""
+"""Trains for the editor, in a process of its own so that the screen stays alive."""
 
 import contextlib
 import csv
@@ -79,10 +79,11 @@ class Tuning:
 
     @property
     def is_running(self) -> bool:
+        """Whether the training's process has yet to end."""
         return self._process.poll() is None
 
     def progress(self) -> tuple[float, list[float]]:
-        """The share of the time that has passed, and the success rates so far."""
+        """Returns the share of the time that has passed, and the success rates so far."""
         rows = []
         with contextlib.suppress(OSError), (self._run / runs.PROGRESS).open() as file:
             rows = [row for row in csv.DictReader(file) if row.get("time/time_elapsed")]
@@ -90,18 +91,19 @@ class Tuning:
         return min(1.0, float(rows[-1]["time/time_elapsed"]) / SECONDS) if rows else 0.0, rates
 
     def stop(self) -> None:
-        """As Ctrl-C would, so that what it has learnt is saved."""
+        """Stops the training as Ctrl-C would, so that what it has learnt is saved."""
         # On Windows SIGTERM kills at once, and Ctrl-Break reaches only a process group of its own.
         self._process.send_signal(getattr(signal, "CTRL_BREAK_EVENT", signal.SIGINT))
 
     def generator(self) -> Source:
-        """Once it has ended."""
+        """Returns the trained generator. Raises InputError if the training left no model."""
         if runs.model_folder(self._run) is None:
             lines = (self._folder / "errors").read_text(errors="replace").strip().splitlines()
             raise InputError(f"Training gave no model: {(lines or ['it was stopped'])[-1]}")
         return adopted(self._source, self._run)
 
     def save(self, path: Path) -> None:
+        """Copies the run to the folder `path`. Raises InputError if that is taken."""
         check_writable(path, force=False, folder=True)
         path = target_of(path)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -115,7 +117,7 @@ class Tuning:
 
 
 def adopted(source: Source, path: Path) -> Source:
-    """The model at `path`, for the game as `source` has it."""
+    """Opens the model at `path` for the game of `source`. Raises InputError if it is another's."""
     found = open_source(path)
     if found.problem.name != source.problem.name or found.policy is None:
         raise InputError(f"{path} is no model of {source.problem.name}.")

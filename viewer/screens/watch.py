@@ -1,4 +1,4 @@
-"""Watching a generator build levels."""
+"""Shows a generator building levels."""
 
 import time
 from pathlib import Path
@@ -19,6 +19,7 @@ _WORK_SECONDS = 0.03  # in one frame, so that keys are still answered
 
 
 def stage_board(stage: Stage, *, route: bool, heat: bool, finished: bool) -> Board:
+    """Returns the board for one stage of a build, with the overlays that are asked for."""
     board = Board.of(stage.level, route=route)
     board.heat = stage.heat if heat else None
     if not finished:
@@ -27,6 +28,8 @@ def stage_board(stage: Stage, *, route: bool, heat: bool, finished: bool) -> Boa
 
 
 class WatchScreen(Screen):
+    """Shows the attempts of `stream` one after another, edit by edit."""
+
     stage: Stage
     finished: bool
     _edits_due: float

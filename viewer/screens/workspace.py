@@ -1,4 +1,4 @@
-"""The editor's levels, and the file that they come from and go to."""
+"""Holds the editor's levels, and the file that they come from and go to."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -12,23 +12,28 @@ from pcgrl.viewer.screens.draft import Draft
 
 
 class Workspace:
+    """A workspace has a draft of each level in a file, and knows which one is being edited."""
+
     def __init__(self, levels: list[Level], path: Path | None, document: Document | None) -> None:
         self.path, self._document, self.index = path, document, 0
         self.drafts = [Draft(level) for level in levels]
 
     @classmethod
     def new(cls, level: Level, path: Path | None = None) -> "Workspace":
+        """Returns a workspace for one new level. Raises InputError if `path` cannot hold it."""
         if path:
             _check_suffix(path)
         return cls([level], path, None)
 
     @classmethod
     def load(cls, problem: Problem, path: Path) -> "Workspace":
+        """Opens the file at `path`. Raises InputError if it has no level of `problem`."""
         document = Document(problem, path)
         return cls(document.levels, path, document)
 
     @property
     def draft(self) -> Draft:
+        """The level that is being edited."""
         return self.drafts[self.index]
 
     @property
@@ -38,6 +43,7 @@ class Workspace:
 
     @property
     def is_unsaved(self) -> bool:
+        """Whether any level has changed since it was read or saved."""
         return any(draft.is_unsaved for draft in self.drafts)
 
     @property
@@ -48,6 +54,7 @@ class Workspace:
         return self.path is not None and self.path.exists()
 
     def save(self, path: Path) -> None:
+        """Writes every level to `path`. Raises InputError if something would be lost."""
         levels, document = [draft.level for draft in self.drafts], self._document
         if document and document.is_text and document.path.suffix.lower() == path.suffix.lower():
             edited = [draft.level if draft.is_unsaved else None for draft in self.drafts]

@@ -1,4 +1,4 @@
-"""One sokoban board as text: XSB, inside a closed wall, or a plain rectangle."""
+"""Reads and writes one sokoban board: XSB inside a closed wall, or a plain rectangle."""
 
 import re
 import textwrap
@@ -24,6 +24,8 @@ _MOST_WITH_WALL = 3 * (MAX_CELLS + 2)
 
 
 class BoardError(InputError):
+    """A fault in a board, at the row that `row` counts from 0."""
+
     def __init__(self, row: int, message: str) -> None:
         super().__init__(message)
         self.row = row
@@ -31,12 +33,14 @@ class BoardError(InputError):
 
 @dataclass(frozen=True)
 class Drawing:
+    """A drawing is a board's rows of text together with the tiles that they were read as."""
+
     rows: Sequence[str]
     grid: Bytes
     kind: str  # "plain", "xsb", or "padded": XSB whose outer wall is no part of the level
 
     def rewrite(self, grid: Bytes) -> list[str]:
-        """Rows for an edit of `self.grid`. What lies outside the wall stays as it was drawn."""
+        """Returns the rows for the edited `grid`. What lies outside the wall stays as it was."""
         if self.kind == "plain":
             return [row.replace(" ", "-") for row in _write_rows(grid)]
         if self.kind == "padded" or not _has_outer_wall(grid):
@@ -51,6 +55,7 @@ class Drawing:
 
 
 def walled_rows(grid: Bytes) -> list[str]:
+    """Returns `grid` as rows of XSB, with an outer wall added if it has none."""
     return _write_rows(grid if _has_outer_wall(grid) else np.pad(grid, 1, constant_values=_WALL))
 
 
@@ -109,7 +114,7 @@ def _rows(lines: Sequence[str]) -> list[str]:
 
 
 def _expanded(text: str) -> str:
-    """Run lengths, such as 3# or 2(#-). The size is checked before each run is built."""
+    """Expands run lengths, such as 3# or 2(#-). The size is checked before each run is built."""
     if not re.search(r"[\d(|]", text):
         return text
     groups: list[tuple[int, list[str]]] = [(1, [])]
@@ -140,7 +145,7 @@ def _reach(grid: Bytes, starts: Flags) -> Flags:
 
 
 def _walk(grid: Bytes, starts: Flags) -> list[tuple[int, int]]:
-    """(y, x) of all that no wall parts from `starts`, the nearest first."""
+    """Returns the (y, x) of every cell that no wall parts from `starts`, the nearest first."""
     order = [(y, x) for y, x in np.argwhere(starts).tolist()]
     unseen = {(y, x) for y, x in np.argwhere((grid != _WALL) & ~starts).tolist()}
     for y, x in order:

@@ -1,4 +1,4 @@
-"""`.xsb`, `.sok` and all other sokoban text: finding the boards among titles and comments."""
+"""Finds the boards among the titles and comments of `.xsb`, `.sok` and other sokoban text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -75,13 +75,13 @@ class SokFormat(XsbFormat):
 
 
 def plain_title(level: Level) -> str:
-    """A line to put above a level's own rows, if without it they would be read as other cells."""
+    """Returns a title for the rows of `level`, if without one they would be read as other cells."""
     found = [entry.level for entry in read_xsb(level.problem, enumerate(level.rows, 1))]
     return "" if found == [level] else f"; cell for cell (pcgrl {FORMAT_VERSION})\n"
 
 
 def read_xsb(problem: Problem, lines: Lines, *, is_sok: bool = False) -> Iterator[Entry]:
-    """With `is_sok`, a row of hyphens never parts two boards."""
+    """Yields an entry for each board. With `is_sok`, a row of hyphens never parts two boards."""
     title = None
     waiting: list[Numbered] = []  # rows, held back until the lines after them are known
     for is_row, group in groupby(_without_comments(lines), lambda each: _is_row(each[1])):
@@ -135,7 +135,7 @@ def _is_row(line: str) -> bool:
 
 
 def _within_limit(rows: Iterator[Numbered]) -> list[Numbered]:
-    """Enough of them for `read_board` to refuse a board that is too large."""
+    """Returns enough of `rows` for `read_board` to refuse a board that is too large."""
     kept, chars = [], 0
     for number, row in rows:
         if chars <= 4 * MAX_CELLS:
@@ -171,7 +171,7 @@ def _entries(
 
 
 def _boards(rows: list[Numbered], is_ours: bool, is_sok: bool) -> list[list[Numbered]]:
-    """The boards in a run of rows, without the rules and notes that only look like rows."""
+    """Returns the boards in a run of rows, without the rules and notes that look like rows."""
     texts = [text.partition(";")[0].strip() for _, text in rows]
     is_rectangle = len(set(map(len, texts))) == 1 and not any(" " in text for text in texts)
     is_walled = any(re.fullmatch(r"###(.*#)?|.*\d#.*", text) for text in texts)

@@ -1,4 +1,4 @@
-"""The cells of a Tiled layer, in any of its encodings."""
+"""Reads and changes the cells of a Tiled layer, in any of its encodings."""
 
 import base64
 import gzip
@@ -31,7 +31,7 @@ class _Chunk(NamedTuple):
 
 
 class Cells:
-    """The gids of one tile layer. `spend` is told how many cells are about to be decoded."""
+    """Holds the gids of a tile layer. `spend` is told how many cells are about to be decoded."""
 
     def __init__(self, root: Element, layer: Element, spend: Callable[[int], None]) -> None:
         data = layer.find("data")
@@ -63,6 +63,7 @@ class Cells:
         return np.concatenate([np.zeros((0, 3), np.int64), *found])
 
     def put(self, x: int, y: int, gid: int) -> None:
+        """Sets one cell. An infinite layer grows to hold it; a finite one ignores it outside."""
         for element, left, top, gids in reversed(self._chunks):
             if 0 <= y - top < gids.shape[0] and 0 <= x - left < gids.shape[1]:
                 gids[y - top, x - left] = gid
@@ -116,6 +117,7 @@ class Cells:
 
 
 def csv_text(gids: Ints) -> str:
+    """Returns `gids` as the text of a layer whose encoding is csv."""
     return "\n" + ",\n".join(",".join(map(str, row)) for row in gids.tolist()) + "\n"
 
 

@@ -1,4 +1,4 @@
-"""Opening Tiled's maps, tile sets and templates, XML or JSON, and the links between them."""
+"""Opens Tiled's maps, tile sets and templates, and follows the links between them."""
 
 import os
 import re
@@ -16,6 +16,7 @@ MAX_TILED_BYTES = 16 * 2**20
 
 
 def is_tiled_map(path: Path) -> bool:
+    """Returns whether `path` is a Tiled map by its name or, for a `.json` file, its keys."""
     if path.suffix.lower() == ".json" and path.is_file():
         with path.open("rb") as file:
             head = file.read(2**16)
@@ -25,7 +26,7 @@ def is_tiled_map(path: Path) -> bool:
 
 @contextmanager
 def damage_as_error() -> Iterator[None]:
-    """A file can be well-formed and still lack any part, or have the wrong type there."""
+    """Turns the errors that a missing or mistyped part of a file causes into InputError."""
     try:
         yield
     except InputError:
@@ -56,6 +57,7 @@ def linked(folder: Path, link: str) -> Path:
 
 
 def relative(path: Path, folder: Path) -> str:
+    """Returns the link that leads from a file in `folder` to `path`."""
     try:
         return Path(os.path.relpath(path.absolute(), folder.absolute())).as_posix()
     except ValueError:  # on another drive

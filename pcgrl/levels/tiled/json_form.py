@@ -61,6 +61,7 @@ class _Unplaced(Node):
 
 
 def to_xml(tag: str, table: Table) -> Element:
+    """Returns the element `tag` that says what the JSON object `table` does."""
     element = Node(tag)
     element.table = table = _upgraded(table)
     said = ["type"] * (tag in ("map", "tileset", *_LAYERS.values()))
@@ -104,6 +105,7 @@ def to_xml(tag: str, table: Table) -> Element:
 
 
 def check_fits_xml(root: Element) -> None:
+    """Raises InputError if `root` was made from JSON with a part that XML has no place for."""
     for element in root.iter():
         for part in (child for child in element if isinstance(child, _Unplaced)):
             raise InputError(
@@ -153,7 +155,7 @@ def _data_to_xml(layer: Table) -> Element:
 
 
 def to_json(element: Element) -> Table:
-    """Raises InputError, with its name, for a part that JSON has no place for."""
+    """Returns `element` as JSON. Raises InputError for a part that JSON has no place for."""
     tag, old = element.tag, getattr(element, "table", None)
     # A default written into an instance would override its template.
     is_link = "source" in element.attrib or "template" in element.attrib

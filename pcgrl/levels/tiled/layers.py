@@ -1,4 +1,4 @@
-"""The layers of a Tiled map: which are shown, where they lie, and what their tiles are."""
+"""Finds which layers of a Tiled map are shown, where they lie, and what their tiles are."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ class Paint:
 
 
 def shown_layers(root: Element, size: tuple[int, int], wanted: str | None) -> list[Layer]:
-    """Returns them from the bottom up. The `wanted` one, hidden or not, is the only tile layer."""
+    """Returns the layers from the bottom up. A `wanted` one is the only tile layer among them."""
     found = list(root.iter("layer"))
     names = [each.get("name", "") for each in found]
     shown = list(_walk(Layer(root, 0j, (1, 1)), size, None))
@@ -78,6 +78,7 @@ def _walk(parent: Layer, size: tuple[int, int], wanted: Element | None) -> Itera
 
 
 def read_paint(layer: Layer, cells: Cells, legend: Legend) -> Paint:
+    """Returns the tiles in a layer's `cells`. Raises InputError for an id that no set has."""
     filled = cells.filled()
     found, first, which = np.unique(filled[:, 2], return_index=True, return_inverse=True)
     tiles = []

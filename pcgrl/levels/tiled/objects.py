@@ -1,4 +1,4 @@
-"""The objects of a Tiled map: which tile each stands for, and on which cells."""
+"""Finds which tile each object of a Tiled map stands for, and on which cells."""
 
 import cmath
 import math
@@ -16,7 +16,7 @@ _SHAPES = ("ellipse", "capsule", "point", "polygon", "polyline", "text")
 
 
 @dataclass(eq=False)
-class Marker:
+class MapObject:
     """An object that stands for a tile. A point in pixels is a complex number, x + yj."""
 
     tile: int
@@ -40,7 +40,7 @@ class Marker:
 
 
 def cells_under(low: float, high: float, centre: bool = False) -> range:
-    """Along one axis, the cells whose middles are covered. Anything small has exactly one."""
+    """Returns the cells along one axis whose middles are covered. A small thing covers one."""
     low, high = round(low, 6), round(high, 6)
     if centre or high - low < 1.5:
         return range(middle := math.floor((low + high) / 2), middle + 1)
@@ -55,17 +55,20 @@ def is_shown(element: Element) -> bool:
 
 
 def label(element: Element) -> str:
+    """Returns the words that name an object in a message."""
     name = f" {element.get('name')!r}" if element.get("name") else ""
     return f"object {element.get('id', '')}".strip() + name
 
 
 class ObjectReader:
+    """Reads the object layers of the map at `path`, with the templates that they link to."""
+
     def __init__(self, legend: Legend, path: Path, tile_size: tuple[int, int]) -> None:
         self._legend, self._path, self._tile_size = legend, path, tile_size
         self._template = cache(self._open_template)
 
-    def markers(self, group: Element, offset: complex) -> list[Marker]:
-        """Returns those of an object layer, in the order in which Tiled draws them."""
+    def markers(self, group: Element, offset: complex) -> list[MapObject]:
+        """Returns the objects of `group` that stand for tiles, in the order of drawing."""
         objects, found = group.findall("object"), []
         if group.get("draworder") != "index":
             objects.sort(key=lambda each: float(each.get("y", 0)))
@@ -99,7 +102,7 @@ class ObjectReader:
             return own.classes(legend.problem).get(gid), own, gid
         return legend.tile_of(gid), legend.set_of(gid), gid
 
-    def _marker(self, element: Element, group: Element, offset: complex) -> Marker | None:
+    def _marker(self, element: Element, group: Element, offset: complex) -> MapObject | None:
         link, problem = element.get("template"), self._legend.problem
         base, own_set = self._template(link) if link else (Element("object"), None)
         whole = Element("object", base.attrib | {k: text for k, text in element.items() if text})
@@ -151,7 +154,7 @@ class ObjectReader:
         xs, ys = [each.real for each in points], [each.imag for each in points]
         low, high = complex(min(xs), min(ys)), complex(max(xs), max(ys))
         is_box = (kind == "box" or bool(gid)) and angle % 90 == 0
-        return Marker(tile, element, group, low, high, anchor, offset, angle, bool(gid), is_box)
+        return MapObject(tile, element, group, low, high, anchor, offset, angle, bool(gid), is_box)
 
 
 def _size(element: Element) -> tuple[float, float]:

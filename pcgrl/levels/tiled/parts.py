@@ -1,4 +1,4 @@
-"""The pieces that new Tiled maps and changed ones are both built from."""
+"""Builds the parts that new Tiled maps and changed ones have in common."""
 
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element, SubElement
@@ -13,7 +13,7 @@ NO_ID = -1
 _OWN_GROUP = "level objects"
 
 
-def checked_ids(problem: Problem, known: Mapping[int, int | None]) -> Ints:
+def ids_to_write(problem: Problem, known: Mapping[int, int | None]) -> Ints:
     """Returns the gid for each tile. One with NO_ID is written as an object, on the floor."""
     ids = [known.get(number) for number in range(len(problem.tiles))]
     if (floor := ids[problem.floor]) is None or floor < 0:
@@ -24,7 +24,7 @@ def checked_ids(problem: Problem, known: Mapping[int, int | None]) -> Ints:
     return np.array([NO_ID if each is None else max(NO_ID, each) for each in ids], np.int64)
 
 
-def add_object(root: Element, name: str, corner: complex, size: tuple[int, int]) -> None:
+def add_rectangle(root: Element, name: str, corner: complex, size: tuple[int, int]) -> None:
     """Adds a rectangle of one cell, with this class, at the pixel `corner`."""
     groups = root.findall(f"objectgroup[@name='{_OWN_GROUP}']")
     if (group := next(filter(is_shown, groups), None)) is None:
@@ -38,10 +38,12 @@ def add_object(root: Element, name: str, corner: complex, size: tuple[int, int])
 
 
 def set_numbers(element: Element, **numbers: float) -> None:
+    """Sets attributes of `element` to `numbers`."""
     element.attrib |= {key: f"{number:.12g}" for key, number in numbers.items()}
 
 
 def next_id(root: Element, kind: str) -> str:
+    """Takes the map's next id for an object or a layer, as `kind` says, and returns it."""
     tags = ["object"] if kind == "object" else ["layer", "objectgroup", "imagelayer", "group"]
     taken = int(root.get(f"next{kind}id", 0)) or 1 + max(
         (int(each.get("id", 0)) for tag in tags for each in root.iter(tag)), default=0

@@ -1,4 +1,4 @@
-"""A Tiled map as a level: in each cell, the topmost of the game's tiles that Tiled shows."""
+"""Reads a Tiled map: each cell is the topmost of the game's tiles that Tiled shows there."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -22,7 +22,7 @@ from pcgrl.levels.tiled.layers import (
     read_paint,
     shown_layers,
 )
-from pcgrl.levels.tiled.objects import Marker, ObjectReader, label
+from pcgrl.levels.tiled.objects import MapObject, ObjectReader, label
 from pcgrl.levels.tiled.tilesets import Legend, class_of, tile_named
 from pcgrl.system.storage import check_format_version, target_of
 
@@ -34,7 +34,7 @@ _MOST_CELLS = 64 * MAX_CELLS  # of all layers and objects together
 
 
 class Plane(NamedTuple):
-    """Tiles of one layer, on the level's own grid."""
+    """A plane holds the tiles of one layer, on the level's own grid."""
 
     paint: Paint
     shift: Ints  # from a (y, x) in the layer to the same cell in the level
@@ -44,12 +44,14 @@ class Plane(NamedTuple):
 
 
 class Placed(NamedTuple):
-    marker: Marker
+    """An object together with the cells that it lies on."""
+
+    marker: MapObject
     box: tuple[slice, slice]  # its rows and columns in the level
 
 
 class TiledMap:
-    """A map at `path`, read from there unless its `root` is given."""
+    """Reads the map at `path`, or its given `root`, into `grid`. A fault raises InputError."""
 
     def __init__(self, problem: Problem, path: Path, root: Element | None = None) -> None:
         self.problem, self.root = problem, open_tiled(path, "map") if root is None else root
@@ -159,7 +161,7 @@ class TiledMap:
         return [(each, np.flatnonzero((shifts == each).all(1)[which])) for each in found]
 
     def _bounds(
-        self, parts: list[tuple[Paint, Ints, Ints]], markers: list[Marker]
+        self, parts: list[tuple[Paint, Ints, Ints]], markers: list[MapObject]
     ) -> tuple[int, int, tuple[int, ...]]:
         """Returns the level's top row, its left column and its shape."""
         if not self._base.cells.is_infinite:
@@ -194,10 +196,10 @@ class TiledMap:
         grids[:, *places[at].T] = paint.tiles[at], paint.gids[at], paint.is_wild[at]
         return Plane(paint, shift, *grids)
 
-    def _cells(self, marker: Marker) -> tuple[range, range]:
+    def _cells(self, marker: MapObject) -> tuple[range, range]:
         return marker.cells(self.origin, self.tile_size, self.problem.tiles[marker.tile].unique)
 
-    def _place(self, marker: Marker) -> Placed | None:
+    def _place(self, marker: MapObject) -> Placed | None:
         """An object that is parked outside a finite map is no part of the level."""
         columns, rows = self._cells(marker)
         if len(columns) * len(rows) > 1:
@@ -260,4 +262,5 @@ def _moving(layer: Layer) -> InputError:
 
 
 def read_tiled(problem: Problem, path: Path) -> Iterator[Entry]:
+    """Yields the one level of the map at `path`."""
     yield Entry(0, Level(problem, TiledMap(problem, path).grid))

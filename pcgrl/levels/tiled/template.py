@@ -1,4 +1,4 @@
-"""Writing a level into a copy of the user's own Tiled map. Only what differs is touched."""
+"""Writes a level into a copy of the user's own Tiled map, and touches only what differs."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -14,8 +14,8 @@ from pcgrl.levels.tiled.files import MAX_TILED_BYTES, move_links
 from pcgrl.levels.tiled.layers import NOTHING
 from pcgrl.levels.tiled.parts import (
     NO_ID,
-    add_object,
-    checked_ids,
+    add_rectangle,
+    ids_to_write,
     next_id,
     set_numbers,
     set_properties,
@@ -46,10 +46,10 @@ def open_template(problem: Problem, path: Path) -> tuple[TiledMap, Ints]:
         elif (gid := known.get(tile, 0)) > 0 and not legend.has(gid):
             name = problem.tiles[tile].name
             raise InputError(f"{name} has the id {gid}, which no tile set of {path} has")
-    return template, checked_ids(problem, known)
+    return template, ids_to_write(problem, known)
 
 
-def into_template(level: Level, path: Path, out: Path) -> Element:
+def copy_with_level(level: Level, path: Path, out: Path) -> Element:
     """Returns the map at `path` with this level in it, to be saved as `out`."""
     problem = level.problem
     template, ids = open_template(problem, path)
@@ -88,6 +88,7 @@ def into_template(level: Level, path: Path, out: Path) -> Element:
 
 
 def check_reads_back(level: Level, path: Path, root: Element) -> None:
+    """Raises InputError unless the map `root`, if it lay at `path`, would be read as `level`."""
     try:
         grid = TiledMap(level.problem, path, root).grid
     except InputError as error:
@@ -137,7 +138,7 @@ def _put_object(template: TiledMap, at: tuple[int, int], tile: int, spare: list[
         _move(moved.marker.element, (x - columns.start) * width, (y - rows.start) * height)
     else:
         corner = template.origin + complex(x * width, y * height)
-        add_object(template.root, template.problem.tiles[tile].name, corner, template.tile_size)
+        add_rectangle(template.root, template.problem.tiles[tile].name, corner, template.tile_size)
 
 
 def _move(element: Element, right: float, down: float) -> None:

@@ -1,4 +1,4 @@
-"""Tiled's tile sets, and which of a game's tiles each id in a map stands for."""
+"""Reads Tiled's tile sets, and finds which of a game's tiles each id in a map stands for."""
 
 import contextlib
 from dataclasses import replace
@@ -16,7 +16,7 @@ IDS_PROPERTY = "pcgrl_ids"  # such as empty=1,solid=2: so a map can be read with
 
 
 def class_of(element: Element) -> str:
-    """Tiled 1.9 calls it class, and the other versions call it type."""
+    """Returns the class of a tile or an object, which Tiled calls its type except in 1.9."""
     return element.get("class") or element.get("type") or ""
 
 
@@ -39,7 +39,7 @@ class TileSet:
 
     @classmethod
     def linked_from(cls, link: Element, holder: Path) -> "TileSet":
-        """A map can be read without its tile set's file, given the ids."""
+        """Opens the set that `link` names in the file `holder`. A missing one gets a `fault`."""
         first = int(link.attrib["firstgid"])
         if not (source := link.get("source")):
             return cls(link, holder, first)
@@ -107,17 +107,21 @@ class TileSet:
 
 
 class Legend:
-    """What the gids of one map mean: by the user's ids, by class, or as the map itself lists."""
+    """Says what the gids of a map mean: by the user's ids, by class, or as the map lists them."""
 
     def __init__(self, problem: Problem, root: Element, path: Path) -> None:
-        self.problem, skin = problem, problem.tile_mapping
+        self.problem, mapping = problem, problem.tile_mapping
         self.numbers = {tile.name: number for number, tile in enumerate(problem.tiles)}
         sets = [TileSet.linked_from(each, path) for each in root.findall("tileset")]
         self.sets = sorted(sets, key=lambda each: each.first)
         self.classes = {gid: t for each in sets for gid, t in each.classes(problem).items()}
-        self.given = replace(skin, ids=skin.ids if skin.given_ids is None else skin.given_ids)
-        if skin.tileset:
-            self._adopt(TileSet(open_tiled(skin.tileset, "tileset"), linked(skin.tileset, ".")))
+        self.given = replace(
+            mapping, ids=mapping.ids if mapping.given_ids is None else mapping.given_ids
+        )
+        if mapping.tileset:
+            self._adopt(
+                TileSet(open_tiled(mapping.tileset, "tileset"), linked(mapping.tileset, "."))
+            )
         for entry in root.findall(f"properties/property[@name='{IDS_PROPERTY}']"):
             pairs = (each.split("=") for each in entry.attrib["value"].split(","))
             listed = {int(n): self.numbers[t] for t, n in pairs if t in self.numbers and int(n) > 0}
@@ -129,7 +133,7 @@ class Legend:
             )
             shift = next(homes, 0)
             self.classes = {n + shift: tile for n, tile in listed.items()} | self.classes
-        self.wildcard = self.numbers.get(skin.tile_called("*") or "")
+        self.wildcard = self.numbers.get(mapping.tile_called("*") or "")
 
     def _adopt(self, named: TileSet) -> None:
         """Applies `--tileset` at the place that it has in this map."""
@@ -153,6 +157,7 @@ class Legend:
             self.given = replace(self.given, ids=ids)
 
     def set_of(self, gid: int) -> TileSet | None:
+        """Returns the tile set whose range of gids holds `gid`, if any does."""
         return next((each for each in reversed(self.sets) if each.first <= gid & ID_BITS), None)
 
     def has(self, gid: int) -> bool:

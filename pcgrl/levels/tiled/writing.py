@@ -18,9 +18,9 @@ from pcgrl.levels.formats import Entry, Format, LevelFile
 from pcgrl.levels.tiled.cells import csv_text
 from pcgrl.levels.tiled.files import damage_as_error, is_tiled_map, move_links, open_tiled, relative
 from pcgrl.levels.tiled.json_form import check_fits_xml, to_json, to_xml
-from pcgrl.levels.tiled.parts import NO_ID, add_object, checked_ids, set_numbers, set_properties
+from pcgrl.levels.tiled.parts import NO_ID, add_rectangle, ids_to_write, set_numbers, set_properties
 from pcgrl.levels.tiled.reading import FORMAT_VERSION, VERSION_PROPERTY, TiledMap, read_tiled
-from pcgrl.levels.tiled.template import check_reads_back, into_template, open_template
+from pcgrl.levels.tiled.template import check_reads_back, copy_with_level, open_template
 from pcgrl.levels.tiled.tilesets import IDS_PROPERTY
 from pcgrl.levels.tiled.xml_form import xml_bytes
 from pcgrl.system.storage import write_atomically
@@ -61,7 +61,7 @@ class TmxFormat(Format):
     def add(self, level: Level) -> None:
         with damage_as_error():
             if level.problem.tile_mapping.template:
-                root = into_template(level, level.problem.tile_mapping.template, self.path)
+                root = copy_with_level(level, level.problem.tile_mapping.template, self.path)
             else:
                 root = _new_map(level, self.path, self.embeds_tileset)
             _describe(root, level)
@@ -86,15 +86,17 @@ class TmjFormat(TmxFormat):
 
 def _new_map(level: Level, path: Path, embeds: bool) -> Element:
     problem, (width, height), folder = level.problem, level.size, path.parent
-    skin, ids = problem.tile_mapping, _ids(problem)
-    if skin.tileset:
-        tileset = content = open_tiled(skin.tileset, "tileset")
+    mapping, ids = problem.tile_mapping, _ids(problem)
+    if mapping.tileset:
+        tileset = content = open_tiled(mapping.tileset, "tileset")
         if not embeds and getattr(content, "table", None):  # many readers of XML open no JSON
-            move_links(content, skin.tileset.parent, folder)
+            move_links(content, mapping.tileset.parent, folder)
         else:
-            tileset = Element("tileset", source=relative(skin.tileset, folder))
+            tileset = Element("tileset", source=relative(mapping.tileset, folder))
     else:
-        tileset = content = _tileset(problem, skin.sheet or _own_sheet(problem, ids), ids, folder)
+        tileset = content = _tileset(
+            problem, mapping.sheet or _own_sheet(problem, ids), ids, folder
+        )
         if not embeds:
             name = _place_beside(folder, f"{problem.name}-tiles.tsx", xml_bytes(content))
             tileset = Element("tileset", source=name)
@@ -106,33 +108,35 @@ def _new_map(level: Level, path: Path, embeds: bool) -> Element:
     listed = ",".join(f"{tile.name}={each}" for tile, each in zip(problem.tiles, ids, strict=True))
     set_properties(root, {IDS_PROPERTY: listed})
     root.append(tileset)
-    layer = SubElement(root, "layer", id="1", name=skin.layer or "level")
+    layer = SubElement(root, "layer", id="1", name=mapping.layer or "level")
     set_numbers(layer, width=width, height=height)
     gids = ids[level.grid]
     data = SubElement(layer, "data", encoding="csv")
     data.text = csv_text(np.where(gids == NO_ID, ids[problem.floor], gids))
-    origin = TiledMap(problem, path, root).origin if skin.tileset else 0j  # it may draw tiles aside
+    origin = (
+        TiledMap(problem, path, root).origin if mapping.tileset else 0j
+    )  # it may draw tiles aside
     for y, x in np.argwhere(gids == NO_ID).tolist():
         corner = origin + complex(x * size[0], y * size[1])
-        add_object(root, problem.tiles[level.grid[y, x]].name, corner, size)
-    if skin.tileset:
+        add_rectangle(root, problem.tiles[level.grid[y, x]].name, corner, size)
+    if mapping.tileset:
         check_reads_back(level, path, root)
     return root
 
 
 def _ids(problem: Problem) -> Ints:
-    skin = problem.tile_mapping
-    ids = [skin.first_id(tile.name) for tile in problem.tiles]
-    if not (skin.sheet or skin.tileset):
+    mapping = problem.tile_mapping
+    ids = [mapping.first_id(tile.name) for tile in problem.tiles]
+    if not (mapping.sheet or mapping.tileset):
         ids = [*_own_ids(problem).tolist()]
-    return checked_ids(problem, dict(enumerate(ids)))
+    return ids_to_write(problem, dict(enumerate(ids)))
 
 
 def _own_ids(problem: Problem) -> Ints:
     """Returns the user's where they gave any, and for other tiles the lowest that are left."""
-    skin = problem.tile_mapping
-    unused = (each for each in range(1, _MOST_OWN_ID + 2) if skin.tile_of(each) is None)
-    given = [skin.first_id(tile.name) for tile in problem.tiles]
+    mapping = problem.tile_mapping
+    unused = (each for each in range(1, _MOST_OWN_ID + 2) if mapping.tile_of(each) is None)
+    given = [mapping.first_id(tile.name) for tile in problem.tiles]
     ids = np.array([next(unused, _MOST_OWN_ID + 1) if each is None else each for each in given])
     if ids.max() > _MOST_OWN_ID:
         raise InputError(f"with no --tileset of your own, ids go up to {_MOST_OWN_ID:,}")

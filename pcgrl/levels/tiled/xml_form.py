@@ -1,4 +1,4 @@
-"""XML in and out, with the comments and prefixes that a user's file has."""
+"""Reads and writes XML, and keeps the comments and prefixes that a user's file has."""
 
 import re
 from typing import Any, cast
@@ -60,6 +60,7 @@ class _Builder(TreeBuilder):
 
 
 def parse_xml(text: str) -> Element:
+    """Returns the root of `text`. Raises InputError for bad XML, and for declared entities."""
     prolog = match[1] if (match := _PROLOG.match(text)) else ""
     parser = DefusedXMLParser(target=(builder := _Builder()))
     try:
@@ -81,6 +82,7 @@ def own_text(element: Element) -> str:
 
 
 def xml_bytes(root: Element) -> bytes:
+    """Returns the document `root` as UTF-8. Raises InputError for text that XML cannot hold."""
     ElementTree.indent(root, " ")
     parts = [ElementTree.tostring(each, "unicode") for each in (root, *getattr(root, "epilog", ()))]
     lines = "<?xml version='1.0' encoding='UTF-8'?>", getattr(root, "prolog", ""), *parts
