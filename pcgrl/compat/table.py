@@ -130,6 +130,7 @@ NAMES: dict[str, dict[str, str]] = {
     "": {"dressed": "with_tileset"},
     "core.problem": {"scaled_metrics": "core.goals:scaled_metrics"},
     "core.tile_mapping": {"Skin": "TileMapping"},
+    "drawing.art": {"atlas": "compat.retired.drawing:atlas"},
     "levels": {"dressed": "with_tileset"},
     "levels.tilesets": {"dressed": "with_tileset"},
     "levels.csv": {"CsvWriter": "CsvFormat"},

@@ -1,8 +1,9 @@
-"""The names that a tile may give as its `sprite`. `pcgrl.drawing.sprites` has the art."""
+"""Lists the names that a tile may give as its `sprite`. `pcgrl.drawing.sprites` has the art."""
 
 _NAMES = """
 door bat scorpion spider crate crate_on_target target potion treasure goblin ogre enemy brick
 question coin tube tube_rim sky floor earth grass stone stone_face player exit key diamond spike
-flag lock
+flag lock chest gem stairs gate heart star ladder vine plank cloud spring trap thorns embers hazard
+fire lava water pit monster
 """
 SPRITE_NAMES = tuple(_NAMES.split())

@@ -1,1 +1,1 @@
-"""Sprites, a level as a picture, and contact sheets. None of it needs pygame or curses."""
+"""Draws sprites, levels and contact sheets. None of it needs pygame or curses."""

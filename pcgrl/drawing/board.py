@@ -1,5 +1,6 @@
-"""A level with its overlays: what pictures, the window and the terminal all draw."""
+"""Holds a level with its overlays, which pictures, the window and the terminal all draw."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,8 @@ Cell = tuple[int, int]  # (x, y)
 
 @dataclass
 class Board:
+    """A board is a grid of tiles and everything that is drawn over it."""
+
     problem: Problem
     grid: Bytes
     markers: Mapping[Cell, str] = field(default_factory=dict)  # sprites that are not tiles
@@ -24,11 +27,12 @@ class Board:
     last_edit: Cell | None = None
     player: tuple[float, float] | None = None  # in play; between cells while it moves
     faces_left: bool = False
+    seed: int = 0  # chooses among a Wang set's tiles. It stays while `grid` changes.
 
     @classmethod
     def of(cls, level: Level, *, route: bool = False) -> "Board":
-        """With `route`, the solver's solution is shown."""
-        board = cls(level.problem, level.grid)
+        """Returns the board of `level`; with `route`, it shows the solver's solution."""
+        board = cls(level.problem, level.grid, seed=seed_of(level.grid))
         if solution := level.verdict.solution:
             board.route = solution.cells if route else ()
             if all(tile.name != level.problem.player for tile in level.problem.tiles):
@@ -38,9 +42,15 @@ class Board:
 
     @property
     def size(self) -> Size:
+        """The width and height in cells."""
         return Size(self.grid.shape[1], self.grid.shape[0])
 
     @property
     def focus(self) -> tuple[float, float] | None:
-        """What must stay in sight when the level is larger than the screen."""
+        """The cell that must stay in sight when the level is larger than the screen."""
         return self.player or next(iter(self.cursors), self.last_edit)
+
+
+def seed_of(grid: Bytes) -> int:
+    """Returns the seed with which a finished level is autotiled, in every picture and map."""
+    return zlib.crc32(grid.tobytes())

@@ -1,4 +1,4 @@
-"""Many levels side by side."""
+"""Draws many levels side by side."""
 
 import math
 from collections.abc import Sequence
@@ -18,6 +18,8 @@ BACKGROUND, INK = (30, 30, 42), (214, 218, 230)
 
 
 class Layout(NamedTuple):
+    """A layout says where the levels go on a contact sheet."""
+
     columns: int
     tile_pixels: int
     gap: int
@@ -26,7 +28,7 @@ class Layout(NamedTuple):
 
 
 def sheet_layout(count: int, size: Size) -> Layout:
-    """The largest tiles at which `count` levels fit on a sheet."""
+    """Returns the layout with the largest tiles that fit. Raises InputError if none does."""
     columns = round(
         math.sqrt(min(count, MAX_SHEET_LEVELS) * _SHEET_ASPECT * size.height / size.width)
     )
@@ -49,7 +51,18 @@ def sheet_layout(count: int, size: Size) -> Layout:
 
 
 def contact_sheet(levels: Sequence[Level], *, route: bool = True) -> Image.Image:
-    """Each level with its number, and the solver's route unless `route` is False."""
+    """Draws levels side by side, each with its number and the length of its solution.
+
+    Args:
+        levels: The levels, which may differ in size.
+        route: Whether each one's solution is drawn on it, as a line.
+
+    Returns:
+        An RGB image.
+
+    Raises:
+        InputError: There are no levels, or more than a sheet can hold.
+    """
     if not levels:
         raise InputError("a contact sheet needs at least one level")
     largest = Size(*map(max, zip(*(level.size for level in levels), strict=True)))

@@ -1,4 +1,4 @@
-"""A level as a picture: the same for PNG, GIF, notebooks and the window."""
+"""Draws a level as a picture, which is the same for PNGs, GIFs, notebooks and the window."""
 
 import io
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw, ImageOps
 
 from pcgrl.core import Level, Problem, Size
 from pcgrl.core.arrays import Bytes
-from pcgrl.drawing.art import atlas, player_art, sprite, tile_art
-from pcgrl.drawing.board import Board, Cell
+from pcgrl.drawing.art import cell_art, player_art, sprite, tile_art, variants_of
+from pcgrl.drawing.board import Board, Cell, seed_of
 from pcgrl.drawing.sprites import SPRITE_PIXELS
 
 ROUTE_COLOUR, CURSOR_COLOUR, EDIT_COLOUR = (240, 110, 50), (255, 40, 160), (255, 230, 0)
@@ -22,26 +22,36 @@ Window = tuple[int, int, int, int]  # left, top, right, bottom in cells; the las
 
 
 def fitting_tile_pixels(size: Size, largest: int = 2 * SPRITE_PIXELS) -> int:
-    """A tile size that keeps a picture of the level to about a screen."""
+    """Returns a tile size, at most `largest`, at which a level of `size` fits on a screen."""
     return max(1, min(largest, _PICTURE_PIXELS // max(size)))
 
 
 def png_bytes(image: Image.Image) -> bytes:
+    """Returns `image` as the content of a PNG file."""
     file = io.BytesIO()
     image.save(file, "PNG")
     return file.getvalue()
 
 
 def draw_level(level: Level, tile_pixels: int | None = None, *, route: bool = False) -> Image.Image:
-    """With `route`, the solver's solution is drawn on top as a line."""
+    """Draws a level, with the user's tile set if its game has one.
+
+    Args:
+        level: The level.
+        tile_pixels: The side of a cell. By default the picture fits on a screen.
+        route: Whether the solver's solution is drawn on top, as a line.
+
+    Returns:
+        An RGB image.
+    """
     return draw_board(Board.of(level, route=route), tile_pixels or fitting_tile_pixels(level.size))
 
 
 def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> Image.Image:
-    """The part of the board inside `window`, or all of it."""
+    """Returns an RGB image of the part of `board` inside `window`, or of all of it."""
     left, top, right, bottom = window or (0, 0, *board.size)
     shown = np.s_[top:bottom, left:right]
-    image = Image.fromarray(draw_grid(board.problem, board.grid, tile_pixels, shown))
+    image = Image.fromarray(draw_grid(board.problem, board.grid, tile_pixels, shown, board.seed))
     pen, line = ImageDraw.Draw(image, "RGBA"), max(1, tile_pixels // 10)
 
     def box(x: float, y: float) -> tuple[int, int, int, int]:
@@ -85,13 +95,21 @@ def draw_grid(
     grid: Bytes,
     tile_pixels: int = SPRITE_PIXELS,
     shown: tuple[slice, slice] = np.s_[:, :],
+    seed: int | None = None,
 ) -> Bytes:
-    """The tiles alone, as RGB `[y, x, 3]`."""
-    # Earth grows grass where it ends above, and a wall shows its face where it ends below.
-    padded = np.pad(grid, ((1, 1), (0, 0)), "edge")
-    exposed = grid != (padded[:-2] if problem.side_view else padded[2:])
-    continues = np.pad(grid[:, 1:] == grid[:, :-1], ((0, 0), (1, 0)))
-    cells = atlas(problem, tile_pixels)[(exposed + 2 * continues)[shown], grid[shown]]
-    height, width = cells.shape[:2]
+    """Returns the `shown` rows and columns of `grid` as RGB `[y, x, 3]`, with no overlays.
+
+    `seed` chooses among the tiles that a Wang set has for one shape. By default `grid` does.
+    """
+    ground, own = variants_of(problem, grid, seed_of(grid) if seed is None else seed)
+    codes = [np.unique(each[shown], return_inverse=True) for each in (grid, ground, own)]
+    counts = [len(values) for values, _ in codes]
+    used, places = np.unique(
+        np.ravel_multi_index([at.ravel() for _, at in codes], counts), return_inverse=True
+    )
+    kinds = (codes[i][0][at].tolist() for i, at in enumerate(np.unravel_index(used, counts)))
+    art = [cell_art(problem, tile, tile_pixels, *rest) for tile, *rest in zip(*kinds, strict=True)]
+    height, width = grid[shown].shape
+    cells = np.stack(art)[places.reshape(height, width)]
     picture: Bytes = cells.swapaxes(1, 2).reshape(height * tile_pixels, width * tile_pixels, 3)
     return picture

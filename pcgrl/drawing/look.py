@@ -1,4 +1,4 @@
-"""As much of a game as it takes to draw it, so that the viewer never loads the user's code."""
+"""Passes a game's look to the live viewer as data, so that it never loads the user's code."""
 
 import base64
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ _PLAIN = ("name", "side_view", "floor", "player")
 
 
 def look_of(problem: Problem) -> dict[str, Any]:
+    """Returns as much of `problem` as it takes to draw it, in values that JSON can hold."""
     sheet = problem.tile_mapping.sheet
     return {
         **{name: getattr(problem, name) for name in _PLAIN},
@@ -23,7 +24,7 @@ def look_of(problem: Problem) -> dict[str, Any]:
 
 
 def problem_with_look(look: Mapping[str, Any]) -> Problem:
-    """Only for drawing: its rules are the maze's."""
+    """Returns a game that is drawn as `look` says. Its rules are the maze's, and are not used."""
     sheet = look["sheet"] and Sheet(base64.b64decode(look["sheet"][0]), *look["sheet"][1:])
     return get_problem("maze").changed(
         **{name: look[name] for name in _PLAIN},

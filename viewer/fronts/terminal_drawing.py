@@ -12,21 +12,12 @@ from pcgrl.drawing.board import Board, Cell
 from pcgrl.viewer.app import App
 from pcgrl.viewer.camera import Camera
 from pcgrl.viewer.fronts.layout import flow
+from pcgrl.viewer.fronts.terminal_styles import Styles
 from pcgrl.viewer.scene import CURVE_TITLE, Scene, Shelf
 
 LEAST_COLUMNS, LEAST_ROWS = 60, 16
 _SIDEBAR, _CURVE_ROWS, _LEAST_CAPTION = 28, 4, 14
 _MARKER_CHARS = {"player": "@", "flag": "F"}
-_COLOURS = {
-    "good": curses.COLOR_GREEN, "bad": curses.COLOR_RED, "accent": curses.COLOR_YELLOW,
-    "solid": curses.COLOR_BLUE, "player": curses.COLOR_GREEN, "exit": curses.COLOR_MAGENTA,
-    "flag": curses.COLOR_MAGENTA, "diamond": curses.COLOR_CYAN, "key": curses.COLOR_YELLOW,
-    "spike": curses.COLOR_RED, "door": curses.COLOR_MAGENTA, "crate": curses.COLOR_YELLOW,
-    "target": curses.COLOR_RED, "crate_on_target": curses.COLOR_GREEN, "tube": curses.COLOR_CYAN,
-    "potion": curses.COLOR_CYAN, "treasure": curses.COLOR_YELLOW, "coin": curses.COLOR_YELLOW,
-    "brick": curses.COLOR_RED, "question": curses.COLOR_YELLOW,
-    **dict.fromkeys(("bat", "scorpion", "spider", "goblin", "ogre", "enemy"), curses.COLOR_RED),
-}  # fmt: skip
 
 
 class Box(NamedTuple):
@@ -47,12 +38,7 @@ class TerminalPainter:
 
     def __init__(self, screen: curses.window) -> None:
         self._screen = screen
-        self._styles = {"dim": curses.A_DIM, "empty": curses.A_DIM}
-        with contextlib.suppress(curses.error, ValueError):  # no colours
-            curses.use_default_colors()
-            for number, (name, colour) in enumerate(_COLOURS.items(), 1):
-                curses.init_pair(number, colour, -1)
-                self._styles[name] = curses.color_pair(number) | curses.A_BOLD * (name != "solid")
+        self._styles = Styles()
         self._choices: dict[int, Box] = {}
         self._visible, self._corner = Box(0, 0, 0, 0), (0, 0)
 
@@ -93,7 +79,7 @@ class TerminalPainter:
         self._paint_sidebar(Box(width - _SIDEBAR, 2, _SIDEBAR, bottom - 2), scene)
 
     def _put(self, x: int, y: int, text: str, style: int | str = 0) -> None:
-        attributes = self._styles.get(style, 0) if isinstance(style, str) else style
+        attributes = self._styles[style] if isinstance(style, str) else style
         room = self._screen.getmaxyx()[1] - x
         # curses raises after it has written the last cell of the screen.
         with contextlib.suppress(curses.error, UnicodeEncodeError):
@@ -128,25 +114,22 @@ class TerminalPainter:
     def _look(self, board: Board, cell: Cell, route: set[Cell]) -> tuple[str, int]:
         """Two characters: the tile, and a mark for what lies over it."""
         x, y = cell
-        tile = board.problem.tiles[board.grid[y, x]]
-        name, char, mark = tile.role or tile.name, tile.char, tile.char if tile.solid else " "
-        if board.grid[y, x] == board.problem.floor:
-            name = "empty"
-        elif name not in _COLOURS:
-            name = tile.sprite or ("solid" if tile.solid else "accent")
+        problem, number = board.problem, int(board.grid[y, x])
+        tile, style = problem.tiles[number], self._styles.of_tile(problem, number)
+        char, mark = tile.char, tile.char if tile.solid else " "
         is_player = board.player and (round(board.player[0]), round(board.player[1])) == cell
         if marker := "player" if is_player else board.markers.get(cell):
-            mark = char if name == "target" else mark
-            name, char = marker, _MARKER_CHARS[marker]
-        elif cell in route and name == "empty":
-            name, char = "accent", ":" if "o" in board.problem.tile_numbers else "o"
-        style = self._styles.get(name, 0) | curses.A_REVERSE * tile.solid
+            is_covered = any(number in each.stacks[:1] for each in problem.tiles)
+            mark = char if is_covered else mark
+            char, style = _MARKER_CHARS[marker], self._styles["good"]
+        elif cell in route and number == problem.floor:
+            char, style = ":" if "o" in problem.tile_numbers else "o", self._styles["accent"]
         if board.heat is not None and board.heat[y, x]:
             mark = str(min(9, board.heat[y, x]))
         if board.locks is not None and board.locks[y, x]:
             mark = "'"
         if cell == board.last_edit:
-            mark, style = "*", self._styles.get("accent", 0) | curses.A_REVERSE
+            mark, style = "*", self._styles["accent"] | curses.A_REVERSE
         if cell in board.cursors:
             mark, style = "<" if mark != "'" else mark, curses.A_REVERSE | curses.A_BOLD
         return char + mark, style
@@ -174,7 +157,7 @@ class TerminalPainter:
             left, top = area.left + place % columns * slot[0], area.top + place // columns * slot[1]
             self._choices[index] = Box(left, top, width, height + 1)
             chosen = index == shelf.selected
-            style = self._styles.get(caption.tone, 0) | curses.A_REVERSE * chosen
+            style = self._styles[caption.tone] | curses.A_REVERSE * chosen
             self._put(left, top, f"{'>' * chosen}{caption.text}"[: slot[0] - 1], style)
             for y in range(min(height, board.size.height)):
                 for x in range(min(width, board.size.width)):

@@ -1,6 +1,8 @@
-"""The tile set: 16 by 16 pixel art, one letter for each pixel and `.` for none."""
+"""Holds our sprites: 16 by 16 pixel art, one letter for each pixel and `.` for none."""
 
+from pcgrl.drawing.sprites.hazards import HAZARDS
 from pcgrl.drawing.sprites.sidescroller import SIDESCROLLER
+from pcgrl.drawing.sprites.things import THINGS
 from pcgrl.drawing.sprites.top_down import TOP_DOWN
 
 SPRITE_PIXELS = 16
@@ -11,6 +13,7 @@ PALETTE = {
     "s": (255, 205, 160),  # mapping
     "R": (226, 68, 74),
     "r": (160, 42, 62),
+    "O": (244, 124, 40),
     "B": (58, 96, 196),
     "Y": (255, 214, 64),
     "y": (208, 140, 32),
@@ -28,6 +31,8 @@ PALETTE = {
     "A": (176, 220, 248),  # sky
     "F": (238, 228, 200),  # floor
     "f": (226, 213, 180),
+    "h": (200, 186, 160),  # in shadow
+    "l": (146, 160, 196),
     "S": (84, 96, 134),  # stone
     "T": (104, 118, 158),
     "t": (56, 62, 96),
@@ -36,6 +41,8 @@ PALETTE = {
 SPRITES = {
     **TOP_DOWN,
     **SIDESCROLLER,
+    **HAZARDS,
+    **THINGS,
     "sky": "AAAAAAAAAAAAAAAA " * 16,
     "floor": "FFFFFFFFFFFFFFFf " * 15 + "ffffffffffffffff",
     "earth": """
@@ -176,3 +183,4 @@ SPRITES = {
         KWWWWWK.........
         KKKKKKK.........""",
 }
+SPRITES |= {"chest": SPRITES["treasure"], "gem": SPRITES["diamond"], "hazard": SPRITES["embers"]}

@@ -1,4 +1,4 @@
-"""The sidescroller's sprites. `sprites` has the palette."""
+"""Draws the sidescroller's sprites. `sprites` has the palette."""
 
 SIDESCROLLER = {
     "enemy": """

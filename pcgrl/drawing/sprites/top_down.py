@@ -1,4 +1,4 @@
-"""The sprites of zelda, sokoban and dungeon. `sprites` has the palette."""
+"""Draws the sprites of zelda, sokoban and dungeon. `sprites` has the palette."""
 
 TOP_DOWN = {
     "door": """
