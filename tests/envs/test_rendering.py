@@ -132,7 +132,7 @@ def test_levels_are_pictures_in_jupyter():
         ("view maze a.txt", "add --terminal"),
         ("view maze a.txt --terminal", "not a terminal: leave out --terminal for a window"),
         ("edit maze b.txt", "add --terminal"),
-        ("edit maze b.png", "saves .jsonl"),
+        ("edit maze b.png", "saves .txt"),
         ("view maze b.txt", "cannot be read"),
         ("train maze --render window", "use --render terminal"),
         ("train maze --render terminal", "use --render window"),
