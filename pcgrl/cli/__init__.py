@@ -1,4 +1,4 @@
-"""The `pcgrl` command: parsing and wiring only. Heavy imports wait inside the commands."""
+"""The `pcgrl` command. It only parses and prints, and each command imports what it needs."""
 
 import os
 import sys
@@ -38,12 +38,18 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("list")(catalogue.list_all)
-for _command in (
-    train.train, generate.generate, evaluate.evaluate, check.check,
-    viewing.watch, viewing.view, viewing.edit, plot.plot, export.export, new.new, sweep.sweep,
-    bench.bench,
-):  # fmt: skip
-    app.command()(_command)
+app.command()(generate.generate)
+app.command()(check.check)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(viewing.watch)
+app.command()(viewing.view)
+app.command()(viewing.edit)
+app.command()(new.new)
+app.command()(plot.plot)
+app.command()(export.export)
+app.command()(sweep.sweep)
+app.command()(bench.bench)
 
 
 @app.callback(invoke_without_command=True)
@@ -53,7 +59,10 @@ def _root(
 ) -> None:
     """Train game-level generators by reinforcement learning, and get checked levels from them.
 
-    Exit codes: 0 done, 1 fell short, 2 bad input.
+    To begin, try `pcgrl generate platformer -n 12 --out levels.png`.
+
+    The exit code is 0 when a job is done, 1 when it falls short (as with too few levels, or one
+    that cannot be won), and 2 for bad input.
     """
     if version:
         print(f"pcgrl {pcgrl.__version__}")
@@ -66,7 +75,7 @@ def _root(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit code."""
+    """Runs the command in `arguments`, by default the program's own, and returns its exit code."""
     with guarded_output():
         try:
             code = _run(sys.argv[1:] if arguments is None else arguments)

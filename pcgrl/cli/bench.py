@@ -1,4 +1,4 @@
-"""`pcgrl bench`."""
+"""`pcgrl bench` measures speed, and prints tables of it."""
 
 import json
 from collections.abc import Mapping
@@ -8,12 +8,13 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from pcgrl.cli.console import FELL_SHORT, ProgressBar, announce_compiling, cell, print_table, say
-from pcgrl.cli.options import AsJson
+from pcgrl.cli.options import AsJson, refuse_unused
 from pcgrl.core import InputError
 
 Report = dict[str, Any]
 Columns = Mapping[str, tuple[str, str]]  # key -> (heading, format)
 
+_BATCH, _RUNS = 512, Path("runs/table")
 _ENGINE = {
     "env": ("env", ""),
     "steps_per_cpu_second": ("batch", ",.0f"),
@@ -67,40 +68,49 @@ def bench(
         list[str] | None,
         Argument(
             metavar="[ENV]...",
-            help="Ids, games or game files. Default: each narrow. With --generation, SOURCEs; "
-            "with --learning, parts of the cells' names.",
+            help="The env ids, games or game files to measure. The default is every game. "
+            "--generation takes generators here, and --learning rows such as zelda-wide.",
         ),
     ] = None,
     peer_python: Annotated[
-        str | None, Option(metavar="PATH", help="A Python that can import gym_pcgrl.")
+        str | None,
+        Option(metavar="PATH", help="Compare with gym-pcgrl, which this Python must have."),
     ] = None,
-    envs: Annotated[int, Option(metavar="N", help="Size of the batch.")] = 512,
+    envs: Annotated[
+        int, Option(metavar="N", help="How many envs are stepped as one batch.")
+    ] = _BATCH,
     time: Annotated[
         str | None,
         Option(
-            metavar="T",
-            help="For each timing: 1s. --generation, --render: 10s. --trainer: 1m. "
-            "--learning: 10m.",
+            metavar="DURATION",
+            help="How long each measurement takes. The default is 1s; 10s with --generation or "
+            "--render; 1m with --trainer; and 10m with --learning.",
         ),
     ] = None,
     render: Annotated[
         str | None,
-        Option(metavar="WHERE", help="Instead, time training with and without this viewer."),
+        Option(
+            metavar="WHERE",
+            help="Instead, time training with and without a viewer: window or terminal.",
+        ),
     ] = None,
-    stats: Annotated[bool, _mode("--stats", "time the batch with and without its stats")] = False,
-    scaling: Annotated[bool, _mode("--scaling", "compare level sizes, and threads")] = False,
+    stats: Annotated[bool, _mode("--stats", "measure what collecting stats costs")] = False,
+    scaling: Annotated[
+        bool, _mode("--scaling", "compare sizes of level, and thread counts")
+    ] = False,
     trainer: Annotated[bool, _mode("--trainer", "show where training's time goes")] = False,
     generation: Annotated[bool, _mode("--generation", "time the methods of generate")] = False,
-    learning: Annotated[bool, _mode("--learning", "train and evaluate the learning table")] = False,
+    learning: Annotated[bool, _mode("--learning", "train and score the published tasks")] = False,
     threads: Annotated[
-        int | None, Option(metavar="N", help="For --trainer and --learning, as for train.")
+        int | None, Option(metavar="N", help="How many CPU threads --trainer and --learning use.")
     ] = None,
     out: Annotated[
-        Path, Option(metavar="FOLDER", help="For the runs of --learning. Finished ones are kept.")
-    ] = Path("runs/table"),
+        Path,
+        Option(metavar="FOLDER", help="Where --learning keeps its runs, so that it can go on."),
+    ] = _RUNS,
     as_json: AsJson = False,
 ) -> None:
-    """Measure the engine's steps per CPU-second, or training, or generation."""
+    """Measure the speed of the envs, of training or of making levels."""
     from pcgrl.bench import stepping as benchmark
 
     if sum(map(bool, (peer_python, render, stats, scaling, trainer, generation, learning))) > 1:
@@ -108,6 +118,14 @@ def bench(
             "give one of --peer-python, --render, --stats, --scaling, --trainer, --generation "
             "and --learning"
         )
+    if not (trainer or learning):
+        refuse_unused({"--threads": threads}, "is for --trainer and --learning")
+    if not learning:
+        refuse_unused({"--out": out != _RUNS}, "is for --learning")
+    if render or trainer or generation or learning:
+        refuse_unused({"--envs": envs != _BATCH}, "is only for measuring the envs")
+    if render and names:
+        raise InputError(f"--render measures one fixed training, so leave out {names[0]}")
     announce_compiling()
     chosen = names or []
     if render:

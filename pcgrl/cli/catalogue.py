@@ -1,4 +1,4 @@
-"""`pcgrl list`."""
+"""`pcgrl list` shows the games and the representations."""
 
 from typing import Annotated
 
@@ -15,10 +15,11 @@ from pcgrl.representations import REPRESENTATIONS, get_representation
 
 def list_all(
     games: Annotated[
-        list[str] | None, Argument(metavar="[PROBLEM]...", help="Only these, or your own.")
+        list[str] | None,
+        Argument(metavar="[PROBLEM]...", help="Show only these games, by name or by file."),
     ] = None,
 ) -> None:
-    """Show the problems, their goals, and the representations."""
+    """Show the games, their tiles and goals, and the ways of editing."""
     problems = [problem_named(game) for game in games or PROBLEMS]
     print("Problems")
     for problem in problems:

@@ -1,4 +1,4 @@
-"""`pcgrl check`."""
+"""`pcgrl check` solves the levels in files, or tests a game of the user's own."""
 
 import json
 from collections import Counter
@@ -24,7 +24,10 @@ def check(
     as_json: AsJson = False,
     **options: Unpack[CheckOptions],
 ) -> None:
-    """Solve levels, and say why any is not playable. With none, check the game itself."""
+    """Solve the levels in files, and say why any cannot be won.
+
+    Given a game of your own and no level files, it tests that the game's rules work.
+    """
     from pcgrl.evaluation.checking import check_each
 
     announce_compiling()

@@ -54,17 +54,18 @@ def guarded_output() -> Iterator[None]:
 
 
 def say(message: str) -> None:
+    """Prints a message for the user on stderr."""
     with suppress(OSError):  # nobody listening is no reason to stop a training
         print(printable(message), file=sys.stderr, flush=True)
 
 
 def cell(value: object, form: str = "") -> str:
-    """For a table. A value that is missing, as None or NaN, is a dash."""
+    """Returns `value` in the format `form` for a table, or a dash if it is None or NaN."""
     return "-" if value is None or value != value else format(value, form)
 
 
 def print_table(rows: Sequence[Sequence[str]], *, numbers: bool = True) -> None:
-    """The first row is the heading. With `numbers`, all columns but the first align right."""
+    """Prints `rows` in columns. With `numbers`, all columns but the first align right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = (
@@ -75,14 +76,14 @@ def print_table(rows: Sequence[Sequence[str]], *, numbers: bool = True) -> None:
 
 
 def announce_compiling() -> None:
-    """Explain the pause on first use, if there turns out to be one."""
+    """Arranges for a message that explains the pause, if kernels have to be compiled."""
     from pcgrl.kernels import compiler
 
     compiler.on_first_compile(lambda: say("Compiling kernels; they are cached for next time."))
 
 
 class ProgressBar:
-    """A live bar on a terminal; elsewhere, a plain line now and then."""
+    """Shows progress as a live bar on a terminal, and elsewhere as a line now and then."""
 
     def __init__(self) -> None:
         from rich.console import Console
@@ -104,6 +105,7 @@ class ProgressBar:
         self._unlogged = ""
 
     def update(self, fraction: float, text: str) -> None:
+        """Shows that `fraction` of the job is done, with `text` beside it."""
         if self._is_live:
             self._bar.start()
             self._bar.update(self._task, completed=fraction, description=text)

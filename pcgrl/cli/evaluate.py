@@ -1,4 +1,4 @@
-"""`pcgrl evaluate`."""
+"""`pcgrl evaluate` prints a generator's scores."""
 
 import json
 from pathlib import Path
@@ -26,19 +26,20 @@ _COLUMNS = {
 @with_flags
 def evaluate(
     source: SourceName,
-    episodes: Annotated[int, Option(metavar="N", help="Fresh starts to try.")] = 1000,
-    seed: Annotated[int, Option(metavar="N", help="Chooses the starts.")] = 0,
+    episodes: Annotated[int, Option(metavar="N", help="How many fresh starts to try.")] = 1000,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same starts.")] = 0,
     levels: Annotated[
-        Path | None, Option(metavar="FILE", help="Save every episode, failed ones too.")
+        Path | None, Option(metavar="FILE", help="Save every episode's level, good or not.")
     ] = None,
     baselines: Annotated[
-        bool, Option(help="They take most of the time, and minutes on sidescroller.")
+        bool,
+        Option(help="Also measure search and other simple methods, which takes most of the time."),
     ] = True,
     force: Force = False,
     as_json: AsJson = False,
     **options: Unpack[SourceOptions],
 ) -> None:
-    """Measure a generator on fresh starts, beside baselines."""
+    """Measure how often a generator makes a good level at its first try."""
     announce_compiling()
     report = pcgrl.evaluate(
         source, episodes=episodes, seed=seed, levels=levels, baselines=baselines, force=force,

@@ -1,4 +1,4 @@
-"""`pcgrl export`."""
+"""`pcgrl export` writes a model as an ONNX file."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,12 @@ from pcgrl.cli.options import Force
 
 
 def export(
-    source: Annotated[Path, Argument(metavar="SOURCE", help="A run, a model folder or a problem.")],
+    source: Annotated[
+        Path,
+        Argument(
+            metavar="SOURCE", help="A run, a model folder, or a game that comes with a model."
+        ),
+    ],
     out: Annotated[Path, Option(metavar="FILE.onnx", help="The file to write.")],
     game: Annotated[
         Path | None, Option(metavar="FILE.py", help="The model's game, if it is written in Python.")

@@ -1,4 +1,4 @@
-"""`pcgrl generate`."""
+"""`pcgrl generate` makes levels and saves them."""
 
 from pathlib import Path
 from typing import Annotated, Unpack
@@ -22,17 +22,29 @@ def generate(
     source: SourceName,
     out: Annotated[
         Path,
-        Option(metavar="PATH", help="A file, whose extension gives the format; or a folder."),
+        Option(
+            metavar="PATH",
+            help="The file to write, whose extension gives the format: .png, "
+            ".txt, .jsonl, .tmx and others. With --format, it may be a folder.",
+        ),
     ],
-    count: Annotated[int, Option("-n", "--count", metavar="N", help="How many levels.")] = 1,
+    count: Annotated[
+        int, Option("-n", "--count", metavar="N", help="How many levels to make.")
+    ] = 1,
     format: Annotated[
         str | None,
-        Option(metavar="F", help="For a folder, with a file for each level: txt, tmx, ..."),
+        Option(
+            metavar="NAME",
+            help="The format, such as txt or tmx. A folder gets a file for each level.",
+        ),
     ] = None,
     force: Force = False,
     **options: Unpack[GenerateOptions],
 ) -> None:
-    """Make N different levels, each checked by the solver."""
+    """Make different levels that the solver has proven playable.
+
+    For example: pcgrl generate platformer -n 20 --out levels.png
+    """
     from pcgrl.api import stream_levels
     from pcgrl.levels import LevelOutput
 
@@ -45,6 +57,8 @@ def generate(
         "the shipped generator" if stream.is_shipped else "the policy"
     )
     say(f"Making {task.size} {task.problem.name} levels by {method}; seed {stream.seed}.")
+    if "budget" in options and stream.method == "search":
+        say("warning: --budget limits only a policy, and search may change any number of cells.")
     with stop_requests(stream.interrupt, lambda: stream.attempts), output, ProgressBar() as bar:
         for level in stream:
             output.add(level)

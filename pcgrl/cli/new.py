@@ -1,4 +1,4 @@
-"""`pcgrl new`."""
+"""`pcgrl new` writes a starter game."""
 
 import re
 from importlib.resources import files
@@ -15,10 +15,13 @@ from pcgrl.system.storage import check_writable, write_atomically
 
 
 def new(
-    file: Annotated[Path, Argument(metavar="FILE.toml", help="Or FILE.py, for rules in Python.")],
+    file: Annotated[
+        Path,
+        Argument(metavar="FILE.toml", help="The file to write. With .py, the rules are in Python."),
+    ],
     force: Force = False,
 ) -> None:
-    """Write a game of your own to start from."""
+    """Write a small working game, for you to turn into your own."""
     if not is_game_file(file):
         raise InputError(f"{file}: a game file's name ends in .toml or .py")
     check_writable(file, force=force)

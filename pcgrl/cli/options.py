@@ -13,21 +13,33 @@ from pcgrl.core import options as declarations
 from pcgrl.problems import MissingGameError, built_in_name, get_problem, is_game_file
 
 ProblemName = Annotated[
-    str, Argument(metavar="PROBLEM", help="See `pcgrl list`; or a .toml or .py game, or a run.")
+    str,
+    Argument(
+        metavar="PROBLEM",
+        help="The game: a name from `pcgrl list`, your own game's file, or a run that was "
+        "trained on it.",
+    ),
 ]
 SourceName = Annotated[
     str,
     Argument(
         metavar="SOURCE",
-        help="A run, a model folder or an .onnx file; or a problem, for its shipped generator "
-        "or else search.",
+        help="The generator: a folder from `pcgrl train`, or an .onnx file. A game's name or "
+        "file means the model that comes with it, or search if there is none.",
     ),
 ]
 LevelFiles = Annotated[
     list[Path], Argument(metavar="FILE...", help="Level files, or folders of them.")
 ]
-Force = Annotated[bool, Option("--force", help="Replace existing output.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Force = Annotated[bool, Option("--force", help="Replace the output if it already exists.")]
+AsJson = Annotated[bool, Option("--json", help="Print the results as JSON.")]
+
+
+def refuse_unused(given: Mapping[str, object], reason: str) -> None:
+    """Raises InputError if a flag in `given` has a value, since it would have no effect."""
+    for flag, value in given.items():
+        if value is not None and value is not False:
+            raise InputError(f"{flag} {reason}")
 
 
 def as_flag(option: declarations.Option) -> Any:
@@ -67,12 +79,12 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def problem_named(name: str) -> Problem:
-    """Returns a PROBLEM, or the game of a run or model."""
+    """Returns the game that a PROBLEM argument names, which may be that of a run or a model."""
     return problem_and_targets(name)[0]
 
 
 def problem_and_targets(name: str) -> tuple[Problem, Mapping[str, Range]]:
-    """Returns a PROBLEM; or the game of a run or model, and the targets that it was trained for."""
+    """Returns the game of a PROBLEM argument and, for a run or a model, its trained targets."""
     path = Path(name)
     if built_in_name(name) or is_game_file(name) or not path.exists():
         return get_problem(name), {}
@@ -83,8 +95,13 @@ def problem_and_targets(name: str) -> tuple[Problem, Mapping[str, Range]]:
     try:
         task = open_source(name).own_task
     except MissingGameError:
-        raise InputError(f"{name} is of a game in Python: give its .py file as PROBLEM") from None
+        raise python_game_needed(name) from None
     return task.problem, task.targets
+
+
+def python_game_needed(run: object) -> InputError:
+    """Returns the error for a run that was given as PROBLEM, but cannot hold its game."""
+    return InputError(f"{run} was trained on a game in Python: give its .py file as PROBLEM")
 
 
 def spread_like(arguments: Sequence[str]) -> list[str]:

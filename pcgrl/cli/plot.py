@@ -1,4 +1,4 @@
-"""`pcgrl plot`."""
+"""`pcgrl plot` draws learning curves."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,9 +10,13 @@ from pcgrl.cli.options import Force
 
 
 def plot(
-    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Run folders.")],
-    out: Annotated[Path, Option(metavar="FILE", help="A .png, .svg, .pdf or .jpg file.")],
-    x: Annotated[str, Option("--x", metavar="AXIS", help="steps or time.")] = "steps",
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Folders from `pcgrl train`.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The .png, .svg, .pdf or .jpg file to write.")
+    ],
+    x: Annotated[
+        str, Option("--x", metavar="AXIS", help="What the x axis shows: steps or time.")
+    ] = "steps",
     force: Force = False,
 ) -> None:
     """Draw the learning curves of one or more runs."""

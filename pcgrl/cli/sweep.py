@@ -1,4 +1,4 @@
-"""`pcgrl sweep`."""
+"""`pcgrl sweep` runs a grid of trainings, and prints their scores."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,17 +16,26 @@ _FORMATS = {
 
 
 def sweep(
-    file: Annotated[Path, Argument(metavar="FILE.toml", help="Problems, settings and seeds.")],
+    file: Annotated[
+        Path, Argument(metavar="FILE.toml", help="The games, settings and seeds to try.")
+    ],
     scheduler: Annotated[
         str | None,
         Option(metavar="ADDRESS", help="A Dask scheduler to run on, such as tcp://node1:8786."),
     ] = None,
     workers: Annotated[
-        int | None, Option(metavar="N", help="Of a local cluster. Default: one for each core.")
+        int | None,
+        Option(metavar="N", help="How many trials run at once here. The default is one a core."),
     ] = None,
-    out: Annotated[Path | None, Option(metavar="FOLDER", help="Default: sweeps/FILE.")] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Where the results go. The default is sweeps/FILE."),
+    ] = None,
 ) -> None:
-    """Train and evaluate a grid of settings. Finished trials are kept."""
+    """Train and evaluate every combination of some settings.
+
+    If it is stopped, the same command goes on with the trials that are left.
+    """
     table = pcgrl.sweep(file, out=out, scheduler=scheduler, workers=workers, on_message=say)
     rows = [
         [cell(value, _FORMATS.get(str(key), "")) for key, value in row.items()]

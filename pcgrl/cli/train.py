@@ -1,4 +1,4 @@
-"""`pcgrl train`."""
+"""`pcgrl train` trains a generator, and shows its progress."""
 
 from itertools import groupby
 from pathlib import Path
@@ -8,8 +8,15 @@ from typer import Option
 
 import pcgrl
 from pcgrl.cli.console import ProgressBar, announce_compiling, say
-from pcgrl.cli.options import Force, ProblemName, pairs, problem_named, with_flags
-from pcgrl.core import InputError, Problem
+from pcgrl.cli.options import (
+    Force,
+    ProblemName,
+    pairs,
+    problem_named,
+    python_game_needed,
+    with_flags,
+)
+from pcgrl.core import Problem
 from pcgrl.core.duration import clock_time
 from pcgrl.core.request import Request
 from pcgrl.models.runs import check_trainer_is_installed
@@ -17,20 +24,20 @@ from pcgrl.problems import MissingGameError, built_in_name
 
 
 def _count(text: str) -> int:
-    """Also as 1e6. A wrong one raises ValueError, which Typer reports."""
+    """Reads a count, also in the form 1e6. Typer reports the ValueError of a wrong one."""
     if text.isdecimal() or not (number := float(text)).is_integer():
         return int(text)
     return int(number)
 
 
 def _game_of_run(folder: Path) -> Problem:
-    """From its settings, since a model in it may be damaged or of another game."""
+    """Reads a run's game from its settings, since its models may be damaged."""
     from pcgrl.training.resuming import recorded_config
 
     try:
         return recorded_config(folder).task().problem
     except MissingGameError:
-        raise InputError(f"{folder} is of a game in Python: give its .py file as PROBLEM") from None
+        raise python_game_needed(folder) from None
 
 
 @with_flags
@@ -38,43 +45,80 @@ def train(
     problem: ProblemName,
     representation: Annotated[
         str | None,
-        Option("--representation", "-r", metavar="NAME", help="Default: wide. See `pcgrl list`."),
+        Option(
+            "--representation",
+            "-r",
+            metavar="NAME",
+            help="How the policy edits; see `pcgrl list`. The default is wide.",
+        ),
     ] = None,
     time: Annotated[
-        str | None, Option(metavar="T", help="How long, such as 90s or 5m (default).")
+        str | None,
+        Option(metavar="DURATION", help="How long to train, such as 90s or 2h. The default is 5m."),
     ] = None,
     steps: Annotated[
         int | None,
-        Option(metavar="N", parser=_count, help="Or so many steps, rounded up to whole rollouts."),
+        Option(
+            metavar="N",
+            parser=_count,
+            help="Train for at least this many steps, in place of --time.",
+        ),
     ] = None,
     out: Annotated[
-        Path | None, Option(metavar="RUN", help="Default: runs/PROBLEM-REPRESENTATION.")
+        Path | None,
+        Option(
+            metavar="FOLDER",
+            help="Where to save the run. The default is runs/PROBLEM-REPRESENTATION.",
+        ),
     ] = None,
-    agents: Annotated[int | None, Option(metavar="N", help="Turtles on each level.")] = None,
-    envs: Annotated[int | None, Option(metavar="N", help="Levels edited at once.")] = None,
-    threads: Annotated[int | None, Option(metavar="N", help="CPU threads.")] = None,
-    device: Annotated[str | None, Option(metavar="D", help="cpu (default), cuda or auto.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
+    agents: Annotated[
+        int | None, Option(metavar="N", help="How many agents edit each level, with -r turtle.")
+    ] = None,
+    envs: Annotated[
+        int | None, Option(metavar="N", help="How many levels are edited at once.")
+    ] = None,
+    threads: Annotated[
+        int | None,
+        Option(
+            metavar="N", help="How many CPU threads to use. The default is one a core, up to 4."
+        ),
+    ] = None,
+    device: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Where the network runs: cpu (the default), cuda or auto."),
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="The seed of the training. The default is 0.")
+    ] = None,
     render: Annotated[
-        str | None, Option(metavar="WHERE", help="Watch rank 0 in a window or the terminal.")
+        str | None,
+        Option(metavar="WHERE", help="Show one level as it is edited: window or terminal."),
     ] = None,
     config: Annotated[
-        Path | None, Option(metavar="FILE", help="Settings as TOML, or a run's config.json.")
+        Path | None,
+        Option(metavar="FILE", help="Read settings from a TOML file, or from a run's config.json."),
     ] = None,
     settings: Annotated[
         list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="One setting, such as ppo.gamma=0.98."),
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change one setting, such as ppo.gamma=0.98. It may be repeated.",
+        ),
     ] = None,
     resume: Annotated[
-        bool, Option("--resume", help="Go on with the run in --out, or PROBLEM.")
+        bool, Option("--resume", help="Continue the run that is given as --out or as PROBLEM.")
     ] = False,
     init_from: Annotated[
-        Path | None, Option(metavar="SOURCE", help="Fine-tune this run or model.")
+        Path | None, Option(metavar="SOURCE", help="Begin with the weights of this run or model.")
     ] = None,
     force: Force = False,
     **request: Unpack[Request],
 ) -> None:
-    """Train a generator. Ctrl-C saves it and stops."""
+    """Train a generator for a game. Ctrl-C saves it and stops.
+
+    For example: pcgrl train maze --time 1m --out runs/maze
+    """
     check_trainer_is_installed()
     announce_compiling()
     is_folder = not built_in_name(problem) and Path(problem).is_dir()

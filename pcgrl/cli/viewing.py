@@ -1,4 +1,4 @@
-"""`pcgrl watch`, `view` and `edit`."""
+"""`pcgrl watch`, `view` and `edit` open the viewer, in a window or in the terminal."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Unpack
 from typer import Argument, Exit, Option
 
 from pcgrl.cli.console import BAD_INPUT, announce_compiling, say
-from pcgrl.cli.options import Force, LevelFiles, ProblemName, SourceName, problem_named, with_flags
+from pcgrl.cli.options import (
+    Force,
+    LevelFiles,
+    ProblemName,
+    SourceName,
+    problem_named,
+    refuse_unused,
+    with_flags,
+)
 from pcgrl.core import InputError
 from pcgrl.core.options import part_of
 from pcgrl.core.request import GenerateOptions, SourceOptions, TileOptions
@@ -23,9 +31,18 @@ Terminal = Annotated[bool, Option("--terminal", help="Use the terminal, not a wi
 def watch(
     source: SourceName,
     terminal: Terminal = False,
-    gif: Annotated[Path | None, Option(metavar="FILE", help="Record, with no display.")] = None,
-    count: Annotated[int, Option("-n", "--count", metavar="N", help="Levels in the GIF.")] = 3,
-    heatmap: Annotated[bool, Option("--heatmap", help="Show where the edits fell.")] = False,
+    gif: Annotated[
+        Path | None, Option(metavar="FILE", help="Save an animation, and open no window.")
+    ] = None,
+    count: Annotated[
+        int | None,
+        Option(
+            "-n", "--count", metavar="N", help="How many levels the GIF shows. The default is 3."
+        ),
+    ] = None,
+    heatmap: Annotated[
+        bool, Option("--heatmap", help="Colour the cells by how often they were edited.")
+    ] = False,
     force: Force = False,
     **options: Unpack[GenerateOptions],
 ) -> None:
@@ -35,11 +52,13 @@ def watch(
     from pcgrl.viewer.app import App
     from pcgrl.viewer.screens.watch import WatchScreen
 
+    if not gif:
+        refuse_unused({"-n": count, "--force": force}, "is for a recording, so add --gif FILE")
     announce_compiling()
     stream = stream_levels(source, **options)
     if gif:
         check_gif_path(gif, force)
-        record(stream, count, heat=heatmap).save(gif, force=force)
+        record(stream, 3 if count is None else count, heat=heatmap).save(gif, force=force)
         print(gif)
         return
     with _front(terminal, "record with --gif FILE") as front:
@@ -83,10 +102,12 @@ def view(
 def edit(
     source: SourceName,
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="A level file, old or new.")
+        Path | None, Argument(metavar="[FILE]", help="The level file to open, or to create.")
     ] = None,
     terminal: Terminal = False,
-    seed: Annotated[int | None, Option(metavar="N", help="Chooses a new level's start.")] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="The same seed gives a new level the same start.")
+    ] = None,
     **options: Unpack[SourceOptions],
 ) -> None:
     """Paint a level, lock cells, and let the generator finish it."""
@@ -99,8 +120,7 @@ def edit(
     size, targets = options.pop("size", None), options.pop("targets", None)  # those of the draft
     generator = prepared_source(source, **part_of(options, SourceOptions))
     if file and file.exists():
-        if size:
-            raise InputError(f"--size is for a new level, and {file} exists")
+        refuse_unused({"--size": size, "--seed": seed}, f"is for a new level, and {file} exists")
         workspace = Workspace.load(generator.problem, file)
     else:
         workspace = Workspace.new(first_draft(generator, size, seed), file)
@@ -117,7 +137,7 @@ def edit(
 
 @contextmanager
 def _front(terminal: bool, last_resort: str) -> Iterator[str]:
-    """The chosen front end. If it cannot be used, the error names the others."""
+    """Yields "terminal" or "window". If that cannot be used, the error says what else to try."""
     from pcgrl.system.displays import NoFrontError, check_front
 
     front = "terminal" if terminal else "window"

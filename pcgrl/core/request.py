@@ -50,7 +50,7 @@ class Request(TypedDict, total=False):
     )]
     budget: Annotated[float | None, Option(
         "--budget SHARE",
-        "The share of a level's cells that one attempt may change. The default is what the "
+        "The share of a level's cells that a policy may change. The default is what the "
         f"model was trained with, or else {DEFAULT_BUDGET}.",
         float, _checked_budget, only=f"{_MAKING} evaluate train",
         stored=Stored(float, DEFAULT_BUDGET),

@@ -91,9 +91,9 @@ def open_source(
     given = None if game is None else get_problem(game)
     found = _open(source, shipped)
     if given and given.name != found.problem.name:
-        raise InputError(f"{found.name} is of the game {found.problem.name}, not {given.name}")
+        raise InputError(f"{found.name} makes levels of {found.problem.name}, not {given.name}")
     if given and "python" not in given.record():
-        raise InputError(f"--game is for a .py game; {found.name} carries its own")
+        raise InputError(f"--game is only for a .py game, and {found.name} holds its own game")
     return found
 
 
