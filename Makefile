@@ -4,7 +4,14 @@ BIN := $(VENV)/bin
 # pip is told not to compile every module, so those that are used must be cached on first import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-bounds lint setup
+# On Linux, PyPI's PyTorch brings gigabytes of CUDA, so a machine with no NVIDIA driver gets the
+# CPU build. `make TORCH=default ...` takes PyPI's all the same.
+TORCH ?= $(shell [ "$$(uname)" = Linux ] && ! command -v nvidia-smi >/dev/null && echo cpu)
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+PIP := $(BIN)/python -m pip install --quiet --no-compile
+CPU_TORCH := --no-deps "$(shell grep ^torch== constraints.txt)+cpu"
+
+.PHONY: docs demo test test-slow test-bounds lint setup
 
 demo: setup
 	$(BIN)/pcgrl train maze --time 1m --out demo/run --force
@@ -25,9 +32,15 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: setup
+	$(BIN)/python -m tests.docs.reference
+
 setup: $(VENV)/installed
 
 $(VENV)/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e ".[dev]"
+ifeq ($(TORCH),cpu)
+	$(PIP) $(CPU_TORCH) 2>/dev/null || $(PIP) $(CPU_TORCH) --index-url $(TORCH_INDEX)
+endif
+	$(PIP) -c constraints.txt -e ".[dev]"
 	touch $@
