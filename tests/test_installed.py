@@ -1,8 +1,6 @@
-"""pcgrl from a wheel and from git, and the commands of the README and the first steps."""
+"""pcgrl from a wheel and from git, as a user outside the checkout has it."""
 
 import os
-import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -16,7 +14,6 @@ from tests.test_packaging import LINKED
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="uses prctl")]
 
-WINDOWED = ("watch", "view", "edit")
 # Loaded as sitecustomize: it says when a window has shown its first frame.
 TELL_FIRST_FRAME = """
 import os, pygame
@@ -56,28 +53,6 @@ def install(tmp_path):
         installed.protect(False)
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-
-
-def commands(page):
-    """Its `pcgrl` commands as they stand, but that a training takes three seconds."""
-    for block in blocks(page, "sh"):
-        for line in block.replace("\\\n", "").splitlines():
-            if line.startswith("pcgrl "):
-                yield shlex.split(re.sub(r"(train .*--time) \w+", r"\1 3s", line), comments=True)
-
-
-def follow(installed, page):
-    for command in commands(page):
-        if command[1] in WINDOWED:
-            open_and_close(installed, command)
-        else:
-            installed.run(command)
-    for script in blocks(page, "python"):
-        installed.run(["python", "-c", script])
-
-
 def open_and_close(installed, command):
     spy = installed.work.parent / "spy"
     spy.mkdir(exist_ok=True)
@@ -88,7 +63,7 @@ def open_and_close(installed, command):
         assert "Traceback" not in process.communicate(timeout=60)[1]
 
 
-def test_the_wheel_runs_the_readme(tmp_path, install):
+def test_the_wheel_has_every_file_that_the_commands_need(tmp_path, install):
     source = repository(tmp_path / "source")
     run_python("-m", "pip", "wheel", "--no-deps", "-q", "-w", tmp_path, source, cwd=tmp_path)
     shutil.rmtree(source)
@@ -100,8 +75,11 @@ def test_the_wheel_runs_the_readme(tmp_path, install):
     first = ["pcgrl", "generate", "platformer", "--out", "try.png", "--force"]
     assert "Compiling" in installed.run(first)[1]
     assert "Compiling" not in installed.run(first)[1]
-    follow(installed, "README.md")
-    follow(installed, "docs/getting-started.md")
+    installed.run(["pcgrl", "export", "platformer", "--out", "a.onnx"])
+    installed.run(["pcgrl", "generate", "a.onnx", "--out", "maps", "--format", "tmx"])
+    open_and_close(installed, ["pcgrl", "edit", "platformer"])
+    for starter in ("mine.toml", "mine.py"):
+        installed.run(["pcgrl", "new", starter])
     assert not list((installed.site / "pcgrl").rglob("*.nbi")), "the folder was not read-only"
 
 
@@ -114,5 +92,6 @@ def test_a_git_url_trains_generates_and_checks(tmp_path, install):
         said = installed.run([*python, "generate", source, "-n", "2", "--out", f"{source}.txt"])[1]
     assert "by the shipped generator" in said
     assert installed.run([*python, "check", "maze", "run.txt", "maze.txt"])[0].count("playable") > 3
+    installed.run([*python, "plot", "run", "--out", "curves.png"])
     with installed.start([*python, "export", "run", "--out", "a.onnx"]) as process:
         assert "pcgrl[onnx]" in process.communicate()[1]

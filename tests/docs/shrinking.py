@@ -1,0 +1,75 @@
+"""Makes the manual's long jobs short, so that a page can give the numbers that a reader needs."""
+
+import functools
+import re
+
+import pcgrl
+from pcgrl.core.duration import parse_duration
+
+MOST_EPISODES, MOST_LEVELS = 8, 50
+
+
+def shrunk_command(words):
+    words = [word for word in words if word != "--terminal"]  # there is only a dummy window
+    if words[0] == "bench":
+        return [*words, "--time", "0.05s"]
+    if words[0] == "generate" and "-n" in words:
+        place = words.index("-n") + 1
+        words[place] = str(min(int(words[place]), MOST_LEVELS))
+    return words
+
+
+def shrink_long_jobs(code):
+    """Each patch imports what it changes, so it is made only for a snippet that needs it."""
+    for pattern, patch in _PATCHES.items():
+        if re.search(pattern, code):
+            patch()
+
+
+@functools.cache
+def _train_for_one_rollout():
+    real = pcgrl.train
+
+    def train(*arguments, time=None, steps=None, settings=None, render=None, **options):
+        if time is not None:
+            parse_duration(time)
+        settings = {**(settings or {}), "eval_episodes": 2, "evaluations": 1}
+        return real(*arguments, steps=1, settings=settings, **options)
+
+    pcgrl.train = train
+
+
+@functools.cache
+def _learn_for_one_rollout():
+    from stable_baselines3.common.base_class import BaseAlgorithm
+
+    real = BaseAlgorithm._setup_learn
+
+    def setup(self, total_timesteps, *arguments, **options):
+        self.n_epochs = 1
+        return real(self, 1, *arguments, **options)
+
+    BaseAlgorithm._setup_learn = setup
+
+
+@functools.cache
+def _evaluate_a_few():
+    real = pcgrl.evaluate
+    pcgrl.evaluate = lambda *source, episodes=1000, **options: real(
+        *source, episodes=min(episodes, MOST_EPISODES), **options
+    )
+
+
+@functools.cache
+def _close_after_one_frame():
+    from pcgrl.viewer.app import App
+
+    App.tick = lambda self, seconds: self.screens.clear()
+
+
+_PATCHES = {
+    r"^ train |pcgrl\.train\(": _train_for_one_rollout,
+    r"\.learn\(": _learn_for_one_rollout,
+    r"evaluate": _evaluate_a_few,
+    r"^ (watch|view|edit) ": _close_after_one_frame,
+}
