@@ -1,5 +1,9 @@
 import configparser
 import shutil
+import subprocess
+import sys
+
+import pytest
 
 from tests.conftest import ROOT, run_python
 
@@ -36,3 +40,15 @@ def test_setup_lists_every_package():
 def test_a_checkout_without_links_works(tmp_path):
     out = run_python("-c", PROBE, cwd=checkout_without_links(tmp_path))
     assert out.startswith(f"2 {tmp_path}")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux's PyTorch brings CUDA")
+@pytest.mark.parametrize("has_gpu", [False, True])
+def test_make_takes_the_cpu_build_where_there_is_no_gpu(tmp_path, has_gpu):
+    for tool in ("make", "grep", "uname", *["nvidia-smi"] * has_gpu):
+        (tmp_path / tool).symlink_to(shutil.which(tool.replace("nvidia-smi", "true")))
+    plan = subprocess.check_output(
+        ["make", "-n", "setup", f"VENV={tmp_path}/venv"], cwd=ROOT, env={"PATH": str(tmp_path)}
+    )
+    first_install = next(line for line in plan.decode().splitlines() if " install " in line)
+    assert ("+cpu" in first_install) != has_gpu

@@ -64,9 +64,10 @@ class TaskConfig(_RequestSettings):
         """Returns the task, or raises InputError if the fields do not make one."""
         get_representation(self.representation, **self.options)
         request = {name: value for name, value in self if name in STORED and value is not None}
+        options: dict[str, Any] = request | self.options
         return Task.create(
             problem_from_record(self.problem, self.game),
             self.representation,
             agents=self.agents,
-            **(request | self.options),
+            **options,
         )
