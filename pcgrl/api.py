@@ -23,6 +23,7 @@ from pcgrl.generation.stream import LevelStream
 from pcgrl.levels import LevelOutput, with_tileset
 from pcgrl.levels.examples import Examples, levels_of, styled
 from pcgrl.levels.tiled.files import is_tiled_map
+from pcgrl.levels.tiled.template import template_size
 from pcgrl.models.runs import model_folder
 from pcgrl.models.sources import Source, SourceLike, open_source
 from pcgrl.problems import ProblemLike, built_in_name
@@ -70,7 +71,8 @@ def _source_and_task(
     found = prepared_source(source, **part_of(options, SourceOptions), **more)
     sketch = sketch_of(found.problem, options.get("keep"), options.get("start"))
     starts = options.get("starts") or usual_starts
-    return found, found.task(starts, options.get("size"), sketch=sketch)
+    size = options.get("size") or (None if sketch else template_size(found.problem))
+    return found, found.task(starts, size, sketch=sketch)
 
 
 @takes_options("generate")
@@ -95,9 +97,11 @@ def stream_levels(
             raise InputError(f"with --{name} each level depends on the others, so drop --scheduler")
     maps = [each for each in (start, keep) if isinstance(each, str | os.PathLike)]
     template = next((each for each in maps if is_tiled_map(Path(each))), None)
+    fills_template = "template" not in options and template is keep and start is None
+    options["template"] = options.get("template") or template
     found, task = _source_and_task(
         source, options, "generate", shipped=options["method"] != "search",
-        template=template, fills_template=template is keep and start is None,
+        fills_template=fills_template,
     )  # fmt: skip
     if (seed := options.get("seed")) is None:
         seed = options["seed"] = secrets.randbits(31)

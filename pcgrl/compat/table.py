@@ -142,7 +142,7 @@ NAMES: dict[str, dict[str, str]] = {
     "levels.sokoban.collection": {"XsbWriter": "XsbFormat"},
     "levels.text": {"TextWriter": "TextFormat"},
     "levels.tiled.files": {
-        "ID_BITS": "levels.numbered:ID_BITS",
+        "ID_BITS": "core.tile_mapping:ID_BITS",
         **{name: f"compat.retired.tiled:{name}" for name in ("Cells", "read_cells")},
     },
     "levels.tiled.json_form": {"drop_json_only": "compat.retired.tiled:drop_json_only"},

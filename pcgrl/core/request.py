@@ -101,12 +101,31 @@ class TileOptions(TypedDict, total=False):
         "--tile-size PIXELS", "The side of one tile in a .png tile set. The default is 16.", int,
     )]
     layer: Annotated[str | None, Option(
-        "--layer NAME", "The one tile layer of a Tiled map that holds the level.",
+        "--layer NAME", "The one tile layer of a Tiled map, or IntGrid layer of an LDtk project,"
+        " that holds the level.",
     )]
     csv_ids: Annotated[str | None, Option(
         "--csv-ids WHOSE",
         "How CSV files number the tiles: pcgrl (by the ids as given) or tiled (from 0, as Tiled "
         "exports them).",
+    )]
+    autotile: Annotated[Mapping[str, str] | None, Option(
+        "--autotile TILE=WANG_COLOUR",
+        "Draws a tile with the edges and corners of this colour in the tile set's Wang sets, such "
+        "as solid=Rock. Give one for each tile.",
+        dict,
+    )]
+    layered: Annotated[bool | None, Option(
+        "--layered",
+        "Writes Tiled maps with a ground layer, a wall layer, and the player, keys, doors and "
+        "enemies as objects.",
+        bool, only="generate watch evaluate view edit convert",
+    )]
+    template: Annotated[File | None, Option(
+        "--template FILE",
+        "Your own Tiled map, which each map is written as a copy of; or your LDtk project, which "
+        "the levels are added to.",
+        Path, only="generate watch evaluate view edit convert",
     )]
 
 

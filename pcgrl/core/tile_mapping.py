@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from pcgrl.core.errors import InputError
 
+ID_BITS = 2**28 - 1  # in Tiled's ids, the bits above these are flips and turns
+FLIP_X, FLIP_Y, DIAGONAL = 2**31, 2**30, 2**29
+
 
 class Ids(NamedTuple):
     """Lists what stands for one tile: numbers in a map, CSV or array, and classes of objects."""
@@ -41,6 +44,26 @@ class Sheet(NamedTuple):
     spacing: int = 0
 
 
+class WangTile(NamedTuple):
+    """One tile of a Wang set."""
+
+    gid: int  # counted from 1, with any flips
+    colours: tuple[int, ...]  # of its sides and corners, clockwise from the top; 0 is none
+    weight: float  # its chance against other tiles of the same shape
+    is_spare: bool = False  # it is used only if no other has its shape
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    """Says how one of the game's tiles is autotiled from a Wang set."""
+
+    name: str  # as SET/COLOUR
+    colour: int
+    slots: tuple[int, ...]  # the places in a tile's `colours` that this kind of set uses
+    seen: tuple[int, ...]  # the colour that each of the game's tiles has, as a neighbour
+    tiles: tuple[WangTile, ...]
+
+
 @dataclass(frozen=True)
 class TileMapping:
     """Holds the user's ids, pictures and map layout for one game. `with_tileset` makes it."""
@@ -49,10 +72,12 @@ class TileMapping:
     sheet: Sheet | None = None
     tileset: Path | None = None  # the Tiled file that `sheet` comes from
     layer: str | None = None  # of a Tiled map, the one that is the level
-    template: Path | None = None  # a Tiled map whose other layers go into those that we write
+    template: Path | None = None  # the user's map or LDtk project, which we write copies of
     fills_template: bool = False  # its empty cells were left for the generator, and are not floor
     given_ids: Mapping[str, Ids] | None = None  # `ids` without those that `tileset` has added
     csv_ids: str | None = None  # "pcgrl" or "tiled": whose numbers a CSV file holds
+    terrains: Mapping[str, Terrain] = field(default_factory=dict)  # by the tile's name
+    layered: bool = False  # maps get layers for the ground, the walls and the objects
 
     def first_id(self, tile: str) -> int | None:
         """Returns the id that is written for the tile with this name, if it has any."""

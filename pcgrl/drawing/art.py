@@ -7,6 +7,7 @@ from PIL import Image, ImageColor
 
 from pcgrl.core import Problem
 from pcgrl.core.arrays import Bytes, Ints
+from pcgrl.drawing.autotiling import autotiled
 from pcgrl.drawing.edges import RIGHT, SHOWN_BITS, TOP, letters_of, shapes_of
 from pcgrl.drawing.sprite_choice import sprite_choices
 from pcgrl.drawing.sprites import PALETTE
@@ -94,7 +95,7 @@ def cell_art(problem: Problem, number: int, pixels: int, ground: int, variant: i
 
 def variants_of(problem: Problem, grid: Bytes, seed: int) -> tuple[Ints, Ints]:
     """Returns which variant each cell shows of the ground, and which of its own tile."""
-    ground, own = np.zeros((2, *grid.shape), np.int64)
+    ground, own = autotiled(problem, grid, seed)
     for number, (name, _) in enumerate(sprite_choices(problem)):
         if name not in SHOWN_BITS or users_id(problem, number) or number not in grid:
             continue

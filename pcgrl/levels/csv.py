@@ -34,7 +34,7 @@ class _Row(NamedTuple):
 class CsvFormat(Format):
     """Reads and writes rows of ids."""
 
-    suffixes = (".csv",)
+    suffixes, is_autotiled = (".csv",), True
 
     @classmethod
     def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:

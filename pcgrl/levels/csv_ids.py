@@ -7,7 +7,8 @@ import numpy as np
 
 from pcgrl.core import InputError, Level, Problem
 from pcgrl.core.arrays import Bytes, Flags, Ints
-from pcgrl.levels.numbered import ID_BITS, ids_of, tiles_from_ids
+from pcgrl.core.tile_mapping import ID_BITS
+from pcgrl.levels.numbered import ids_of, tiles_from_ids
 
 EMPTY = -1
 _MOST_FLIPPED = 2**24  # no tile set is larger, so a number such as -2 is not a flipped tile

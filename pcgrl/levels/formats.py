@@ -59,6 +59,7 @@ class Format(ABC):
     suffixes: tuple[str, ...] = ()  # the first is written; by default, its name in `FORMATS`
     keeps: tuple[str, ...] = ()  # beside tiles: any of solution, metrics, targets, locks, origin
     is_readable = True
+    is_autotiled = False  # it holds the tiles that a Wang set picks
     is_streamed = True  # the file is whole after each `add`, and does not wait for `finish`
 
     def __init__(self, file: BinaryIO, path: Path) -> None:

@@ -15,7 +15,7 @@ from pcgrl.levels.numbered import id_table, ids_of, tiles_from_ids
 class NpyFormat(Format):
     """Reads and writes one array of ids, whose levels all have one size."""
 
-    suffixes = (".npy",)
+    suffixes, is_autotiled = (".npy",), True
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
         super().__init__(file, path)

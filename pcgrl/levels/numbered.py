@@ -7,8 +7,9 @@ import numpy as np
 from pcgrl.core import InputError, Level, Problem
 from pcgrl.core.arrays import Bytes, Ints
 from pcgrl.core.tile import FREE
-
-ID_BITS = 2**28 - 1  # in Tiled's ids, the bits above these are flips and turns
+from pcgrl.core.tile_mapping import ID_BITS
+from pcgrl.drawing.autotiling import autotiled
+from pcgrl.drawing.board import seed_of
 
 
 def tiles_from_ids(
@@ -65,4 +66,5 @@ def id_table(problem: Problem) -> Ints:
 
 def ids_of(level: Level) -> Ints:
     """Returns the number to write for each cell of `level`."""
-    return id_table(level.problem)[level.grid]
+    _, picked = autotiled(level.problem, level.grid, seed_of(level.grid))
+    return np.where(picked > 0, picked & ID_BITS, id_table(level.problem)[level.grid])

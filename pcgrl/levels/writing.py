@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import time
+import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from filelock import FileLock, Timeout
 
 from pcgrl.core import InputError, Level, Problem, Size
 from pcgrl.core.errors import one_of
+from pcgrl.core.tile_mapping import Terrain
+from pcgrl.drawing.autotiling import Shape, describe_missing, missing_shapes
 from pcgrl.levels.formats import Format
 from pcgrl.levels.registry import FORMATS, formats_by_suffix, suffixes_of
 from pcgrl.system.storage import (
@@ -80,6 +83,7 @@ class LevelOutput:
         self._force, self._failed, self._next_copy = force, False, 0.0
         self._earlier: set[Path] = set()
         self._written: list[Path] = []  # each waits under its hidden name
+        self._missing: set[tuple[Terrain, Shape]] = set()
         self._cleanup = ExitStack()
         self._writer: Format | None = None
         self._digits = _LEAST_DIGITS
@@ -113,6 +117,8 @@ class LevelOutput:
             self._failed = True
             raise
         self.count += 1
+        if FORMATS[self.format].is_autotiled:
+            self._missing |= missing_shapes(level)
 
     def __enter__(self) -> Self:
         return self
@@ -138,6 +144,8 @@ class LevelOutput:
             for path in self._earlier if self._is_folder else ():
                 if os.path.realpath(path) not in delivered:
                     path.unlink(missing_ok=True)
+        if self._missing:
+            warnings.warn(describe_missing(self._missing), stacklevel=2)
 
     def _claim(self) -> None:
         """Shuts out other writers until the end. The system lifts the lock if its holder dies."""

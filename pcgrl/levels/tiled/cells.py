@@ -13,7 +13,7 @@ import zstandard
 
 from pcgrl.core import InputError, Size
 from pcgrl.core.arrays import Ints
-from pcgrl.levels.numbered import ID_BITS
+from pcgrl.core.tile_mapping import ID_BITS
 from pcgrl.levels.tiled.xml_form import own_text
 
 _CHUNK_SIDE = 16
@@ -78,6 +78,14 @@ class Cells:
             gids = np.zeros((side, side), np.int64)
             self._chunks.insert(0, _Chunk(element, box["x"], box["y"], gids))
             self.put(x, y, gid)
+
+    def resize(self, size: Size) -> None:
+        """Cuts or extends a finite layer at its right and bottom. A full one stays full."""
+        element, _, _, old = self._chunks[0]
+        values, times = np.unique(old, return_counts=True)
+        gids = np.full(size[::-1], values[times.argmax()] if old.all() else 0)
+        gids[: len(old), : old.shape[1]] = old[: size.height, : size.width]
+        self._chunks, self._changed = [_Chunk(element, 0, 0, gids)], {element}
 
     def store(self) -> None:
         """Writes what `put` has changed back into the layer, in the encoding that it has."""

@@ -10,13 +10,12 @@ import numpy as np
 from pcgrl.core import InputError
 from pcgrl.core.arrays import Ints
 from pcgrl.core.errors import one_of
-from pcgrl.levels.numbered import ID_BITS
+from pcgrl.core.tile_mapping import DIAGONAL, ID_BITS
 from pcgrl.levels.tiled.cells import Cells
 from pcgrl.levels.tiled.objects import cells_under, is_shown
 from pcgrl.levels.tiled.tilesets import Legend
 
 NOTHING, UNKNOWN = -1, -2  # in place of a tile's number
-_DIAGONAL = 2**29  # the flag of a tile whose axes are swapped
 
 
 class Layer(NamedTuple):
@@ -101,5 +100,5 @@ def drawn_at(legend: Legend, gid: int, size: tuple[int, int]) -> tuple[range, ra
     width, height = size if home.root.get("tilerendersize") == "grid" else natural
     left = home.offset[0] * width / natural[0] / size[0]
     bottom = 1 + home.offset[1] * height / natural[1] / size[1]
-    width, height = (height, width) if gid & _DIAGONAL else (width, height)
+    width, height = (height, width) if gid & DIAGONAL else (width, height)
     return cells_under(bottom - height / size[1], bottom), cells_under(left, left + width / size[0])

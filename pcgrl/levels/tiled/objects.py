@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from pcgrl.core import InputError
-from pcgrl.levels.numbered import ID_BITS
+from pcgrl.core.tile_mapping import ID_BITS
 from pcgrl.levels.tiled.files import linked, open_tiled
 from pcgrl.levels.tiled.tilesets import Legend, TileSet, class_of, tile_named
 
@@ -29,6 +29,7 @@ class MapObject:
     angle: float
     is_picture: bool
     is_box: bool  # it fills that box
+    position: tuple[float, float]  # its x and y, as they were read
 
     def cells(self, origin: complex, size: tuple[int, int], centre: bool) -> tuple[range, range]:
         """Returns its columns and rows, or with `centre` those of its middle cell."""
@@ -149,12 +150,15 @@ class ObjectReader:
             pairs = (each.split(",") for each in shape.attrib["points"].split())
             points = [complex(float(x), float(y)) for x, y in pairs]
         angle = float(whole.get("rotation", 0))
-        place = offset + complex(float(element.get("x", 0)), float(element.get("y", 0)))
+        position = float(element.get("x", 0)), float(element.get("y", 0))
+        place = offset + complex(*position)
         points = [place + each * cmath.rect(1, math.radians(angle)) for each in points]
         xs, ys = [each.real for each in points], [each.imag for each in points]
         low, high = complex(min(xs), min(ys)), complex(max(xs), max(ys))
         is_box = (kind == "box" or bool(gid)) and angle % 90 == 0
-        return MapObject(tile, element, group, low, high, anchor, offset, angle, bool(gid), is_box)
+        return MapObject(
+            tile, element, group, low, high, anchor, offset, angle, bool(gid), is_box, position
+        )
 
 
 def _size(element: Element) -> tuple[float, float]:

@@ -1,13 +1,15 @@
 """Builds the parts that new Tiled maps and changed ones have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
 from pcgrl.core import InputError, Problem
 from pcgrl.core.arrays import Ints
+from pcgrl.core.tile_mapping import ID_BITS
 from pcgrl.levels.tiled.objects import is_shown
+from pcgrl.levels.tiled.tilesets import IDS_PROPERTY
 
 NO_ID = -1
 _OWN_GROUP = "level objects"
@@ -29,12 +31,39 @@ def add_rectangle(root: Element, name: str, corner: complex, size: tuple[int, in
     groups = root.findall(f"objectgroup[@name='{_OWN_GROUP}']")
     if (group := next(filter(is_shown, groups), None)) is None:
         group = SubElement(root, "objectgroup", id=next_id(root, "layer"), name=_OWN_GROUP)
-    x, y = (
-        corner.real - float(group.get("offsetx", 0)),
-        corner.imag - float(group.get("offsety", 0)),
-    )
-    element = SubElement(group, "object", id=next_id(root, "object"), type=name)
+    place_object(root, group, Element("object", type=name), corner, size)
+
+
+def place_object(
+    root: Element,
+    group: Element,
+    element: Element,
+    corner: complex,
+    size: tuple[int, int],
+    anchor: tuple[float, float] = (0, 0),
+) -> None:
+    """Adds `element` to `group`, over the cell at the pixel `corner`.
+
+    `anchor` says where its x and y lie, as shares of its size.
+    """
+    x = corner.real + anchor[0] * size[0] - float(group.get("offsetx", 0))
+    y = corner.imag + anchor[1] * size[1] - float(group.get("offsety", 0))
+    element.attrib = {"id": next_id(root, "object"), **element.attrib}
     set_numbers(element, x=x, y=y, width=size[0], height=size[1])
+    group.append(element)
+
+
+def named_object(name: str, gid: int) -> Element:
+    """Returns an object with this name and class, which shows the tile `gid` if that is one."""
+    return Element("object", {"name": name, "type": name} | ({"gid": str(gid)} if gid > 0 else {}))
+
+
+def list_ids(root: Element, problem: Problem, ids: Iterable[tuple[int, int]]) -> None:
+    """Records the tile of every gid, so that the map can be read with no option or tile set."""
+    pairs = [(problem.tiles[tile].name, gid) for tile, gid in ids]
+    for name, terrain in problem.tile_mapping.terrains.items():
+        pairs += [(name, each.gid & ID_BITS) for each in terrain.tiles]
+    set_properties(root, {IDS_PROPERTY: ",".join(f"{k}={v}" for k, v in dict.fromkeys(pairs))})
 
 
 def set_numbers(element: Element, **numbers: float) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem, Size
 from pcgrl.core.arrays import Ints
+from pcgrl.core.tile_mapping import ID_BITS
 from pcgrl.levels.formats import Entry
-from pcgrl.levels.numbered import ID_BITS, name_of_nothing
+from pcgrl.levels.numbered import name_of_nothing
 from pcgrl.levels.tiled.cells import Cells
 from pcgrl.levels.tiled.files import damage_as_error, linked, open_tiled
 from pcgrl.levels.tiled.layers import (
@@ -78,10 +79,11 @@ class TiledMap:
         problem, size = self.problem, self.tile_size
         layers = shown_layers(self.root, size, problem.tile_mapping.layer)
         paints = [
-            read_paint(each, Cells(self.root, each.element, self._spend), self.legend)
+            read_paint(each, Cells(self.root, each.element, self.spend), self.legend)
             for each in layers
             if each.element.tag == "layer"
         ]
+        self.paints = paints
         used = [each for each in paints if (each.tiles >= 0).any()]
         if not used:  # then the ids that there are must be explained
             used = paints = [each for each in paints if len(each.gids)][:1] or paints[:1]
@@ -133,7 +135,8 @@ class TiledMap:
                 tiles[over] = self._stacked[tiles[over], part.tiles[over]]
         return tiles
 
-    def _spend(self, cells: int) -> None:
+    def spend(self, cells: int) -> None:
+        """Counts cells that are about to be decoded. Raises InputError past the limit."""
         self._spent += cells
         if self._spent > _MOST_CELLS:
             raise InputError(f"its layers and objects pass the limit of {_MOST_CELLS:,} cells")
@@ -189,7 +192,7 @@ class TiledMap:
         return top, left, Size.parse((right - left, bottom - top))[::-1]
 
     def _plane(self, paint: Paint, shift: Ints, at: Ints) -> Plane:
-        self._spend(self.shape[0] * self.shape[1])
+        self.spend(self.shape[0] * self.shape[1])
         shift = shift - (self.top, self.left)
         places, grids = paint.places + shift, np.full((3, *self.shape), NOTHING)
         at = at[((places[at] >= 0) & (places[at] < self.shape)).all(1)]
@@ -212,7 +215,7 @@ class TiledMap:
             range(max(0, each.start), min(each.stop, most))
             for each, most in zip((rows, columns), self.shape, strict=True)
         )
-        self._spend(len(ys) * len(xs))
+        self.spend(len(ys) * len(xs))
         box = slice(ys.start, ys.stop), slice(xs.start, xs.stop)
         return Placed(marker, box) if ys and xs else None
 

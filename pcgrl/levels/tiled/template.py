@@ -4,69 +4,107 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from pcgrl.core import InputError, Level, Problem
+from pcgrl.core import InputError, Level, Problem, Size
 from pcgrl.core.arrays import Flags, Ints
-from pcgrl.levels.tiled.files import MAX_TILED_BYTES, move_links
+from pcgrl.core.tile_mapping import ID_BITS
+from pcgrl.drawing.autotiling import autotiled
+from pcgrl.drawing.board import seed_of
+from pcgrl.levels.placing import is_object
+from pcgrl.levels.tiled.files import MAX_TILED_BYTES, is_tiled_map, move_links
 from pcgrl.levels.tiled.layers import NOTHING
+from pcgrl.levels.tiled.objects import is_shown
 from pcgrl.levels.tiled.parts import (
     NO_ID,
     add_rectangle,
     ids_to_write,
+    list_ids,
+    named_object,
     next_id,
+    place_object,
     set_numbers,
     set_properties,
 )
 from pcgrl.levels.tiled.reading import BOUNDS_PROPERTY, Placed, Plane, TiledMap
+from pcgrl.levels.tiled.resizing import resized
 from pcgrl.levels.tiled.xml_form import Node
 from pcgrl.system.storage import read_small_text
 
 
-def open_template(problem: Problem, path: Path) -> tuple[TiledMap, Ints]:
-    """Returns the map, and for each tile the gid that it most often has there, or is given."""
-    template = TiledMap(problem, path)
+def template_size(problem: Problem) -> Size | None:
+    """Returns the size of the game's template, if that is a Tiled map with fixed edges."""
+    if (path := problem.tile_mapping.template) is None or not is_tiled_map(path):
+        return None
+    template, _ = open_template(problem, path)
+    return None if template.planes[0].paint.cells.is_infinite else Size.parse(template.shape[::-1])
+
+
+def open_template(problem: Problem, path: Path, size: Size | None = None) -> tuple[TiledMap, Ints]:
+    """Returns the map, and for each tile the gid that it most often has there, or is given.
+
+    With `size`, the map is cut or extended to that. A fault raises InputError.
+    """
+    try:
+        template = TiledMap(problem, path)
+    except InputError as error:
+        raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
     if "\ufffd" in read_small_text(path, MAX_TILED_BYTES):
         raise InputError(f"{path} has text that is not UTF-8, which a copy would lose")
     legend, planes = template.legend, template.planes
-    known = {tile: gid for gid, tile in sorted(legend.classes.items(), reverse=True)}
-    given = {number: legend.given.first_id(name) for name, number in legend.numbers.items()}
-    known |= {tile: gid for tile, gid in given.items() if gid is not None}
+    if problem.tile_mapping.terrains and not legend.adopted:
+        names = ", ".join(each.root.get("name", each.path.name) for each in legend.sets) or "none"
+        raise InputError(f"{path} does not use the tile set of --autotile; it has {names}")
+    known = {tile: _gid_of(template, tile) for tile in range(len(problem.tiles))}
     known |= {each.marker.tile: NO_ID for each in template.placed if each[0].tile != problem.floor}
     tiles, gids = np.array([each.tiles for each in planes]), np.array([e.gids for e in planes])
-    bare = 0 if problem.tile_mapping.fills_template else (tiles == NOTHING).all(0).sum()
+    bare = 0 if _is_to_fill(template) else (tiles == NOTHING).all(0).sum()
     for tile in range(len(problem.tiles)):
         used, times = np.unique(gids[tiles == tile], return_counts=True)
         if tile == template.nothing and bare >= max(1, times.max(initial=0)):
             known[tile] = 0
         elif len(used):
             known[tile] = int(used[times.argmax()])
-        elif (gid := known.get(tile, 0)) > 0 and not legend.has(gid):
+        elif (gid := known[tile] or 0) > 0 and not legend.has(gid):
             name = problem.tiles[tile].name
             raise InputError(f"{name} has the id {gid}, which no tile set of {path} has")
+        if problem.tile_mapping.layered and is_object(problem, tile):
+            known[tile] = NO_ID
+    if size and size[::-1] != template.shape:
+        template = resized(template, size)
     return template, ids_to_write(problem, known)
+
+
+def _gid_of(template: TiledMap, tile: int) -> int | None:
+    """Returns the gid that the user, or else the map's tile sets, give to a tile."""
+    given = template.legend.given.first_id(template.problem.tiles[tile].name)
+    classed = (gid for gid, each in template.legend.classes.items() if each == tile)
+    return min(classed, default=None) if given is None else given
+
+
+def _is_to_fill(template: TiledMap) -> bool:
+    mapping = template.problem.tile_mapping
+    is_blank = not any((plane.tiles >= 0).any() for plane in template.planes)
+    return mapping.fills_template or mapping.layered or is_blank
 
 
 def copy_with_level(level: Level, path: Path, out: Path) -> Element:
     """Returns the map at `path` with this level in it, to be saved as `out`."""
-    problem = level.problem
-    template, ids = open_template(problem, path)
-    if template.grid.shape != level.grid.shape:
-        raise InputError(f"the level is {level.size}, which is not the size of {path}")
-    root, changed = template.root, template.grid != level.grid
+    problem, is_layered = level.problem, level.problem.tile_mapping.layered
+    template, ids = open_template(problem, path, level.size)
+    root, changed, fills = template.root, template.grid != level.grid, _is_to_fill(template)
+    if is_layered:  # things that the map has as tiles become objects
+        changed |= (ids[level.grid] == NO_ID) & (template.flattened(template.planes) == level.grid)
     touched = [each for each in template.placed if changed[each.box].any()]
     spare = [each for each in touched if changed[each.box].size == 1]
     for each in (each for each in touched if changed[each.box].size > 1):
         _cut(template, each, changed)
-    homes = {
-        tile: max(template.planes, key=lambda plane: _claim(plane, tile, problem))
-        for tile in range(len(problem.tiles))
-    }
-    for y, x in np.argwhere(
-        changed | (template.is_empty & problem.tile_mapping.fills_template)
-    ).tolist():
+    homes = _homes(template)
+    floor = homes[problem.floor]
+    has_ground = all(homes[n] is not floor for n, tile in enumerate(problem.tiles) if tile.solid)
+    for y, x in np.argwhere(changed | (template.is_empty & fills)).tolist():
         tile = int(level.grid[y, x])
         ground, *things = (ids[tile] == NO_ID and problem.tiles[tile].stacks) or (tile,)
         if ids[ground] == NO_ID:
@@ -74,6 +112,10 @@ def copy_with_level(level: Level, path: Path, out: Path) -> Element:
         _paint(template, (y, x), ground, int(ids[ground]), homes[ground])
         for thing in things:
             _put_object(template, (y, x), thing, spare)
+    if has_ground and (is_layered or not (floor.tiles >= 0).any()) and fills:
+        for y, x in np.argwhere(floor.gids <= 0).tolist():
+            if homes[int(level.grid[y, x])] is not floor or ids[level.grid[y, x]] == NO_ID:
+                _set(floor, (y, x), int(ids[problem.floor]))
     for marker, _ in spare:
         marker.group.remove(marker.element)
     for plane in template.planes:
@@ -81,10 +123,46 @@ def copy_with_level(level: Level, path: Path, out: Path) -> Element:
     if template.planes[0].paint.cells.is_infinite:  # its edges would move with its content
         bounds = template.left, template.top, *level.size
         set_properties(root, {BOUNDS_PROPERTY: ",".join(map(str, bounds))})
+    if problem.tile_mapping.terrains:
+        _autotile(TiledMap(problem, path, root), level, ids)
     check_reads_back(level, path, root)
     if path.resolve() != out.resolve():
         move_links(root, template.path.parent, out.parent)
     return root
+
+
+def _homes(template: TiledMap) -> dict[int, Plane]:
+    """Returns the layer for each tile: that which has most of it, or else most but floor.
+
+    If the map has nothing but floor, the other tiles go to the first empty layer above that.
+    """
+    problem, planes, paints = template.problem, template.planes, template.paints
+    homes = {
+        tile: max(planes, key=lambda plane: _claim(plane, tile, problem))
+        for tile in range(len(problem.tiles))
+    }
+    floor = homes[problem.floor]
+    if not any(_claim(plane, NOTHING, problem)[1] for plane in planes):
+        for paint in paints[paints.index(floor.paint) + 1 :]:
+            if not len(paint.gids) and paint.layer[1:] == floor.paint.layer[1:]:
+                planes.append(Plane(paint, floor.shift, *np.full((3, *template.shape), NOTHING)))
+                return dict.fromkeys(homes, planes[-1]) | {problem.floor: floor}
+    return homes
+
+
+def _autotile(copy: TiledMap, level: Level, ids: Ints) -> None:
+    """Gives each autotiled cell of `copy` its tile, in whichever layer holds it."""
+    problem, first = level.problem, copy.legend.adopted.first if copy.legend.adopted else 1
+    ground, own = autotiled(problem, level.grid, seed_of(level.grid))
+    for plane in copy.planes:
+        gids = np.where(plane.tiles == problem.floor, ground, own * (plane.tiles == level.grid))
+        for y, x in np.argwhere((gids > 0) & (plane.is_wild != 1)).tolist():
+            _set(plane, (y, x), int(gids[y, x]) + first - 1)
+        plane.paint.cells.store()
+    if first == 1:
+        known = [(tile, gid) for gid, tile in copy.legend.classes.items()]
+        plain = [(tile, gid & ID_BITS) for tile, gid in enumerate(ids.tolist()) if gid > 0]
+        list_ids(copy.root, problem, [*plain, *known])
 
 
 def check_reads_back(level: Level, path: Path, root: Element) -> None:
@@ -130,20 +208,42 @@ def _set(plane: Plane, at: tuple[int, int], gid: int) -> None:
 
 
 def _put_object(template: TiledMap, at: tuple[int, int], tile: int, spare: list[Placed]) -> None:
-    """Moves one of the `spare` objects to the cell, or else adds one."""
-    (y, x), (width, height) = at, template.tile_size
-    if moved := next((each for each in spare if each.marker.tile == tile), None):
-        spare.remove(moved)
-        rows, columns = moved.box
-        _move(moved.marker.element, (x - columns.start) * width, (y - rows.start) * height)
+    """Moves one of the `spare` objects to the cell, or else copies one, or else makes one."""
+    (y, x), (width, height), root = at, template.tile_size, template.root
+    name, corner = (
+        template.problem.tiles[tile].name,
+        template.origin + complex(x * width, y * height),
+    )
+    alike = [e for e in template.placed if e.marker.tile == tile and template.grid[e.box].size == 1]
+    if model := next((each for each in spare if each.marker.tile == tile), None):
+        spare.remove(model)
+        element = model.marker.element
+    elif model := next(iter(alike), None):
+        element = _copy_of(model.marker.element)
+        element.set("id", next_id(root, "object"))
+        model.marker.group.append(element)
+    elif template.problem.tile_mapping.layered:
+        groups = [each for each in root.findall("objectgroup") if is_shown(each)]
+        groups = groups or [
+            SubElement(root, "objectgroup", id=next_id(root, "layer"), name="objects")
+        ]
+        home = template.legend.set_of(gid := _gid_of(template, tile) or 0)
+        anchor = home.anchor if home else (0, 0)
+        place_object(root, groups[0], named_object(name, gid), corner, (width, height), anchor)
+        return
     else:
-        corner = template.origin + complex(x * width, y * height)
-        add_rectangle(template.root, template.problem.tiles[tile].name, corner, template.tile_size)
+        add_rectangle(root, name, corner, template.tile_size)
+        return
+    (rows, columns), (left, top) = model.box, model.marker.position
+    place = {"x": left + (x - columns.start) * width, "y": top + (y - rows.start) * height}
+    set_numbers(element, **{k: n for k, n in place.items() if n != float(element.get(k, 0))})
 
 
-def _move(element: Element, right: float, down: float) -> None:
-    steps = {"x": right, "y": down}
-    set_numbers(element, **{k: float(element.get(k, 0)) + n for k, n in steps.items() if n})
+def _copy_of(element: Element) -> Element:
+    copy = Node("object", element.attrib)
+    copy.table = getattr(element, "table", None)
+    copy.extend(list(element))
+    return copy
 
 
 def _cut(template: TiledMap, placed: Placed, changed: Flags) -> None:
@@ -152,9 +252,7 @@ def _cut(template: TiledMap, placed: Placed, changed: Flags) -> None:
     pieces: list[Element] = []
     for rows, kept in _runs((~changed[box]).tolist()):
         for columns, _ in filter(lambda run: run[1], _runs(kept)):
-            piece = Node("object", marker.element.attrib)
-            piece.table = getattr(marker.element, "table", None)
-            piece.extend(list(marker.element))
+            piece = _copy_of(marker.element)
             size = len(columns) * width, len(rows) * height
             left, top = box[1].start + columns.start, box[0].start + rows.start
             corner = template.origin + complex(left * width, top * height) - marker.offset

@@ -1,18 +1,23 @@
 """Reads Tiled's tile sets, and finds which of a game's tiles each id in a map stands for."""
 
 import contextlib
+import io
 from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageColor
 
 from pcgrl.core import InputError, Problem
-from pcgrl.core.tile_mapping import Ids
-from pcgrl.levels.numbered import ID_BITS
+from pcgrl.core.tile_mapping import ID_BITS, Ids, Sheet
+from pcgrl.drawing.frames import png_bytes
 from pcgrl.levels.tiled.files import linked, open_tiled
+from pcgrl.system.storage import read_limited
+from pcgrl.system.tile_sheets import MAX_SHEET_BYTES, MOST_SHEET_PIXELS, sheet_shape
 
 IDS_PROPERTY = "pcgrl_ids"  # such as empty=1,solid=2: so a map can be read without its tile set
+_PICTURE_FORMATS = ["PNG", "JPEG", "GIF", "BMP", "WEBP"]
 
 
 def class_of(element: Element) -> str:
@@ -55,7 +60,7 @@ class TileSet:
         count, path = self.root.get("tilecount"), linked(self.path.parent, image.get("source", ""))
         with contextlib.suppress(OSError, ValueError, Image.DecompressionBombError):
             if path.is_file():
-                with Image.open(path, formats=["PNG", "JPEG", "GIF", "BMP"]) as picture:
+                with Image.open(path, formats=_PICTURE_FORMATS) as picture:
                     size, count = picture.size, None
         if count or not all(size):
             return int(count) if count else None
@@ -80,6 +85,45 @@ class TileSet:
         """Returns, by gid, the game's tile for each tile whose class names one."""
         named = {at: tile_named(problem, class_of(tile)) for at, tile in self.tiles.items()}
         return {self.first + at: tile for at, tile in named.items() if tile is not None}
+
+    def sheet(self) -> Sheet | None:
+        """Returns its pictures as one sheet, or None if they cannot be read."""
+        width, height = int(self.root.attrib["tilewidth"]), int(self.root.attrib["tileheight"])
+        with contextlib.suppress(InputError, OSError, ValueError, Image.DecompressionBombError):
+            if self.image is not None:
+                gaps = int(self.root.get("margin", 0)), int(self.root.get("spacing", 0))
+                sheet = Sheet(png_bytes(self._picture(self.image)), width, height, *gaps)
+            else:  # a collection, which becomes one column with each picture at its id
+                count = max(self.tiles) + 1
+                if count * width * height > MOST_SHEET_PIXELS:
+                    return None
+                column = Image.new("RGBA", (width, count * height))
+                for at, tile in self.tiles.items():
+                    for art in map(self._picture, tile.findall("image")):
+                        (x, y), size = (
+                            (int(tile.get(k, 0)) for k in "xy"),
+                            self.size_of(at, art.size),
+                        )
+                        box = x, y, x + size[0], y + size[1]
+                        art = art.resize((width, height), Image.Resampling.NEAREST, box)
+                        column.paste(art, (0, at * height))
+                sheet = Sheet(png_bytes(column), width, height)
+            sheet_shape(sheet)
+            return sheet
+        return None
+
+    def _picture(self, image: Element) -> Image.Image:
+        if not (path := linked(self.path.parent, image.get("source", ""))).is_file():
+            raise InputError("the picture is missing")
+        picture = Image.open(
+            io.BytesIO(read_limited(path, MAX_SHEET_BYTES)), formats=_PICTURE_FORMATS
+        )
+        if picture.width * picture.height > MOST_SHEET_PIXELS:
+            raise InputError("the picture is too large")
+        pixels = np.array(picture.convert("RGBA"))
+        if clear := image.get("trans"):
+            pixels[(pixels[..., :3] == ImageColor.getrgb(f"#{clear.lstrip('#')}")[:3]).all(2)] = 0
+        return Image.fromarray(pixels)
 
     def size_of(self, number: int, otherwise: tuple[int, int]) -> tuple[float, float]:
         """Returns the size of a tile's picture, in pixels."""
@@ -118,6 +162,7 @@ class Legend:
         self.given = replace(
             mapping, ids=mapping.ids if mapping.given_ids is None else mapping.given_ids
         )
+        self.adopted: TileSet | None = None  # `--tileset`, if the map uses it
         if mapping.tileset:
             self._adopt(
                 TileSet(open_tiled(mapping.tileset, "tileset"), linked(mapping.tileset, "."))
@@ -146,7 +191,11 @@ class Legend:
         if own := next(iter(same or self.sets), None):
             named.first = own.first
             self.sets[self.sets.index(own)] = named if own.fault else own
+        self.adopted = named if own else None
         self.classes |= named.classes(self.problem)
+        for tile, terrain in self.problem.tile_mapping.terrains.items():
+            gids = ((each.gid & ID_BITS) + named.first - 1 for each in terrain.tiles)
+            self.classes |= dict.fromkeys(gids, self.numbers[tile])
         # Ids that are too low to be gids of this set can only be counted within it.
         if any(0 < (self.given.first_id(tile) or 0) < named.first for tile in self.given.ids):
             shift = named.first - 1
