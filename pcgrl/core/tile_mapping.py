@@ -75,6 +75,7 @@ class TileMapping:
     template: Path | None = None  # the user's map or LDtk project, which we write copies of
     fills_template: bool = False  # its empty cells were left for the generator, and are not floor
     given_ids: Mapping[str, Ids] | None = None  # `ids` without those that `tileset` has added
+    plain_ids: Mapping[str, Ids] = field(default_factory=dict)  # of `--tile`, if not a tile set's
     csv_ids: str | None = None  # "pcgrl" or "tiled": whose numbers a CSV file holds
     terrains: Mapping[str, Terrain] = field(default_factory=dict)  # by the tile's name
     layered: bool = False  # maps get layers for the ground, the walls and the objects

@@ -2,7 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -59,6 +59,7 @@ class Format(ABC):
     suffixes: tuple[str, ...] = ()  # the first is written; by default, its name in `FORMATS`
     keeps: tuple[str, ...] = ()  # beside tiles: any of solution, metrics, targets, locks, origin
     is_readable = True
+    is_one_file = False  # even in a folder, all the levels go into one file
     is_autotiled = False  # it holds the tiles that a Wang set picks
     is_streamed = True  # the file is whole after each `add`, and does not wait for `finish`
 
@@ -80,8 +81,19 @@ class Format(ABC):
         raise InputError(f"a {source.suffix} file cannot be read back as levels")
 
     @classmethod
+    def left_behind(cls, path: Path, entries: Sequence[Entry]) -> str:
+        """Names what the file at `path` holds beside the levels in `entries`, if anything."""
+        is_text = all(each.rewrite for each in entries)
+        lines = sum(bool(line.strip(",;\t ")) for _, line in _lines(path)) if is_text else 0
+        return "titles and comments" * (lines > sum(each.length for each in entries))
+
+    @classmethod
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:
         """Raises InputError if one file cannot hold `count` levels of this game and size."""
+
+    @classmethod
+    def check_target(cls, problem: Problem, path: Path) -> None:
+        """Raises InputError if levels of this game cannot be written to `path`, as it is now."""
 
     @abstractmethod
     def add(self, level: Level) -> None:

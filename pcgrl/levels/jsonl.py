@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pcgrl.core import InputError, Level, Problem
@@ -15,6 +16,8 @@ FORMAT_VERSION = 1
 _DETAILS = ("seed", "attempt", "source", "method", "start", "edits", "locked")
 # What a record says of a level that is no longer true once it is edited.
 _OUTDATED = {*_DETAILS, "targets", "verdict", "reason", "place"}
+_OUR_KEYS = _OUTDATED | {"format_version", "problem", "rows", "metrics", "goal_met", "solution"}
+_OUR_KEYS |= {"entrance", "exit"}
 
 
 class JsonlFormat(Format):
@@ -31,6 +34,13 @@ class JsonlFormat(Format):
     @classmethod
     def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:
         return read_jsonl(problem, source.lines())
+
+    @classmethod
+    def left_behind(cls, path: Path, entries: Sequence[Entry]) -> str:
+        starts = {each.line for each in entries}
+        records = (json.loads(line) for at, line in LevelFile(path).lines() if at in starts)
+        others = {key for each in records for key in each if key.lower() not in _OUR_KEYS}
+        return f"the keys {', '.join(sorted(others))}" if others else ""
 
     def add(self, level: Level) -> None:
         self.file.write(json.dumps(level_record(level)).encode() + b"\n")

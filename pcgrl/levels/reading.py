@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pcgrl.core import InputError, Level, Problem
-from pcgrl.levels.formats import Entry, LevelFile
+from pcgrl.levels.formats import Entry, Format, LevelFile
 from pcgrl.levels.registry import FORMATS, formats_by_suffix
 from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.system.storage import PathLike
@@ -55,13 +55,17 @@ def level_files(source: PathLike) -> list[Path]:
     return found
 
 
+def format_of(problem: Problem, source: LevelFile) -> type[Format]:
+    """Returns the format that reads `source`. Raises InputError for unknown binary data."""
+    kinds = (each for each in reversed(FORMATS.values()) if each.is_readable)
+    return next(each for each in kinds if each.recognises(problem, source))
+
+
 def read_entries(problem: Problem, path: Path) -> Iterator[Entry]:
     """Yields an entry for each level at `path`, and one for any fault of the file as a whole."""
     source, found = LevelFile(path), False
     try:
-        kinds = (each for each in reversed(FORMATS.values()) if each.is_readable)
-        kind = next(each for each in kinds if each.recognises(problem, source))
-        for entry in kind.read(problem, source):
+        for entry in format_of(problem, source).read(problem, source):
             found = True
             yield entry
     except OSError as error:

@@ -3,6 +3,7 @@
 from pcgrl.levels.csv import CsvFormat
 from pcgrl.levels.formats import Format
 from pcgrl.levels.jsonl import JsonlFormat
+from pcgrl.levels.ldtk.writing import LdtkFormat
 from pcgrl.levels.npy import NpyFormat
 from pcgrl.levels.png import PngFormat
 from pcgrl.levels.sokoban.collection import SokFormat, XsbFormat
@@ -21,6 +22,7 @@ FORMATS: dict[str, type[Format]] = {
     "npy": NpyFormat,
     "tmx": TmxFormat,
     "tmj": TmjFormat,
+    "ldtk": LdtkFormat,
 }
 
 

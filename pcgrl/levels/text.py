@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby, islice, pairwise
+from pathlib import Path
 
 from pcgrl.core import MAX_CELLS, InputError, Level, Problem
 from pcgrl.core.tile import FREE
@@ -25,6 +26,16 @@ class TextFormat(Format):
     @classmethod
     def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:
         return read_text(problem, source.lines())
+
+    @classmethod
+    def left_behind(cls, path: Path, entries: Sequence[Entry]) -> str:
+        is_foreign = any(
+            e.level and e.rewrite and e.rewrite(e.level) != e.level.rows for e in entries
+        )
+        characters = "the file's own characters, of which several may stand for one tile"
+        return ", nor ".join(
+            filter(None, [super().left_behind(path, entries), characters * is_foreign])
+        )
 
     def add(self, level: Level) -> None:
         gap = "\n" if self.file.tell() else ""

@@ -66,6 +66,8 @@ def with_tileset(
         raise InputError("--autotile needs a --tileset with Wang sets: a .tsx or .tsj from Tiled")
     if checked_flag("layered", layered):
         mapping = replace(mapping, layered=True)
+    if tileset is None:
+        mapping = replace(mapping, plain_ids={**mapping.plain_ids, **ids})
     if csv_ids is not None:
         mapping = replace(mapping, csv_ids=one_of("--csv-ids", csv_ids, ("pcgrl", "tiled")))
     if template is not None:

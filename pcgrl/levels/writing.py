@@ -79,6 +79,8 @@ class LevelOutput:
         self._suffix = suffixes_of(self.format)[0]
         if not self._is_folder and suffix not in suffixes_of(self.format):
             raise InputError(f"{path} ends in {suffix}, but the format is {self.format}")
+        if self._is_folder and FORMATS[self.format].is_one_file:
+            self.path, self._is_folder = self.path / f"levels{self._suffix}", False
         check_writable(self.path, force=force, folder=self._is_folder)
         self._force, self._failed, self._next_copy = force, False, 0.0
         self._earlier: set[Path] = set()
@@ -86,11 +88,12 @@ class LevelOutput:
         self._missing: set[tuple[Terrain, Shape]] = set()
         self._cleanup = ExitStack()
         self._writer: Format | None = None
-        self._digits = _LEAST_DIGITS
+        self._digits, self._is_held = _LEAST_DIGITS, False
 
     def expect(self, problem: Problem, count: int, size: Size) -> None:
         """Raises InputError now if the format could not hold `count` such levels in the end."""
         FORMATS[self.format].check_room(problem, 1 if self._is_folder else count, size)
+        FORMATS[self.format].check_target(problem, self.path)
         self._digits = max(_LEAST_DIGITS, len(str(count)))
 
     def add(self, level: Level) -> None:
@@ -111,7 +114,7 @@ class LevelOutput:
                     self._written.append(path)
                 if self._is_folder:
                     self._close()
-                if not self._earlier:
+                if not (self._earlier or self._is_held):
                     self._show(path)
         except OSError:
             self._failed = True
@@ -119,6 +122,11 @@ class LevelOutput:
         self.count += 1
         if FORMATS[self.format].is_autotiled:
             self._missing |= missing_shapes(level)
+
+    def all_or_nothing(self) -> Self:
+        """Keeps the levels hidden until an end with no error. It returns the output, for `with`."""
+        self._is_held = True
+        return self
 
     def __enter__(self) -> Self:
         return self
@@ -129,7 +137,7 @@ class LevelOutput:
         with self._cleanup, errors_naming(self.path):
             if self._failed and self._next_copy:
                 target_of(self.path).unlink(missing_ok=True)
-            if not self.count or self._failed or (kind and self._earlier):
+            if not self.count or self._failed or (kind and (self._earlier or self._is_held)):
                 return
             if not self._is_folder:
                 self._close()

@@ -25,16 +25,34 @@ def is_tiled_map(path: Path) -> bool:
 
 
 @contextmanager
-def damage_as_error() -> Iterator[None]:
+def damage_as_error(editor: str = "Tiled") -> Iterator[None]:
     """Turns the errors that a missing or mistyped part of a file causes into InputError."""
     try:
         yield
     except InputError:
         raise
     except KeyError as error:
-        raise InputError(f"it is not a whole Tiled file: {error} is missing or unknown") from None
-    except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-        raise InputError(f"it is not a whole Tiled file: {str(error)[:80]}") from None
+        raise InputError(
+            f"it is not a whole {editor} file: {error} is missing or unknown"
+        ) from None
+    except (
+        ValueError,
+        TypeError,
+        IndexError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        raise InputError(f"it is not a whole {editor} file: {str(error)[:80]}") from None
+
+
+@contextmanager
+def errors_in(path: Path) -> Iterator[None]:
+    """Makes the message of an InputError begin with `path`, unless it names that already."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
 
 
 def open_tiled(path: Path, kind: str) -> Element:

@@ -14,7 +14,7 @@ from pcgrl.core.tile_mapping import ID_BITS
 from pcgrl.drawing.autotiling import autotiled
 from pcgrl.drawing.board import seed_of
 from pcgrl.levels.placing import is_object
-from pcgrl.levels.tiled.files import MAX_TILED_BYTES, is_tiled_map, move_links
+from pcgrl.levels.tiled.files import MAX_TILED_BYTES, errors_in, is_tiled_map, move_links
 from pcgrl.levels.tiled.layers import NOTHING
 from pcgrl.levels.tiled.objects import is_shown
 from pcgrl.levels.tiled.parts import (
@@ -47,10 +47,8 @@ def open_template(problem: Problem, path: Path, size: Size | None = None) -> tup
 
     With `size`, the map is cut or extended to that. A fault raises InputError.
     """
-    try:
+    with errors_in(path):
         template = TiledMap(problem, path)
-    except InputError as error:
-        raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
     if "\ufffd" in read_small_text(path, MAX_TILED_BYTES):
         raise InputError(f"{path} has text that is not UTF-8, which a copy would lose")
     legend, planes = template.legend, template.planes

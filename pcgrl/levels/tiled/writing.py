@@ -1,7 +1,7 @@
 """Writes a level as a Tiled map, `.tmx` or `.tmj`: a new one, or a copy of the user's."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from pcgrl.core import InputError, Level, Problem, Size
@@ -32,11 +32,15 @@ class TmxFormat(Format):
         return read_tiled(problem, source.path)
 
     @classmethod
+    def left_behind(cls, path: Path, entries: Sequence[Entry]) -> str:
+        return "a map's decoration, its other objects, its properties or its choice of pictures"
+
+    @classmethod
     def check_room(cls, problem: Problem, count: int, size: Size) -> None:
         if count > 1:
             raise InputError(
                 "a Tiled map (.tmx, .tmj or .json) holds one level: save several as .jsonl, "
-                "or generate them into a folder with --format tmx"
+                "or into a folder with --format tmx"
             )
         if (template := problem.tile_mapping.template) and template.suffix.lower() == ".ldtk":
             raise InputError(

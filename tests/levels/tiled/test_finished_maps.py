@@ -48,7 +48,10 @@ def write_set(kind, shapes, more="", other=0):
         for shape in [(0,) * 8, *shapes]
     ]
     tiles = [f'<wangtile tileid="{at}" wangid="{each}"/>' for at, each in enumerate(ids)]
-    colours = [f'<wangcolor name="{n}" color="#000000" tile="-1"/>' for n in ("Rock", "Sand")]
+    colours = [
+        f'<wangcolor name="{n}" color="#000000" tile="-1" probability="1"/>'
+        for n in ("Rock", "Sand")
+    ]
     Path("wang.tsx").write_text(
         f'<tileset name="w" tilewidth="6" tileheight="6" tilecount="{len(ids)}" '
         f'columns="{len(ids)}"><image source="wang.png" width="{pixels.shape[1]}" height="6"/>'
@@ -155,7 +158,7 @@ def test_tiled_draws_a_layered_map_as_we_do(name, rows):
 
 
 def test_engines_find_the_ground_the_walls_and_the_objects():
-    level = Level.from_rows(with_tileset(ZELDA, layered=True), "@.##b k.##. ..#sD")
+    level = Level.from_rows(with_tileset(ZELDA, layered=True), "@.##b k.##. ....D")
     write_levels(level, "a.tmx")
     loaded = pytmx.TiledMap("a.tmx")
     assert np.array(loaded.get_layer_by_name("ground").data).all()
