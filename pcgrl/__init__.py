@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from pcgrl.evaluation.checking import check
     from pcgrl.evaluation.plots import plot
     from pcgrl.levels import read_levels, with_tileset, write_levels
+    from pcgrl.levels.converting import convert
     from pcgrl.models.onnx_export import export
     from pcgrl.problems.custom.conformance import conformance_faults
     from pcgrl.problems.custom.python import Game, extend
@@ -71,6 +72,7 @@ __all__ = [
     "check",
     "conformance_faults",
     "contact_sheet",
+    "convert",
     "evaluate",
     "export",
     "extend",
@@ -94,6 +96,7 @@ _LAZY = {
     "extend": "problems.custom.python",
     "check": "evaluation.checking",
     "contact_sheet": "drawing.contact_sheets",
+    "convert": "levels.converting",
     "evaluate": "api",
     "export": "models.onnx_export",
     "generate": "api",

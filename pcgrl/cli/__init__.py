@@ -13,6 +13,7 @@ from pcgrl.cli import (
     bench,
     catalogue,
     check,
+    convert,
     evaluate,
     export,
     generate,
@@ -40,6 +41,7 @@ app = typer.Typer(
 app.command("list")(catalogue.list_all)
 app.command()(generate.generate)
 app.command()(check.check)
+app.command()(convert.convert)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(viewing.watch)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Unpack
 from pcgrl.core import InputError, Level
 from pcgrl.core.options import takes_options
 from pcgrl.core.request import TileOptions
-from pcgrl.levels.formats import LevelFile
+from pcgrl.levels.formats import Format, LevelFile
 from pcgrl.levels.reading import format_of, level_files, read_entries
 from pcgrl.levels.registry import FORMATS
 from pcgrl.levels.tiled.files import errors_in
@@ -65,12 +65,12 @@ def convert(
         for entry in (each for each in entries if each.level is None):
             raise InputError(f"{entry.place(path)}: {entry.error}")
         found = [each.level for each in entries if each.level]
-        source = format_of(game, LevelFile(path))
+        source = format_of(game, LevelFile(path)) if path.is_file() else Format  # a pipe is used up
         if issubclass(source, TmxFormat) and issubclass(target, TmxFormat) and not is_restyled:
             found = [
                 replace(found[0], problem=with_tileset(game, template=path))
             ]  # all of it stays
-        elif extras := source.left_behind(path, entries):
+        elif path.is_file() and (extras := source.left_behind(path, entries)):
             lost.append(f"Only the levels are converted, and not {extras}.")
         facts |= {"solution", "metrics"}.intersection(source.keeps)
         levels += found

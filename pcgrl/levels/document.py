@@ -32,6 +32,7 @@ class Document:
         if not self.levels:
             raise InputError(self.errors[0])
         self._entries = [each for each in entries if each.level]
+        self.lines = [each.line for each in self._entries]  # where each of `levels` is
         self._edits: dict[int, Level] = {}  # since the file was read
         self._original = self._data = path.read_bytes()
 

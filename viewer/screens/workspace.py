@@ -6,6 +6,7 @@ from pathlib import Path
 from pcgrl.core import InputError, Level, Problem
 from pcgrl.levels import with_tileset, write_levels
 from pcgrl.levels.document import Document
+from pcgrl.levels.ldtk.writing import save_edits
 from pcgrl.levels.registry import formats_by_suffix
 from pcgrl.levels.tiled.files import is_tiled_map
 from pcgrl.viewer.screens.draft import Draft
@@ -59,6 +60,11 @@ class Workspace:
         if document and document.is_text and document.path.suffix.lower() == path.suffix.lower():
             edited = [draft.level if draft.is_unsaved else None for draft in self.drafts]
             document.save(edited, path)
+        elif document and document.path.suffix.lower() == path.suffix.lower() == ".ldtk":
+            lines = zip(document.lines, self.drafts, strict=True)
+            edits = {line: draft.level for line, draft in lines if draft.is_unsaved}
+            save_edits(levels[0].problem, document.path, edits, path)
+            self._document = Document(levels[0].problem, path)
         else:
             if document and is_tiled_map(document.path):  # its other layers must stay
                 problem = with_tileset(levels[0].problem, template=document.path)

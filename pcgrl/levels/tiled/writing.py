@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from pcgrl.core import InputError, Level, Problem, Size
