@@ -225,5 +225,4 @@ def test_rules_that_leave_nothing_to_chance_give_the_tiles_that_ldtk_gave():
                 tiles = (t for layer in level["layerInstances"] for t in layer["autoLayerTiles"])
                 found |= {(level["iid"], *t["d"], t["f"]) for t in tiles if t["d"][0] in plain}
                 apply_rules(root["defs"], level) if found is theirs else None
-    print(len(theirs), len(ours), len(ours & theirs))
-    assert len(ours & theirs) > 0.9 * len(theirs)
+    assert len(ours & theirs) > 0.99 * len(theirs)

@@ -220,8 +220,9 @@ def test_a_blank_template_gives_its_size_and_is_filled_layer_by_layer(cli):
     (level,) = read_levels(game, "pack/level-0002.tmx")
     assert (level.size, level.goal_met, path.read_text()) == ((9, 8), True, before)
     assert_shapes_fit(level, "edge", rasterized("pack/level-0002.tmx"))
-    below, above = pytiled_parser.parse_map(Path("pack/level-0002.tmx")).layers
-    assert (np.unique(below.data).tolist(), np.count_nonzero(above.data)) == (
+    write_levels(Level(with_tileset(game, template="a.tmx"), level.grid), "c.tmj")
+    below, above = json.loads(Path("c.tmj").read_text())["layers"]
+    assert (np.unique(below["data"]).tolist(), np.count_nonzero(above["data"])) == (
         [30],
         level.grid.sum(),
     )
