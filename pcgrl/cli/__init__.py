@@ -95,7 +95,7 @@ def _run(arguments: Sequence[str]) -> int:
     except InputError as error:
         say(f"error: {error}")
     except typer.TyperException as error:
-        say(f"error: {_usage_message(error)}")
+        say(f"error: {_usage_message(error, arguments[0])}")
     except WorkerLostError as error:
         say(f"error: {error}")
         return FELL_SHORT
@@ -115,8 +115,14 @@ def _run(arguments: Sequence[str]) -> int:
     return BAD_INPUT
 
 
-def _usage_message(error: Any) -> str:
-    if near := getattr(error, "possibilities", None):
-        nearest = get_close_matches(error.option_name, near, n=1, cutoff=0)[0]
-        return f"unknown option {error.option_name}: did you mean {nearest}?"
+def _usage_message(error: Any, command: str) -> str:
+    flag, commands = (
+        getattr(error, "option_name", None),
+        vars(typer.main.get_command(app))["commands"],
+    )
+    takers = [name for name, each in commands.items() if any(flag in p.opts for p in each.params)]
+    if takers and command in commands and command not in takers:
+        return f"{command} does not take {flag}, which is for {', '.join(takers)}"
+    if flag and (near := getattr(error, "possibilities", None)):
+        return f"unknown option {flag}: did you mean {get_close_matches(flag, near, 1, 0)[0]}?"
     return str(error.format_message() if hasattr(error, "format_message") else error)

@@ -9,7 +9,6 @@ from pcgrl.cli.options import problem_named
 from pcgrl.core.errors import printable
 from pcgrl.models.shipped import card_of
 from pcgrl.problems import PROBLEMS
-from pcgrl.problems.starts.catalogue import NAMED_STARTS
 from pcgrl.representations import REPRESENTATIONS, get_representation
 
 
@@ -20,6 +19,8 @@ def list_all(
     ] = None,
 ) -> None:
     """Show the games, their tiles and goals, and the ways of editing."""
+    from pcgrl.problems.starts.catalogue import NAMED_STARTS
+
     problems = [problem_named(game) for game in games or PROBLEMS]
     print("Problems")
     for problem in problems:

@@ -39,7 +39,7 @@ def evaluate(
     as_json: AsJson = False,
     **options: Unpack[SourceOptions],
 ) -> None:
-    """Measure how often a generator makes a good level at its first try."""
+    """Measure how often a generator succeeds at its first try."""
     announce_compiling()
     report = pcgrl.evaluate(
         source, episodes=episodes, seed=seed, levels=levels, baselines=baselines, force=force,

@@ -49,6 +49,12 @@ class Option:
     only: str = ""
     stored: Stored | None = None
 
+    def described(self, name: str) -> str:
+        """Returns the option's entry in a docstring."""
+        in_python = f" In Python, a dict for {self.flag}." if self.parse is dict else ""
+        entry = f"{name}: {self.help}{in_python}"
+        return textwrap.fill(entry, 96, initial_indent=" " * 4, subsequent_indent=" " * 8)
+
 
 def declared(group: type, job: str | None = None) -> dict[str, Option]:
     """Returns the options of `group` by name; with `job`, only those that act on it."""
@@ -107,12 +113,7 @@ def takes_options(
             for name, each in options.items()
         ]  # fmt: skip
         vars(checked)["__signature__"] = signature.replace(parameters=[*own, *listed, rest])
-        lines = (
-            textwrap.fill(
-                f"{name}: {each.help}", 96, initial_indent=" " * 4, subsequent_indent=" " * 8
-            )
-            for name, each in options.items()
-        )
+        lines = (each.described(name) for name, each in options.items())
         checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Options:", *lines])
         return checked
 

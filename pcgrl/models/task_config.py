@@ -25,11 +25,11 @@ else:
 class TaskConfig(_RequestSettings):
     """A task as plain data: these fields, and one for each stored option of `Request`."""
 
-    problem: str
+    problem: str  # the game's name
     game: dict[str, Any] = {}  # the problem's own record, unless it is built in
-    representation: str = "wide"
+    representation: str = "wide"  # how the policy edits
     options: dict[str, bool] = {}  # the representation's, such as warp
-    agents: int = 1
+    agents: int = 1  # how many turtles edit each level
 
     @staticmethod
     def within(settings: Mapping[str, Any]) -> "TaskConfig":

@@ -104,6 +104,10 @@ def test_an_option_that_would_do_nothing_is_refused(function, option):
 def test_options_that_cannot_go_together_are_refused(cli):
     with pytest.raises(pcgrl.InputError, match="cannot go with --starts"):
         pcgrl.generate("maze", start=["..."], starts="noise")
+    assert "check does not take --size, which is for generate" in cli("check", "--size=3x3").err
+    for arguments in (("watch", "maze", "-n", 2), ("bench", "--threads", 2), ("bench", "--out=a")):
+        result = cli(*arguments)
+        assert (result.code, " is for " in result.err) == (2, True)
     cli("new", "game.toml")
     assert cli("check", "game.toml", "--layer", "walls").code == 2
 

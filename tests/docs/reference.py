@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 from importlib import import_module
+from typing import Literal, get_args, get_origin
 
 import typer
 
@@ -143,7 +144,7 @@ def settings():
         [f"`{name}`", meaning, *(f"`{json.dumps(each[name])}`" for each in defaults)]
         for name, meaning in _fields(TrainConfig)
     ]
-    yield table(["Setting", "Values", "maze, wide", "zelda, turtle"], rows)
+    yield table(["Setting", "Limits", "maze, wide", "zelda, turtle"], rows)
 
 
 def _fields(group, prefix=""):
@@ -151,7 +152,8 @@ def _fields(group, prefix=""):
         if inspect.isclass(field.annotation) and issubclass(field.annotation, Settings):
             yield from _fields(field.annotation, f"{prefix}{name}.")
             continue
-        words = re.findall(r"'(\w+)'", str(field.annotation)) * ("Literal" in str(field.annotation))
+        is_choice = get_origin(field.annotation) is Literal
+        words = [f"`{each}`" for each in get_args(field.annotation)] * is_choice
         bounds = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
         words += [
             f"{word} {getattr(each, key):,}"
@@ -159,7 +161,7 @@ def _fields(group, prefix=""):
             for key, word in bounds.items()
             if hasattr(each, key)
         ]
-        yield prefix + name, " ".join(filter(None, [field.description, ", ".join(words)]))
+        yield prefix + name, ", ".join(words)
 
 
 def games():
