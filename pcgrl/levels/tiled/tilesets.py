@@ -191,7 +191,7 @@ class Legend:
         if own := next(iter(same or self.sets), None):
             named.first = own.first
             self.sets[self.sets.index(own)] = named if own.fault else own
-        self.adopted = named if own else None
+        self.adopted = named if same else None
         self.classes |= named.classes(self.problem)
         for tile, terrain in self.problem.tile_mapping.terrains.items():
             gids = ((each.gid & ID_BITS) + named.first - 1 for each in terrain.tiles)
