@@ -1,37 +1,21 @@
 """The games, by name or by file. Each is imported on first use, so listing needs no compiler."""
 
-import functools
 import os
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from pcgrl.core import InputError, Level, Problem
 from pcgrl.core.errors import one_of
-
-# name -> class, in the module of the same name
-PROBLEMS = {
-    "maze": "Maze",
-    "binary": "Binary",
-    "platformer": "Platformer",
-    "ddave": "DDave",
-    "zelda": "Zelda",
-    "sokoban": "Sokoban",
-    "dungeon": "Dungeon",
-    "sidescroller": "Sidescroller",
-}
-ALIASES = {"mdungeon": "dungeon", "smb": "sidescroller"}  # gym-pcgrl's names
+from pcgrl.problems.games import ALIASES as ALIASES
+from pcgrl.problems.games import PROBLEMS as PROBLEMS
+from pcgrl.problems.games import built_in
+from pcgrl.problems.games import built_in_name as built_in_name
 
 ProblemLike = str | os.PathLike[str] | Problem
 
 # The Python games that the user has handed over, by name. A model can refer to no others.
 _PYTHON_GAMES: dict[str, Problem] = {}
-
-
-def built_in_name(name: str) -> str | None:
-    """As it stands in PROBLEMS, from any letter case or an alias."""
-    return known if (known := ALIASES.get(name.lower(), name.lower())) in PROBLEMS else None
 
 
 def is_game_file(name: object) -> bool:
@@ -43,7 +27,7 @@ def get_problem(problem: ProblemLike) -> Problem:
     if not isinstance(problem, Problem):
         name = str(problem)
         if not is_game_file(name):
-            return _built_in(one_of("problem", built_in_name(name) or name, PROBLEMS))
+            return built_in(one_of("problem", built_in_name(name) or name, PROBLEMS))
         if name.lower().endswith(".toml"):
             from pcgrl.problems.custom.gamefile import load_game_file
 
@@ -69,7 +53,7 @@ def problem_from_record(name: str, record: Mapping[str, Any]) -> Problem:
 
         return game_from_record(record["toml"], record.get("picture"))
     if "python" not in record:
-        return _built_in(one_of("problem", built_in_name(name) or name, PROBLEMS))
+        return built_in(one_of("problem", built_in_name(name) or name, PROBLEMS))
     if name not in _PYTHON_GAMES:
         raise MissingGameError(
             f"its game, {name}, is Python code that a model cannot carry: "
@@ -80,10 +64,3 @@ def problem_from_record(name: str, record: Mapping[str, Any]) -> Problem:
 
 class MissingGameError(InputError):
     """A model is whole, but its game has not been given."""
-
-
-@functools.cache
-def _built_in(name: str) -> Problem:
-    problem: Problem = getattr(import_module(f"{__name__}.games.{name}"), PROBLEMS[name])()
-    problem.is_built_in, problem.family = True, name
-    return problem

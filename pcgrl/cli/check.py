@@ -74,7 +74,6 @@ def _check_game(name: str) -> None:
 def _describe(level: Level) -> str:
     if level.solution is None:
         return f"{level.verdict.status}: {level.verdict.reason}"
-    missed = [f"{name} is {level.metrics[name]}, not {level.goal[name]}" for name in level.missed]
-    faults = "; ".join(missed) or "it is won before the first move"
+    faults = "; ".join(level.faults) or "it is won before the first move"
     goal = "meets the goal" if level.goal_met else f"misses the goal: {faults}"
     return f"playable in {len(level.solution)} moves, {goal}"

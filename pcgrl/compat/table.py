@@ -32,6 +32,7 @@ MODULES = {
     "problems.bitboards": "problems.measures.bitboards",
     "problems.capped": "problems.solving.capped",
     "problems.census": "problems.measures.counting",
+    "problems.custom.travel": "problems.rules.travel",
     "problems.custom.terrain": "problems.starts.terrain",
     "problems.ddave": "problems.games.ddave",
     "problems.dungeon": "problems.games.dungeon",

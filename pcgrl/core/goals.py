@@ -1,7 +1,7 @@
 """What follows from a game's metrics: the goal of a level, at any size and under any targets."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -72,6 +72,10 @@ class Goals:
         """
         return None
 
+    def obstacles(self, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:
+        """Yields each reason, known from the game's own rules, why no level can meet `goal`."""
+        yield from ()
+
     def explain(self, grid: Bytes, metric: str) -> list[str]:
         """Returns where the level `grid` falls short in `metric`, as `check` prints it.
 
@@ -96,6 +100,8 @@ def metrics_with_targets(
         needs_a_way = metric.name == problem.win_metric or (metric.zero_is_none and low < 0)
         if needs_a_way and low < 1 <= high and metric.target != ANY and not metric.from_start:
             metric = replace(metric, target=Range(1, high))
+        elif metric.may_be_unknown and low < 0 and metric.target != ANY:
+            metric = replace(metric, target=Range(0, high))
         metrics.append(metric)
     return tuple(metrics)
 

@@ -30,7 +30,7 @@ class Identity:
     def changed(self, **attributes: Any) -> Self:
         """Returns a copy of the game in which `attributes` have the given values."""
         other = copy.copy(self)
-        for cached in ("metric_names", "placeable_count", "tile_numbers"):
+        for cached in ("metric_names", "placeable_count", "tile_numbers", "tile_rules"):
             vars(other).pop(cached, None)
         vars(other).update({current_name(self, name): each for name, each in attributes.items()})
         return other

@@ -14,7 +14,7 @@ import numpy as np
 from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.core.errors import InputError
 from pcgrl.core.goals import goal_of, metrics_with_targets
-from pcgrl.core.metric import Range
+from pcgrl.core.metric import UNKNOWN, Range
 from pcgrl.core.play import Verdict
 from pcgrl.core.problem import Problem
 from pcgrl.core.size import Size
@@ -89,6 +89,22 @@ class Level:
     def missed(self) -> list[str]:
         """The metrics that lie outside the goal."""
         return [name for name, wanted in self.goal.items() if not wanted.holds(self.metrics[name])]
+
+    @property
+    def faults(self) -> list[str]:
+        """For each metric that is missed: its value, its target and, if the game can say, where."""
+        faults = []
+        for name in self.missed:
+            if (
+                self.metrics[name] == UNKNOWN
+                and self.problem.metrics[self.problem.metric_names.index(name)].may_be_unknown
+            ):
+                faults.append(f"{name} is unknown, since its search reached its cap")
+                continue
+            where = ", ".join(self.problem.explain(self.grid, name))
+            fault = f"{name} is {self.metrics[name]}, not {self.goal[name]}"
+            faults.append(f"{fault} ({where})" if where else fault)
+        return faults
 
     @cached_property
     def goal_met(self) -> bool:

@@ -69,6 +69,7 @@ def _end(value: object, open_end: float) -> float | None:
 
 
 ANY = Range()
+UNKNOWN = -1  # the value of a metric whose search reached its cap. It meets no goal.
 RangeLike = int | str | tuple[float | None, float | None]
 Targets = Mapping[str, RangeLike]
 
@@ -90,3 +91,8 @@ class Metric:
     is_percent: bool = False
     parted_by: tuple[str, ...] = ()  # it counts the regions between the tiles of these names
     zero_is_none: bool = False  # it is a distance, and 0 where there is no way
+    may_be_unknown: bool = False  # it is UNKNOWN where a search reaches its cap
+    # As a game file says it, for starts that are drawn to suit it:
+    kind: str = ""
+    tiles: tuple[str, ...] = ()
+    from_tiles: tuple[str, ...] = ()

@@ -1,10 +1,13 @@
 """A way of drawing the level that an episode starts from."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING, cast
 
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.errors import InputError
+from pcgrl.core.metric import Range
 
 if TYPE_CHECKING:
     from pcgrl.core.problem import Problem
@@ -34,6 +37,10 @@ class StartDrawing:
     name: str
     starts: Starts | None
     generation_starts: Starts | None = None  # where `generate` has better ones than the task's
+    # In the copy of a game that starts are drawn for: the user's targets, and the (x, y) of each
+    # landmark that the user has kept, by its tile's number.
+    asked: Mapping[str, Range] = MappingProxyType({})
+    pinned: Mapping[int, tuple[int, int]] = MappingProxyType({})
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
         """Draws the task's starts, as `Starts.draw` does.

@@ -21,7 +21,7 @@ class Tile:
     solid: bool = False
     collectible: bool = False  # in play, it is gone once the player has been there
     sprite: str = ""  # a built-in one; by default that of its name
-    role: str = ""  # the sprite to fall back on: player, exit, key, door or spike
+    role: str = ""  # what its sprite must show, such as player, exit, key, door, spike or ladder
     stacks: tuple[int, ...] = ()  # two tiles on one cell, lower first. Such tiles are listed last.
     colour: str = ""  # as #rrggbb. It tints the sprite, so that a key matches its door.
 

@@ -164,6 +164,7 @@ class Engine:
             self.locks[rows] |= locked
         elif self._variation:
             self._variation.vary_starts(self.grids, self.locks, self.streams, rows)
+        starts.lay_border(self.task, self.grids, self.locks, rows)
         if self.task.representation.first_cursor_is_random():
             stepping.scatter_cursors(self.cursors, self.streams, rows, *self.task.size)
         self.measure(rows)

@@ -7,11 +7,14 @@ import numpy as np
 
 from pcgrl.core import InputError, Level, Metric
 from pcgrl.core.arrays import Flags
+from pcgrl.core.goals import goal_of
+from pcgrl.core.tiling import edge_cells
 from pcgrl.engine.task import Task
 from pcgrl.problems.measures.floods import flood, load, new_board
 
 
 def check_feasible(task: Task) -> None:
+    """Raises InputError, with the reason, if it is clear that no level can meet `task`."""
     for reason in _obstacles(task):
         raise InputError(f"no {task.problem.name} level can meet this request: {reason}")
 
@@ -19,6 +22,11 @@ def check_feasible(task: Task) -> None:
 def _obstacles(task: Task) -> Iterator[str]:
     problem, size = task.problem, task.size
     grid, locks, _ = task.sketch or (np.zeros(size[::-1], np.uint8), np.zeros(size[::-1], bool), 0)
+    if problem.border is not None:
+        edge = edge_cells(*grid.shape)
+        for y, x in np.argwhere(edge & locks & (grid != problem.border))[:1]:
+            yield f"{x},{y} is kept, but the border there is {problem.tiles[problem.border].name}"
+        grid, locks = np.where(edge, problem.border, grid), locks | edge
     kept = np.bincount(grid[locks], minlength=len(problem.tiles)).tolist()
     kept_of = {tile.name: count for tile, count in zip(problem.tiles, kept, strict=True)}
     free = size.cells - sum(kept)
@@ -34,6 +42,7 @@ def _obstacles(task: Task) -> Iterator[str]:
     walls = locks & np.array([tile.solid for tile in problem.tiles])[grid]
     lacks_landmark = not all(kept_landmarks.values())
     goal = [each for each in task.metrics() if each.in_goal]
+    yield from problem.obstacles(size, goal_of(goal))
     least_of = {each.counts: each.target.low for each in goal if len(each.counts) == 1}
     for metric in goal:
         wanted, asked = metric.target, f"{metric.name} must be {metric.target}"
@@ -55,15 +64,16 @@ def _obstacles(task: Task) -> Iterator[str]:
                 yield f"{asked}, which no playable level of {size} has"
             elif (parts := _least_parts(parting, locks, lacks_landmark)) > wanted.high:
                 yield f"{asked}, but the kept walls part the level into {parts}"
-    if (needed := sum(max(0, low) for low in least_of.values())) > size.cells:
-        yield f"the counts of tiles come to {needed:.0f}, and {size} has {size.cells} cells"
+    needed = sum(max(0, low - kept_of[name]) for (name, *_), low in least_of.items())
+    if needed > free:
+        cells = f"{free} free cells" if sum(kept) else f"{free} cells"
+        yield f"the counts of tiles come to {needed:.0f}, and {size} has {cells}"
     if task.sketch and not free:
         level = Level(problem, grid, task.targets)
         if not level.goal_met:
-            faults = [
-                f"{name} is {level.metrics[name]}, not {level.goal[name]}" for name in level.missed
-            ]
-            reason = "; ".join(faults) or level.verdict.reason or "it is won before the first move"
+            reason = (
+                "; ".join(level.faults) or level.verdict.reason or "it is won before the first move"
+            )
             yield f"every cell is kept, and {reason}"
 
 
@@ -76,7 +86,7 @@ def _most(task: Task, metric: Metric, open_cells: int) -> float:
 
 
 def _least_parts(walls: Flags, locks: Flags, lacks_landmark: bool) -> int:
-    """Each part with a kept open cell; and one more, if a landmark finds no room in them."""
+    """Counts the parts with a kept open cell, and one more if a landmark has no room in them."""
     board, parts = new_board(*walls.shape), 0
     load(board, walls.astype(np.uint8), 1 << 1)
     for y, x in np.argwhere(locks & ~walls).tolist():

@@ -1,15 +1,19 @@
 """The level that an episode begins with: drawn, given, or a mix of the two."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcgrl.core import InputError, Level
+from pcgrl.core import InputError, Level, Problem
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.core.identity import variant
+from pcgrl.core.tiling import edge_cells
 from pcgrl.engine.task import Task
 from pcgrl.kernels.streams import choose
+from pcgrl.problems.starts.brief import Drafted
 from pcgrl.problems.starts.catalogue import NAMED_STARTS
 
 LevelLike = Level | str | Sequence[str] | ArrayLike
@@ -23,7 +27,7 @@ class Drawn:
         self._has_one = np.zeros(shape[0], bool)
 
     def draw(self, task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        """The locks of `rows` must be clear."""
+        """Draws the starts of `rows`, whose locks must be clear."""
         if task.random_start:
             _draw(task, grids, locks, streams, rows)
             return
@@ -36,6 +40,8 @@ class Drawn:
 def _draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
     problem, arrays = task.problem, (grids, locks, streams)
     given = NAMED_STARTS.get(task.starts) if isinstance(task.starts, str) else task.starts
+    if isinstance(given or problem.starts, Drafted):
+        problem = _briefed(problem, tuple(task.targets.items()), _pinned_landmarks(task))
     if given:
         given.draw(problem, *arrays, rows)
     elif task.starts == "task":
@@ -48,10 +54,37 @@ def _draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) 
         problem.draw_generation_starts(*arrays, rows[~heads])
 
 
+@functools.lru_cache(maxsize=16)
+def _briefed(problem: Problem, asked: tuple[Any, ...], pinned: tuple[Any, ...]) -> Problem:
+    return variant(problem, asked=dict(asked), pinned=dict(pinned))
+
+
+def _pinned_landmarks(task: Task) -> tuple[tuple[int, tuple[int, int]], ...]:
+    if not task.sketch:
+        return ()
+    grid, locks, _ = task.sketch
+    cells = np.argwhere(locks & np.array([tile.unique for tile in task.problem.tiles])[grid])
+    return tuple((int(grid[y, x]), (x, y)) for y, x in cells.tolist())
+
+
+def users_locks(task: Task) -> Flags:
+    """Marks the cells that the user has kept, and the game's border, as `[y, x]`."""
+    locks = edge_cells(*task.size[::-1]) & (task.problem.border is not None)
+    return locks | task.sketch.locks if task.sketch else locks
+
+
+def lay_border(task: Task, grids: Bytes, locks: Flags, rows: Ints) -> None:
+    """Fills and locks the outermost cells of `rows`, in a game that has a border."""
+    if task.problem.border is not None:
+        edge = edge_cells(*grids.shape[1:])
+        grids[rows] = np.where(edge, task.problem.border, grids[rows])
+        locks[rows] |= edge
+
+
 def lay_over(
     task: Task, grids: Bytes, locks: Flags, rows: Ints, start: Bytes, locked: Flags
 ) -> None:
-    """Put the locked cells of `start` on drawn starts. Its landmarks replace drawn ones."""
+    """Puts the locked cells of `start` on drawn starts. Its landmarks replace drawn ones."""
     tiles = task.problem.tiles
     kept = (part for tile in np.unique(start[locked]) for part in tiles[tile].stacks or (tile,))
     landmarks = [tile for tile in kept if tiles[tile].unique]
@@ -61,6 +94,7 @@ def lay_over(
 
 
 def checked_start(task: Task, level: Any) -> Bytes:
+    """Returns the grid of a level, rows or array. Raises InputError if it does not fit `task`."""
     problem = task.problem
     if isinstance(level, Level):
         level = level.rows
@@ -72,6 +106,7 @@ def checked_start(task: Task, level: Any) -> Bytes:
 
 
 def checked_locks(task: Task, locks: ArrayLike) -> Flags:
+    """Returns `locks` as booleans. Raises InputError if they do not fit `task`."""
     given = np.asarray(locks)
     if given.shape != task.size[::-1] or given.dtype.kind not in "iub":
         raise InputError(f"locks must be booleans of shape {task.size[::-1]}")

@@ -37,7 +37,7 @@ class Checked:
 
     def record(self) -> dict[str, Any]:
         """Returns what `pcgrl check --json` prints for it."""
-        content = level_record(self.level) if self.level else {}
+        content = level_record(self.level) | {"faults": self.level.faults} if self.level else {}
         return content | {"verdict": self.verdict, "reason": self.reason, "place": self.place}
 
 

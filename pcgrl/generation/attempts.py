@@ -13,6 +13,7 @@ from pcgrl.core.arrays import Flags, Ints
 from pcgrl.core.policy import Policy
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.rollout import rollout
+from pcgrl.engine.starts import users_locks
 from pcgrl.generation.aims import Aims
 from pcgrl.generation.effort import Effort
 from pcgrl.generation.repair import ranked_repairs
@@ -157,7 +158,7 @@ class Attempts:
     def _search(self, engine: Engine, effort: Effort, fresh_cost: float) -> Iterator[str]:
         """Searches until the block's levels cost more than fresh attempts have been seen to."""
         if self.task.sketch:  # a pin may be what stands in the way
-            engine.locks[:] = self.task.sketch.locks
+            engine.locks[:] = users_locks(self.task)
         margin = math.inf if self.are_repairs else _AIMED_MARGIN if self.aims else _MARGIN
         for step, rows in enumerate(climb(engine, within_budget=False)):
             if (good := _good(engine)) >= engine.count * _LEAST_GOOD_SHARE:

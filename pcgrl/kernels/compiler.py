@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import config
 from numba.core.caching import FunctionCache
+from numba.core.types import unliteral
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,6 +40,11 @@ def lean_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False, forceinline=True)
 
 
+def large_lean_kernel(function: Function) -> Function:
+    """Compiles like `lean_kernel`, for code that is too large to be pasted into each caller."""
+    return _compiled(function, _nrt=False)
+
+
 def template(function: Function) -> Function:
     """Code that takes kernels as arguments. It is pasted into each kernel that calls it.
 
@@ -49,6 +55,11 @@ def template(function: Function) -> Function:
 
 def _compiled(function: Function, **options: Any) -> Function:
     dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # A constant argument has a type of its own, for which the kernel would be compiled again.
+    for_types = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda given, named: for_types(
+        tuple(map(unliteral, given)), named
+    )
     # With no writable folder, or no source file, Numba has no cache: compile at each start.
     with contextlib.suppress(RuntimeError, OSError):
         _replace_private(dispatcher, "_cache", _SourceKeyedCache(function))

@@ -12,7 +12,7 @@ from pcgrl.core.errors import unknown_name
 from pcgrl.core.sprite_names import SPRITE_NAMES
 from pcgrl.core.tile import FREE, MAX_TILES
 from pcgrl.kernels.streams import seeded_streams
-from pcgrl.problems import built_in_name
+from pcgrl.problems.games import built_in_name
 from pcgrl.system.user_code import blame, cause_of
 
 _NAME = re.compile(r"[^\W\d_][\w-]{0,39}")
@@ -67,6 +67,8 @@ def declaration_faults(problem: Problem) -> Iterator[tuple[tuple[str, ...], str]
             yield ("tiles", tile.name, "char"), "it must be one character, and not a space or ~"
         elif char in chars[:index]:
             yield ("tiles", tile.name, "char"), f"another tile has {char!r} already"
+        if not re.fullmatch("(#[0-9a-fA-F]{6})?", tile.colour):
+            yield ("tiles", tile.name, "colour"), 'it must be such as "#e04040"'
         if tile.sprite and tile.sprite not in SPRITE_NAMES:
             yield (
                 ("tiles", tile.name, "sprite"),

@@ -2,19 +2,28 @@
 
 import base64
 import functools
-import math
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
-from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
-from pcgrl.core.metric import ANY
+from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Verdict
+from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.core.tile_mapping import Ids, Sheet, TileMapping
-from pcgrl.problems.custom import measures
-from pcgrl.problems.custom.schema import MAX_STOPS, GameFile, MetricEntry, TileEntry, is_floor
-from pcgrl.problems.custom.travel import (
+from pcgrl.core.tiling import edge_cells
+from pcgrl.problems.custom import measures, mechanics
+from pcgrl.problems.custom.conflicts import conflicts
+from pcgrl.problems.custom.kinds import KINDS, ONE, metric_of
+from pcgrl.problems.custom.looks import tile_of
+from pcgrl.problems.custom.schema import MAX_STOPS, GameFile, MetricEntry, is_floor
+from pcgrl.problems.games.maze import Maze
+from pcgrl.problems.games.platformer import PlatformRules
+from pcgrl.problems.rules import physics, traits
+from pcgrl.problems.rules.jumping import LEGS_PER_STOP
+from pcgrl.problems.rules.tile_rules import FLIES, HOPS, WALKS, TileRules
+from pcgrl.problems.rules.travel import (
     Trip,
     build_walls,
     has_won,
@@ -23,32 +32,24 @@ from pcgrl.problems.custom.travel import (
     step,
     travel,
 )
-from pcgrl.problems.games.maze import Maze
-from pcgrl.problems.games.platformer import PlatformRules
-from pcgrl.problems.rules.jumping import LEGS_PER_STOP
 from pcgrl.problems.rules.walking import MOVES
 from pcgrl.problems.solving.breadth_first import NO_WIN, moves_to, new_search
+from pcgrl.problems.solving.findings import Inspection
+from pcgrl.problems.starts.dungeons import Rooms
 from pcgrl.problems.starts.furnishing import place_counted
+from pcgrl.problems.starts.platforms import Platforms
 from pcgrl.problems.starts.terrain import draw_terrain
 
-_ONE = Range(1, 1)
 _MAZE = Maze()
-# kind -> its number in the kernel, its usual weight and target, and what it scales with
-_KINDS: dict[str, tuple[int, float, Range, Any]] = {
-    "count": (measures.COUNT, 2, ANY, "area"),
-    "regions": (measures.REGIONS, 3, _ONE, None),
-    "route": (measures.ROUTE, 0.5, Range(1), "length"),
-    "jumps": (measures.JUMPS, 1, ANY, "length"),
-    "nearest": (measures.NEAREST, 1, ANY, "length"),
-    "longest_path": (measures.LONGEST_PATH, 1, Range(1), "length"),
-    "on_ground": (measures.ON_GROUND, 0.2, Range(100, 100), None),
-    "reachable": (measures.REACHABLE, 0.03, Range(100, 100), None),
-    "symmetry": (measures.ACROSS, 0.5, Range(100, 100), None),
-}
+_DRAFTED = {"rooms": Rooms(), "caves": Rooms(caves=True), "platforms": Platforms()}
+_MECHANICS = ("needs", "dead_ends", "detour", "in_doorway")
 
 
 class DescribedGame(Problem):
-    """Its first route is the way to win. With none, it is played as a maze."""
+    """The game of a checked game file, with its tile set `sheet` if it has one.
+
+    Its first route is the way to win. With none, it is played as a maze.
+    """
 
     planes = measures.PLANES
 
@@ -57,25 +58,42 @@ class DescribedGame(Problem):
         self.name, self.summary, self.default_size = game.name, game.summary, Size.parse(game.size)
         self.side_view = game.movement == "platformer"
         self.moves = PlatformRules.moves if self.side_view else MOVES
+        if game.physics:
+            self.moves, self.walled = physics.MOVES, not game.physics.pits
         self.floor = next(i for i, tile in enumerate(game.tiles.values()) if is_floor(tile))
+        self.border = self._numbers[game.border] if game.border else None
         ids = {name: Ids.parse(tile.id) for name, tile in game.tiles.items() if tile.id}
         self.tile_mapping = TileMapping(ids, sheet)
 
-        entries = _all_metrics(game)
+        self._entries = entries = _all_metrics(game)
         kinds = [entry.kind for entry in entries.values()]
         win = kinds.index("route" if "route" in kinds else "longest_path")
         self.win_metric = list(entries)[win]
         self._stops = entries[self.win_metric].through
         self.player = self._stops[0] if self._stops else ""
         self._keys = sorted({tile.opened_by for tile in game.tiles.values() if tile.opened_by})
-        self.tiles = tuple(self._tile(name, tile) for name, tile in game.tiles.items())
+        self.tiles = tuple(tile_of(game, name, self._stops) for name in game.tiles)
         self.metrics = tuple(self._metric(name, entry) for name, entry in entries.items())
+        self._explored = [i for i, kind in enumerate(kinds) if self._is_explored(kind)]
+        touched = (each.tiles for each in entries.values() if each.kind in ("reachable", "detour"))
+        self._watched = self._bits(itertools.chain(*touched))
         table = [self._row(entry) for entry in entries.values()]
         if self._stops:
             self.metrics += (Metric("out_of_reach", Range(0, 0), weight=0.5, in_goal=False),)
             table.append([measures.SHORT_BY, *[0] * (1 + MAX_STOPS)])
+        if game.border:
+            self.metrics += (Metric("border_gaps", Range(0, 0), kind="border"),)
         self._plan = self._planned(np.array(table, np.int64), win)
         self._most_stops = int(self._plan.metrics[:, 2].max())
+        # Noise and loose walls seldom give a lock or a ladder that matters.
+        has_mechanics = game.physics or game.health or set(kinds) & set(_MECHANICS)
+        usual = ("platforms" if self.side_view else "rooms") if has_mechanics else ""
+        self.starts = _DRAFTED.get(game.terrain or usual)
+
+    @functools.cached_property
+    def tile_rules(self) -> TileRules | None:
+        """The same move as a table, for the metrics that explore all plays; a maze has none."""
+        return self._rules_through(self._stops) if self._stops else None
 
     def record(self) -> dict[str, Any]:
         game = self._game.model_dump(by_alias=True, exclude_unset=True)
@@ -96,32 +114,71 @@ class DescribedGame(Problem):
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         layout = layout_of(grids.shape[2], self.side_view, self._most_stops, len(self._keys))
         measures.measure(self._plan, layout, grids, rows, values, planes)
+        if self.border is not None:
+            gaps = grids[rows][:, edge_cells(*grids.shape[1:])] != self.border
+            values[rows, len(self._plan.metrics)] = gaps.sum(axis=1)
+        for row in rows if self._explored else ():
+            self._finish(Inspection(self, grids[row], self._watched), values[row], planes[row])
+
+    def _is_explored(self, kind: str) -> bool:
+        """Returns whether a kind of metric is measured by `_read`, and not by the one kernel."""
+        return kind in _MECHANICS
+
+    def _finish(self, look: Inspection, values: Ints, planes: Bytes) -> None:
+        """Measures what the kernel has left, in one level."""
+        for index in self._explored:
+            values[index], faults = self._read(look, metric := self.metrics[index])
+            if planes.size and faults:
+                cells = (
+                    look.cells_with(sum(1 << tile for tile in faults))
+                    if metric.kind == "needs"
+                    else faults
+                )
+                planes.reshape(-1, planes.shape[2])[cells, measures.FAULT] = PLANE_ON
+
+    def _read(self, look: Inspection, metric: Metric) -> mechanics.Reading:
+        return mechanics.read(look, metric)
+
+    def explain(self, grid: Bytes, metric: str) -> list[str]:
+        found = self.metrics[self.metric_names.index(metric)]
+        if found.kind == "border":
+            gaps = np.argwhere(edge_cells(*grid.shape) & (grid != self.border))[:1]
+            return [f"the border at {x},{y} is not {self._game.border}" for y, x in gaps]
+        if found.kind not in mechanics.KINDS:
+            return []
+        return mechanics.explain(Inspection(self, grid, self._watched), found)
+
+    def obstacles(self, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:
+        return conflicts(self._game, self._entries, self._stops, goal)
 
     def solve(self, grid: Bytes) -> Verdict:
         if not self._stops:
             return _MAZE.solve(self._as_maze(grid))
         try:
             for tile in map(self._numbers.__getitem__, self._stops):
-                if self.tiles[tile].unique:
+                if self.tiles[tile].unique or self.tiles[tile].name == self.player:
                     self.only(grid, tile)
-            x, y, *_ = self.begin(grid)
         except InputError as error:
             return Verdict("unplayable", str(error))
-        trip = self._trip(grid)
+        return self._search(grid)
+
+    def _search(self, grid: Bytes) -> Verdict:
+        trip, (x, y, *_) = self._trip(grid), self.begin(grid)
         search = new_search(len(grid) << trip.layout.y)
         reached, win = travel(search, trip, x, y, False)
         if win != NO_WIN:
-            return self.proven(
-                grid, "".join(map(list(self.moves).__getitem__, moves_to(search, win)))
-            )
+            letters = list(self.moves)
+            return self.proven(grid, "".join(letters[move] for move in moves_to(search, win)))
         made = (search.queue[:reached] & (1 << trip.layout.keys) - 1).max() >> trip.layout.stop
-        name = self._stops[made + 1]
+        return self._cannot_reach(grid, made + 1)
+
+    def _cannot_reach(self, grid: Bytes, stop: int, how: str = "") -> Verdict:
+        name = self._stops[stop]
         places = np.argwhere(grid == self._numbers[name]).tolist()
         if len(places) != 1:
-            return Verdict("unplayable", f"no {name} can be reached")
-        return Verdict(
-            "unplayable", f"the {name} at {places[0][1]},{places[0][0]} cannot be reached"
-        )
+            return Verdict("unplayable", f"no {name} can be reached{how}")
+        ((y, x),) = places
+        return Verdict("unplayable", f"the {name} at {x},{y} cannot be reached{how}")
 
     def begin(self, grid: Bytes) -> PlayState:
         if not self._stops:
@@ -140,9 +197,12 @@ class DescribedGame(Problem):
         return PlayState(x, y, "won" if has_won(trip, after) else "playing", (after,))
 
     def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
-        made = parts_of(self._trip(grid).layout, states[-1].memory[0])[3] if self._stops else 0
+        made = self._stops_made(grid, states[-1]) if self._stops else 0
         next_stop = [f"next: {name}" for name in self._stops[made + 1 :][:1]]
         return [*next_stop, *super().play_notes(grid, states)]
+
+    def _stops_made(self, grid: Bytes, state: PlayState) -> int:
+        return parts_of(self._trip(grid).layout, state.memory[0])[3]
 
     def _as_maze(self, grid: Bytes) -> Bytes:
         return (self._plan.blocking >> grid.astype(np.int64) & 1).astype(np.uint8)
@@ -153,58 +213,51 @@ class DescribedGame(Problem):
     def _bits(self, names: Iterable[str]) -> int:
         return sum(1 << self._numbers[name] for name in set(names))
 
-    def _tile(self, name: str, tile: TileEntry) -> Tile:
-        roles = {
-            "player": name == self.player,
-            "exit": [name] == self._stops[-1:] and not tile.opened_by,
-            "door": bool(tile.opened_by),
-            "key": name in self._keys,
-            "spike": tile.deadly,
-        }
-        return Tile(
-            name,
-            tile.char,
-            start=tile.start,
-            unique=tile.count == "1",
-            grounded=any(
-                entry.kind == "on_ground" and name in entry.tiles and entry.target in (None, "100")
-                for entry in self._game.metrics.values()
-            ),
-            solid=tile.blocks and not tile.opened_by,
-            collectible=tile.collect or name in self._keys,
-            sprite=tile.sprite or "",
-            role=next((role for role, plays in roles.items() if plays), ""),
+    def _unique_among(self, names: Iterable[str]) -> int:
+        return self._bits(name for name in names if self.tiles[self._numbers[name]].unique)
+
+    def _rules_through(self, stops: Sequence[str]) -> TileRules:
+        game, movement = self._game, HOPS if self.side_view else WALKS
+        jump = physics.Jump(*game.physics.model_dump().values()) if game.physics else None
+        return TileRules.of(
+            self.tiles,
+            [self._numbers[name] for name in stops],
+            dict(enumerate(map(self._traits, game.tiles))),
+            health=game.health or 0,
+            **({"movement": FLIES, "jump": jump} if jump else {"movement": movement}),
         )
 
+    def _traits(self, name: str) -> dict[int, int]:
+        tile, keys = self._game.tiles[name], {key: 1 << i for i, key in enumerate(self._keys)}
+        return {
+            traits.BLOCKS: tile.blocks,
+            traits.DEADLY: tile.deadly,
+            traits.KEY: keys.get(name, 0),
+            traits.LOCK: keys.get(tile.opened_by or "", 0),
+            traits.ONE_WAY: tile.one_way,
+            traits.CLIMBABLE: tile.climbable,
+            traits.BOUNCE: tile.bounce,
+            traits.HEALTH: tile.heal - tile.damage,
+            traits.COLLECT: tile.collect,
+        }
+
     def _metric(self, name: str, entry: MetricEntry) -> Metric:
-        _, weight, usual, scale = _KINDS[entry.kind]
-        target = usual if entry.target is None else Range.parse(entry.target)
-        is_landmark, spread = entry.kind == "count" and target == _ONE, None
-        if scale and not is_landmark and entry.in_goal and target.low > 1:
-            most = 1.3 * target.high if math.isfinite(target.high) else 1.7 * target.low
-            spread = math.ceil(0.6 * target.low), math.ceil(most)
+        metric = metric_of(name, entry)
         stops = entry.through or (self._stops if entry.kind == "jumps" else ())
         legs = (max(1, len(stops) - 1) + len(self._keys)) * (LEGS_PER_STOP if self.side_view else 1)
-        return Metric(
-            name,
-            target,
-            weight + is_landmark if entry.weight is None else entry.weight,
-            entry.in_goal,
-            None if is_landmark or entry.target is None else scale,
-            spread=spread,
-            counts=tuple(entry.tiles) if entry.kind == "count" else (),
-            legs=legs * (scale == "length"),
-            is_percent=entry.kind in ("on_ground", "symmetry", "reachable"),
-            parted_by=tuple(self._parting()) if entry.kind == "regions" else (),
-            zero_is_none=entry.kind in ("route", "nearest", "longest_path"),
-        )
+        # With potions to fetch or arcs to follow, a shortest win is no chain of shortest walks.
+        is_walk = KINDS[entry.kind].scales_with == "length" and not self._is_explored(entry.kind)
+        parted_by = tuple(self._parting()) if entry.kind == "regions" else ()
+        return replace(metric, legs=legs * is_walk, parted_by=parted_by)
 
     def _parting(self) -> list[str]:
         """Returns the names of the tiles that part one region from another."""
         return [t.name for t in self.tiles if t.solid or self._game.tiles[t.name].deadly]
 
     def _row(self, entry: MetricEntry) -> list[int]:
-        kind = _KINDS[entry.kind][0] + (entry.axis == "top_bottom")
+        kind = KINDS[entry.kind].number + (entry.axis == "top_bottom")
+        if self._is_explored(entry.kind):
+            kind = measures.ELSEWHERE
         tiles = entry.tiles or entry.from_ or entry.through[:1]
         if entry.kind == "symmetry" and not tiles:
             tiles = [tile.name for tile in self.tiles if tile.solid]
@@ -212,21 +265,16 @@ class DescribedGame(Problem):
         return [kind, self._bits(tiles), len(stops), *stops, *[0] * (MAX_STOPS - 1 - len(stops))]
 
     def _planned(self, table: Ints, win: int) -> measures.Plan:
-        tiles, keys = self._game.tiles, {name: 1 << i for i, name in enumerate(self._keys)}
-        traits = [
-            (tile.blocks, tile.deadly, keys.get(name, 0), keys.get(tile.opened_by or "", 0))
-            for name, tile in tiles.items()
-        ]
         solid = self._bits(tile.name for tile in self.tiles if tile.solid)
         return measures.Plan(
             table,
-            np.array(traits, np.int64),
+            np.array([list(self._traits(name).values()) for name in self._game.tiles], np.int64),
             win,
             blocking=self._bits(self._parting()),
             ground=solid,
             unique=self._bits(tile.name for tile in self.tiles if tile.unique),
             falls=self.side_view,
-            keys=len(keys),
+            keys=len(self._keys),
         )
 
 
@@ -247,7 +295,7 @@ def _counts(game: DescribedGame, size: Size) -> dict[int, Range]:
     numbers, goal = game._numbers, game.goal(size)
     counted = [name for name, tile in game._game.tiles.items() if tile.count and name in goal]
     # Landmarks first, while there is room.
-    return {numbers[name]: goal[name] for name in sorted(counted, key=lambda n: goal[n] != _ONE)}
+    return {numbers[name]: goal[name] for name in sorted(counted, key=lambda n: goal[n] != ONE)}
 
 
 @functools.lru_cache(maxsize=4)  # a replay asks at every move

@@ -1,20 +1,30 @@
 """A game with more metrics than its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pcgrl.core import Metric, PlayState, Problem, Size, Step, Verdict
+from pcgrl.core import Metric, PlayState, Problem, Range, Size, Step, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.goals import scaled_metrics
+from pcgrl.problems.custom import mechanics
+from pcgrl.problems.solving.findings import CompiledRules, Inspection, compiled_rules
 
 _DECLARED = (
     "name", "family", "summary", "version", "metrics_added", "default_size", "tiles", "moves",
     "planes", "side_view", "walled", "floor", "player", "win_metric", "goal_bonus", "tile_mapping",
-    "attempts_at_once", "full_block_cells", "border",
+    "attempts_at_once", "full_block_cells", "border", "starts",
 )  # fmt: skip
-_PASSED_ON = ("tiles", "default_size", "state_cap", "starts", "generation_starts")
+_PASSED_ON = (
+    "tiles",
+    "default_size",
+    "state_cap",
+    "starts",
+    "generation_starts",
+    "asked",
+    "pinned",
+)
 
 
 class Extra(NamedTuple):
@@ -65,8 +75,22 @@ class Extended(Problem):
     def why_unplayable(self, grid: Bytes) -> str | None:
         return self.base.why_unplayable(grid)
 
+    @property
+    def tile_rules(self) -> CompiledRules | None:
+        """The base's move as a table, if it has one."""
+        return compiled_rules(self.base)
+
+    def obstacles(self, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:
+        return self.base.obstacles(size, goal)
+
     def explain(self, grid: Bytes, metric: str) -> list[str]:
-        return self.base.explain(grid, metric) if metric in self.base.metric_names else []
+        if metric in self.base.metric_names:
+            return self.base.explain(grid, metric)
+        found = self.metrics[self.metric_names.index(metric)]
+        if found.kind not in mechanics.KINDS:
+            return []
+        watched = mechanics.tile_bits(self, found.tiles)
+        return mechanics.explain(Inspection(self.base, grid, watched), found)
 
     def begin(self, grid: Bytes) -> PlayState:
         return self.base.begin(grid)

@@ -3,20 +3,35 @@
 import base64
 import binascii
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from pcgrl.core import InputError, Problem, Size
 from pcgrl.core.errors import unknown_name
 from pcgrl.core.tile_mapping import Sheet
 from pcgrl.problems.custom.conformance import declaration_faults
 from pcgrl.problems.custom.described import DescribedGame
-from pcgrl.problems.custom.schema import FORMAT_VERSION, GameFile, Place, faults, keys_at
+from pcgrl.problems.custom.explored import ExploredGame
+from pcgrl.problems.custom.extension import ExtensionGame, extension_faults
+from pcgrl.problems.custom.schema import (
+    FORMAT_VERSION,
+    ExtensionFile,
+    Fault,
+    GameFile,
+    MetricEntry,
+    Place,
+    faults,
+    keys_at,
+    limits_at,
+)
+from pcgrl.problems.games import PROBLEMS, built_in, built_in_name
 from pcgrl.system.storage import check_format_version, parse_toml, read_small_text
 from pcgrl.system.tile_sheets import cut_tile, read_sheet
+
+Table = TypeVar("Table", bound=BaseModel)
 
 
 class _Fault(InputError):
@@ -26,10 +41,14 @@ class _Fault(InputError):
 
 
 def load_game_file(path: Path) -> Problem:
+    """Returns the game of a `.toml` file. Raises InputError with the line and key of a fault."""
     text = re.sub(r"\r\n?", "\n", read_small_text(path))
     content = parse_toml(text, path)
     check_format_version(content.get("format_version", 1), FORMAT_VERSION, path)
     try:
+        content = _in_small_letters(content)
+        if "extends" in content:
+            return _extension({"name": path.stem} | content)
         game, sheet = _checked({"name": path.stem} | content), None
         if entry := game.tileset:
             size = Size.parse(entry.tile_size)
@@ -41,10 +60,15 @@ def load_game_file(path: Path) -> Problem:
 
 
 def game_from_record(content: object, picture: object) -> Problem:
-    """`picture` is the tile set, in base64. No file is opened."""
+    """Returns the game that a model stores, with its tile set `picture` in base64.
+
+    No file is opened. Raises InputError if either is damaged.
+    """
     if not isinstance(content, Mapping):
         raise InputError("its game is not a table")
     check_format_version(content.get("format_version", 1), FORMAT_VERSION, "its game")
+    if "extends" in content:
+        return _extension(content)
     game, sheet = _checked(content), None
     if entry := game.tileset:
         try:
@@ -55,16 +79,48 @@ def game_from_record(content: object, picture: object) -> Problem:
     return _built(game, sheet)
 
 
+def checked_metrics(base: Problem, tables: Mapping[str, Any]) -> dict[str, MetricEntry]:
+    """Returns the entries of a `[metrics]` table that is to be added to `base`.
+
+    Raises:
+        InputError: An entry is wrong. The message names it.
+    """
+    entries = _parsed(ExtensionFile, {"name": "", "extends": "", "metrics": dict(tables)}).metrics
+    _refuse(extension_faults(base, entries))
+    return entries
+
+
+def _extension(content: Mapping[str, Any]) -> Problem:
+    file = _parsed(ExtensionFile, content)
+    if not (name := built_in_name(file.extends)):
+        raise _Fault(("extends",), str(unknown_name("built-in game", file.extends, PROBLEMS)))
+    _refuse(extension_faults(built_in(name), file.metrics))
+    problem = ExtensionGame(built_in(name), file)
+    _refuse(declaration_faults(problem))
+    return problem
+
+
+def _refuse(found: Iterable[Fault]) -> None:
+    for place, message in found:
+        raise _Fault(place, message)
+
+
 def _checked(content: Mapping[str, Any]) -> GameFile:
+    game = _parsed(GameFile, content)
+    _refuse(faults(game))
+    return game
+
+
+def _parsed(kind: type[Table], content: Mapping[str, Any]) -> Table:
     try:
-        game = GameFile.model_validate(_in_small_letters(content))
+        return kind.model_validate(_in_small_letters(content))
     except ValidationError as errors:
         # A misspelt key also leaves the right one missing, and is the better thing to report.
         error = min(errors.errors(), key=lambda each: each["type"] != "extra_forbidden")
         place = tuple(map(str, error["loc"]))
         message = f"{error['msg'].lower()}; got {error['input']!r}"
         if error["type"] == "extra_forbidden":
-            message = str(unknown_name("key", place[-1], keys_at(place[:-1])))
+            message = str(unknown_name("key", place[-1], keys_at(place[:-1], kind)))
         elif error["type"] == "missing":
             place, message = place[:-1], f'the key "{place[-1]}" is missing'
         elif error["type"] == "literal_error":
@@ -72,16 +128,17 @@ def _checked(content: Mapping[str, Any]) -> GameFile:
             message = str(unknown_name(place[-1], error["input"], choices))
         elif error["type"] == "model_type":
             message = f"expected a table, in curly brackets; got {error['input']!r}"
+        elif error["type"] in ("greater_than_equal", "less_than_equal"):
+            low, high = limits_at(place)
+            allowed = f"from {low} to {high:,.0f}" if high else f"{low} or more"
+            message = f"it must be {allowed}; got {error['input']}"
         elif cause := error.get("ctx", {}).get("error"):
             message = str(cause)
         raise _Fault(place, message) from None
-    for place, message in faults(game):
-        raise _Fault(place, message)
-    return game
 
 
 def _in_small_letters(content: Mapping[str, Any]) -> dict[str, Any]:
-    """Our own keys; the names of tiles and metrics are the user's."""
+    """Returns `content` with our own keys lowered. The names of tiles and metrics are kept."""
 
     def lowered(table: Any) -> Any:
         if not isinstance(table, Mapping) or len({key.lower() for key in table}) < len(table):
@@ -92,13 +149,12 @@ def _in_small_letters(content: Mapping[str, Any]) -> dict[str, Any]:
     for key in ("tiles", "metrics"):
         if isinstance(top.get(key), Mapping):
             top[key] = {name: lowered(entry) for name, entry in top[key].items()}
-    return top
+    return top | {key: lowered(top[key]) for key in ("physics", "tileset") if key in top}
 
 
 def _built(game: GameFile, sheet: Sheet | None) -> Problem:
-    problem = DescribedGame(game, sheet)
-    for place, message in declaration_faults(problem):
-        raise _Fault(place, message)
+    problem = (ExploredGame if game.health or game.physics else DescribedGame)(game, sheet)
+    _refuse(declaration_faults(problem))
     for name, clash in problem.tile_mapping.clashes():
         raise _Fault(("tiles", name, "id"), clash)
     for name in game.tiles:
@@ -111,7 +167,7 @@ def _built(game: GameFile, sheet: Sheet | None) -> Problem:
 
 
 def _line_of(text: str, place: Place) -> int:
-    """Of the deepest key of `place` that can be found, each after the one before; or 0."""
+    """Returns the line of the deepest key of `place` that can be found, or 0."""
     code, found = re.sub(r"(?m)^\s*?#.*", lambda match: "\n" * match[0].count("\n"), text), None
     for key in place:
         pattern = re.compile(

@@ -6,7 +6,6 @@ import numpy as np
 
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
-from pcgrl.problems.custom.travel import Layout, Trip, build_walls, parts_of, travel, winning_states
 from pcgrl.problems.measures.counting import survey
 from pcgrl.problems.measures.floods import (
     REGION_PLANES,
@@ -18,13 +17,14 @@ from pcgrl.problems.measures.floods import (
     new_board,
 )
 from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.rules.travel import Layout, Trip, build_walls, parts_of, travel, winning_states
 from pcgrl.problems.rules.walking import FAR, draw_distances, draw_ways, nearest, walk_from
 from pcgrl.problems.solving.breadth_first import NO_WIN, Search, new_search, step_back
 
 COUNT, REGIONS, ROUTE, JUMPS, NEAREST, LONGEST_PATH, ON_GROUND, ACROSS, DOWN, SHORT_BY = range(10)
-REACHABLE = 10
+REACHABLE, ELSEWHERE = 10, 11  # the caller measures a metric that is ELSEWHERE
 PLANES = (*REGION_PLANES, "from_start", "from_later_stop", "first_leg", "later_legs", "fault")
-_FROM_START, _FROM_LATER_STOP, _FIRST_LEG, _LATER_LEGS, _FAULT = range(3, 8)
+FROM_START, FROM_LATER_STOP, FIRST_LEG, LATER_LEGS, FAULT = range(3, 8)
 
 
 class Plan(NamedTuple):
@@ -83,7 +83,7 @@ def measure(
                 out[metric] = _on_ground(grid, chosen, plan.ground, drawn)
             elif kind in (ACROSS, DOWN):
                 out[metric] = _symmetry(grid, chosen, kind == DOWN, drawn)
-            elif kind == REACHABLE:
+            elif kind >= REACHABLE:
                 continue
             elif not chosen:
                 out[metric] = jumps
@@ -170,8 +170,8 @@ def _walk(
         walk_from(board, here, from_here)
         if draws:
             walk_from(board, there, from_there)
-            draw_distances(from_here, planes, _FROM_LATER_STOP if index else _FROM_START)
-            leg = _LATER_LEGS if index else _FIRST_LEG
+            draw_distances(from_here, planes, FROM_LATER_STOP if index else FROM_START)
+            leg = LATER_LEGS if index else FIRST_LEG
             draw_ways(from_here, from_there, from_here[there], planes, leg)
         if from_here[there] == FAR:
             return 0, 0, (len(stops) - index) * _most_per_stop(grid) // 2
@@ -198,11 +198,11 @@ def _draw_search(search: Search, layout: Layout, reached: int, win: int, planes:
         state = search.queue[index]
         x, y, _, stop, _ = parts_of(layout, state)
         shade = min(PLANE_ON, PLANE_ON // 2 + PLANE_ON * search.length[state] // (2 * span))
-        planes[y, x, _FROM_LATER_STOP if stop else _FROM_START] = shade
+        planes[y, x, FROM_LATER_STOP if stop else FROM_START] = shade
     while win != NO_WIN and search.length[win] > 0:
         win = step_back(search, win)[0]
         x, y, _, stop, _ = parts_of(layout, win)
-        planes[y, x, _LATER_LEGS if stop else _FIRST_LEG] = PLANE_ON
+        planes[y, x, LATER_LEGS if stop else FIRST_LEG] = PLANE_ON
 
 
 @kernel
@@ -211,9 +211,9 @@ def _longest(plan: Plan, scratch: _Scratch, grid: Bytes, planes: Bytes, is_win: 
     if is_win and length and planes.size:
         walk_from(scratch.board, entrance, scratch.walks[0])
         walk_from(scratch.board, way_out, scratch.walks[1])
-        draw_distances(scratch.walks[0], planes, _FROM_START)
-        draw_distances(scratch.walks[1], planes, _FROM_LATER_STOP)
-        draw_ways(scratch.walks[0], scratch.walks[1], length, planes, _FIRST_LEG)
+        draw_distances(scratch.walks[0], planes, FROM_START)
+        draw_distances(scratch.walks[1], planes, FROM_LATER_STOP)
+        draw_ways(scratch.walks[0], scratch.walks[1], length, planes, FIRST_LEG)
     return length
 
 
@@ -245,7 +245,7 @@ def _per_cent_touched(grid: Bytes, touched: Bytes, chosen: int, planes: Bytes) -
             if (chosen >> grid[y, x]) & 1:
                 total, reached = total + 1, reached + int(touched[y, x])
                 if planes.size and not touched[y, x]:
-                    planes[y, x, _FAULT] = PLANE_ON
+                    planes[y, x, FAULT] = PLANE_ON
     return 100 * reached // total if total else 100
 
 
@@ -258,7 +258,7 @@ def _on_ground(grid: Bytes, chosen: int, ground: int, planes: Bytes) -> int:
                 stands = y + 1 == grid.shape[0] or (ground >> grid[y + 1, x]) & 1 != 0
                 total, standing = total + 1, standing + stands
                 if planes.size and not stands:
-                    planes[y, x, _FAULT] = PLANE_ON
+                    planes[y, x, FAULT] = PLANE_ON
     return 100 * standing // total if total else 100
 
 
@@ -272,5 +272,5 @@ def _symmetry(grid: Bytes, chosen: int, top_to_bottom: bool, planes: Bytes) -> i
             same = (chosen >> grid[y, x]) & 1 == (chosen >> other) & 1
             alike += same
             if planes.size and not same:
-                planes[y, x, _FAULT] = PLANE_ON // 2
+                planes[y, x, FAULT] = PLANE_ON // 2
     return 100 * alike // grid.size

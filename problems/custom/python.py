@@ -10,11 +10,13 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
-from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Verdict
+from pcgrl.core import InputError, PlayState, Problem, Range, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.play import Outcome
 from pcgrl.problems import get_problem
 from pcgrl.problems.custom.extended import Extended, Extra
+from pcgrl.problems.custom.extension import extra_of
+from pcgrl.problems.custom.gamefile import checked_metrics
 from pcgrl.problems.rules.walking import MOVES
 from pcgrl.problems.starts.furnishing import place_counted
 from pcgrl.problems.starts.terrain import draw_terrain
@@ -91,16 +93,33 @@ class Game(Problem):
 
 
 def extend(
-    base: str | Problem, name: str, metrics: Mapping[Metric, Callable[[Bytes], int]]
+    base: str | Problem,
+    name: str,
+    metrics: Mapping[Any, Callable[[Bytes], int] | Mapping[str, Any]],
 ) -> Problem:
-    """`base` under a new name, with more metrics. Each function takes one level, `[y, x]`.
+    """Returns a game with more metrics.
 
-    A function that is compiled with `numba.njit` is run over whole batches in compiled code.
+    Args:
+        base: The game, or its name or file.
+        name: The new game's name.
+        metrics: For each `Metric`, a function of one level's `grid[y, x]`. One that is compiled
+            with `numba.njit` is run over whole batches in compiled code. Or, for each name, a
+            table as in a game file, such as `{"stuck": {"kind": "dead_ends"}}`.
+
+    Raises:
+        InputError: A table is wrong.
     """
-    extras = [Extra(metric, _batched(metric.name, each)) for metric, each in metrics.items()]
-    extended = Extended(get_problem(base), extras)
+    game = get_problem(base)
+    entries = checked_metrics(game, {k: v for k, v in metrics.items() if not callable(v)})
+    extras = [
+        Extra(key, _batched(key.name, each))
+        if callable(each)
+        else extra_of(game, key, entries[key])
+        for key, each in metrics.items()
+    ]
+    extended = Extended(game, extras)
     extended.name, extended.family = name, extended.family or extended.name
-    if not all(map(is_jitted, metrics.values())):
+    if not all(callable(each) and is_jitted(each) for each in metrics.values()):
         extended.attempts_at_once = Game.attempts_at_once
     return extended
 

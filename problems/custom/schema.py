@@ -1,6 +1,6 @@
 """What a game file may say."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -11,8 +11,10 @@ from pcgrl.core.tile_mapping import Ids
 
 FORMAT_VERSION = 1
 MAX_STOPS, MAX_KEYS, MAX_METRICS = 8, 3, 32
+MAX_HEALTH, MAX_JUMP, MAX_BOUNCE = 1000, 16, 64
 
 Place = tuple[str, ...]  # the keys that lead to a value
+Fault = tuple[Place, str]
 
 
 def _as_text(parse: Any) -> BeforeValidator:
@@ -36,6 +38,7 @@ def _word(value: object) -> object:
 RangeText = Annotated[str, _as_text(Range.parse)]
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Word = BeforeValidator(_word)
+Terrain = Literal["noise", "walls", "ledges", "rooms", "caves", "platforms"]
 
 
 class _Table(BaseModel):
@@ -50,6 +53,11 @@ class TileEntry(_Table):
     deadly: bool = False
     opened_by: str | None = None
     collect: bool = False
+    damage: int = Field(0, ge=0, le=MAX_HEALTH)
+    heal: int = Field(0, ge=0, le=MAX_HEALTH)
+    climbable: bool = False
+    one_way: bool = False
+    bounce: int = Field(0, ge=0, le=MAX_BOUNCE)
     sprite: str | None = None
     id: Annotated[str, BeforeValidator(_ids)] | None = None
 
@@ -66,6 +74,10 @@ class MetricEntry(_Table):
             "on_ground",
             "symmetry",
             "reachable",
+            "needs",
+            "dead_ends",
+            "detour",
+            "in_doorway",
         ],
         Word,
     ]
@@ -86,13 +98,31 @@ class TilesetEntry(_Table):
     spacing: int = Field(0, ge=0)
 
 
+class PhysicsEntry(_Table):
+    jump_height: int = Field(ge=1, le=MAX_JUMP)
+    jump_gap: int = Field(ge=1, le=MAX_JUMP)
+    pits: bool = False
+
+
+class ExtensionFile(_Table):
+    """A built-in game, with more metrics."""
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    extends: str
+    metrics: dict[str, MetricEntry]
+
+
 class GameFile(_Table):
     format_version: int = FORMAT_VERSION
     name: str
     summary: str = "a game of your own"
     size: Annotated[str, _as_text(Size.parse)]
     movement: Annotated[Literal["walk", "platformer"], Word] = "walk"
-    terrain: Annotated[Literal["noise", "walls", "ledges"], Word] | None = None
+    terrain: Annotated[Terrain, Word] | None = None
+    border: str | None = None
+    health: int | None = Field(None, ge=1, le=MAX_HEALTH)
+    physics: PhysicsEntry | None = None
     tileset: TilesetEntry | None = None
     tiles: dict[str, TileEntry]
     metrics: dict[str, MetricEntry] = {}
@@ -106,45 +136,117 @@ _KEYS: dict[str, tuple[set[str], set[str]]] = {
     "nearest": ({"from_", "to"}, set()),
     "on_ground": ({"tiles"}, set()),
     "reachable": ({"tiles"}, set()),
+    "needs": ({"tiles"}, set()),
+    "detour": ({"tiles"}, set()),
+    "in_doorway": ({"tiles"}, set()),
     "symmetry": (set(), {"tiles", "axis"}),
 }
 
 
-def keys_at(place: Place) -> list[str]:
-    """The keys that the table at `place` may have."""
-    tables: dict[str, type[_Table]] = {
-        "tiles": TileEntry,
-        "metrics": MetricEntry,
-        "tileset": TilesetEntry,
-    }
-    fields = (tables[place[0]] if place else GameFile).model_fields
+_TABLES: dict[str, type[_Table]] = {
+    "tiles": TileEntry,
+    "metrics": MetricEntry,
+    "tileset": TilesetEntry,
+    "physics": PhysicsEntry,
+}
+
+
+def keys_at(place: Place, top: type[BaseModel] = GameFile) -> list[str]:
+    """Returns the keys that the table at `place` may have, in a file of the kind `top`."""
+    fields = (_TABLES[place[0]] if place else top).model_fields
     return [field.alias or name for name, field in fields.items()]
 
 
-def faults(game: GameFile) -> Iterator[tuple[Place, str]]:
-    """What the types alone do not rule out."""
+def limits_at(place: Place) -> tuple[float, float | None]:
+    """Returns the least and the most that the number at `place` may be."""
+    least, *most = _TABLES.get(place[0], GameFile).model_fields[place[-1]].metadata
+    return least.ge, most[0].le if most else None
 
-    def unknown(place: Place, names: list[str]) -> Iterator[tuple[Place, str]]:
-        for name in names:
-            if name not in game.tiles:
-                yield place, str(unknown_name("tile", name, game.tiles))
 
+def faults(game: GameFile) -> Iterator[Fault]:
+    """Yields what is wrong with a game beyond the types of its values, and where."""
+    yield from _unknown(("border",), [game.border] if game.border else [], game.tiles)
     for name, tile in game.tiles.items():
-        yield from unknown(("tiles", name, "opened_by"), [tile.opened_by] if tile.opened_by else [])
-        if tile.opened_by == name:
-            yield ("tiles", name, "opened_by"), "a tile cannot open itself"
-        if tile.deadly and (tile.blocks or tile.opened_by):
-            yield ("tiles", name), "a tile that blocks cannot be deadly as well"
+        yield from _tile_faults(game, name, tile)
     if not any(is_floor(tile) for tile in game.tiles.values()):
-        yield ("tiles",), "one tile must be plain floor: no count, and nothing that stops a player"
+        yield ("tiles",), "one tile must be plain floor: no count, and no effect on the player"
     if len({tile.opened_by for tile in game.tiles.values()} - {None}) > MAX_KEYS:
         yield ("tiles",), f"at most {MAX_KEYS} kinds of tile can be keys"
-    if len(game.metrics) > MAX_METRICS:
-        yield ("metrics",), f"a game has at most {MAX_METRICS} metrics"
-    has_route = any(metric.kind == "route" for metric in game.metrics.values())
-    if game.movement == "platformer" and not has_route:
-        yield ("movement",), 'a platformer needs a metric of kind "route", which says how to win'
+    if game.border and game.tiles[game.border].count:
+        yield ("border",), f"{game.border} has a count, so it cannot fill the border"
+    is_side_view, needs_route = game.movement == "platformer", 'needs a metric of kind "route"'
+    if game.physics and not is_side_view:
+        yield ("physics",), 'it needs movement = "platformer"'
+    if game.physics and game.physics.pits and game.border and game.tiles[game.border].blocks:
+        yield ("physics", "pits"), "no one can fall out through a border that blocks"
+    if game.terrain in (("rooms", "caves") if is_side_view else ("platforms",)):
+        yield ("terrain",), f'"{game.terrain}" does not go with movement = "{game.movement}"'
+    routes = [metric.through for metric in game.metrics.values() if metric.kind == "route"]
+    if is_side_view and not routes:
+        yield ("movement",), f"a platformer {needs_route}, which says how to win"
+    if game.health and not routes:
+        yield ("health",), f"a game with health {needs_route}, which says how to win"
+    yield from metric_faults(game.metrics, game.tiles)
+    effective = [
+        name
+        for name, tile in game.tiles.items()
+        if tile.heal or tile.climbable or tile.one_way or tile.bounce
+        or name in (*(each.opened_by for each in game.tiles.values()), *(routes or [[]])[0][1:])
+    ]  # fmt: skip
     for name, metric in game.metrics.items():
+        place = "metrics", name
+        for stop in metric.through:
+            if (tile := game.tiles[stop]).deadly or (tile.blocks and not tile.opened_by):
+                yield (*place, "through"), f"no route can visit {stop}, which blocks or is deadly"
+        if metric.kind == "jumps" and not is_side_view:
+            yield place, 'kind "jumps" needs movement = "platformer"'
+        if name in game.tiles and game.tiles[name].count:
+            yield place, f"the count of the tile {name} is a metric of this name already"
+        for idle in (
+            each for each in metric.tiles if metric.kind == "needs" and each not in effective
+        ):
+            allowed = ", ".join(effective) or "none"
+            yield (
+                (*place, "tiles"),
+                (
+                    f"{idle} has no effect to lose. A key, ladder, plank, spring, potion or stop "
+                    f"of the route can be needed, and this game's are: {allowed}"
+                ),
+            )
+
+
+def _tile_faults(game: GameFile, name: str, tile: TileEntry) -> Iterator[Fault]:
+    place, blocks = ("tiles", name), tile.blocks or tile.opened_by
+    yield from _unknown(
+        (*place, "opened_by"), [tile.opened_by] if tile.opened_by else [], game.tiles
+    )
+    if tile.opened_by == name:
+        yield (*place, "opened_by"), "a tile cannot open itself"
+    if tile.deadly and blocks:
+        yield place, "a tile that blocks cannot be deadly as well"
+    for key in ("damage", "heal"):
+        if getattr(tile, key) and not game.health:
+            yield (*place, key), "it needs the game's `health`, such as health = 5, above [tiles]"
+        if getattr(tile, key) and tile.blocks and not tile.opened_by:
+            yield (*place, key), "it acts when the tile is entered, and this one blocks"
+    if sum(map(bool, (tile.damage, tile.heal, tile.deadly))) > 1:
+        yield place, "a tile may have only one of damage, heal and deadly"
+    for key in ("climbable", "one_way", "bounce"):
+        if getattr(tile, key) and not game.physics:
+            yield (*place, key), "it needs a [physics] table, with jump_height and jump_gap"
+        if getattr(tile, key) and tile.collect:
+            yield (*place, key), "a tile that holds the player up cannot be collected"
+    if sum(map(bool, (blocks, tile.climbable, tile.one_way))) > 1:
+        yield place, "a tile may have only one of blocks or opened_by, climbable, and one_way"
+    if tile.bounce and not (blocks or tile.one_way):
+        yield (*place, "bounce"), "the player must stand on it: add blocks = true or one_way = true"
+
+
+def metric_faults(metrics: Mapping[str, MetricEntry], tiles: Collection[str]) -> Iterator[Fault]:
+    """Yields each key that a metric lacks or has no use for, and each name that is not a tile."""
+    if len(metrics) > MAX_METRICS:
+        yield ("metrics",), f"a game has at most {MAX_METRICS} metrics"
+    for name, metric in metrics.items():
         place, (needed, allowed) = ("metrics", name), _KEYS.get(metric.kind, (set(), set()))
         for key in ("tiles", "through", "from_", "to", "axis"):
             if key in metric.model_fields_set - needed - allowed:
@@ -152,17 +254,16 @@ def faults(game: GameFile) -> Iterator[tuple[Place, str]]:
             elif key in needed and not getattr(metric, key):
                 yield place, f'kind "{metric.kind}" needs the key "{key.strip("_")}"'
             elif key != "axis":
-                yield from unknown((*place, key.strip("_")), getattr(metric, key))
+                yield from _unknown((*place, key.strip("_")), getattr(metric, key), tiles)
         if metric.through and not 2 <= len(metric.through) <= MAX_STOPS:
             yield (*place, "through"), f"a route goes through 2 to {MAX_STOPS} tiles"
-        for stop in metric.through:
-            if (tile := game.tiles[stop]).deadly or (tile.blocks and not tile.opened_by):
-                yield (*place, "through"), f"no route can visit {stop}, which blocks or is deadly"
-        if metric.kind == "jumps" and game.movement != "platformer":
-            yield place, 'kind "jumps" needs movement = "platformer"'
-        if name in game.tiles and game.tiles[name].count:
-            yield place, f"the count of the tile {name} is a metric of this name already"
+
+
+def _unknown(place: Place, names: list[str], tiles: Collection[str]) -> Iterator[Fault]:
+    return ((place, str(unknown_name("tile", name, tiles))) for name in names if name not in tiles)
 
 
 def is_floor(tile: TileEntry) -> bool:
-    return not (tile.blocks or tile.deadly or tile.opened_by or tile.count or tile.collect)
+    """Returns whether a tile has no count, and does nothing to a player."""
+    stops = tile.blocks or tile.deadly or tile.opened_by or tile.one_way or tile.climbable
+    return not (stops or tile.count or tile.collect or tile.damage or tile.heal)

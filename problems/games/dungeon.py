@@ -1,6 +1,7 @@
 """The published dungeon task: a long way to the exit, through most of the enemies."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from pcgrl.problems.measures.floods import (
     new_board,
 )
 from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.rules import traits
+from pcgrl.problems.rules.tile_rules import TileRules
 from pcgrl.problems.rules.walking import (
     FAR,
     MOVES,
@@ -123,6 +126,14 @@ class Dungeon(CappedProblem):
             return self.proven(grid, spelt(outcome.moves))
         alive = " alive" * (outcome.metrics["out_of_reach"] == 1)
         return Verdict("unplayable", f"the exit at {x},{y} cannot be reached{alive}")
+
+    @cached_property
+    def tile_rules(self) -> TileRules:
+        """The same move as a table, for exploring all the plays of a level."""
+        does = {
+            tile: {traits.HEALTH: _health_after(tile, 3) - 3} for tile in (POTION, GOBLIN, OGRE)
+        }
+        return TileRules.of(self.tiles, (PLAYER, EXIT), does, health=FULL_HEALTH)
 
     def begin(self, grid: Bytes) -> PlayState:
         return PlayState(*self.only(grid, PLAYER), memory=(FULL_HEALTH,))

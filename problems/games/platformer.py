@@ -1,5 +1,7 @@
 """A one-screen platformer: fetch the key, avoid the spikes, reach the exit."""
 
+from functools import cached_property
+
 import numpy as np
 
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
@@ -10,6 +12,7 @@ from pcgrl.problems.measures.bitboards import STRETCH, matching, ones
 from pcgrl.problems.measures.counting import lowest_bits, survey
 from pcgrl.problems.measures.floods import REGION_PLANES, Board, draw_region_planes, load, new_board
 from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.rules import traits
 from pcgrl.problems.rules.jumping import (
     DIAMOND,
     EXIT,
@@ -24,6 +27,7 @@ from pcgrl.problems.rules.jumping import (
     advance,
     reach,
 )
+from pcgrl.problems.rules.tile_rules import HOPS, TileRules
 from pcgrl.problems.solving.breadth_first import NO_WIN, Search, moves_to, new_search, step_back
 from pcgrl.problems.starts.ledges import Ledges
 
@@ -59,6 +63,12 @@ class PlatformRules(Problem):
             reason = f"the exit at {way_out[0]},{way_out[1]} cannot be reached with the key"
             return Verdict("unplayable", reason)
         return Verdict("unplayable", f"the key at {key[0]},{key[1]} cannot be reached")
+
+    @cached_property
+    def tile_rules(self) -> TileRules:
+        """The same move as a table, for exploring all the plays of a level."""
+        does = {SPIKE: {traits.DEADLY: 1}}
+        return TileRules.of(self.tiles, (PLAYER, KEY, EXIT), does, movement=HOPS)
 
     def begin(self, grid: Bytes) -> PlayState:
         return PlayState(*self.only(grid, PLAYER), memory=(0, 0))

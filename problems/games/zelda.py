@@ -1,5 +1,6 @@
 """The published adventure task: a key and a door far apart, and no enemy near the start."""
 
+from functools import cached_property
 from types import MappingProxyType
 
 import numpy as np
@@ -10,6 +11,8 @@ from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.measures.counting import survey
 from pcgrl.problems.measures.floods import REGION_PLANES, SOLID, draw_region_planes, load, new_board
 from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.rules import traits
+from pcgrl.problems.rules.tile_rules import TileRules
 from pcgrl.problems.rules.walking import (
     FAR,
     LETTERS,
@@ -101,6 +104,12 @@ class Zelda(Problem):
             return self.proven(grid, spelt(moves))
         name, (x, y) = ("door", door) if got_key else ("key", key)
         return Verdict("unplayable", f"the {name} at {x},{y} cannot be reached")
+
+    @cached_property
+    def tile_rules(self) -> TileRules:
+        """The same move as a table, for exploring all the plays of a level."""
+        does = {KEY: {traits.KEY: 1}, DOOR: {traits.LOCK: 1}}
+        return TileRules.of(self.tiles, (PLAYER, DOOR), does)
 
     def begin(self, grid: Bytes) -> PlayState:
         return PlayState(*self.only(grid, PLAYER), memory=(0,))

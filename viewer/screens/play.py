@@ -31,6 +31,8 @@ _OTHER_KEYS = ["u", "z", "r", "t", "o", "q"]
 def _keys_of(moves: Mapping[str, str]) -> dict[str, str]:
     """Returns the keys of each move by its name. A game's own move gets its letter, if free."""
     keys = {name: _KEYS[name] for name in moves.values() if name in _KEYS}
+    if {"up", "down", "jump", "wait"} <= keys.keys():  # the arrows are for its ladders
+        keys |= {"jump": "space", "wait": "."}
     for letter, name in moves.items():
         if name not in keys:
             taken = [*_OTHER_KEYS, *" ".join(keys.values()).split()]

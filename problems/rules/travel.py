@@ -10,11 +10,9 @@ import numpy as np
 from pcgrl.core.arrays import Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.rules import jumping
+from pcgrl.problems.rules.traits import BLOCKS, DEADLY, KEY, LOCK
 from pcgrl.problems.rules.walking import offset
 from pcgrl.problems.solving.breadth_first import NOWHERE, Search, explore
-
-# Columns of a game's `traits[tile]`. KEY is the bit that it gives, and LOCK the one that it needs.
-BLOCKS, DEADLY, KEY, LOCK = range(4)
 
 
 class Layout(NamedTuple):

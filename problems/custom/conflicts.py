@@ -1,0 +1,90 @@
+"""Targets of a game file that no level can meet together, whatever its size."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+
+from pcgrl.core import Range
+from pcgrl.core.metric import ANY
+from pcgrl.problems.custom.schema import GameFile, MetricEntry
+
+
+def conflicts(
+    game: GameFile,
+    entries: Mapping[str, MetricEntry],
+    stops: Sequence[str],
+    goal: Mapping[str, Range],
+) -> Iterator[str]:
+    """Yields why `goal` cannot be met, in a game that is won by the route through `stops`."""
+    asked = {name: entry for name, entry in entries.items() if name in goal}
+    counts = [(set(entry.tiles), name) for name, entry in asked.items() if entry.kind == "count"]
+    absent = {tile for tiles, name in counts if goal[name].high < 1 for tile in tiles}
+    present = {min(tiles) for tiles, name in counts if len(tiles) == 1 and goal[name].low > 0}
+    route = next((name for name, entry in entries.items() if entry.kind == "route"), "")
+
+    def says(name: str) -> str:
+        return f"{name} must be {goal[name]}"
+
+    for stop in absent & set(stops):
+        yield f"the route goes through {stop}, and a level may have none"
+    for tiles, name in counts:
+        parts = {min(each): other for each, other in counts if len(each) == 1 and each < tiles}
+        least = sum(max(0, goal[other].low) for other in parts.values())
+        most = sum(goal[other].high for other in parts.values())
+        if least > goal[name].high or (len(parts) == len(tiles) and most < goal[name].low):
+            yield f"{says(name)}, but {' and '.join(map(says, parts.values()))}"
+    for (name, entry), (other, twin) in itertools.combinations(asked.items(), 2):
+        is_apart = goal[name].high < goal[other].low or goal[other].high < goal[name].low
+        if is_apart and _subject(entry) == _subject(twin):
+            yield f"{says(name)} and {says(other)}, but they measure the same thing"
+    for name, entry in asked.items():
+        low, tiles = goal[name].low, set(entry.tiles)
+        if entry.kind == "needs":
+            reasons = [
+                why for tile in sorted(tiles) if (why := _never_needed(game, tile, stops, absent))
+            ]
+            if low > len(tiles) - len(reasons):
+                yield f"{says(name)}, but {'; '.join(reasons) or f'it lists {len(tiles)} tiles'}"
+        elif entry.kind == "detour" and low > 0 and tiles <= absent:
+            yield f"{says(name)}, but a level may have no {' or '.join(sorted(tiles))}"
+        elif entry.kind == "detour" and low > 0 and tiles & set(stops):
+            yield f"{says(name)}, but the route itself goes through {min(tiles & set(stops))}"
+        elif entry.kind == "reachable" and low > 99:
+            for tile in sorted(tiles & present):
+                does = game.tiles[tile]
+                if (does.blocks and not does.opened_by) or does.deadly:
+                    yield f"{says(name)}, but no winning play can enter {tile}"
+        elif entry.kind == "jumps" and not entry.through and low > goal.get(route, ANY).high:
+            yield f"{says(name)}, but {says(route)}, and each jump is a move"
+    for key in _needed(asked, goal) & {tile.opened_by for tile in game.tiles.values()}:
+        for name, entry in asked.items():
+            if entry.kind == "detour" and key in entry.tiles and goal[name].low > 0:
+                yield f"{says(name)}, but every win takes the {key}, which is needed"
+
+
+def _subject(entry: MetricEntry) -> tuple[object, ...]:
+    return entry.kind, set(entry.tiles), entry.through, set(entry.from_), set(entry.to), entry.axis
+
+
+def _needed(asked: Mapping[str, MetricEntry], goal: Mapping[str, Range]) -> set[str]:
+    return {
+        tile
+        for name, entry in asked.items()
+        if entry.kind == "needs" and goal[name].low >= len(set(entry.tiles))
+        for tile in entry.tiles
+    }
+
+
+def _never_needed(game: GameFile, name: str, stops: Sequence[str], absent: set[str]) -> str | None:
+    tile, others = game.tiles[name], {n: t for n, t in game.tiles.items() if n not in absent}
+    if name in absent:
+        return f"a level may have no {name}"
+    opens = any(other.opened_by == name for other in others.values())
+    heals = tile.heal and any(0 < other.damage < (game.health or 0) for other in others.values())
+    throws = game.physics and tile.bounce > game.physics.jump_height
+    if opens or heals or throws or tile.climbable or tile.one_way or name in stops:
+        return None
+    if tile.bounce:
+        return f"{name} throws no higher than a jump"
+    if tile.heal:
+        return f"no tile does damage that the player survives, so {name} heals nothing"
+    return f"a level may have nothing that {name} opens"

@@ -1,0 +1,140 @@
+"""A described game with health or physics, which is measured on the graph of all its moves."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pcgrl.core import Metric, PlayState, Verdict
+from pcgrl.core.arrays import PLANE_ON, Bytes, Ints
+from pcgrl.core.metric import UNKNOWN
+from pcgrl.problems.custom import measures, mechanics
+from pcgrl.problems.custom.described import DescribedGame
+from pcgrl.problems.rules.tile_rules import FLIES, TileRules
+from pcgrl.problems.solving.findings import Inspection
+from pcgrl.problems.solving.graph import CELL, DEPTH, JUMPED, MOVE, STOPS, TARGET
+from pcgrl.problems.solving.plays import CapReachedError, Plays
+
+
+class ExploredGame(DescribedGame):
+    """Its solver, its metrics and its play all use the move of its `tile_rules`."""
+
+    @functools.cached_property
+    def tile_rules(self) -> TileRules:
+        """The rules of the first route."""
+        return self._rules_through(self._stops)
+
+    def _is_explored(self, kind: str) -> bool:
+        by_body = ("nearest", "on_ground") if self._game.physics else ()
+        return super()._is_explored(kind) or kind in ("route", "jumps", "reachable", *by_body)
+
+    def _finish(self, look: Inspection, values: Ints, planes: Bytes) -> None:
+        super()._finish(look, values, planes)
+        try:
+            plays = look.plays
+            values[self.metric_names.index("out_of_reach")] = self._short_by(look)
+        except CapReachedError:
+            values[self.metric_names.index("out_of_reach")] = self._most_short(look.grid)
+            return
+        if planes.size:
+            _draw_plays(plays, planes)
+
+    def _read(self, look: Inspection, metric: Metric) -> mechanics.Reading:
+        if metric.kind in mechanics.KINDS:
+            return super()._read(look, metric)
+        try:
+            rules = _other_route(self, metric.name)
+            win = (rules.plays(look.grid) if rules else look.plays).best_win
+        except CapReachedError:
+            return mechanics.Reading(0 if metric.name == self.win_metric else UNKNOWN, [])
+        if win is None:
+            return mechanics.Reading(0, [])
+        return mechanics.Reading(
+            int(win[:, JUMPED].sum()) if metric.kind == "jumps" else len(win), []
+        )
+
+    def _most_short(self, grid: Bytes) -> int:
+        return (len(self._stops) - 1) * (1 + sum(grid.shape) // 4)
+
+    def _short_by(self, look: Inspection) -> int:
+        """Returns a figure that falls as the player makes more stops, and nears the next."""
+        plays, most = look.plays, self._most_short(look.grid) // (len(self._stops) - 1)
+        if plays.has_a_way or not len(plays.states):
+            return int(plays.best_win is None) if plays.has_a_way else self._most_short(look.grid)
+        made = int(plays.states[:, STOPS].max())
+        ys, xs = np.divmod(plays.states[plays.states[:, STOPS] == made, CELL], look.grid.shape[1])
+        wanted = map(look.place_of, look.cells_with(int(self.tile_rules.stops[made]))[:1])
+        gap = min((int((abs(xs - x) + abs(ys - y)).min()) for x, y in wanted), default=most)
+        return (len(self._stops) - 2 - made) * most + max(1, min(most, gap)) + 1
+
+    def _search(self, grid: Bytes) -> Verdict:
+        try:
+            plays = self.tile_rules.plays(grid)
+            win = plays.best_win
+        except CapReachedError as error:
+            return Verdict("unknown", str(error))
+        if win is not None:
+            return self.proven(grid, "".join(np.array(list(self.moves))[win[:, MOVE]]))
+        if plays.has_a_way:
+            return self._cannot_reach(grid, len(self._stops) - 1, " alive")
+        return self._cannot_reach(grid, int(plays.states[:, STOPS].max()) + 1)
+
+    def begin(self, grid: Bytes) -> PlayState:
+        return self.tile_rules.begin(grid, *self.only(grid, self._numbers[self.player]))
+
+    def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
+        return self.tile_rules.move(grid, state, list(self.moves).index(move))[0]
+
+    def during_play(self, grid: Bytes, states: Sequence[PlayState]) -> Bytes:
+        if self.tile_rules.movement != FLIES:
+            return super().during_play(grid, states)
+        now, tiles = super().during_play(grid, states[:1]), grid.tobytes()
+        for before, after in itertools.pairwise(states):
+            for cell in _touched(self, grid.shape, tiles, before, after):
+                if self.tiles[now.flat[cell]].collectible:
+                    now.flat[cell] = self.floor
+        return now
+
+    def _stops_made(self, grid: Bytes, state: PlayState) -> int:
+        return self.tile_rules.stops_made(state.memory[0])
+
+    def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
+        health = [f"health {states[-1].memory[1]} of {self._game.health}"]
+        return [*(health if self._game.health else ()), *super().play_notes(grid, states)]
+
+
+@functools.lru_cache(maxsize=64)
+def _other_route(game: ExploredGame, metric: str) -> TileRules | None:
+    """Returns the rules that a metric is measured by, or None if they are those of the win."""
+    entry = game._entries[metric]
+    if entry.kind == "nearest":
+        return game.tile_rules.toward(game._bits(entry.from_), game._bits(entry.to))
+    if entry.through in ([], game._stops):
+        return None
+    return replace(game._rules_through(entry.through), single=game._unique_among(entry.through))
+
+
+@functools.lru_cache(maxsize=4096)  # the viewer asks about every move so far, at every frame
+def _touched(
+    game: ExploredGame, shape: tuple[int, ...], tiles: bytes, before: PlayState, after: PlayState
+) -> list[int]:
+    """Returns the cells that the move from one position to the next has touched on its way."""
+    grid = np.frombuffer(tiles, np.uint8).reshape(shape)
+    tried = (game.tile_rules.move(grid, before, move) for move in range(len(game.moves)))
+    return next((cells for position, cells in tried if position == after), [])
+
+
+def _draw_plays(plays: Plays, planes: Bytes) -> None:
+    by_cell, states = planes.reshape(-1, planes.shape[2]), plays.states[::-1]
+    shades = PLANE_ON // 2 + PLANE_ON * states[:, DEPTH] // (4 * sum(planes.shape[:2]))
+    plane = measures.FROM_START + (states[:, STOPS] > 0)
+    by_cell[states[:, CELL], plane] = np.minimum(shades, PLANE_ON)
+    try:
+        win = plays.best_win
+    except CapReachedError:
+        return
+    if win is not None:
+        on_the_way = plays.states[win[:-1, TARGET]]
+        by_cell[on_the_way[:, CELL], measures.FIRST_LEG + (on_the_way[:, STOPS] > 0)] = PLANE_ON

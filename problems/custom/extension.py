@@ -1,0 +1,47 @@
+"""Metrics of a game file's kinds, added to a built-in game or to one written in Python."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pcgrl.core import Metric, Problem
+from pcgrl.core.arrays import Bytes, Ints
+from pcgrl.problems.custom import mechanics
+from pcgrl.problems.custom.extended import Extended, Extra
+from pcgrl.problems.custom.kinds import metric_of
+from pcgrl.problems.custom.schema import ExtensionFile, Fault, MetricEntry, metric_faults
+from pcgrl.problems.solving.findings import Inspection
+
+_ATTEMPTS_AT_ONCE = 16  # since each level is explored by itself
+
+
+class ExtensionGame(Extended):
+    """The game of a file that says `extends`."""
+
+    def __init__(self, base: Problem, file: ExtensionFile) -> None:
+        super().__init__(base, [extra_of(base, *each) for each in file.metrics.items()])
+        self.name, self._file, self.attempts_at_once = file.name, file, _ATTEMPTS_AT_ONCE
+
+    def record(self) -> dict[str, Any]:
+        content = self._file.model_dump(by_alias=True, exclude_unset=True)
+        return {"toml": {"format_version": self._file.format_version} | content}
+
+
+def extension_faults(base: Problem, entries: Mapping[str, MetricEntry]) -> Iterator[Fault]:
+    """Yields what is wrong with adding these metrics to `base`, and where."""
+    for name, entry in entries.items():
+        if entry.kind not in mechanics.KINDS:
+            kinds = ", ".join(mechanics.KINDS)
+            yield ("metrics", name, "kind"), f"the kinds that can be added to a game are {kinds}"
+    yield from metric_faults(entries, [tile.name for tile in base.tiles])
+
+
+def extra_of(base: Problem, name: str, entry: MetricEntry) -> Extra:
+    """Returns the metric of a checked entry, with the way to measure it in levels of `base`."""
+    metric = metric_of(name, entry)
+    return Extra(metric, functools.partial(_measure, base, metric))
+
+
+def _measure(base: Problem, metric: Metric, grids: Bytes, rows: Ints) -> list[int]:
+    watched = mechanics.tile_bits(base, metric.tiles)
+    return [mechanics.read(Inspection(base, grid, watched), metric).value for grid in grids[rows]]

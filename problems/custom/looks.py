@@ -1,0 +1,57 @@
+"""The `Tile` that an entry of `[tiles]` becomes, with a look that tells what it does."""
+
+from collections.abc import Sequence
+
+from pcgrl.core import Tile
+from pcgrl.problems.custom.schema import GameFile
+
+_COLOURS = {
+    "yellow": "#f0c030", "red": "#e04040", "blue": "#4080f0", "green": "#40b850",
+    "gold": "#f0c030", "silver": "#c8d0dc", "bronze": "#c07840", "orange": "#f08830",
+    "purple": "#a858e0", "pink": "#f080c0", "white": "#f4f4f4", "black": "#484858",
+}  # fmt: skip
+
+
+def tile_of(game: GameFile, name: str, stops: Sequence[str]) -> Tile:
+    """Returns the tile called `name`, in a game that is won by the route through `stops`."""
+    tile, colours = game.tiles[name], _key_colours(game)
+    roles = {
+        "player": [name] == stops[:1],
+        "door": tile.opened_by,
+        "exit": [name] == stops[-1:],
+        "key": name in colours,
+        "spike": tile.deadly,
+        "spring": tile.bounce,
+        "ladder": tile.climbable,
+        "plank": tile.one_way,
+        "hazard": tile.damage,
+        "potion": tile.heal,
+        "treasure": tile.collect,
+    }
+    return Tile(
+        name,
+        tile.char,
+        start=tile.start,
+        unique=tile.count == "1",
+        grounded=any(
+            entry.kind == "on_ground" and name in entry.tiles and entry.target in (None, "100")
+            for entry in game.metrics.values()
+        ),
+        solid=tile.blocks and not tile.opened_by,
+        collectible=tile.collect or name in colours,
+        sprite=tile.sprite or "",
+        role=next((role for role, plays in roles.items() if plays), ""),
+        colour=colours.get(tile.opened_by or name, ""),
+    )
+
+
+def _key_colours(game: GameFile) -> dict[str, str]:
+    """Returns a colour for each key: one that its name or its door's says, or one that is left."""
+    named: dict[str, str] = {}
+    for name, tile in game.tiles.items():
+        if key := tile.opened_by:
+            words = f"{key}_{name}".lower().replace("-", "_").split("_")
+            said = (_COLOURS[word] for word in words if word in _COLOURS)
+            named[key] = named.get(key) or next((c for c in said if c not in named.values()), "")
+    left = iter([each for each in dict.fromkeys(_COLOURS.values()) if each not in named.values()])
+    return {key: colour or next(left) for key, colour in named.items()}

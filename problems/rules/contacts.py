@@ -1,0 +1,134 @@
+"""What a body with free movement touches in one move, and what that does to the play."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.core.arrays import Bytes, Ints
+from pcgrl.kernels.compiler import large_lean_kernel, lean_kernel
+from pcgrl.problems.rules.traits import (
+    BLOCKS,
+    BOUNCE,
+    CLIMBABLE,
+    DEADLY,
+    HEALTH,
+    KEY,
+    LOCK,
+    ONE_WAY,
+    WATCHED,
+)
+from pcgrl.problems.solving.graph import CONTACT_KINDS, ENTERED, SURE
+
+# The flags of a cell. A NOTICED one does something when it is touched.
+IS_SOLID, IS_PLATFORM, IS_LADDER, IS_SPRING, HARMFUL, NOTICED = (1 << bit for bit in range(6))
+OVER_LADDER = 64  # of a cell above the level: its column has a ladder
+GROUND = IS_SOLID | IS_PLATFORM
+# The entries of `Scene.play`. END is the cell on which the play was won or lost, or -1.
+KEYS, STOP, END, TOUCHED, _FIRST_KEYS, _FIRST_STOP = range(6)
+CONTACT, LAST_TIME = range(2)
+
+
+class Scene(NamedTuple):
+    """A level, and the state of the move that is being made in it."""
+
+    grid: Bytes
+    flags: Bytes  # [keys held, y + 1, x + 1]
+    traits: Ints
+    stops: Ints  # each is a bit for every tile that will do
+    play: Ints
+    contacts: Ints  # [i] = (CONTACT, LAST_TIME), of the first `play[TOUCHED]`
+
+
+def flags_by_tile(traits: Ints, stops: Ints) -> Bytes:
+    """Returns the flags of each tile, as `[keys held, tile]`."""
+    does = traits.T
+    held = np.arange(1 << int(does[[KEY, LOCK]].max()).bit_length())[:, None]
+    is_solid = np.where(does[LOCK], does[LOCK] & ~held, does[BLOCKS]) != 0
+    is_stop = np.bitwise_or.reduce(stops) >> np.arange(len(traits)) & 1
+    matters = (does[[DEADLY, KEY, HEALTH, WATCHED]] != 0).any(axis=0) | is_stop
+    flags: Ints = (
+        IS_SOLID * is_solid
+        | IS_PLATFORM * does[ONE_WAY]
+        | IS_LADDER * does[CLIMBABLE]
+        | IS_SPRING * ((does[BOUNCE] > 0) & (is_solid | does[ONE_WAY]))
+        | HARMFUL * (does[DEADLY] | (does[HEALTH] < 0))
+        | NOTICED * (matters & ~is_solid)
+    )
+    return flags.astype(np.uint8)
+
+
+def new_scene(grid: Bytes, by_tile: Bytes, traits: Ints, stops: Ints, pits: bool) -> Scene:
+    """Returns the scene of a level. Its edge is solid, but for the bottom if there are `pits`."""
+    height, width = grid.shape
+    flags = np.full((len(by_tile), height + 2, width + 2), IS_SOLID, np.uint8)
+    if pits:
+        flags[:, -1, 1:-1] = 0
+    _lay_flags(grid := np.array(grid), by_tile, flags)
+    contacts = np.empty((8 * height + 16, 2), np.int64)
+    return Scene(grid, flags, traits, stops, np.zeros(6, np.int64), contacts)
+
+
+@lean_kernel
+def _lay_flags(grid: Bytes, by_tile: Bytes, flags: Bytes) -> None:
+    for keys in range(len(by_tile)):
+        for y in range(grid.shape[0]):
+            for x in range(grid.shape[1]):
+                found = by_tile[keys, grid[y, x]]
+                if found & IS_LADDER and not flags[keys, y, x + 1] & IS_LADDER:
+                    found |= IS_PLATFORM
+                    flags[keys, 0, x + 1] |= OVER_LADDER
+                flags[keys, y + 1, x + 1] = found
+
+
+@lean_kernel
+def flags_at(scene: Scene, x: int, y: int) -> int:
+    """Returns the flags of a cell, which may lie one step outside the level."""
+    return int(scene.flags[np.uintp(scene.play[KEYS]), np.uintp(y + 1), np.uintp(x + 1)])
+
+
+@lean_kernel
+def start_move(scene: Scene, keys: int, stop: int) -> None:
+    """Begins a move by a player who holds `keys`, and has made so many stops of the route."""
+    scene.play[_FIRST_KEYS], scene.play[_FIRST_STOP] = keys, stop
+    restart(scene)
+
+
+@lean_kernel
+def restart(scene: Scene) -> None:
+    """Takes back all that the move has touched."""
+    play = scene.play
+    play[KEYS], play[STOP], play[END], play[TOUCHED] = play[_FIRST_KEYS], play[_FIRST_STOP], -1, 0
+
+
+@lean_kernel
+def is_over(scene: Scene) -> bool:
+    """Returns whether the move has won or lost."""
+    return bool(scene.play[END] >= 0)
+
+
+@large_lean_kernel
+def touch(scene: Scene, x: int, y: int, time: int, is_sure: bool) -> None:
+    """Notes a contact at a tick of the move. One at time 0 began in the move before.
+
+    A graze is enough to kill, and is not enough to take a key or to make a stop.
+    """
+    play, contacts = scene.play, scene.contacts
+    if is_over(scene) or not flags_at(scene, x, y) & NOTICED:
+        return
+    cell, index = y * scene.grid.shape[1] + x, play[TOUCHED] - 1
+    while index >= 0 and contacts[index, CONTACT] // CONTACT_KINDS != cell:
+        index -= 1
+    if index < 0 or contacts[index, LAST_TIME] < time - 1:
+        index, play[TOUCHED] = play[TOUCHED], play[TOUCHED] + 1
+        contacts[index, CONTACT] = cell * CONTACT_KINDS + ENTERED * (time > 0)
+    how, contacts[index, LAST_TIME] = contacts[index, CONTACT], time
+    tile, stop = scene.grid[y, x], play[STOP]
+    is_deadly = scene.traits[tile, DEADLY] != 0
+    if (is_sure or is_deadly) and not how & SURE:
+        contacts[index, CONTACT] |= SURE
+        play[KEYS] |= scene.traits[tile, KEY]
+        is_new = how & ENTERED or stop == 0 or not scene.stops[stop - 1] >> tile & 1
+        arrives = is_new and scene.stops[stop] >> tile & 1 != 0
+        play[STOP] += arrives
+        if play[STOP] == len(scene.stops) or (is_deadly and not arrives):
+            play[END] = cell

@@ -1,0 +1,192 @@
+"""A game whose rules are all in its tiles: its one move, and all the plays of a level."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pcgrl.core import PlayState, Tile
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
+from pcgrl.problems.rules import physics, tile_moves
+from pcgrl.problems.rules.contacts import IS_SOLID, flags_by_tile, new_scene
+from pcgrl.problems.rules.physics import Jump
+from pcgrl.problems.rules.tile_moves import LOST, STOPS_MADE, World
+from pcgrl.problems.rules.traits import (
+    BLOCKS,
+    BOUNCE,
+    CLIMBABLE,
+    COLLECT,
+    COLUMNS,
+    HEALTH,
+    KEY,
+    LOCK,
+    ONE_WAY,
+    WATCHED,
+)
+from pcgrl.problems.solving.graph import CONTACT_KINDS, SURE, Graph
+from pcgrl.problems.solving.plays import CapReachedError, Plays
+from pcgrl.problems.solving.survival import Health, health_after
+
+WALKS, HOPS, FLIES = range(3)  # four ways; the built-in platformer's move; `[physics]`
+STATE_CAP = 2_000_000
+_FIRST_ROOM, _GROWTH = 2000, 4
+_NO_JUMP, _NO_WALLS = Jump(1, 1), np.zeros((0, 0, 0), np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class TileRules:
+    """How a player moves, and what wins.
+
+    Attributes:
+        traits: The table of `rules.traits`, with a row for each tile.
+        starts: A bit for each tile that play may begin on.
+        stops: For each stop of the route in turn, a bit for each tile that will do.
+        movement: WALKS, HOPS or FLIES.
+        jump: The physics, where the movement is FLIES.
+        health: The player's health at the start, and its most; or 0 in a game without.
+        single: A bit for each tile of which a level must have exactly one, to have any play.
+    """
+
+    traits: Ints
+    starts: int
+    stops: Ints
+    movement: int = WALKS
+    jump: Jump = _NO_JUMP
+    health: int = 0
+    single: int = 0
+    _variants: dict[tuple[str, int], "TileRules"] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(
+        cls,
+        tiles: Sequence[Tile],
+        through: Sequence[int],
+        does: Mapping[int, Mapping[int, int]],
+        **more: Any,
+    ) -> "TileRules":
+        """Returns the rules of a route `through` some tiles.
+
+        Args:
+            tiles: The game's tiles. Those that are solid block, and so on.
+            through: The number of the start's tile, and of each stop's.
+            does: For each tile that has more traits, their values by column.
+            **more: The other attributes.
+        """
+        traits = np.zeros((len(tiles), COLUMNS), np.int64)
+        for number, tile in enumerate(tiles):
+            own = {BLOCKS: tile.solid, COLLECT: tile.collectible, WATCHED: tile.collectible}
+            for column, value in (own | dict(does.get(number, {}))).items():
+                traits[number, column] = value
+        single = sum({1 << through[0], *(tiles[tile].unique << tile for tile in through)})
+        return cls(traits, 1 << through[0], 1 << np.array(through[1:]), single=single, **more)
+
+    def without(self, tile: int) -> "TileRules":
+        """Returns the rules in which `tile` opens, holds, throws, heals and counts for nothing."""
+        if ("without", tile) not in self._variants:
+            traits = self.traits.copy()
+            traits[tile, [KEY, ONE_WAY, CLIMBABLE, BOUNCE]] = 0
+            traits[tile, HEALTH] = min(0, traits[tile, HEALTH])
+            stops = self.stops & ~(1 << tile)
+            self._variants["without", tile] = replace(self, traits=traits, stops=stops)
+        return self._variants["without", tile]
+
+    def watching(self, tiles: int) -> "TileRules":
+        """Returns the same rules, with contacts recorded for each tile whose bit is in `tiles`."""
+        if ("watching", tiles) not in self._variants:
+            traits = self.traits.copy()
+            traits[:, WATCHED] |= tiles >> np.arange(len(traits)) & 1
+            self._variants["watching", tiles] = replace(self, traits=traits)
+        return self._variants["watching", tiles]
+
+    def toward(self, starts: int, tiles: int) -> "TileRules":
+        """Returns the rules of a walk from `starts` to the nearest of `tiles`, which may block."""
+        traits = self.traits.copy()
+        traits[np.flatnonzero(tiles >> np.arange(len(traits)) & 1)[:, None], [BLOCKS, LOCK]] = 0
+        return replace(
+            self, traits=traits, starts=starts, stops=np.array([tiles]), health=0, single=0
+        )
+
+    def plays(self, grid: Bytes) -> Plays:
+        """Returns all the plays of a level. Raises CapReachedError past STATE_CAP states."""
+        world, room = self._world(grid), max(_FIRST_ROOM, 2 * grid.size)
+        counts = np.bincount(grid.ravel(), minlength=len(self.traits))
+        is_start, is_single = self._tables[2:]
+        cells = np.flatnonzero(is_start.take(grid) & (counts[is_single] == 1).all()).tolist()
+        firsts = [(self._first_state(world, cell), cell) for cell in cells]
+        starts = np.array(firsts, np.int64).reshape(-1, 2)
+        explore = (
+            tile_moves.explore_by_body if self.movement == FLIES else tile_moves.explore_on_grid
+        )
+        while not len((graph := Graph(*explore(world, starts, room))).states):
+            if room == STATE_CAP:
+                raise CapReachedError(STATE_CAP)
+            room = min(STATE_CAP, room * _GROWTH)
+        health = None
+        if self.health and (change := self.traits[:, HEALTH].take(grid.ravel())).min() < 0:
+            health = Health(self.health, change, self.traits[:, COLLECT].take(grid.ravel()) > 0)
+        return Plays(graph, grid.size, health)
+
+    def begin(self, grid: Bytes, x: int, y: int) -> PlayState:
+        """Returns the first position. Its memory is the state, the health, and the used cells."""
+        return PlayState(
+            x, y, memory=(self._first_state(self._world(grid), y * grid.shape[1] + x), self.health)
+        )
+
+    def move(self, grid: Bytes, position: PlayState, move: int) -> tuple[PlayState, list[int]]:
+        """Returns the position after the move of this number, and the cells that it touched."""
+        state, health, *used = position.memory
+        world = self._world(grid)
+        step = tile_moves.step_by_body if self.movement == FLIES else tile_moves.step_on_grid
+        after, cell, _ = step(world, state, move)
+        touched = np.empty(len(world.scene.contacts), np.int32)
+        touched = touched[: tile_moves.copy_contacts(world.scene, cell, touched, 0)]
+        for contact in touched.tolist():
+            at, how = divmod(contact, CONTACT_KINDS)
+            change, once = self.traits[grid.flat[at], [HEALTH, COLLECT]].tolist()
+            if change and at not in used:
+                health, is_used = health_after(health, self.health, change, once > 0, how)
+                used += [at] * is_used
+                if not health:
+                    after, cell = LOST, at
+                    break
+        y, x = divmod(cell, grid.shape[1])
+        cells = (touched[touched & SURE > 0] // CONTACT_KINDS).tolist()
+        if after == LOST:
+            return PlayState(x, y, "lost", (state, health, *sorted(used))), cells
+        has_won = self.stops_made(after) == len(self.stops)
+        return PlayState(
+            x, y, "won" if has_won else "playing", (after, health, *sorted(used))
+        ), cells
+
+    @staticmethod
+    def stops_made(state: int) -> int:
+        """Returns how many stops of the route lie behind a state."""
+        return state & STOPS_MADE
+
+    @cached_property
+    def _tables(self) -> tuple[Bytes, Floats, Flags, Flags]:
+        """The flags of each tile, the arcs, and which tiles are in `starts` and in `single`."""
+        is_start, is_single = (
+            np.array([[self.starts], [self.single]]) >> np.arange(len(self.traits))
+        ) & 1 == 1
+        return (
+            flags_by_tile(self.traits, self.stops),
+            self.jump.arcs(self.traits),
+            is_start,
+            is_single,
+        )
+
+    def _world(self, grid: Bytes) -> World:
+        by_tile, arcs, *_ = self._tables
+        scene = new_scene(grid, by_tile, self.traits, self.stops, self.jump.pits)
+        walls = (
+            scene.flags[:, 1:-1, 1:-1] & np.uint8(IS_SOLID) if self.movement == HOPS else _NO_WALLS
+        )
+        return World(scene, walls, arcs)
+
+    def _first_state(self, world: World, cell: int) -> int:
+        y, x = divmod(cell, world.scene.grid.shape[1])
+        pose = physics.settled(world.scene, x, y) if self.movement == FLIES else (x, y, 0, 0)
+        return tile_moves.packed(pose, 0, 0)

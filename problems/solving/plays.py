@@ -1,0 +1,169 @@
+"""Questions about all the plays of one level: the best win, detours, and dead ends."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from pcgrl.core import InputError, Problem
+from pcgrl.core.arrays import Bytes, Cells, Flags, Ints
+from pcgrl.problems.solving import graph as graphs
+from pcgrl.problems.solving.graph import CELL, DEPTH, KIND, NO_CELL, NO_WAY, ONE_MOVE, Graph
+from pcgrl.problems.solving.survival import OUT_OF_ROOM, Health, best_win_alive, dead_ends_alive
+
+Found = TypeVar("Found")
+
+HEALTH_STATE_CAP = 1_000_000  # for one question, and twice as many for all about one level
+PYTHON_STATE_CAP = 100_000
+_FIRST_ROOM, _GROWTH = 2048, 8
+
+
+class CapReachedError(Exception):
+    """A search had more states than its cap, so the answer is unknown."""
+
+    def __init__(self, cap: int) -> None:
+        super().__init__(f"the search reached its cap of {cap:,} states")
+
+
+class Plays:
+    """Everything that a player can do in one level. Each question may raise CapReachedError.
+
+    Args:
+        graph: The states and moves, with health left aside.
+        cells: How many cells the level has. Cells are numbered `y * width + x`.
+        health: What the cells do to health, where any of them hurts.
+    """
+
+    def __init__(self, graph: Graph, cells: int, health: Health | None = None) -> None:
+        self.graph, self.states, self._cells, self._health = graph, graph.states[:-1], cells, health
+        self._allowance = 2 * HEALTH_STATE_CAP
+        self._through: dict[int, int] = {}
+
+    @cached_property
+    def _chains(self) -> Cells:
+        return graphs.edges_into(self.graph)
+
+    @cached_property
+    def _costs(self) -> Ints:
+        return graphs.costs_to_win(self.graph, self._chains, NO_CELL)
+
+    @cached_property
+    def _start(self) -> int | None:
+        """The start with the best win, if health is left aside."""
+        costs = self._costs[: 2 * int(np.searchsorted(self.states[:, DEPTH], 1)) : 2]
+        return int(costs.argmin()) if len(costs) and costs.min() < NO_WAY else None
+
+    @property
+    def has_a_way(self) -> bool:
+        """Whether a player who could not be hurt would win."""
+        return bool((self.states[:, KIND] == graphs.WON).any())
+
+    @property
+    def can_win(self) -> bool:
+        """Whether there is any win."""
+        return self.has_a_way and (self._health is None or self.best_win is not None)
+
+    @cached_property
+    def best_win(self) -> Cells | None:
+        """The edges of the shortest win with the fewest jumps, or None if there is no win."""
+        if self._start is None:
+            return None
+        if self._health is None:
+            path = graphs.cheapest_edges(self.graph, self._costs, self._start)
+        else:
+            cost, path = self._search(best_win_alive, self._costs, NO_CELL)
+            if cost == NO_WAY:
+                return None
+        edges: Cells = self.graph.edges[path]
+        return edges
+
+    def moves_through(self, cell: int) -> int:
+        """Returns the fewest moves of a win that touches `cell`, or 0 if no win does."""
+        if self.best_win is None:
+            return 0
+        if cell == self.states[0, CELL]:
+            return len(self.best_win)
+        moves = int(self._unhurt_through[cell])
+        if moves == NO_WAY or self._health is None:
+            return moves % NO_WAY
+        if cell not in self._through:
+            self._spend(len(self.states))
+            costs = graphs.costs_to_win(self.graph, self._chains, cell)
+            self._through[cell] = self._search(best_win_alive, costs, cell)[0] % NO_WAY // ONE_MOVE
+        return self._through[cell]
+
+    @cached_property
+    def _unhurt_through(self) -> Ints:
+        return graphs.moves_through(self.graph, self._costs, self._cells)
+
+    @cached_property
+    def dead_ends(self) -> Flags:
+        """By cell, whether the player can stand there, alive, with no way left to win."""
+        if self._health is not None:
+            found: Flags = self._search(dead_ends_alive)[1]
+            return found
+        is_stuck = (self.states[:, KIND] == graphs.STANDING) & (self._costs[:-2:2] == NO_WAY)
+        found = np.zeros(self._cells, bool)
+        found[self.states[is_stuck, CELL]] = True
+        return found
+
+    def _search(
+        self, search: Callable[..., tuple[int, Found]], *given: object
+    ) -> tuple[int, Found]:
+        """Most levels need few states, and room for many takes long to prepare."""
+        room = _FIRST_ROOM
+        while (found := search(self.graph, self._health, *given, room))[0] == OUT_OF_ROOM:
+            if room == HEALTH_STATE_CAP:
+                raise CapReachedError(HEALTH_STATE_CAP)
+            self._spend(room)
+            room = min(HEALTH_STATE_CAP, room * _GROWTH)
+        return found
+
+    def _spend(self, states: int) -> None:
+        self._allowance -= states
+        if self._allowance < 0:
+            raise CapReachedError(HEALTH_STATE_CAP)
+
+
+def plays_by_move(problem: Problem, grid: Bytes, played: Bytes | None = None) -> Plays:
+    """Returns the plays of any game's level, by calling its `move` for every state.
+
+    Args:
+        problem: The game. It is standing where its move "wait" changes nothing, if it has one.
+        grid: The level.
+        played: The level that the moves are made in, where that is not the one it begins in.
+
+    Raises:
+        CapReachedError: There are more than PYTHON_STATE_CAP states.
+    """
+    (height, width), played = grid.shape, (grid if played is None else played).copy()
+    wait = next((letter for letter, name in problem.moves.items() if name == "wait"), None)
+    try:
+        queue = [problem.begin(grid.copy())]
+    except InputError:
+        queue = []
+    numbers, depths = dict.fromkeys(queue, 0), [0]
+    states: list[tuple[int, ...]] = []
+    edges: list[tuple[int, ...]] = []
+    contacts: list[int] = []
+    for number, state in enumerate(queue):
+        kind, first_edge = graphs.STANDING if state.outcome == "playing" else graphs.WON, len(edges)
+        for index, move in enumerate(problem.moves if state.outcome == "playing" else ()):
+            after = problem.move(played, state, move)
+            if move == wait and after != state:
+                kind = graphs.MOVING
+            if after.outcome == "lost" or after == state:
+                continue
+            if numbers.setdefault(after, len(queue)) == len(queue):
+                queue.append(after)
+                depths.append(depths[number] + 1)
+            edges.append((number, numbers[after], index, 0, len(contacts)))
+            if 0 <= after.x < width and 0 <= after.y < height:
+                contacts.append((after.y * width + after.x) * graphs.CONTACT_KINDS + graphs.SURE)
+        if len(queue) > PYTHON_STATE_CAP:
+            raise CapReachedError(PYTHON_STATE_CAP)
+        cell = min(max(state.y, 0), height - 1) * width + min(max(state.x, 0), width - 1)
+        states.append((cell, kind, depths[number], first_edge, 0))
+    tables = [*states, (0, 0, 0, len(edges), 0)], [*edges, (0, 0, 0, 0, len(contacts))], contacts
+    return Plays(Graph(*(np.array(table, np.int32) for table in tables)), grid.size)
