@@ -91,11 +91,11 @@ def from_rows(context: Any, rows: Any, side: Any) -> Any:
 
 
 @_intrinsic
-def matching(context: Any, flat_cells: Any, start: Any, tile: Any) -> Any:
-    """A word whose bit i says that `flat_cells[start + i] == tile`. No bound is ever checked."""
+def matching(context: Any, tape: Any, start: Any, tile: Any) -> Any:
+    """Returns a word whose bit i says that `tape[start + i] == tile`. No bound is checked."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(flat_cells)(context, builder, args[0]).data
+        data = context.make_array(tape)(context, builder, args[0]).data
         stretch = ir.VectorType(ir.IntType(8), STRETCH)
         place = builder.bitcast(builder.gep(data, [args[1]]), stretch.as_pointer())
         one = builder.insert_element(stretch(None), args[2], _INDEX(0))
@@ -103,7 +103,7 @@ def matching(context: Any, flat_cells: Any, start: Any, tile: Any) -> Any:
         same = builder.icmp_unsigned("==", builder.load(place, align=1, typ=stretch), wanted)
         return builder.bitcast(same, _WORD)
 
-    return types.int64(flat_cells, types.int64, types.uint8), emit
+    return types.int64(tape, types.int64, types.uint8), emit
 
 
 @_operation(types.int64)
