@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from pcgrl.levels.converting import convert
     from pcgrl.models.onnx_export import export
     from pcgrl.problems.custom.conformance import conformance_faults
+    from pcgrl.problems.custom.puzzlescript.game import load_puzzlescript
     from pcgrl.problems.custom.python import Game, extend
     from pcgrl.sweeps.running import sweep
     from pcgrl.training.trainer import train
@@ -78,6 +79,7 @@ __all__ = [
     "extend",
     "generate",
     "get_problem",
+    "load_puzzlescript",
     "plot",
     "read_levels",
     "sweep",
@@ -93,6 +95,7 @@ _LAZY = {
     "animate": "api",
     "conformance_faults": "problems.custom.conformance",
     "with_tileset": "levels",
+    "load_puzzlescript": "problems.custom.puzzlescript.game",
     "extend": "problems.custom.python",
     "check": "evaluation.checking",
     "contact_sheet": "drawing.contact_sheets",

@@ -31,7 +31,8 @@ def test_setup_lists_every_package():
     inner = {path.parent.name for path in ROOT.glob("pcgrl/*/__init__.py")} | set(LINKED)
     nested = {
         ".".join(path.parent.relative_to(ROOT / "pcgrl").parts)
-        for path in ROOT.glob("pcgrl/*/*/__init__.py")
+        for folders in ("*/*", "*/*/*")
+        for path in ROOT.glob(f"pcgrl/{folders}/__init__.py")
     }
     expected = {"pcgrl", *(f"pcgrl.{name}" for name in inner | nested)}
     assert set(setup["options"]["packages"].split()) == expected
