@@ -26,7 +26,7 @@ from pcgrl.levels.tiled.files import is_tiled_map
 from pcgrl.levels.tiled.template import template_size
 from pcgrl.models.runs import model_folder
 from pcgrl.models.sources import Source, SourceLike, open_source
-from pcgrl.problems import ProblemLike, built_in_name
+from pcgrl.problems import ProblemLike, built_in_name, with_puzzle_options
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.system.interrupts import stop_requests
 from pcgrl.system.storage import PathLike
@@ -59,7 +59,8 @@ def prepared_source(
     """
     found, request = open_source(source, game, shipped=shipped), part_of(options, Request)
     tile_options = {name: value for name, value in options.items() if name not in request}
-    found = found.playing(styled(with_tileset(found.problem, **tile_options), like))
+    problem = with_puzzle_options(found.problem, request)
+    found = found.playing(styled(with_tileset(problem, **tile_options), like))
     if like and isinstance(found.problem, Styled) and (size := found.problem.example_size):
         found = replace(found, own_task=replace(found.own_task, size=size))
     return found.asked_for(request)

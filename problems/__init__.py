@@ -12,6 +12,8 @@ from pcgrl.problems.games import PROBLEMS as PROBLEMS
 from pcgrl.problems.games import built_in
 from pcgrl.problems.games import built_in_name as built_in_name
 
+PUZZLESCRIPT_SUFFIXES = (".txt", ".puzzlescript", ".pzl", ".ps")
+
 ProblemLike = str | os.PathLike[str] | Problem
 
 # The Python games that the user has handed over, by name. A model can refer to no others.
@@ -19,15 +21,40 @@ _PYTHON_GAMES: dict[str, Problem] = {}
 
 
 def is_game_file(name: object) -> bool:
-    return str(name).lower().endswith((".toml", ".py"))
+    return str(name).lower().endswith((".toml", ".py")) or is_puzzlescript_file(name)
+
+
+def is_puzzlescript_file(name: object) -> bool:
+    """Returns whether a PROBLEM of this name is read as a PuzzleScript source."""
+    return str(name).lower().endswith(PUZZLESCRIPT_SUFFIXES)
+
+
+def with_puzzle_options(problem: Problem, options: Mapping[str, Any]) -> Problem:
+    """Returns `problem` with the `needs` and `border` of `options`, if it has either.
+
+    Raises InputError if it is not a PuzzleScript game, or has no such rule or character.
+    """
+    needs, border = options.get("needs"), options.get("border")
+    if needs is None and border is None:
+        return problem
+    from pcgrl.problems.custom.puzzlescript.problem import PuzzleProblem
+
+    if not isinstance(problem, PuzzleProblem):
+        flag = "--border" if needs is None else "--needs"
+        raise InputError(f"{flag} is for PuzzleScript games, and {problem.name} is not a plain one")
+    return problem.asked_for(needs, border)
 
 
 def get_problem(problem: ProblemLike) -> Problem:
-    """From a built-in name, a `.toml` file, or a `.py` file, which is run."""
+    """From a built-in name, a `.toml` or PuzzleScript file, or a `.py` file, which is run."""
     if not isinstance(problem, Problem):
         name = str(problem)
         if not is_game_file(name):
             return built_in(one_of("problem", built_in_name(name) or name, PROBLEMS))
+        if is_puzzlescript_file(name):
+            from pcgrl.problems.custom.puzzlescript.problem import PuzzleProblem
+
+            return PuzzleProblem.from_file(name)
         if name.lower().endswith(".toml"):
             from pcgrl.problems.custom.gamefile import load_game_file
 
@@ -48,6 +75,10 @@ def problem_from_record(name: str, record: Mapping[str, Any]) -> Problem:
         base = problem_from_record(name, {k: v for k, v in record.items() if k != "like"})
         examples = record["like"] if isinstance(record["like"], list) else []
         return Styled(base, [Level.from_rows(base, rows).grid for rows in examples])
+    if "puzzlescript" in record:
+        from pcgrl.problems.custom.puzzlescript.problem import PuzzleProblem
+
+        return PuzzleProblem.from_record(name, record)
     if "toml" in record:
         from pcgrl.problems.custom.gamefile import game_from_record
 

@@ -12,7 +12,7 @@ from pcgrl.cli.options import AsJson, ProblemName, problem_and_targets, with_fla
 from pcgrl.core import InputError, Level
 from pcgrl.core.errors import printable
 from pcgrl.core.request import CheckOptions
-from pcgrl.problems import get_problem, is_game_file
+from pcgrl.problems import get_problem, is_game_file, is_puzzlescript_file
 
 
 @with_flags
@@ -26,12 +26,13 @@ def check(
 ) -> None:
     """Solve the levels in files, and say why any cannot be won.
 
-    Given a game of your own and no level files, it tests that the game's rules work.
+    Given a game of your own and no level files, it tests that the game's rules work. Given a
+    PuzzleScript source, it solves the game's own levels.
     """
     from pcgrl.evaluation.checking import check_each
 
     announce_compiling()
-    if not files:
+    if not files and not is_puzzlescript_file(problem):
         if options or as_json:
             raise InputError("these options are for checking levels, so give their files too")
         _check_game(problem)
@@ -39,7 +40,7 @@ def check(
     game, own_targets = problem_and_targets(problem)
     verdicts: Counter[str] = Counter()
     good = 0
-    for result in check_each(game, *files, defaults=own_targets, **options):
+    for result in check_each(game, *files or (), defaults=own_targets, **options):
         verdicts[result.verdict] += 1
         if result.level is None:
             say(f"error: {result.place}: {result.reason}")

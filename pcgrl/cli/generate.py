@@ -57,6 +57,8 @@ def generate(
         "the shipped generator" if stream.is_shipped else "the policy"
     )
     say(f"Making {task.size} {task.problem.name} levels by {method}; seed {stream.seed}.")
+    for line in task.problem.inferred(task.size, task.targets):
+        say(line)
     if "budget" in options and stream.method == "search":
         say("warning: --budget limits only a policy, and search may change any number of cells.")
     with stop_requests(stream.interrupt, lambda: stream.attempts), output, ProgressBar() as bar:

@@ -10,7 +10,7 @@ from typer import Argument
 from pcgrl.cli.console import say
 from pcgrl.cli.options import Force
 from pcgrl.core import InputError
-from pcgrl.problems import built_in_name, is_game_file
+from pcgrl.problems import built_in_name
 from pcgrl.system.storage import check_writable, write_atomically
 
 
@@ -22,7 +22,7 @@ def new(
     force: Force = False,
 ) -> None:
     """Write a small working game, for you to turn into your own."""
-    if not is_game_file(file):
+    if file.suffix.lower() not in (".toml", ".py"):
         raise InputError(f"{file}: a game file's name ends in .toml or .py")
     check_writable(file, force=force)
     name = re.sub(r"[^\w-]+", "_", file.stem)[:32]

@@ -10,7 +10,6 @@ from typer import Argument, Exit, Option
 from pcgrl.cli.console import BAD_INPUT, announce_compiling, say
 from pcgrl.cli.options import (
     Force,
-    LevelFiles,
     ProblemName,
     SourceName,
     problem_named,
@@ -20,6 +19,7 @@ from pcgrl.cli.options import (
 from pcgrl.core import InputError
 from pcgrl.core.options import part_of
 from pcgrl.core.request import GenerateOptions, SourceOptions, TileOptions
+from pcgrl.problems import is_puzzlescript_file
 
 if TYPE_CHECKING:
     from pcgrl.viewer.app import App
@@ -71,7 +71,13 @@ def watch(
 @with_flags
 def view(
     problem: ProblemName,
-    files: LevelFiles,
+    files: Annotated[
+        list[Path] | None,
+        Argument(
+            metavar="FILE...",
+            help="Level files, or folders of them. A PuzzleScript source needs none.",
+        ),
+    ] = None,
     terminal: Terminal = False,
     **options: Unpack[TileOptions],
 ) -> None:
@@ -80,8 +86,10 @@ def view(
     from pcgrl.viewer.app import App
     from pcgrl.viewer.screens.gallery import GalleryScreen, LevelScreen
 
+    if not files and not is_puzzlescript_file(problem):
+        raise InputError("give the level files to view, as in `pcgrl view maze FILE...`")
     announce_compiling()
-    results = check(problem_named(problem), *files, **options)
+    results = check(problem_named(problem), *files or (), **options)
     errors = [f"{result.place}: {result.error}" for result in results if not result.level]
     for error in errors:
         say(f"error: {error}")

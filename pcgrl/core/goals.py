@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pcgrl.core.arrays import Bytes, Ints
+from pcgrl.core.design import Designer
 from pcgrl.core.errors import InputError, one_of
 from pcgrl.core.metric import ANY, Metric, Range, Targets
 from pcgrl.core.size import Size
@@ -25,6 +26,7 @@ class Goals:
     hidden_metrics: int = 0  # so many of the last metrics are not shown to policies
     attempts_at_once: int = 256  # in `generate`; fewer where measuring is slow
     full_block_cells: int = 200  # larger levels get fewer attempts at once
+    designer: Designer | None = None  # its own search for good levels, if it has one
 
     if TYPE_CHECKING:
 
@@ -64,6 +66,10 @@ class Goals:
             one_of("metric", name, self.metric_names): Range.parse(wanted)
             for name, wanted in targets.items()
         }
+
+    def inferred(self, size: Size, targets: Mapping[str, Range]) -> list[str]:
+        """Returns lines that tell the user what is asked of a level, where that was guessed."""
+        return []
 
     def why_unplayable(self, grid: Bytes) -> str | None:
         """Returns why `generate` must not hand out a level that meets its goal, or None.

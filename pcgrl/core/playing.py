@@ -8,6 +8,9 @@ from pcgrl.core.errors import unknown_name
 from pcgrl.core.play import PlayState, Solution, Verdict
 from pcgrl.core.tiling import Tiling
 
+if TYPE_CHECKING:
+    from pcgrl.core.problem import Problem
+
 
 class Playing(Tiling):
     """The part of a `Problem` that is built on its `begin` and `move`."""
@@ -60,6 +63,10 @@ class Playing(Tiling):
             if self.tiles[now[y, x]].collectible:
                 now[y, x] = self.floor
         return now
+
+    def drawn_in_play(self, grid: Bytes, state: PlayState) -> "tuple[Problem, Bytes] | None":
+        """Returns tiles and a grid that show all of `state`, if the game's own tiles cannot."""
+        return None
 
     def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
         """Returns short lines on how the player stands after `states`, such as "coin 2 of 5"."""

@@ -31,6 +31,14 @@ def _checked_budget(budget: object) -> float:
     return float(budget)
 
 
+def _checked_lines(lines: Any) -> list[int]:
+    given = lines if isinstance(lines, Iterable) and not isinstance(lines, str) else [lines]
+    words = [word.strip() for each in given for word in str(each).split(",")]
+    if not all(word.isdecimal() and len(word) < 10 for word in words):
+        raise InputError(f"--needs takes the number of a rule's line; got {', '.join(words)!r}")
+    return [int(word) for word in words]
+
+
 def _targets_as_text(targets: Mapping[str, object]) -> dict[str, str]:
     return {name: str(wanted) for name, wanted in targets.items()}
 
@@ -82,6 +90,18 @@ class Request(TypedDict, total=False):
     like: Annotated[File | Level | Iterable[File | Level] | None, Option(
         "--like FILE...", "Example levels, whose style the levels must follow.",
         list[Path], only=f"{_MAKING} evaluate train edit check",
+    )]
+    needs: Annotated[int | Iterable[int | str] | None, Option(
+        "--needs LINE",
+        "The line of a PuzzleScript rule that the levels cannot be won without. Give one for "
+        "each such rule.",
+        list[str], _checked_lines, only=f"{_MAKING} evaluate train edit check",
+    )]
+    border: Annotated[str | None, Option(
+        "--border CHAR",
+        "The character round the levels of a PuzzleScript game, or none. The default is that of "
+        "the game's own levels.",
+        check=str, only=f"{_MAKING} evaluate train edit",
     )]
 
 

@@ -1,6 +1,7 @@
 """Finds the pictures of a tile: the user's own, a sprite of ours, or a token."""
 
 import functools
+import math
 
 import numpy as np
 from PIL import Image, ImageColor
@@ -60,6 +61,9 @@ def tile_art(problem: Problem, number: int, pixels: int, variant: int = 0) -> li
     tile, (name, is_lettered) = problem.tiles[number], sprite_choices(problem)[number]
     if (sheet := problem.tile_mapping.sheet) and (usual := users_id(problem, number)):
         return [_resized(cut_tile(sheet, variant or usual), pixels)]
+    if data := bytes.fromhex(tile.picture):
+        side = math.isqrt(len(data) // 3)
+        return [_resized(Image.frombytes("RGB", (side, side), data).convert("RGBA"), pixels)]
     if name:
         art = sprite(name, pixels, tile.colour, variant)
         return [lettered(art, tile.char) if is_lettered else art]

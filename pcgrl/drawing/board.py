@@ -26,6 +26,7 @@ class Board:
     cursors: Sequence[Cell] = ()
     last_edit: Cell | None = None
     player: tuple[float, float] | None = None  # in play; between cells while it moves
+    followed: tuple[float, float] | None = None  # where a player is that the grid itself shows
     faces_left: bool = False
     seed: int = 0  # chooses among a Wang set's tiles. It stays while `grid` changes.
 
@@ -48,7 +49,7 @@ class Board:
     @property
     def focus(self) -> tuple[float, float] | None:
         """The cell that must stay in sight when the level is larger than the screen."""
-        return self.player or next(iter(self.cursors), self.last_edit)
+        return self.player or self.followed or next(iter(self.cursors), self.last_edit)
 
 
 def seed_of(grid: Bytes) -> int:

@@ -11,7 +11,7 @@ from pcgrl.core.request import CheckOptions, TileOptions
 from pcgrl.levels import level_files, read_entries, with_tileset
 from pcgrl.levels.examples import styled
 from pcgrl.levels.jsonl import level_record
-from pcgrl.problems import ProblemLike
+from pcgrl.problems import ProblemLike, get_problem, is_puzzlescript_file, with_puzzle_options
 from pcgrl.system.storage import PathLike, unpacked
 
 Checkable = PathLike | Level
@@ -63,7 +63,10 @@ def check_each(
     **options: Unpack[CheckOptions],
 ) -> Iterator[Checked]:
     """Yields the results of `check` one at a time. A level's own targets replace `defaults`."""
-    game = styled(with_tileset(problem, **part_of(options, TileOptions)), options.get("like") or ())
+    game = with_puzzle_options(get_problem(problem), options)
+    if not sources and game.file and is_puzzlescript_file(game.file):
+        sources = (game.file,)
+    game = styled(with_tileset(game, **part_of(options, TileOptions)), options.get("like") or ())
     wanted = game.parse_targets(options.get("targets"))
 
     def aimed(level: Level) -> Level:

@@ -4,7 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from pcgrl.engine import Engine, Task
 from pcgrl.engine.rollout import rollout
 from pcgrl.engine.starts import users_locks
 from pcgrl.generation.aims import Aims
+from pcgrl.generation.designing import OwnSearch
 from pcgrl.generation.effort import Effort
 from pcgrl.generation.repair import ranked_repairs
 from pcgrl.generation.search import climb, tidy
@@ -48,6 +49,10 @@ class Attempts:
         self.searches, self.seed, self.source = searches, seed, source
         self.are_repairs = task.sketch is not None and not task.sketch.redraw
         self.aims = Aims(task)
+        own = None if self.are_repairs else task.problem.designer
+        self._own = own and OwnSearch(own)
+        self._climb = self._own.climb if self._own else partial(climb, within_budget=False)
+        self._tidy = self._own.tidy if self._own else tidy
         problem, cells = task.problem, task.size.cells
         share = min(1.0, problem.full_block_cells / cells) ** 2  # larger levels are slower
         least = _LEAST_REPAIRS_TO_COMPARE if self.are_repairs and cells < 4096 else 1
@@ -77,15 +82,15 @@ class Attempts:
             next(rollout(engine, self.policy), None)
         if self.searches:
             engine.goal_met[:] = False
-            next(climb(engine, within_budget=False), None)
-            next(tidy(engine, engine.all_rows), None)
+            next(self._climb(engine), None)
+            next(self._tidy(engine, engine.all_rows), None)
 
     def edit(self, engine: Engine) -> Iterator[str]:
         """Takes the engine's attempts to their ends, and yields who made each step."""
         searched = ~engine.goal_met
         yield from self._improve(engine, searched, Effort(self.task))
         self.aims.accept_misses(engine, np.flatnonzero(~engine.goal_met))
-        for _ in tidy(engine, self._untidy(engine, engine.all_rows, searched)):
+        for _ in self._tidy(engine, self._untidy(engine, engine.all_rows, searched)):
             yield "tidying"
 
     def block(self, engine: Engine, first_attempt: int, limit: TimeLimit) -> Iterator[list[Result]]:
@@ -102,7 +107,7 @@ class Attempts:
         delivered = -math.inf
 
         def results(rows: list[int]) -> list[Result]:
-            for _ in tidy(engine, self._untidy(engine, np.array(rows, np.int64), searched)):
+            for _ in self._tidy(engine, self._untidy(engine, np.array(rows, np.int64), searched)):
                 if limit.has_passed(by=2 * GRACE_SECONDS):
                     break
             self.aims.drop(engine, np.array(rows, np.int64))
@@ -159,8 +164,9 @@ class Attempts:
         """Searches until the block's levels cost more than fresh attempts have been seen to."""
         if self.task.sketch:  # a pin may be what stands in the way
             engine.locks[:] = users_locks(self.task)
-        margin = math.inf if self.are_repairs else _AIMED_MARGIN if self.aims else _MARGIN
-        for step, rows in enumerate(climb(engine, within_budget=False)):
+        goes_on = self.are_repairs or self._own  # a game's own search knows when to give up
+        margin = math.inf if goes_on else _AIMED_MARGIN if self.aims else _MARGIN
+        for step, rows in enumerate(self._climb(engine)):
             if (good := _good(engine)) >= engine.count * _LEAST_GOOD_SHARE:
                 fresh_cost = min(fresh_cost, effort.per_level(good))
             elif step == _SAMPLE and engine.count < _SAMPLE and not self.are_repairs:
@@ -182,7 +188,7 @@ class Attempts:
 
     def _untidy(self, engine: Engine, rows: Ints, searched: Flags) -> Ints:
         # A start that is the user's, or in their style, should change as little as it can.
-        always = self.are_repairs or isinstance(self.task.problem, Styled)
+        always = self.are_repairs or bool(self._own) or isinstance(self.task.problem, Styled)
         untidy: Ints = rows[engine.goal_met[rows] & (searched[rows] | always) & self.searches]
         return untidy
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from pcgrl.core import InputError, Level, Range
 from pcgrl.core.arrays import Bytes, Floats, Ints
+from pcgrl.core.design import Brief, Designer
 from pcgrl.engine import Engine, Task
 from pcgrl.system.time_limit import TimeLimit
 
@@ -68,6 +69,8 @@ class Spacing:
         Each step measures the `tries` most promising edits, and makes one that stays in `goal`.
         Returns the level as it then is.
         """
+        if designer := level.problem.designer:
+            return self._redesigned(designer, level, goal, seed, limit)
         engine = self._engine = self._engine or Engine(self._task, tries)
         engine.reset(level=level.grid, targets=goal)
         cells, random = engine.grids.reshape(tries, -1), np.random.default_rng(seed)
@@ -95,6 +98,24 @@ class Spacing:
                 shortfalls += (column == cells[row, place]).astype(int) - (column == grid[place])
                 grid[place] = cells[row, place]
         return replace(level, grid=grid.reshape(level.grid.shape))
+
+    def _redesigned(
+        self,
+        designer: Designer,
+        level: Level,
+        goal: Mapping[str, Range],
+        seed: int,
+        limit: TimeLimit,
+    ) -> Level:
+        def too_near(grid: Bytes) -> int:
+            return int(self._shortfalls(grid.ravel()).clip(0).sum())
+
+        grid, sketch = level.grid.copy(), self._task.sketch
+        locks = sketch.locks if sketch else np.zeros(grid.shape, bool)
+        for _ in designer.search(Brief(grid, locks, goal, seed, too_near)):
+            if limit.has_passed():
+                return level
+        return replace(level, grid=grid)
 
     def _shortfalls(self, grid: Bytes) -> Ints:
         """Returns, for each level so far, in how many more cells `grid` must differ from it."""

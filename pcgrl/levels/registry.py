@@ -6,6 +6,7 @@ from pcgrl.levels.jsonl import JsonlFormat
 from pcgrl.levels.ldtk.writing import LdtkFormat
 from pcgrl.levels.npy import NpyFormat
 from pcgrl.levels.png import PngFormat
+from pcgrl.levels.puzzlescript import PuzzleScriptFormat
 from pcgrl.levels.sokoban.collection import SokFormat, XsbFormat
 from pcgrl.levels.text import TextFormat
 from pcgrl.levels.tiled.writing import TmjFormat, TmxFormat
@@ -23,6 +24,7 @@ FORMATS: dict[str, type[Format]] = {
     "tmx": TmxFormat,
     "tmj": TmjFormat,
     "ldtk": LdtkFormat,
+    "puzzlescript": PuzzleScriptFormat,
 }
 
 

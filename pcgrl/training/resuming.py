@@ -52,10 +52,9 @@ class Checkpoint:
 
 
 def with_examples_of(recorded: object, game: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the record `game`, with the --like examples of `recorded` if it has none."""
-    if isinstance(recorded, Mapping) and "like" in recorded:
-        return {"like": recorded["like"], **game}
-    return dict(game)
+    """Returns the record `game`, with any --like, --needs or --border of `recorded` it lacks."""
+    earlier = recorded if isinstance(recorded, Mapping) else {}
+    return {**{key: earlier[key] for key in ("like", "needs", "border") if key in earlier}, **game}
 
 
 def recorded_config(folder: Path) -> TrainConfig:

@@ -16,7 +16,7 @@ from pcgrl.levels.examples import styled
 from pcgrl.models import runs
 from pcgrl.models.model import Model
 from pcgrl.models.networks import Network
-from pcgrl.problems import ProblemLike, get_problem
+from pcgrl.problems import ProblemLike, get_problem, with_puzzle_options
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.representations import get_representation
 from pcgrl.system.interrupts import stop_requests
@@ -69,7 +69,7 @@ def train(
     """
     if resume and force:
         raise InputError("--resume goes on with a run and --force replaces it; give one of them")
-    game = styled(get_problem(problem), request.get("like") or ())
+    game = styled(with_puzzle_options(get_problem(problem), request), request.get("like") or ())
     named = {
         "problem": game.name, "representation": representation, "time": time, "steps": steps,
         **request_as_settings(game, request), "agents": agents, "envs": envs, "threads": threads,
@@ -85,6 +85,8 @@ def train(
         runs.check_new_run(plan.folder, force)
     if not team.is_main:
         render, on_message = None, lambda _: None
+    for line in plan.task.problem.inferred(plan.task.size, plan.task.targets):
+        on_message(line)
     with team.joined(plan.config.device):
         plan = replace(plan, folder=team.gather(plan.folder)[0])
         return _run(plan, resume, force, render, on_message, on_progress)

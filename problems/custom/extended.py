@@ -101,6 +101,9 @@ class Extended(Problem):
     def during_play(self, grid: Bytes, states: Sequence[PlayState]) -> Bytes:
         return self.base.during_play(grid, states)
 
+    def drawn_in_play(self, grid: Bytes, state: PlayState) -> tuple[Problem, Bytes] | None:
+        return self.base.drawn_in_play(grid, state)
+
     def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
         return self.base.play_notes(grid, states)
 

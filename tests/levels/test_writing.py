@@ -17,7 +17,8 @@ resource = pytest.importorskip("resource")
 
 SOKOBAN = get_problem("sokoban")
 OLD, NEW = (Level.from_rows(SOKOBAN, ["-" * 9] * 8 + [row]) for row in ("@$.------", "@-$.-----"))
-OUTPUTS = [(f"a.{name}", None) for name in FORMATS] + [("all", name) for name in FORMATS]
+OF_ANY_GAME = [name for name in FORMATS if name != "puzzlescript"]
+OUTPUTS = [(f"a.{name}", None) for name in OF_ANY_GAME] + [("all", name) for name in OF_ANY_GAME]
 
 
 @contextmanager
@@ -112,7 +113,7 @@ def test_the_second_of_two_writers_is_refused(tmp_path, name, format, force):
     assert not list(tmp_path.rglob(".*"))
 
 
-@pytest.mark.parametrize(("name", "format"), [*OUTPUTS[: len(FORMATS)], ("all", "txt")])
+@pytest.mark.parametrize(("name", "format"), [*OUTPUTS[: len(OF_ANY_GAME)], ("all", "txt")])
 def test_levels_are_written_through_a_link(tmp_path, name, format):
     link, target = tmp_path / name, tmp_path / "far" / name
     link.symlink_to(Path("far", name))

@@ -98,6 +98,8 @@ class PlayScreen(Screen):
         x, y = self.state.x, self.state.y
         board.player = x + (before.x - x) * left, y + (before.y - y) * left
         board.faces_left = self._faces_left
+        if drawn := self._problem.drawn_in_play(level.grid, self.state):
+            (board.problem, board.grid), board.player, board.followed = drawn, None, board.player
         endings = {
             "won": Line(f"Won in {len(self.states) - 1} moves!", "good"),
             "lost": Line("You died. Undo, or restart.", "bad"),

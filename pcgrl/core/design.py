@@ -1,0 +1,31 @@
+"""A game's own way of searching for a good level, in place of single random edits."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from pcgrl.core.arrays import Bytes, Flags
+from pcgrl.core.metric import Range
+
+
+class Brief(NamedTuple):
+    """One level to work on, and what is asked of it."""
+
+    grid: Bytes  # it is edited in place
+    locks: Flags
+    goal: Mapping[str, Range]
+    seed: int
+    # In how many more cells a grid must differ from the other levels of its pack
+    too_near: Callable[[Bytes], int] | None = None
+
+
+class Designer(ABC):
+    """The value of `Problem.designer`. Its methods yield often, for time limits to stop them."""
+
+    @abstractmethod
+    def search(self, brief: Brief) -> Iterator[None]:
+        """Edits toward a level that meets the goal, and holds nothing that plays no part."""
+
+    @abstractmethod
+    def clear(self, brief: Brief) -> Iterator[None]:
+        """Takes out of a good level what plays no part in it, as far as the goal allows."""

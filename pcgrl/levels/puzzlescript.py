@@ -1,0 +1,93 @@
+"""A PuzzleScript source as a file of levels: the game's own text, with new levels at its end."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pcgrl.core import InputError, Level, Problem, Size
+from pcgrl.core.metric import ANY
+from pcgrl.levels.formats import Entry, Format, LevelFile
+from pcgrl.problems import PUZZLESCRIPT_SUFFIXES
+
+if TYPE_CHECKING:
+    from pcgrl.problems.custom.puzzlescript.game import PuzzleScript
+    from pcgrl.problems.custom.puzzlescript.source import Source, SourceLevel
+
+
+class PuzzleScriptFormat(Format):
+    """Writes the source byte for byte, and then the levels. Reads every level of a source."""
+
+    suffixes = PUZZLESCRIPT_SUFFIXES
+
+    @classmethod
+    def recognises(cls, problem: Problem, source: LevelFile) -> bool:
+        if _game_of(problem) is None or source.suffix not in cls.suffixes:
+            return False
+        from pcgrl.problems.custom.puzzlescript.reading import looks_like_a_source
+
+        return source.path.is_file() and looks_like_a_source(source.path)
+
+    @classmethod
+    def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:
+        from pcgrl.problems.custom.puzzlescript.reading import read_text
+        from pcgrl.problems.custom.puzzlescript.source import Source
+
+        parsed = Source(read_text(source.path)[0])
+        # The goal was inferred from levels such as these, so it is no measure of them.
+        targets = {name: ANY for name in problem.metric_names if name != "unneeded_rules"}
+        for each in parsed.levels:
+            first, last = each.lines[0], each.lines[-1]
+            try:
+                level = Level(problem, Level.from_rows(problem, each.rows).grid, targets)
+            except InputError as error:
+                yield Entry(first, error=str(error))
+            else:
+                yield Entry(first, level, "", last - first + 1, partial(_rewrite, parsed, each))
+
+    @classmethod
+    def left_behind(cls, path: Path, entries: Sequence[Entry]) -> str:
+        return "the game's rules and messages"
+
+    @classmethod
+    def check_room(cls, problem: Problem, count: int, size: Size) -> None:
+        if _game_of(problem) is None:
+            raise InputError(f"{problem.name} is not a PuzzleScript game, so it has no source")
+
+    def add(self, level: Level) -> None:
+        game = _game_of(level.problem)
+        assert game is not None  # see `check_room`
+        text = game.source.text
+        ending = "\r\n" if "\r\n" in text else "\n"
+        if self.file.tell():
+            text = ""
+        else:  # a comment that is never closed would swallow the new levels
+            text += ending * (not text.endswith("\n"))
+            text += ")" * game.source.open_comments + ending * bool(game.source.open_comments)
+        text += ending.join(["", *_checked_rows(level), ""])
+        self.file.write(text.encode(game.encoding, "surrogateescape"))
+
+
+def _game_of(problem: Problem) -> "PuzzleScript | None":
+    while hasattr(problem, "base"):
+        problem = problem.base
+    return getattr(problem, "puzzlescript", None)
+
+
+def _checked_rows(level: Level) -> list[str]:
+    for row in level.rows:
+        if row.lower().startswith(("message", "=")):
+            raise InputError(f"PuzzleScript would not read {row!r} as a row of a level")
+    return level.rows
+
+
+def _rewrite(source: "Source", old: "SourceLevel", level: Level) -> list[str]:
+    """Returns the lines of `old` with the rows of `level`. Their comments stay."""
+    if len(level.rows) != len(old.rows):
+        raise InputError("a level of a PuzzleScript source must keep its height")
+    lines = {n: source.typed[n - 1].rstrip("\r") for n in range(old.lines[0], old.lines[-1] + 1)}
+    for number, column, row in zip(old.lines, old.columns, _checked_rows(level), strict=True):
+        line = lines[number]
+        lines[number] = line[:column] + row + re.sub(r"^[^\s(]+", "", line[column:])
+    return list(lines.values())
