@@ -4,6 +4,7 @@ Keys are named by their character, or left, right, up, down, enter, esc, space, 
 pageup, pagedown, or ctrl-z and the like.
 """
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from pcgrl.viewer.scene import Line, Scene, Tone
 
 Button = Literal["left", "right"]
 ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
-_SCROLL_CELLS = 4
+_SCROLL_CELLS, _SCROLL_PIXELS = 4, 64  # for one step of the wheel, whichever is further
 
 
 class Action(NamedTuple):
@@ -51,25 +52,34 @@ class Screen(ABC):
         """Returns what each key does now."""
 
     def tick(self, seconds: float) -> bool:
-        """Let time pass. Returns whether there is something new to draw."""
+        """Lets time pass, and returns whether there is something new to draw."""
         return False
 
     def point(self, cell: Cell, button: Button, dragged: bool) -> None:
-        """The mouse was pressed on a cell, or dragged onto it."""
+        """Handles a press of the mouse on `cell`, or a drag onto it."""
 
     def pick(self, index: int) -> None:
-        """A thumbnail or a tile of the palette was clicked."""
+        """Handles a click on a thumbnail or on a tile of the palette."""
 
     def scroll(self, dx: float, dy: float) -> None:
         """Moves the view by so many steps of the wheel."""
-        self.camera.scroll(dx * _SCROLL_CELLS, dy * _SCROLL_CELLS)
+        cells = max(_SCROLL_CELLS, _SCROLL_PIXELS / self.camera.drawn_pixels)
+        self.camera.scroll(dx * cells, dy * cells)
+
+    def zoom_actions(self) -> list[Action]:
+        """Returns the keys that change how large the level is drawn."""
+        return [
+            Action("< ,", lambda: self.camera.zoom(-1), "zoom", "< >"),
+            Action(">", lambda: self.camera.zoom(1)),
+            Action("0", self.camera.toggle_whole, "whole level"),
+        ]
 
     def rescue(self) -> str | None:
-        """The program is ending unasked. Save unsaved work, and say where."""
+        """Saves unsaved work when the program ends unasked, and returns a note on where it is."""
         return None
 
     def leave(self, then: Callable[[], None]) -> None:
-        """Call `then` once it is all right to close this screen."""
+        """Calls `then` once it is all right to close this screen."""
         then()
 
 
@@ -88,6 +98,8 @@ class App:
         self.held: list[str] | None = None  # keys now down, oldest first; a terminal cannot tell
         self.repeating = False  # the key being handled comes from the keyboard's auto-repeat
         self.shelf_shape = 1, 1  # the columns and rows of thumbnails that were last drawn
+        self.help_page = 0  # where the key help does not fit on the screen at once
+        self.patience: float | None = None  # how many seconds a scene may wait for a solver
         self.dirty = True
         self._message: Line | None = None
         self._prompt: _Prompt | None = None
@@ -100,7 +112,7 @@ class App:
 
     def open(self, screen: Screen) -> None:
         """Puts `screen` on top."""
-        screen.app = self
+        screen.app, self.help_page = self, 0
         self.screens.append(screen)
 
     def back(self) -> None:
@@ -108,7 +120,7 @@ class App:
         self.screen.leave(self._close_top)
 
     def quit(self) -> None:
-        """Close every screen, stopping at any that has a question to ask first."""
+        """Closes every screen, and stops at any that has a question to ask first."""
 
         def close_and_go_on() -> None:
             self._close_top()
@@ -162,6 +174,8 @@ class App:
         action = next((each for each in self._actions() if name in each.keys.split()), None)
         if action:
             self._guarded(action.run)
+        elif name == "?":
+            self.help_page += 1
         elif step := ARROWS.get(name.removeprefix("shift-").removeprefix("page")):
             self.scroll(*step)
 
@@ -170,10 +184,16 @@ class App:
         self.screen.scroll(dx, dy)
         self.dirty = True
 
+    def zoom(self, steps: int, pivot: tuple[float, float] | None) -> None:
+        """Handles the mouse wheel with Ctrl. `pivot` is the pointer, in shares of the view."""
+        self.screen.camera.zoom(steps, pivot)
+        self.dirty = True
+
     def point(self, cell: Cell, button: Button, dragged: bool) -> None:
         """Handles a press of the mouse on `cell`, or a drag onto it."""
         if not self._prompt:
             self.dirty, self._message = True, None
+            self.screen.camera.stay()
             self.screen.point(cell, button, dragged)
 
     def pick(self, index: int) -> None:
@@ -206,7 +226,11 @@ class App:
     def _guarded(self, run: Callable[[], object]) -> None:
         """A bad file name or a full disk must not end the program, and the work in it."""
         try:
-            run()
+            with warnings.catch_warnings(record=True) as said:  # printed, they would spoil a screen
+                warnings.simplefilter("always", UserWarning)
+                run()
+            if notes := [str(each.message) for each in said if each.category is UserWarning]:
+                self.say(". ".join([*(self._message or ())[:1], *dict.fromkeys(notes)]))
         except InputError as error:
             self.say(str(error), "bad")
         except OSError as error:

@@ -52,6 +52,7 @@ class Scene:
     brush: int | None = None  # shows the tiles, with this one chosen
     keys: Sequence[tuple[str, str]] = ()  # key, what it does
     message: Line | None = None
+    progress: float | None = None  # the share of a job that is done
 
 
 def verdict_lines(level: Level) -> list[Line]:

@@ -17,13 +17,19 @@ from pcgrl.cli.options import (
     with_flags,
 )
 from pcgrl.core import InputError
+from pcgrl.core.duration import parse_duration
 from pcgrl.core.options import part_of
 from pcgrl.core.request import GenerateOptions, SourceOptions, TileOptions
 from pcgrl.problems import is_puzzlescript_file
 
 if TYPE_CHECKING:
+    from pcgrl.models.sources import Source
     from pcgrl.viewer.app import App
 
+TimeLimit = Annotated[
+    str | None,
+    Option(metavar="DURATION", help="How long the generator works at a time. The default is 12s."),
+]
 Terminal = Annotated[bool, Option("--terminal", help="Use the terminal, not a window.")]
 
 
@@ -79,16 +85,25 @@ def view(
         ),
     ] = None,
     terminal: Terminal = False,
+    time: TimeLimit = None,
     **options: Unpack[TileOptions],
 ) -> None:
-    """Browse levels, replay their solutions, and play them."""
+    """Browse and play levels, and choose a pack from them."""
     from pcgrl.evaluation.checking import check
     from pcgrl.viewer.app import App
-    from pcgrl.viewer.screens.gallery import GalleryScreen, LevelScreen
+    from pcgrl.viewer.screens.gallery import LevelScreen
+    from pcgrl.viewer.screens.pack import PackScreen
 
     if not files and not is_puzzlescript_file(problem):
         raise InputError("give the level files to view, as in `pcgrl view maze FILE...`")
     announce_compiling()
+    seconds = None if time is None else parse_duration(time)
+
+    def generator() -> "Source":
+        from pcgrl.api import prepared_source  # only once a level is to be replaced
+
+        return prepared_source(problem, **options)
+
     results = check(problem_named(problem), *files or (), **options)
     errors = [f"{result.place}: {result.error}" for result in results if not result.level]
     for error in errors:
@@ -96,7 +111,9 @@ def view(
     if levels := [result.level for result in results if result.level]:
         with _front(terminal, "print verdicts with `pcgrl check`") as front:
             places = [Path(result.place).name for result in results if result.level]
-            app = App(gallery := GalleryScreen(levels[0].problem.name, levels, places))
+            app = App(
+                gallery := PackScreen(levels[0].problem.name, levels, places, generator, seconds)
+            )
             if len(levels) == 1:
                 app.open(LevelScreen(gallery))
             if errors:
@@ -116,6 +133,7 @@ def edit(
     seed: Annotated[
         int | None, Option(metavar="N", help="The same seed gives a new level the same start.")
     ] = None,
+    time: TimeLimit = None,
     **options: Unpack[SourceOptions],
 ) -> None:
     """Paint a level, lock cells, and let the generator finish it."""
@@ -125,6 +143,7 @@ def edit(
     from pcgrl.viewer.screens.workspace import Workspace
 
     announce_compiling()
+    seconds = None if time is None else parse_duration(time)
     size, targets = options.pop("size", None), options.pop("targets", None)  # those of the draft
     generator = prepared_source(source, **part_of(options, SourceOptions))
     if file and file.exists():
@@ -137,7 +156,7 @@ def edit(
         draft.aim({**draft.level.targets, **aims})
         draft.mark_saved()
     with _front(terminal, "edit the .txt file and run `pcgrl check`") as front:
-        app = App(EditorScreen(generator, workspace))
+        app = App(EditorScreen(generator, workspace, seconds))
         for error in workspace.errors[:1]:
             app.say(f"Left as it is: {error}", "bad")
         _show(app, front)

@@ -11,6 +11,7 @@ from pcgrl.core import Level, Problem, Size
 from pcgrl.core.arrays import Bytes, Flags
 
 Cell = tuple[int, int]  # (x, y)
+Region = tuple[int, int, int, int]  # left, top, right, bottom in cells; the last two excluded
 
 
 @dataclass
@@ -29,6 +30,10 @@ class Board:
     followed: tuple[float, float] | None = None  # where a player is that the grid itself shows
     faces_left: bool = False
     seed: int = 0  # chooses among a Wang set's tiles. It stays while `grid` changes.
+    selection: Region | None = None
+    dead_ends: Flags | None = None
+    unreached: Flags | None = None
+    lost_items: Flags | None = None  # things to collect that no winning play touches
 
     @classmethod
     def of(cls, level: Level, *, route: bool = False) -> "Board":
@@ -50,6 +55,11 @@ class Board:
     def focus(self) -> tuple[float, float] | None:
         """The cell that must stay in sight when the level is larger than the screen."""
         return self.player or self.followed or next(iter(self.cursors), self.last_edit)
+
+
+def slices_of(region: Region) -> tuple[slice, slice]:
+    """Returns the rows and the columns of `region`, to index a grid with."""
+    return slice(region[1], region[3]), slice(region[0], region[2])
 
 
 def seed_of(grid: Bytes) -> int:

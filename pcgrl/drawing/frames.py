@@ -8,17 +8,17 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageOps
 
 from pcgrl.core import Level, Problem, Size
-from pcgrl.core.arrays import Bytes
+from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.drawing.art import cell_art, player_art, sprite, tile_art, variants_of
-from pcgrl.drawing.board import Board, Cell, seed_of
+from pcgrl.drawing.board import Board, Cell, Region, seed_of
 from pcgrl.drawing.sprites import SPRITE_PIXELS
 
 ROUTE_COLOUR, CURSOR_COLOUR, EDIT_COLOUR = (240, 110, 50), (255, 40, 160), (255, 230, 0)
+DEAD_END_COLOUR, LOST_COLOUR, SELECTION_COLOUR = (230, 20, 40), (200, 40, 255), (40, 230, 255)
+_SHADE, _LOCK_TINT = (20, 16, 40, 130), (255, 255, 255, 110)
 _HEAT_COLOUR = (255, 40, 20)
-_LEAST_PIXELS_FOR_ROUTE = 6
+_LEAST_PIXELS_FOR_MARKS = 6
 _PICTURE_PIXELS = 1024
-
-Window = tuple[int, int, int, int]  # left, top, right, bottom in cells; the last two excluded
 
 
 def fitting_tile_pixels(size: Size, largest: int = 2 * SPRITE_PIXELS) -> int:
@@ -47,7 +47,7 @@ def draw_level(level: Level, tile_pixels: int | None = None, *, route: bool = Fa
     return draw_board(Board.of(level, route=route), tile_pixels or fitting_tile_pixels(level.size))
 
 
-def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> Image.Image:
+def draw_board(board: Board, tile_pixels: int, window: Region | None = None) -> Image.Image:
     """Returns an RGB image of the part of `board` inside `window`, or of all of it."""
     left, top, right, bottom = window or (0, 0, *board.size)
     shown = np.s_[top:bottom, left:right]
@@ -66,10 +66,25 @@ def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> 
             for y, x in np.argwhere(cells[shown]).tolist():
                 yield x + left, y + top
 
+    def tint(cells: Flags | None, colour: tuple[int, ...]) -> None:
+        if cells is not None:
+            mask = Image.fromarray(cells[shown] * np.uint8(colour[3]))
+            image.paste(colour[:3], None, mask.resize(image.size, Image.Resampling.NEAREST))
+
+    has_marks = tile_pixels >= _LEAST_PIXELS_FOR_MARKS
+    tint(board.unreached, _SHADE)
+    for cells, colour in ((board.dead_ends, DEAD_END_COLOUR), (board.lost_items, LOST_COLOUR)):
+        tint(cells, (*colour, 70 if has_marks else 255))
+    for x, y in marked(board.dead_ends) if has_marks else ():
+        x0, y0, x1, y1 = *box(x + 0.25, y + 0.25)[:2], *box(x + 0.75, y + 0.75)[:2]
+        for ends in ((x0, y0, x1, y1), (x0, y1, x1, y0)):
+            pen.line(ends, DEAD_END_COLOUR, line)
+    for cell in marked(board.lost_items) if has_marks else ():
+        pen.ellipse(box(*cell), outline=LOST_COLOUR, width=line)
     if board.heat is not None:
         for x, y in marked(board.heat):
             pen.rectangle(box(x, y), (*_HEAT_COLOUR, min(210, 50 + 45 * int(board.heat[y, x]))))
-    if board.route and tile_pixels >= _LEAST_PIXELS_FOR_ROUTE:
+    if board.route and (has_marks or window):
         centres = [box(x + 0.5, y + 0.5)[:2] for x, y in board.route]
         pen.line(centres, ROUTE_COLOUR, max(1, tile_pixels // 8))
         for x, y in set(board.route):  # what the line crosses goes back on top of it
@@ -78,13 +93,17 @@ def draw_board(board: Board, tile_pixels: int, window: Window | None = None) -> 
                     stamp(art, x, y)
     for cell, name in board.markers.items():
         stamp(sprite(name, tile_pixels), *cell)
-    for cell in marked(board.locks):
+    tint(None if tile_pixels >= SPRITE_PIXELS else board.locks, _LOCK_TINT)
+    for cell in marked(board.locks) if tile_pixels >= SPRITE_PIXELS else ():
         stamp(sprite("lock", tile_pixels), *cell)
     if board.player:
         player = player_art(board.problem, tile_pixels)
         stamp(ImageOps.mirror(player) if board.faces_left else player, *board.player)
     if board.last_edit:
         pen.ellipse(box(*board.last_edit), outline=EDIT_COLOUR, width=line)
+    if region := board.selection:
+        corners = *box(*region[:2])[:2], *box(region[2] - 1, region[3] - 1)[2:]
+        pen.rectangle(corners, (*SELECTION_COLOUR, 40), SELECTION_COLOUR, line)
     for cell in board.cursors:
         pen.rectangle(box(*cell), outline=CURSOR_COLOUR, width=line)
     return image

@@ -183,6 +183,8 @@ def _rewrite(
     """An unchanged cell keeps its own id, where several stand for its tile."""
     cells = [row.cells + [""] * (columns.stop - len(row.cells)) for row in rows]
     ids = written_ids(new, is_tileds)
+    if new.size != old.size:
+        return _text(ids.tolist(), rows[0].separator).splitlines()
     for y, x in np.argwhere(old.grid != new.grid).tolist():
         cells[y][columns[x]] = str(ids[y, x])
     return _text(cells, rows[0].separator).splitlines()

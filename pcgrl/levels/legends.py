@@ -56,6 +56,8 @@ class Legend:
         """Returns the rows of `level`, with the old character wherever the tile is unchanged."""
         usual = {number: char for char, number in reversed(list(self.numbers.items()))}
         rows, grid = [], level.grid.tolist()
+        if (len(old_rows[0]), len(old_rows)) != level.size:
+            old_rows = ["\0" * level.size.width] * level.size.height
         for y, (old, tiles) in enumerate(zip(old_rows, grid, strict=True)):
             chars, run = [], 0
             for x, tile in enumerate(tiles):

@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from pcgrl.viewer.app import App
 
 _LONGEST_TICK = 0.1  # after a stall, a game goes on from where it was
+_PATIENCE = 0.03
 
 
 def run_loop(app: App, read_input: Callable[[], None], draw: Callable[[], None]) -> None:
     """Reads input, lets time pass and draws, until the last screen of `app` closes."""
+    app.patience = _PATIENCE
     with _signals() as interrupts:
         last = time.monotonic()
         while app.screens:

@@ -22,7 +22,7 @@ _KEY_NAMES: dict[int | str, str] = {
     curses.KEY_ENTER: "enter", "\n": "enter", "\r": "enter", "\x1b": "esc", " ": "space",
     "\t": "tab",
     curses.KEY_BACKSPACE: "backspace", "\x7f": "backspace", "\b": "backspace",
-    **{chr(ord(letter) - ord("a") + 1): f"ctrl-{letter}" for letter in "osuyz"},
+    **{chr(ord(letter) - ord("a") + 1): f"ctrl-{letter}" for letter in "orstuyz"},
 }  # fmt: skip
 # Arrows in the mode that curses did not ask for, which some terminals send all the same.
 _PLAIN_ARROWS = {"[A": "up", "[B": "down", "[C": "right", "[D": "left"}

@@ -11,12 +11,13 @@ from pcgrl.core.errors import printable
 from pcgrl.drawing.board import Board, Cell
 from pcgrl.viewer.app import App
 from pcgrl.viewer.camera import Camera
-from pcgrl.viewer.fronts.layout import flow
+from pcgrl.viewer.fronts.layout import flow, key_page
 from pcgrl.viewer.fronts.terminal_styles import Styles
 from pcgrl.viewer.scene import CURVE_TITLE, Scene, Shelf
 
 LEAST_COLUMNS, LEAST_ROWS = 60, 16
 _SIDEBAR, _CURVE_ROWS, _LEAST_CAPTION = 28, 4, 14
+_USUAL_PIXELS = 16
 _MARKER_CHARS = {"player": "@", "flag": "F"}
 
 
@@ -41,6 +42,7 @@ class TerminalPainter:
         self._styles = Styles()
         self._choices: dict[int, Box] = {}
         self._visible, self._corner = Box(0, 0, 0, 0), (0, 0)
+        self._chars = 2  # across a cell
 
     def choice_at(self, x: int, y: int) -> int | None:
         """Returns the thumbnail or the tile of the palette that is at this place, if any is."""
@@ -51,7 +53,7 @@ class TerminalPainter:
         if not self._visible.holds(x, y):
             return None
         left, top = self._corner
-        return left + (x - self._visible.left) // 2, top + y - self._visible.top
+        return left + (x - self._visible.left) // self._chars, top + y - self._visible.top
 
     def paint(self, app: App) -> None:
         """Draws the scene of `app` over the whole terminal."""
@@ -68,7 +70,7 @@ class TerminalPainter:
 
     def _paint_scene(self, app: App, scene: Scene, width: int, height: int) -> None:
         self._put(0, 0, f" {scene.title}".ljust(width), curses.A_REVERSE)
-        bottom = self._paint_footer(scene, width, height)
+        bottom = self._paint_footer(scene, width, height, app.help_page)
         area = Box(1, 2, width - _SIDEBAR - 3, bottom - 2)
         if isinstance(scene.picture, Board):
             if scene.brush is not None:
@@ -85,13 +87,19 @@ class TerminalPainter:
         with contextlib.suppress(curses.error, UnicodeEncodeError):
             self._screen.addnstr(y, x, printable(text), room, attributes)
 
-    def _paint_footer(self, scene: Scene, width: int, height: int) -> int:
-        """Key help, with the message above it. Returns where the room above them ends."""
-        places = flow([len(key) + len(help) + 3 for key, help in scene.keys], width + 1)
-        top = height - max(2, places[-1][1] + 1)
-        for (key, help), (offset, row) in zip(scene.keys, places, strict=True):
+    def _paint_footer(self, scene: Scene, width: int, height: int, page: int) -> int:
+        """Draws the key help and the message above it, and returns where the free room ends."""
+        most_rows = max(2, height // 7)
+        keys = key_page(scene.keys, lambda key: len("".join(key)) + 3, width + 1, most_rows, page)
+        top = height - max(2, keys[-1][2] + 1)
+        for (key, help), offset, row in keys:
             self._put(1 + offset, top + row, key, "accent")
             self._put(2 + offset + len(key), top + row, help)
+        if scene.progress is not None:
+            top -= 1
+            self._put(
+                1, top, f"[{'#' * round(scene.progress * (width - 4)):.<{width - 4}}]", "good"
+            )
         text, tone = scene.message or ("", "plain")
         lines = textwrap.wrap(printable(text), width - 2)[-3:] or [""]
         for row, line in enumerate(lines, top - len(lines)):
@@ -99,20 +107,26 @@ class TerminalPainter:
         return top - len(lines)
 
     def _paint_board(self, area: Box, board: Board, camera: Camera) -> None:
-        columns, rows = min(board.size.width, area.width // 2), min(board.size.height, area.height)
+        is_narrow = camera.pixels is not None and camera.pixels < _USUAL_PIXELS  # it has two zooms
+        self._chars = chars = 1 if is_narrow else 2
+        camera.pixels = camera.pixels and (_USUAL_PIXELS - 1 if is_narrow else None)
+        columns, rows = (
+            min(board.size.width, area.width // chars),
+            min(board.size.height, area.height),
+        )
         left, top = map(round, camera.corner(board, columns, rows))
-        self._visible, self._corner = Box(area.left, area.top, 2 * columns, rows), (left, top)
+        self._visible, self._corner = Box(area.left, area.top, chars * columns, rows), (left, top)
         route = set(board.route)
         for y in range(rows):
             for x in range(columns):
                 text, style = self._look(board, (left + x, top + y), route)
-                self._put(area.left + 2 * x, area.top + y, text, style)
+                self._put(area.left + chars * x, area.top + y, text[:chars], style)
         if (columns, rows) != board.size:
             seen = f"x {left}-{left + columns - 1}, y {top}-{top + rows - 1} of {board.size}"
             self._put(area.left, area.top - 1, seen, "dim")
 
     def _look(self, board: Board, cell: Cell, route: set[Cell]) -> tuple[str, int]:
-        """Two characters: the tile, and a mark for what lies over it."""
+        """Returns two characters and their style: the tile, and a mark for what lies over it."""
         x, y = cell
         problem, number = board.problem, int(board.grid[y, x])
         tile, style = problem.tiles[number], self._styles.of_tile(problem, number)
@@ -124,6 +138,18 @@ class TerminalPainter:
             char, style = _MARKER_CHARS[marker], self._styles["good"]
         elif cell in route and number == problem.floor:
             char, style = ":" if "o" in problem.tile_numbers else "o", self._styles["accent"]
+        for cells, sign in (
+            (board.unreached, "?"),
+            (board.dead_ends, "!"),
+            (board.lost_items, "?"),
+        ):
+            if cells is not None and cells[y, x]:
+                mark, style = (
+                    sign,
+                    curses.A_DIM if cells is board.unreached else self._styles["bad"],
+                )
+        if (box := board.selection) and box[0] <= x < box[2] and box[1] <= y < box[3]:
+            mark, style = "|" if x == box[2] - 1 else mark, style | curses.A_UNDERLINE
         if board.heat is not None and board.heat[y, x]:
             mark = str(min(9, board.heat[y, x]))
         if board.locks is not None and board.locks[y, x]:
@@ -135,7 +161,7 @@ class TerminalPainter:
         return char + mark, style
 
     def _paint_palette(self, area: Box, problem: Problem, brush: int) -> Box:
-        """Along the bottom of `area`. Returns the room that is left."""
+        """Draws the tiles along the bottom of `area`, and returns the room that is left."""
         labels = [f"{i + 1} {tile.char} {tile.name}" for i, tile in enumerate(problem.tiles)]
         if area.width < 40:
             labels = [f"{i + 1} {tile.char}" for i, tile in enumerate(problem.tiles)]

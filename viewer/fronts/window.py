@@ -22,6 +22,7 @@ _KEY_NAMES = {
     pygame.K_SPACE: "space", pygame.K_BACKSPACE: "backspace",
     pygame.K_PAGEUP: "pageup", pygame.K_PAGEDOWN: "pagedown",
 }  # fmt: skip
+_CONTROL = pygame.KMOD_CTRL | pygame.KMOD_META
 _REDRAW_EVENTS = (pygame.WINDOWSIZECHANGED, pygame.VIDEORESIZE, pygame.WINDOWEXPOSED)
 
 
@@ -88,18 +89,25 @@ class Window:
             self._down.pop(event.key, None)
         elif event.type == pygame.WINDOWFOCUSLOST:
             self._down.clear()
+        elif event.type == pygame.MOUSEWHEEL and pygame.key.get_mods() & _CONTROL:
+            app.zoom(event.y, self.painter.share_at(pygame.mouse.get_pos()))
+        elif event.type == pygame.MOUSEMOTION and getattr(event, "buttons", (0, 0))[1]:
+            camera, app.dirty = app.screen.camera, True  # the middle button drags the view
+            camera.scroll(*(-each / camera.drawn_pixels for each in event.rel))
         elif event.type == pygame.MOUSEWHEEL:
             app.scroll(event.x, -event.y)
         elif event.type == pygame.MOUSEBUTTONDOWN and (button := _BUTTONS.get(event.button)):
             if (index := self.painter.choice_at(event.pos)) is not None:
                 app.pick(index)
+            elif key := self.painter.key_at(event.pos):
+                app.press(key)
             elif cell := self.painter.cell_at(event.pos):
                 self._dragging = button
                 app.point(cell, button, dragged=False)
         elif event.type == pygame.MOUSEBUTTONUP:
             self._dragging = None
         elif event.type == pygame.MOUSEMOTION and self._dragging:
-            cell = self.painter.cell_at(event.pos)
+            cell = self.painter.cell_at(self.painter.nearest_in_view(event.pos))
             if cell:
                 app.point(cell, self._dragging, dragged=True)
 
@@ -110,7 +118,7 @@ def _key_name(event: pygame.event.Event) -> str:
         shifted = modifiers & pygame.KMOD_SHIFT and name in ("left", "right", "up", "down")
         return f"shift-{name}" if shifted else name
     plain = pygame.key.name(event.key)
-    if len(plain) == 1 and modifiers & (pygame.KMOD_CTRL | pygame.KMOD_META):
+    if len(plain) == 1 and modifiers & _CONTROL:
         return f"ctrl-{plain}"
     if len(typed) == 1 and typed.isprintable():
         return typed

@@ -13,8 +13,8 @@ from pcgrl.core.errors import printable
 from pcgrl.drawing.board import Board, Cell
 from pcgrl.drawing.frames import draw_board
 from pcgrl.viewer.app import App
-from pcgrl.viewer.camera import Camera
-from pcgrl.viewer.fronts.layout import flow
+from pcgrl.viewer.camera import WHOLE, Camera
+from pcgrl.viewer.fronts.layout import flow, key_page
 from pcgrl.viewer.scene import CURVE_TITLE, Scene, Shelf
 
 Colour = tuple[int, int, int]
@@ -37,6 +37,7 @@ class WindowPainter:
         self._text = functools.lru_cache(256)(self._render_text)
         self._font, self._title_font = pygame.font.Font(None, 23), pygame.font.Font(None, 30)
         self._choices: dict[int, pygame.Rect] = {}
+        self._keys: dict[str, pygame.Rect] = {}
         self._visible = pygame.Rect()  # the part of the board that is in sight
         self._origin, self._tile = (0, 0), 1  # where cell 0,0 is, or would be
 
@@ -51,10 +52,26 @@ class WindowPainter:
         x, y = ((position[axis] - self._origin[axis]) // self._tile for axis in (0, 1))
         return x, y
 
+    def key_at(self, position: tuple[int, int]) -> str | None:
+        """Returns the one key whose entry in the key help is at this pixel, if any is."""
+        keys = (key for key, box in self._keys.items() if box.collidepoint(position))
+        return next((key for key in keys if " " not in key), None)
+
+    def nearest_in_view(self, position: tuple[int, int]) -> tuple[int, int]:
+        """Returns the pixel of the level that is nearest to this one."""
+        return pygame.Rect(position, (1, 1)).clamp(self._visible).topleft
+
+    def share_at(self, position: tuple[int, int]) -> tuple[float, float] | None:
+        """Returns where this pixel is in the view of the level, as shares of its size."""
+        view = self._visible
+        if not view.collidepoint(position):
+            return None
+        return (position[0] - view.left) / view.width, (position[1] - view.top) / view.height
+
     def paint(self, surface: pygame.Surface, app: App) -> None:
         """Draws the scene of `app` over all of `surface`."""
         scene, (width, height) = app.scene(), surface.get_size()
-        self._choices, self._visible = {}, pygame.Rect()
+        self._choices, self._keys, self._visible = {}, {}, pygame.Rect()
         surface.fill(BACKGROUND)
         if width < _LEAST_SIZE[0] or height < _LEAST_SIZE[1]:
             surface.blit(self._text("Make the window larger.", TONES["plain"], width), (4, 4))
@@ -62,7 +79,7 @@ class WindowPainter:
         title = self._title_font.render(printable(scene.title), True, TONES["plain"])
         surface.blit(title, (_MARGIN, _MARGIN))
         top = 2 * _MARGIN + title.get_height()
-        bottom = self._paint_footer(surface, scene)
+        bottom = self._paint_footer(surface, scene, app.help_page)
         side = pygame.Rect(width - _SIDEBAR - _MARGIN, top, _SIDEBAR, bottom - top)
         area = pygame.Rect(_MARGIN, top, side.left - 2 * _MARGIN, bottom - top)
         if isinstance(scene.picture, Board):
@@ -78,15 +95,23 @@ class WindowPainter:
     def _render_text(self, text: str, colour: Colour, wrap: int = 0) -> pygame.Surface:
         return self._font.render(printable(text), True, colour, wraplength=wrap)
 
-    def _paint_footer(self, surface: pygame.Surface, scene: Scene) -> int:
-        """Key help, with the message above it. Returns where the room above them ends."""
-        room = surface.get_width() - 2 * _MARGIN
-        pairs = [(self._text(k, ACCENT), self._text(help, TONES["dim"])) for k, help in scene.keys]
-        places = flow([key.get_width() + help.get_width() + 24 for key, help in pairs], room)
-        top = surface.get_height() - max(2, places[-1][1] + 1) * _LINE - _MARGIN // 2
-        for (key, help), (offset, row) in zip(pairs, places, strict=True):
-            box = surface.blit(key, (_MARGIN + offset, top + row * _LINE))
-            surface.blit(help, (box.right + 6, box.top))
+    def _paint_footer(self, surface: pygame.Surface, scene: Scene, page: int) -> int:
+        """Draws the key help and the message above it, and returns where the free room ends."""
+        room, most_rows = surface.get_width() - 2 * _MARGIN, max(2, surface.get_height() // 150)
+        keys = key_page(
+            scene.keys, lambda key: self._font.size("".join(key))[0] + 24, room, most_rows, page
+        )
+        rows = (
+            most_rows if scene.brush is not None else max(2, keys[-1][2] + 1)
+        )  # a level in the editor stays put
+        top = surface.get_height() - rows * _LINE - _MARGIN // 2
+        for (key, help), offset, row in keys:
+            box = surface.blit(self._text(key, ACCENT), (_MARGIN + offset, top + row * _LINE))
+            words = self._text(help, TONES["plain" if help.startswith("[") else "dim"])
+            self._keys[key] = box.union(surface.blit(words, (box.right + 6, box.top)))
+        if scene.progress is not None:
+            surface.fill(PANEL, bar := pygame.Rect(_MARGIN, top - 7, room, 4))
+            surface.fill(TONES["good"], (*bar.topleft, round(room * scene.progress), bar.height))
         height = _LINE
         if scene.message:
             message = self._text(scene.message.text, TONES[scene.message.tone], room)
@@ -100,9 +125,9 @@ class WindowPainter:
         columns, rows = board.size
         if area.height <= 0:
             return
-        tile = max(
-            _TILE_PIXELS[0], min(area.width // columns, area.height // rows, _TILE_PIXELS[1])
-        )
+        whole = max(1, min(area.width // columns, area.height // rows, _TILE_PIXELS[1]))
+        usual = whole if camera.pixels == WHOLE else max(_TILE_PIXELS[0], whole)
+        tile = camera.drawn_pixels = camera.pixels or usual
         visible = pygame.Rect(0, 0, min(area.width, columns * tile), min(area.height, rows * tile))
         visible.center = area.center
         x, y = camera.corner(board, visible.width / tile, visible.height / tile)
@@ -126,7 +151,7 @@ class WindowPainter:
     def _paint_palette(
         self, surface: pygame.Surface, area: pygame.Rect, problem: Problem, brush: int
     ) -> int:
-        """Along the bottom of `area`. Returns the height that it took."""
+        """Draws the tiles along the bottom of `area`, and returns the height that they took."""
         labels = [
             self._text(f"{number + 1} {tile.name}", ACCENT if number == brush else TONES["dim"])
             for number, tile in enumerate(problem.tiles)

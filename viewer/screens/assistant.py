@@ -1,64 +1,196 @@
-"""The generator at work for the editor, on a thread so that the screen stays alive."""
+"""Runs the generator for the editor and the gallery, on a thread so that the screen stays alive."""
 
+import atexit
 import secrets
 import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any
 
-from pcgrl.core import Level
+import numpy as np
+
+from pcgrl.core import InputError, Level
 from pcgrl.core.arrays import Flags
+from pcgrl.core.size import SizeLike
+from pcgrl.engine import Engine, Task
 from pcgrl.engine.task import Sketch
 from pcgrl.generation.stream import LevelStream
+from pcgrl.levels.placing import is_object
 from pcgrl.models.sources import Source
+from pcgrl.viewer.scene import Line
 
-SECONDS_FOR_EACH_KIND = 6.0
+SECONDS_FOR_EACH_KIND = 6.0  # repairs, and new levels
+_REDRAW_SECONDS = 0.1
 
 
-class Assistant:
-    """Finds good levels that keep `level`'s locked cells.
+def first_draft(source: Source, size: SizeLike | None = None, seed: int | None = None) -> Level:
+    """Returns one of the generator's own starts, to begin a new level from."""
+    engine = Engine(source.task("generate", size))
+    engine.seed(secrets.randbits(31) if seed is None else seed)
+    engine.reset()
+    return Level(engine.task.problem, engine.grids[0])
 
-    First come repairs, the fewest changes first; then new levels drawn around the locks.
-    """
 
-    def __init__(self, source: Source, level: Level, locks: Flags, wanted: int) -> None:
-        self._level, self._wanted, self.was_stopped = level, wanted, False
-        task = source.task("generate", level.size, targets=level.goal)
-        locks = locks | level.problem.outer_wall(level.grid)
-        self._repairs, self._fresh = (
-            LevelStream(
-                task.with_sketch(Sketch(level.grid, locks, redraw)), source.policy, wanted,
-                source=source.name, seed=secrets.randbits(31), seconds=SECONDS_FOR_EACH_KIND,
-            )
-            for redraw in (False, True)
-        )  # fmt: skip
+class Job(ABC):
+    """A search for levels that begins at once, and ends after about `seconds` or when stopped."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self.seconds, self.was_stopped = seconds or 2 * SECONDS_FOR_EACH_KIND, False
         self.result: Future[list[Level]] = Future()
-        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._streams: list[LevelStream] = []
+        self._began: float | None = None  # once the generator is loaded and compiled
+        self._drawn = 0.0
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        atexit.register(self.cancel)  # torch aborts if a thread is inside it at the exit
         self._thread.start()
 
     @property
-    def obstacle(self) -> str:
-        return self._repairs.obstacle or self._fresh.obstacle or "the time limit"
+    def share(self) -> float:
+        """The share of the time limit that has passed."""
+        return min(1, (time.monotonic() - self._began) / self.seconds) if self._began else 0
 
-    def changes(self, other: Level) -> int:
-        return int((other.grid != self._level.grid).sum())
+    @property
+    def obstacle(self) -> str:
+        """What kept the attempts from giving a level."""
+        return next(filter(None, (each.obstacle for each in self._streams)), "the time limit")
+
+    def status(self) -> Line:
+        """Returns how far the work has come."""
+        attempts = sum(each.attempts for each in self._streams)
+        state = f"{self.share * self.seconds:.0f} of {self.seconds:g} s, {attempts:,} attempts"
+        state += f", {sum(each.made for each in self._streams)} found"
+        state = "stopping" if self.was_stopped else state if self._began else "getting ready"
+        return Line(f"The generator is working: {state}")
+
+    def has_news(self) -> bool:
+        """Returns whether it is time to draw the status again."""
+        last, self._drawn = self._drawn, time.monotonic() // _REDRAW_SECONDS
+        return last != self._drawn
+
+    def levels(self) -> list[Level]:
+        """Returns the levels of a job that has ended. With none, it raises InputError."""
+        if error := self.result.exception():
+            raise InputError(f"The generator failed: {error}")
+        if not self.result.result():
+            cause = "it was stopped" if self.was_stopped else self.obstacle
+            raise InputError(f"Found no good level: {cause}.")
+        return self.result.result()
 
     def stop(self) -> None:
         """Asks for the result now, with the levels that are good by now."""
         self.was_stopped = True
-        self._repairs.interrupt()
-        self._fresh.interrupt()
+        for stream in self._streams:
+            stream.interrupt()
 
     def cancel(self) -> None:
         """Stops, and waits until the work has ended."""
         self.stop()
         self._thread.join()
 
-    def _work(self) -> None:
+    @abstractmethod
+    def _find(self) -> list[Level]: ...
+
+    def _made(
+        self, source: Source, task: Task, wanted: int, until: float, **more: Any
+    ) -> list[Level]:
+        """Returns the levels of `task` that are made before the share `until` of the time."""
+        if self.was_stopped or self.share >= until:
+            return []
+        seed = secrets.randbits(31)
+        stream = LevelStream(task, source.policy, wanted, source=source.name, seed=seed, **more)
+        self._streams.append(stream)
+        stream.compile()
+        self._began = self._began or time.monotonic()
+        stream.seconds = max(0.0, until - self.share) * self.seconds
+        return [] if self.was_stopped else list(stream)
+
+    def _run(self) -> None:
         try:
-            repairs = [] if self._level.goal_met else list(self._repairs)
-            half = (self._wanted + 1) // 2
-            is_done = self.was_stopped or (repairs and self._wanted == 1)
-            fresh = [] if is_done else list(self._fresh)
-            found = dict.fromkeys([*repairs[:half], *fresh, *repairs[half:]])
-            self.result.set_result([each for each in found if self.changes(each)][: self._wanted])
+            self.result.set_result(self._find())
         except Exception as error:
             self.result.set_exception(error)
+        finally:
+            atexit.unregister(self.cancel)
+
+
+class Assistant(Job):
+    """Finds good levels that keep the locked cells of `level`, and all outside any `region`.
+
+    First come repairs, the fewest changes first; then new levels drawn around the locks. In a
+    region, the repairs begin from newly drawn terrain.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        level: Level,
+        locks: Flags,
+        wanted: int,
+        region: Flags | None = None,
+        seconds: float | None = None,
+    ) -> None:
+        self._source, self._level, self._wanted, self._region = source, level, wanted, region
+        self._locks = (
+            locks | level.problem.outer_wall(level.grid) | (region is not None and ~region)
+        )
+        super().__init__(seconds)
+
+    def changes(self, other: Level) -> int:
+        """Returns how many cells of the level `other` has changed."""
+        return int((other.grid != self._level.grid).sum())
+
+    def _find(self) -> list[Level]:
+        source, level, wanted = self._source, self._level, self._wanted
+        task, repairs = source.task("generate", level.size, targets=level.goal), list[Level]()
+        if self._region is not None:
+            things = [n for n in range(len(level.problem.tiles)) if is_object(level.problem, n)]
+            while len(repairs) < wanted and self.share < 0.75 and not self.was_stopped:
+                drawn = first_draft(source, level.size).grid
+                terrain = np.where(np.isin(drawn, things), level.problem.floor, drawn)
+                grid = np.where(self._locks | np.isin(level.grid, things), level.grid, terrain)
+                repair = task.with_sketch(Sketch(grid.astype(np.uint8), self._locks, False))
+                found = self._made(source, repair, 1, min(0.75, self.share + 0.25))
+                repairs += [each for each in found if self.changes(each) and each not in repairs]
+        elif level.goal_met and wanted == 1:
+            return [level]  # there is nothing to finish
+        elif not level.goal_met:
+            repair = task.with_sketch(Sketch(level.grid, self._locks, False))
+            repairs = self._made(source, repair, wanted, 0.5)
+        is_done = len(repairs) >= wanted and (wanted == 1 or self._region is not None)
+        redraw = task.with_sketch(Sketch(level.grid, self._locks, True))
+        fresh, half = [] if is_done else self._made(source, redraw, wanted, 1), (wanted + 1) // 2
+        found = list(dict.fromkeys([*repairs[:half], *fresh, *repairs[half:]]))
+        return [each for each in found if self.changes(each)][:wanted]
+
+
+class Replacer(Job):
+    """Makes a level in place of each of `old`, with its size and targets, and unlike all of `pack`.
+
+    Its result is in the order of `old`, and has the old level where no new one was found.
+    """
+
+    def __init__(
+        self,
+        open_source: Callable[[], Source],
+        old: Sequence[Level],
+        pack: Sequence[Level],
+        seconds: float | None = None,
+    ) -> None:
+        self._open_source, self._old, self._pack = open_source, old, pack
+        super().__init__(seconds)
+
+    def _find(self) -> list[Level]:
+        source, levels, kinds = self._open_source(), list(self._old), dict[object, list[int]]()
+        for at, level in enumerate(levels):
+            kinds.setdefault((level.size, *level.targets.items()), []).append(at)
+        for done, places in enumerate(kinds.values(), 1):
+            old = levels[places[0]]
+            task = source.task("generate", old.size, targets=old.targets)
+            others = [*self._pack, *levels]
+            made = self._made(source, task, len(places), done / len(kinds), apart_from=others)
+            for at, new in zip(places, made, strict=False):
+                levels[at] = replace(new, problem=old.problem)
+        return levels if levels != list(self._old) else []

@@ -1,4 +1,4 @@
-"""Many levels to choose from, and one of them up close."""
+"""Shows many levels to choose from, and one of them up close."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,11 +7,12 @@ from pcgrl.core import Level, Size
 from pcgrl.drawing.board import Board
 from pcgrl.viewer.app import ARROWS, Action, Screen, key_help
 from pcgrl.viewer.scene import Line, Scene, Shelf, Thumbnail, level_lines
+from pcgrl.viewer.screens.analysis import Analysis
 from pcgrl.viewer.screens.play import PlayScreen
 
 
 class GalleryScreen(Screen):
-    """Enter opens the chosen level or, given `on_choice`, hands it over and closes."""
+    """Shows thumbnails. Enter opens the chosen level or, given `on_choice`, hands it over."""
 
     def __init__(
         self,
@@ -22,17 +23,27 @@ class GalleryScreen(Screen):
     ) -> None:
         super().__init__()
         self._title, self.levels, self.notes, self._on_choice = title, levels, notes, on_choice
-        self._largest = Size(*map(max, zip(*(level.size for level in levels), strict=True)))
+        self.largest = Size(*map(max, zip(*(level.size for level in levels), strict=True)))
         self.selected = 0
 
     @property
     def level(self) -> Level:
+        """The level that is chosen."""
         return self.levels[self.selected]
 
     def select(self, change: int) -> None:
+        """Moves the choice by `change` places, as far as there are levels."""
         self.selected = min(max(self.selected + change, 0), len(self.levels) - 1)
 
     def actions(self) -> list[Action]:
+        return [
+            *self.moving_actions(),
+            Action("enter space", self._open, "use this one" if self._on_choice else "open"),
+            *self.play_actions(),
+        ]
+
+    def moving_actions(self) -> list[Action]:
+        """Returns the keys that choose a level."""
         columns, rows = self.app.shelf_shape
         return [
             key_help("arrows", "choose"),
@@ -42,11 +53,14 @@ class GalleryScreen(Screen):
             ),
             Action("pageup", partial(self.select, -columns * rows)),
             Action("pagedown", partial(self.select, columns * rows), "page", "pgup pgdn"),
-            Action("enter space", self._open, "use this one" if self._on_choice else "open"),
-            *self.play_actions(),
         ]
 
+    def marking_actions(self) -> list[Action]:
+        """Returns the keys that mark the chosen level, where levels can be marked."""
+        return []
+
     def play_actions(self) -> list[Action]:
+        """Returns the keys that play the chosen level and replay its solution."""
         return [
             Action("p", lambda: self.app.open(PlayScreen(self.level)), "play"),
             Action(
@@ -55,13 +69,15 @@ class GalleryScreen(Screen):
         ]
 
     def scene(self) -> Scene:
-        shelf = Shelf(len(self.levels), self.selected, self._largest, self._thumbnail)
+        shelf = Shelf(len(self.levels), self.selected, self.largest, self.thumbnail)
         return Scene(self.heading(), shelf, self.lines())
 
     def heading(self) -> str:
+        """Returns the title, with the place of the chosen level."""
         return f"{self._title}: {self.selected + 1} of {len(self.levels):,}"
 
     def lines(self) -> list[Line]:
+        """Returns the chosen level's note, verdict and metrics."""
         return [Line(self.notes[self.selected], "dim"), *level_lines(self.level)]
 
     def pick(self, index: int) -> None:
@@ -79,7 +95,8 @@ class GalleryScreen(Screen):
         else:
             self.app.open(LevelScreen(self))
 
-    def _thumbnail(self, index: int) -> Thumbnail:
+    def thumbnail(self, index: int) -> Thumbnail:
+        """Returns the picture and the caption of a level."""
         level = self.levels[index]
         if level.solution is None:
             caption = Line(f"{index + 1} {level.verdict.status}", "bad")
@@ -91,25 +108,27 @@ class GalleryScreen(Screen):
 
 
 class LevelScreen(Screen):
-    """The level that is selected in a gallery."""
+    """Shows the level that is chosen in a gallery, up close."""
 
     def __init__(self, gallery: GalleryScreen) -> None:
         super().__init__()
-        self._gallery, self._shows_route = gallery, False
+        self._gallery, self._analysis = gallery, Analysis(shows_route=False)
 
     def actions(self) -> list[Action]:
         return [
             *self._gallery.play_actions(),
-            Action("o", self._toggle_route, "show solution"),
+            *self._analysis.actions(),
             Action("n ] pagedown", partial(self._gallery.select, 1), "next"),
             Action("b [ pageup", partial(self._gallery.select, -1), "previous"),
+            *self._gallery.marking_actions(),
             key_help("arrows", "scroll"),
+            *self.zoom_actions(),
         ]
 
     def scene(self) -> Scene:
         gallery = self._gallery
-        board = Board.of(gallery.level, route=self._shows_route)
-        return Scene(gallery.heading(), board, gallery.lines())
+        board, lines = self._analysis.of(gallery.level, self.app.patience)
+        return Scene(gallery.heading(), board, [gallery.lines()[0], *lines])
 
-    def _toggle_route(self) -> None:
-        self._shows_route = not self._shows_route
+    def tick(self, seconds: float) -> bool:
+        return self._analysis.has_news()

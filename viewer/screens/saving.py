@@ -27,8 +27,10 @@ def ask_where(app: App, suggestion: Path, save: Callable[[Path], None]) -> None:
     def named(text: str) -> None:
         path = typed_path(text)
         if path.is_file():
+            is_project = path.suffix.lower() == ".ldtk"
             app.ask(
-                f"{path} exists. Replace it?",
+                f"{path} exists. Replace it?"
+                + " A project that LDtk saved keeps its levels." * is_project,
                 y=("replace", lambda: save(path)),
                 n=("no", lambda: None),
             )

@@ -30,20 +30,20 @@ class TargetControls:
         ]
 
     def _chosen(self, draft: Draft) -> str:
-        names, win = draft.level.problem.metric_names, draft.level.problem.win_metric
+        names, win = draft.shown.problem.metric_names, draft.shown.problem.win_metric
         return names[((names.index(win) if win in names else 0) + self._presses) % len(names)]
 
     def _choose_next(self) -> None:
         self._presses += 1
 
     def _shift(self, draft: Draft, change: int) -> None:
-        name, level = self._chosen(draft), draft.level
-        ends = level.goal.get(name, Range(level.metrics[name], level.metrics[name]))
+        name, level = self._chosen(draft), draft.shown
+        ends = level.goal.get(name) or Range(level.metrics[name], level.metrics[name])
         moved = Range(*(end + change if end < 0 else max(0, end + change) for end in ends))
         draft.aim({**level.targets, name: moved})
 
     def _ask(self, app: App, draft: Draft) -> None:
-        name, level = self._chosen(draft), draft.level
+        name, level = self._chosen(draft), draft.shown
 
         def aim(text: str) -> None:
             others = {key: wanted for key, wanted in level.targets.items() if key != name}

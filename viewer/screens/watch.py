@@ -53,6 +53,7 @@ class WatchScreen(Screen):
             Action("h", lambda: self._toggle("shows_heat"), "heatmap"),
             Action("p", lambda: self.app.open(PlayScreen(self.stage.level)), "play"),
             Action("s", self._ask_to_save, "save"),
+            *self.zoom_actions(),
         ]
 
     def scene(self) -> Scene:

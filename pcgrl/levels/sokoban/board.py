@@ -45,6 +45,8 @@ class Drawing:
             return [row.replace(" ", "-") for row in _write_rows(grid)]
         if self.kind == "padded" or not _has_outer_wall(grid):
             return _write_rows(np.pad(grid, 1, constant_values=_WALL))
+        if grid.shape != self.grid.shape:
+            return _write_rows(grid)
         used = np.pad(grid != _WALL, 1)
         bounds = used[:-2, 1:-1] | used[2:, 1:-1] | used[1:-1, :-2] | used[1:-1, 2:]
         floor = next((char for char in "-_" if char in "".join(self.rows)), " ")

@@ -1,0 +1,177 @@
+"""The editor's tools, and choosing a pack, by real pygame events."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+import pygame
+import pytest
+
+import pcgrl
+from pcgrl import Level, get_problem, read_levels
+from pcgrl.drawing.frames import DEAD_END_COLOUR, LOST_COLOUR
+from pcgrl.models.sources import open_source
+from pcgrl.viewer.screens.editor import EditorScreen
+from pcgrl.viewer.screens.pack import PackScreen
+from pcgrl.viewer.screens.workspace import Workspace
+from tests import plain_rules
+from tests.conftest import wait_until
+from tests.viewer.driver import editor
+
+BLANK = "..... ..... ..... ....."
+
+
+def rows(user):
+    return " ".join(user.app.screen.level.rows)
+
+
+@pytest.mark.parametrize(
+    ("tool", "expected"),
+    [
+        ("i", "..... .#... ..#.. ...#."),
+        ("x", "..... .###. .###. .###."),
+        ("xx", "..... .###. .#.#. .###."),
+    ],
+)
+def test_a_shape_is_one_step_by_mouse_or_keys(drive, tool, expected):
+    user = drive(editor("maze", BLANK))
+    user.press(*tool)
+    user.send(pygame.MOUSEBUTTONDOWN, pos=user.middle_of((3, 3)), button=pygame.BUTTON_LEFT)
+    for cell in ((0, 0), (4, 0), (1, 1)):
+        user.send(pygame.MOUSEMOTION, pos=user.middle_of(cell))
+    user.send(pygame.MOUSEBUTTONUP, pos=(0, 0), button=pygame.BUTTON_LEFT)
+    assert rows(user) == expected
+    user.press("u")
+    assert rows(user) == BLANK
+    user.press("space", "right", "right", "down", "down", "space", "up")
+    assert rows(user) == expected
+    user.press("space", "right", "up", "escape")
+    assert rows(user) == expected
+
+
+def test_a_fill_stops_at_walls_and_a_landmark_stays_single(drive):
+    user = drive(editor("zelda", "..#.. .#... #...@"))
+    user.press("j", "space")
+    assert rows(user) == "###.. ##... #...@"
+    user.press("3")
+    user.drag((3, 1))
+    assert rows(user) == "###.. ##.@. #...."
+
+
+def test_a_selection_is_locked_moved_and_cleared(drive):
+    user = drive(screen := editor("zelda", "#k... @#... ..... ....D"))
+    user.press("w")
+    user.drag((0, 0), (1, 1))
+    user.press("l")
+    user.drag((0, 0), (4, 1))  # it stops at the edge
+    assert rows(user) == "..... ...#k ...@# ....D"
+    assert np.argwhere(screen.workspace.draft.locks).tolist() == [[1, 3], [1, 4], [2, 3], [2, 4]]
+    user.press("l", "c")
+    assert rows(user) == "..... ..... ..... ....D"
+    user.press(*"uuuu", "escape", "q")
+    assert not user.app.screens  # nothing is unsaved
+
+
+def test_regenerating_changes_only_the_selection(drive):
+    (made,) = pcgrl.generate("maze", seed=0)
+    user = drive(screen := EditorScreen(open_source("maze"), Workspace.new(made), 60))
+    user.press("w")
+    user.drag((2, 2), (9, 8))
+    user.press("g")
+    user.let_the_generator_work()
+    changed = np.argwhere(screen.level.grid != made.grid)
+    assert ((changed >= 2) & (changed <= (8, 9))).all()
+    assert len(changed) > 3
+    assert plain_rules.meets_default_goal("maze", screen.level.rows)
+
+
+@pytest.mark.parametrize(
+    ("game", "name", "before", "after"),
+    [
+        ("maze", "a.txt", "..# #..", "..#. #... .... ...."),
+        ("maze", "a.csv", "..# #..", "..#. #... .... ...."),
+        ("maze", "a.tmx", "..# #..", "..#. #... .... ...."),
+        ("platformer", "a.jsonl", "@k..E #####", ".... .... @k.. ####"),
+        ("sokoban", "a.xsb", "##### #@$.# #####", "#### #@$# #--# ####"),
+    ],
+)
+def test_a_resized_level_is_saved_into_its_file(drive, game, name, before, after):
+    pcgrl.write_levels(Level.from_rows(get_problem(game), before), name)
+    user = drive(EditorScreen(open_source(game), Workspace.load(get_problem(game), Path(name))))
+    user.control("r")
+    user.save_as("4x4")
+    user.press("s")
+    assert [" ".join(each.rows) for each in read_levels(game, name)] == [after]
+    user.press("down", "down", "down", "u", "l")
+    assert rows(user) == before
+
+
+def test_zooming_and_panning_the_largest_level(drive):
+    user = drive(screen := editor("maze", ["." * 256] * 256))
+    cell_at = user.window.painter.cell_at
+    before = cell_at((700, 400))
+    user.send(pygame.MOUSEBUTTONDOWN, pos=(700, 400), button=pygame.BUTTON_LEFT)
+    user.send(pygame.MOUSEBUTTONUP, pos=(700, 400), button=pygame.BUTTON_LEFT)
+    assert cell_at((700, 400)) == before  # the view does not slide away under the mouse
+    assert screen.level.grid[before[::-1]] == 1
+    user.send(pygame.MOUSEMOTION, pos=(0, 0), rel=(-160, -320), buttons=(0, 1, 0))
+    assert cell_at((700, 400)) == (before[0] + 10, before[1] + 20)
+    user.press(">")
+    assert cell_at((48 + 100, 100))[0] - cell_at((100, 100))[0] == 2
+    user.press("0")
+    assert {cell_at((x, y)) for x in range(780) for y in range(50, 600)} >= {(0, 0), (255, 255)}
+
+
+def test_overlays_mark_a_pit_and_the_diamond_in_it(drive):
+    user = drive(editor("platformer", "@kE. ###. ###. ###. ###*".replace("@kE.", "Ek@.")))
+    assert not user.cells_with(DEAD_END_COLOUR)
+    user.press("h")
+    assert user.cells_with(DEAD_END_COLOUR) == user.cells_with(LOST_COLOUR) == {(3, 4)}
+    assert "dead ends: 1" in str(user.app.scene().lines)
+
+
+def test_strokes_do_not_wait_for_the_solver_nor_keys_for_the_generator(drive):
+    gate, maze = threading.Event(), get_problem("maze")
+    slow = maze.changed(solve=lambda grid: gate.wait(60) and maze.solve(grid))
+    user = drive(screen := editor("maze", "..."))
+    screen.workspace, user.app.patience = Workspace.new(Level.from_rows(slow, BLANK)), 0
+    user.press("space", "right", "space", "g")
+    assert (rows(user)[:3], user.app.scene().lines[0].text) == ("##.", "Solving...")
+    assert user.app.scene().progress == 0
+    user.press("escape", "escape", "right", "space")
+    gate.set()
+    wait_until(lambda: user.wait(0.02) or "Playable" in user.app.scene().lines[0].text)
+    assert rows(user)[:4] == "###."
+
+
+def pack(drive, count=5):
+    levels = list(pcgrl.generate("maze", count, seed=2, size="9x8"))
+    return levels, drive(PackScreen("", levels, [""] * count, lambda: open_source("maze"), 60))
+
+
+def test_a_pack_is_sorted_reordered_and_saved_without_its_rejects(drive):
+    levels, user = pack(drive)
+    user.press("x", "t")
+    user.save_as("-path_length")
+    order = sorted(levels, key=lambda e: -plain_rules.maze_metrics(e.rows)["path_length"])
+    user.press("]", "]", "[")
+    order[:2] = order[1::-1]
+    user.press("q")
+    assert "not saved" in user.message()
+    user.press("y")
+    user.save_as("maps")
+    user.save_as("tmx")
+    assert not user.app.screens
+    assert read_levels("maze", "maps") == [each for each in order if each != levels[0]]
+
+
+def test_rejects_are_replaced_in_place_and_that_can_be_undone(drive):
+    levels, user = pack(drive)
+    user.press("k", "x", "k", "x", "g")
+    user.let_the_generator_work()
+    new = user.app.screen.levels
+    assert [each in levels for each in new] == [True, False, True, False, True]
+    assert (len(set(new)), {each.size for each in new}) == (5, {(9, 8)})
+    user.press("u", "s", "k")
+    user.save_as("kept.ldtk")
+    assert read_levels("maze", "kept.ldtk") == [levels[0], levels[2]]
