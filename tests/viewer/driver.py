@@ -1,6 +1,5 @@
 """A user at the window, who sends real pygame events to SDL's dummy driver."""
 
-
 import numpy as np
 import pygame
 

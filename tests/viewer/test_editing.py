@@ -123,7 +123,7 @@ def test_zooming_and_panning_the_largest_level(drive):
 
 
 def test_overlays_mark_a_pit_and_the_diamond_in_it(drive):
-    user = drive(editor("platformer", "@kE. ###. ###. ###. ###*".replace("@kE.", "Ek@.")))
+    user = drive(editor("platformer", "Ek@. ###. ###. ###. ###$"))
     assert not user.cells_with(DEAD_END_COLOUR)
     user.press("h")
     assert user.cells_with(DEAD_END_COLOUR) == user.cells_with(LOST_COLOUR) == {(3, 4)}

@@ -37,6 +37,8 @@ class WindowPainter:
         self._text = functools.lru_cache(256)(self._render_text)
         self._font, self._title_font = pygame.font.Font(None, 23), pygame.font.Font(None, 30)
         self._choices: dict[int, pygame.Rect] = {}
+        self._layout: object = None
+        self._key_rows = 2  # the most that this screen has needed, so that its level stays put
         self._keys: dict[str, pygame.Rect] = {}
         self._visible = pygame.Rect()  # the part of the board that is in sight
         self._origin, self._tile = (0, 0), 1  # where cell 0,0 is, or would be
@@ -72,6 +74,8 @@ class WindowPainter:
         """Draws the scene of `app` over all of `surface`."""
         scene, (width, height) = app.scene(), surface.get_size()
         self._choices, self._keys, self._visible = {}, {}, pygame.Rect()
+        if self._layout != (app.screen, width, height):
+            self._layout, self._key_rows = (app.screen, width, height), 2
         surface.fill(BACKGROUND)
         if width < _LEAST_SIZE[0] or height < _LEAST_SIZE[1]:
             surface.blit(self._text("Make the window larger.", TONES["plain"], width), (4, 4))
@@ -101,9 +105,7 @@ class WindowPainter:
         keys = key_page(
             scene.keys, lambda key: self._font.size("".join(key))[0] + 24, room, most_rows, page
         )
-        rows = (
-            most_rows if scene.brush is not None else max(2, keys[-1][2] + 1)
-        )  # a level in the editor stays put
+        rows = self._key_rows = max(self._key_rows, keys[-1][2] + 1)
         top = surface.get_height() - rows * _LINE - _MARGIN // 2
         for (key, help), offset, row in keys:
             box = surface.blit(self._text(key, ACCENT), (_MARGIN + offset, top + row * _LINE))
