@@ -74,7 +74,7 @@ def draw_board(board: Board, tile_pixels: int, window: Region | None = None) -> 
     has_marks = tile_pixels >= _LEAST_PIXELS_FOR_MARKS
     tint(board.unreached, _SHADE)
     for cells, colour in ((board.dead_ends, DEAD_END_COLOUR), (board.lost_items, LOST_COLOUR)):
-        tint(cells, (*colour, 70 if has_marks else 255))
+        tint(cells, (*colour, 35 if has_marks else 255))
     for x, y in marked(board.dead_ends) if has_marks else ():
         x0, y0, x1, y1 = *box(x + 0.25, y + 0.25)[:2], *box(x + 0.75, y + 0.75)[:2]
         for ends in ((x0, y0, x1, y1), (x0, y1, x1, y0)):

@@ -11,6 +11,7 @@ import pcgrl
 from pcgrl import Level, get_problem, read_levels
 from pcgrl.drawing.frames import DEAD_END_COLOUR, LOST_COLOUR
 from pcgrl.models.sources import open_source
+from pcgrl.viewer.screens.assistant import Assistant
 from pcgrl.viewer.screens.editor import EditorScreen
 from pcgrl.viewer.screens.pack import PackScreen
 from pcgrl.viewer.screens.workspace import Workspace
@@ -175,3 +176,15 @@ def test_rejects_are_replaced_in_place_and_that_can_be_undone(drive):
     user.press("u", "s", "k")
     user.save_as("kept.ldtk")
     assert read_levels("maze", "kept.ldtk") == [levels[0], levels[2]]
+
+
+def test_a_region_that_cannot_be_repaired_whole_is_changed_patch_by_patch(monkeypatch):
+    (made,) = pcgrl.generate("maze", seed=0)
+    region = np.zeros(made.grid.shape, bool)
+    region[2:9, 2:9] = True
+    monkeypatch.setattr(Assistant, "share", 0.5)
+    job = Assistant(open_source("maze"), made, np.zeros_like(region), 1, region)
+    (found,) = job.result.result(60)
+    assert not (found.grid != made.grid)[~region].any()
+    assert found != made
+    assert plain_rules.meets_default_goal("maze", found.rows)

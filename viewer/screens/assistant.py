@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.core import InputError, Level
-from pcgrl.core.arrays import Flags
+from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.task import Sketch
@@ -23,7 +23,7 @@ from pcgrl.models.sources import Source
 from pcgrl.viewer.scene import Line
 
 SECONDS_FOR_EACH_KIND = 6.0  # repairs, and new levels
-_REDRAW_SECONDS = 0.1
+_REDRAW_SECONDS, _MOST_PATCHES = 0.1, 400
 
 
 def first_draft(source: Source, size: SizeLike | None = None, seed: int | None = None) -> Level:
@@ -146,14 +146,7 @@ class Assistant(Job):
         source, level, wanted = self._source, self._level, self._wanted
         task, repairs = source.task("generate", level.size, targets=level.goal), list[Level]()
         if self._region is not None:
-            things = [n for n in range(len(level.problem.tiles)) if is_object(level.problem, n)]
-            while len(repairs) < wanted and self.share < 0.75 and not self.was_stopped:
-                drawn = first_draft(source, level.size).grid
-                terrain = np.where(np.isin(drawn, things), level.problem.floor, drawn)
-                grid = np.where(self._locks | np.isin(level.grid, things), level.grid, terrain)
-                repair = task.with_sketch(Sketch(grid.astype(np.uint8), self._locks, False))
-                found = self._made(source, repair, 1, min(0.75, self.share + 0.25))
-                repairs += [each for each in found if self.changes(each) and each not in repairs]
+            repairs = self._redrawn(task)
         elif level.goal_met and wanted == 1:
             return [level]  # there is nothing to finish
         elif not level.goal_met:
@@ -164,6 +157,38 @@ class Assistant(Job):
         fresh, half = [] if is_done else self._made(source, redraw, wanted, 1), (wanted + 1) // 2
         found = list(dict.fromkeys([*repairs[:half], *fresh, *repairs[half:]]))
         return [each for each in found if self.changes(each)][:wanted]
+
+    def _redrawn(self, task: Task) -> list[Level]:
+        """Returns good levels with new terrain in the region, where the things stay in place."""
+        level, problem, found = self._level, self._level.problem, list[Level]()
+        things = [number for number in range(len(problem.tiles)) if is_object(problem, number)]
+        is_free = ~self._locks & ~np.isin(level.grid, things)
+        while len(found) < self._wanted and self.share < 0.75 and not self.was_stopped:
+            drawn = first_draft(self._source, level.size).grid
+            terrain = np.where(np.isin(drawn, things), np.uint8(problem.floor), drawn)
+            if level.goal_met and self.share >= 0.25:  # repairing all of it at once is too hard
+                made = [self._patched(terrain, is_free)]
+            else:
+                sketch = Sketch(np.where(is_free, terrain, level.grid), self._locks, False)
+                made = self._made(
+                    self._source, task.with_sketch(sketch), 1, min(0.75, self.share + 0.25)
+                )
+            found += [each for each in made if self.changes(each) and each not in found]
+        return found
+
+    def _patched(self, terrain: Bytes, is_free: Flags) -> Level:
+        """Lays small patches of `terrain` on the level, and keeps those that leave it good."""
+        level, random, cells = self._level, np.random.default_rng(), np.argwhere(is_free)
+        for y, x in random.permutation(cells)[:_MOST_PATCHES].tolist():
+            if self.was_stopped or self.share >= 1:
+                break
+            patch, (rows, columns) = np.zeros_like(is_free), random.integers(1, 5, 2)
+            patch[y : y + rows, x : x + columns] = True
+            grid = np.where(patch & is_free, terrain, level.grid)
+            other = Level(level.problem, grid, level.targets)
+            if other != level and other.goal_met and not level.problem.why_unplayable(grid):
+                level = other
+        return level
 
 
 class Replacer(Job):
