@@ -135,7 +135,7 @@ class TileOptions(TypedDict, total=False):
         "as solid=Rock. Give one for each tile.",
         dict,
     )]
-    layered: Annotated[bool | None, Option(
+    layered: Annotated[bool, Option(
         "--layered",
         "Writes Tiled maps with a ground layer, a wall layer, and the player, keys, doors and "
         "enemies as objects.",

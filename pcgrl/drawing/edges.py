@@ -12,7 +12,7 @@ STEPS = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))  
 TOP, RIGHT, BOTTOM, LEFT = 1, 4, 16, 64
 # The bits of a shape that each sprite shows
 SHOWN_BITS = {"earth": 255, "stone": 255, "tube": TOP | RIGHT, "floor": TOP}
-_RIMS = {"earth": "Kd", "stone": "Kl"}  # the colours of an edge, from the outside in
+_RIMS = {"earth": ("K", "d"), "stone": ("K", "l")}  # the colours of an edge, from the outside in
 _FACE_ROWS = 4
 
 

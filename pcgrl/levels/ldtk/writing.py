@@ -103,11 +103,11 @@ class ProjectEditor:
         self._entities = {tile: entity for tile, entity in named if tile is not None}
         self._had = listed(project.defs["entities"])
         self._added: list[Table] = []
-        for number, tile in enumerate(problem.tiles):
-            if tile.solid and number not in (*self._values, *self._entities, meanings.nothing):
+        for number, each in enumerate(problem.tiles):
+            if each.solid and number not in (*self._values, *self._entities, meanings.nothing):
                 raise InputError(
-                    f"no IntGrid value stands for {tile.name}: say which with "
-                    f"--tile {tile.name}=VALUE ({meanings.contents()})"
+                    f"no IntGrid value stands for {each.name}: say which with "
+                    f"--tile {each.name}=VALUE ({meanings.contents()})"
                 )
         self._grid = next((layer for layer, _ in self._values.values()), meanings.grids[0])
 
