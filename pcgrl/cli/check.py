@@ -73,8 +73,9 @@ def _check_game(name: str) -> None:
 
 
 def _describe(level: Level) -> str:
-    if level.solution is None:
+    if (solution := level.verdict.solution) is None:
         return f"{level.verdict.status}: {level.verdict.reason}"
     faults = "; ".join(level.faults) or "it is won before the first move"
     goal = "meets the goal" if level.goal_met else f"misses the goal: {faults}"
-    return f"playable in {len(level.solution)} moves, {goal}"
+    bound = "" if solution.is_shortest else " (an upper bound)"
+    return f"playable in {solution.length_text}{bound}, {goal}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +15,7 @@ import numpy as np
 from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.core.errors import InputError
 from pcgrl.core.goals import goal_of, metrics_with_targets
-from pcgrl.core.metric import UNKNOWN, Range
+from pcgrl.core.metric import ANY, UNKNOWN, Range
 from pcgrl.core.play import Verdict
 from pcgrl.core.problem import Problem
 from pcgrl.core.size import Size
@@ -87,8 +88,14 @@ class Level:
 
     @property
     def missed(self) -> list[str]:
-        """The metrics that lie outside the goal."""
-        return [name for name, wanted in self.goal.items() if not wanted.holds(self.metrics[name])]
+        """The metrics that lie outside the goal, or that are not known to lie inside it."""
+        values, goal, win = dict[str, float](self.metrics), self.goal, self.problem.win_metric
+        if values.get(win) == 0 and goal.get(win, ANY).low <= 1:
+            found = self.verdict.solution
+            if found and not found.is_shortest:  # what depends on the shortest win was left at 0
+                values |= {name: math.nan for name in self.targets if not values.get(name)}
+                values[win] = len(found.moves)
+        return [name for name, wanted in goal.items() if not wanted.holds(values[name])]
 
     @property
     def faults(self) -> list[str]:
@@ -100,6 +107,10 @@ class Level:
                 and self.problem.metrics[self.problem.metric_names.index(name)].may_be_unknown
             ):
                 faults.append(f"{name} is unknown, since its search reached its cap")
+                continue
+            found = None if self.metrics[name] else self.verdict.solution
+            if found and not found.is_shortest:
+                faults.append(f"{name} is not known to be {self.goal[name]}")
                 continue
             where = ", ".join(self.problem.explain(self.grid, name))
             fault = f"{name} is {self.metrics[name]}, not {self.goal[name]}"

@@ -19,6 +19,12 @@ class Solution:
     cells: tuple[
         tuple[int, int], ...
     ]  # (x, y) at the start and after each move, if inside the level
+    is_shortest: bool = True  # False: its length is only an upper bound on the fewest moves
+
+    @property
+    def length_text(self) -> str:
+        """Its length in words, such as "31 moves" or "at most 212 moves"."""
+        return f"{'' if self.is_shortest else 'at most '}{len(self.moves)} moves"
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from pcgrl.problems.starts.noise import AnyDensity
 
 
 class Binary(MazeRules):
+    """The maze's rules, with gym-pcgrl's starts and goal."""
+
     name = "binary"
     summary = "published task: connect noise and lengthen its path"
     version = 2

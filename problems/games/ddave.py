@@ -9,6 +9,8 @@ from pcgrl.problems.starts.noise import Noise
 
 
 class DDave(PlatformRules):
+    """The platformer's rules, with gym-pcgrl's starts and goal."""
+
     name = "ddave"
     summary = "published task: turn noise into a Dangerous Dave level"
     default_size = Size(11, 7)
@@ -33,4 +35,5 @@ class DDave(PlatformRules):
         Metric("jumps", Range(3), scales_with="length", spread=(2, 6), legs=2 * LEGS_PER_STOP),
         Metric("out_of_reach", Range(0, 0), in_goal=False),
         Metric("clutter"),
+        Platformer.metrics[-1],
     )

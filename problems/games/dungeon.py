@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,7 @@ FULL_HEALTH = 5
 _HEALTHS = 8  # the place in a state is `cell * _HEALTHS + health`
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _EXITS, _POTIONS, _TREASURES, _ENEMIES, _REGIONS = range(6)
-_SOLUTION_LENGTH, _KILLS, _KILLED_PERCENT, _OUT_OF_REACH = range(6, 10)
+_SOLUTION_LENGTH, _KILLS, _KILLED_PERCENT, _OUT_OF_REACH, _STATES_OPENED = range(6, 11)
 _FROM_PLAYER, _FROM_EXIT, _WAY_TO_EXIT, _ROUTE = range(3, 7)
 _LOOT = Scatter(POTION, 0.018), Scatter(TREASURE, 0.026)
 # With no enemy pinned, a policy clears all but one.
@@ -61,8 +62,12 @@ _FOES = Scatter(GOBLIN, 0.02), Scatter(GOBLIN, 0.01, True), Scatter(OGRE, 0.008,
 
 
 class Dungeon(CappedProblem):
+    """Enemies cost health and potions restore it. The player wins on the exit, alive."""
+
     name = "dungeon"
     summary = "published task: fight through goblins and ogres to the exit"
+    version = 2
+    metrics_added = MappingProxyType({2: ("states_opened",)})
     default_size = Size(7, 11)
     tiles = (
         Tile("empty", ".", start=0.4),
@@ -75,7 +80,7 @@ class Dungeon(CappedProblem):
         Tile("ogre", "o", start=0.05, collectible=True),
     )
     starts = Noise()
-    generation_starts = Walls(0.33, (PLAYER, EXIT), (*_LOOT, *_FOES))
+    generation_starts = Walls(0.33, (PLAYER, EXIT), (*_LOOT, *_FOES), most_rooms=3)
     metrics = (
         Metric("players", Range(1, 1), weight=3, counts=("player",)),
         Metric("exits", Range(1, 1), weight=3, counts=("exit",)),
@@ -108,6 +113,7 @@ class Dungeon(CappedProblem):
         Metric("kills"),
         Metric("killed_percent", Range(51), weight=0.08, is_percent=True),
         Metric("out_of_reach", Range(0, 0), in_goal=False),
+        Metric("states_opened", weight=0.05),
     )
     moves = MOVES
     planes = (*REGION_PLANES, "from_player", "from_exit", "way_to_exit", "route")
@@ -246,6 +252,8 @@ def _measure(
         # Rounded up, so that 51 is exactly "more than half".
         out[_KILLED_PERCENT] = -(-100 * out[_KILLS] // max(1, enemies))
         out[_OUT_OF_REACH] = (win < 0) + (walk == FAR)
+        if len(out) > _STATES_OPENED:  # a subclass may list only the older metrics
+            out[_STATES_OPENED] = state_table.count(table) if win >= 0 else 0
         if not planes.size:
             continue
         drawn = planes[row]

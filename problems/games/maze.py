@@ -67,9 +67,12 @@ class MazeRules(Problem):
 
 
 class Maze(MazeRules):
+    """The player walks from the entrance to the exit."""
+
     name = "maze"
     summary = "one connected maze with a long path"
     starts = Lattice()
+    generation_starts = Lattice(has_rooms=True)
     metrics = (Metric("regions", Range(1, 1), weight=3, parted_by=("solid",)), _PATH_LENGTH)
 
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:
@@ -90,7 +93,7 @@ def _measure(grids: Bytes, rows: Ints, values: Ints) -> None:
 
 @kernel
 def _shortest_path(grid: Bytes) -> Ints:
-    """(x, y) of each cell from entrance to exit."""
+    """Returns the (x, y) of each cell from the entrance to the exit."""
     board = new_board(grid.shape[0], grid.shape[1])
     _, _, length, cell, way_out = longest_path(board, grid, _BLOCKING)
     path = np.zeros((length + 1, 2), np.int64)
@@ -133,7 +136,7 @@ def _analyse(grids: Bytes, rows: Ints, planes: Bytes) -> None:
 
 @lean_kernel
 def _draw_detours(to_entrance: Cells, to_exit: Cells, length: int, planes: Bytes) -> None:
-    """On each wall, how much longer than the path the way through that wall would be."""
+    """Draws on each wall how much longer than the path the way through it would be."""
     stride = planes.shape[1] + 2
     for y in range(planes.shape[0]):
         for x in range(planes.shape[1]):

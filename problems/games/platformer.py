@@ -1,6 +1,7 @@
 """A one-screen platformer: fetch the key, avoid the spikes, reach the exit."""
 
 from functools import cached_property
+from types import MappingProxyType
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from pcgrl.problems.rules.jumping import (
     STATES_PER_CELL,
     WITH_KEY,
     advance,
+    is_solid,
     reach,
 )
 from pcgrl.problems.rules.tile_rules import HOPS, TileRules
@@ -35,13 +37,15 @@ _LETTERS = "wlrj"
 _BLOCKING = 1 << SOLID | 1 << SPIKE
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _EXITS, _KEYS, _DIAMONDS, _SPIKES, _REGIONS, _FLOATING = range(7)
-_SOLUTION_LENGTH, _JUMPS, _OUT_OF_REACH, _CLUTTER = range(7, 11)
+_SOLUTION_LENGTH, _JUMPS, _OUT_OF_REACH, _CLUTTER, _TIGHT_JUMPS = range(7, 12)
 _REACHED, _REACHED_WITH_KEY, _ROUTE, _ROUTE_WITH_KEY, _TAKE_OFF = range(3, 8)
 
 
 class PlatformRules(Problem):
     """The measures and moves that platformer and ddave share."""
 
+    version = 2
+    metrics_added = MappingProxyType({2: ("tight_jumps",)})
     side_view = True
     moves = dict(zip(_LETTERS, ("wait", "left", "right", "jump"), strict=True))
     generation_starts = Ledges(platformer_tiles=True)
@@ -87,6 +91,8 @@ class PlatformRules(Problem):
 
 
 class Platformer(PlatformRules):
+    """The player wins by reaching the exit with the key, and dies on a spike."""
+
     name = "platformer"
     summary = "ledges, spikes, a key and an exit, with jumps between"
     default_size = Size(16, 9)
@@ -127,6 +133,7 @@ class Platformer(PlatformRules):
         Metric("jumps", Range(3), scales_with="length", spread=(2, 8), legs=2 * LEGS_PER_STOP),
         Metric("out_of_reach", Range(0, 0), in_goal=False),
         Metric("clutter", Range(0, 0), in_goal=False),
+        Metric("tight_jumps", weight=2, legs=2 * LEGS_PER_STOP),
     )
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
@@ -139,6 +146,8 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
     board, search = new_board(height, width), new_search(height * width * STATES_PER_CELL)
     counts, places = np.empty(7, np.int64), np.empty(7, np.int64)
     is_inner = np.ones(height * width + STRETCH, np.uint8)
+    moves = np.empty(len(search.queue), np.uint8)
+    counts_tight = values.shape[1] > _TIGHT_JUMPS  # a subclass may list only the older metrics
     for y in range(height):
         is_inner[y * width] = is_inner[(y + 1) * width - 1] = 0
     for row in rows:
@@ -149,6 +158,8 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         out[_DIAMONDS], out[_SPIKES] = counts[DIAMOND], counts[SPIKE]
         out[_REGIONS] = regions_in(board, grid, _BLOCKING)
         out[_SOLUTION_LENGTH] = out[_JUMPS] = 0
+        if counts_tight:
+            out[_TIGHT_JUMPS] = 0
         # The worst value stands in while a landmark is missing, so that adding it never costs.
         out[_OUT_OF_REACH] = (width + height) // 2
         if planes.size:
@@ -161,6 +172,8 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         if complete and win != NO_WIN:
             out[_SOLUTION_LENGTH], out[_JUMPS] = search.length[win], search.tally[win]
             out[_OUT_OF_REACH] = 0
+            if counts_tight:
+                out[_TIGHT_JUMPS] = _tight_jumps(search, grid, win, moves)
         elif complete:
             gap = _gap(search, reached, width, places[KEY], places[EXIT])
             out[_OUT_OF_REACH] = min(out[_OUT_OF_REACH], gap)
@@ -169,8 +182,39 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
 
 
 @lean_kernel
+def _tight_jumps(search: Search, grid: Bytes, state: int, moves: Bytes) -> int:
+    """Counts the jumps on the way to `state` that fail if they begin a cell to either side."""
+    tight, width = 0, grid.shape[1]
+    landed_after, landed_row = search.length[state], state // STATES_PER_CELL // width
+    while search.length[state] > 0:
+        after = state
+        state, moves[search.length[after] - 1] = step_back(search, after)
+        y, x = divmod(state // STATES_PER_CELL, width)
+        if search.tally[after] > search.tally[state]:
+            flight = moves[search.length[state] : landed_after]
+            has_slack = _lands(grid, x - 1, y, flight, landed_row)
+            tight += not (has_slack or _lands(grid, x + 1, y, flight, landed_row))
+        if is_solid(grid, x, y + 1):
+            landed_after, landed_row = search.length[state], y
+    return tight
+
+
+@lean_kernel
+def _lands(grid: Bytes, x: int, y: int, moves: Bytes, row: int) -> bool:
+    """Returns whether a player can stand at (x, y), and stands alive in `row` after `moves`."""
+    if is_solid(grid, x, y) or grid[y, x] == SPIKE or not is_solid(grid, x, y + 1):
+        return False
+    air = 0
+    for move in moves:
+        x, y, air, _ = advance(grid, x, y, air, np.int64(move))
+        if grid[y, x] == SPIKE:
+            return False
+    return y == row and is_solid(grid, x, y + 1)
+
+
+@lean_kernel
 def _untidiness(flat_cells: Bytes, is_inner: Bytes, width: int) -> tuple[int, int]:
-    """`floating` and `clutter` of the level on a flat_cells, in which outside counts as solid.
+    """Returns `floating` and `clutter` of a flat level, outside which all is solid.
 
     Clutter is solids that touch no other, and spikes buried under a solid.
     """
@@ -198,7 +242,7 @@ def _in_reading_order(board: Board, cell: int) -> int:
 
 @lean_kernel
 def _gap(search: Search, reached: int, width: int, key: int, way_out: int) -> int:
-    """How many cells the player stays from the key, plus from the exit: two cells of a Board."""
+    """Returns by how many cells the player misses the key and the exit, two cells of a Board."""
     to_key = to_exit = to_exit_with_key = len(search.queue)
     (key_y, key_x), (exit_y, exit_x) = divmod(key, width + 2), divmod(way_out, width + 2)
     for state in search.queue[:reached]:

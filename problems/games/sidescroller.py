@@ -42,6 +42,8 @@ _REACHED, _ROUTE, _TAKE_OFF, _FARTHEST, _FAULT, _IS_CLUTTER = range(6)
 
 
 class Sidescroller(Problem):
+    """The player wins by passing the last column, and loses by falling out."""
+
     name = "sidescroller"
     summary = "a long run over gaps, tubes and blocks"
     version = 2
@@ -108,7 +110,7 @@ class Sidescroller(Problem):
 
 @kernel
 def _move(grid: Bytes, x: int, y: int, air: int, move: int) -> tuple[int, int, int, bool, bool]:
-    """On a course of the columns nearby, so that a replay of a long level stays quick."""
+    """Moves on a course of the columns nearby, so that a replay of a long level stays quick."""
     left = max(0, x - 1)
     nearby = grid[:, left : x + 2].copy()
     course = new_course(nearby.shape[0], nearby.shape[1])
@@ -145,7 +147,7 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
 
 @lean_kernel
 def _trace(search: Search, course: Course, state: int, planes: Bytes) -> int:
-    """Draw the route, if there are planes. Returns the most columns between two of its jumps."""
+    """Draws the route, if there are planes. Returns the most columns between two of its jumps."""
     longest, last_jump = 0, planes.shape[1]
     while search.length[state] > 0:
         after, state = state, step_back(search, state)[0]
@@ -171,7 +173,7 @@ def _is_block(tile: int) -> bool:
 
 @kernel
 def _survey(grid: Bytes, out: Ints, planes: Bytes) -> None:
-    """The metrics that need no search. It clears the others, and the planes."""
+    """Fills in the metrics that need no search, and clears the others and the planes."""
     height, width = grid.shape
     for metric in range(len(out)):
         out[metric] = 0
@@ -207,7 +209,7 @@ def _survey(grid: Bytes, out: Ints, planes: Bytes) -> None:
 
 @lean_kernel
 def _is_clutter(grid: Bytes, x: int, y: int) -> bool:
-    """Whether the tile would look out of place to a player."""
+    """Returns whether the tile would look out of place to a player."""
     tile, left, right = grid[y, x], _tile_at(grid, x - 1, y), _tile_at(grid, x + 1, y)
     above, below = _tile_at(grid, x, y - 1), _tile_at(grid, x, y + 1)
     if y == grid.shape[0] - 1:

@@ -1,7 +1,9 @@
 """The published puzzle task: a few crates that take many moves to push onto their targets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
+from types import MappingProxyType
 
 import numpy as np
 
@@ -43,6 +45,8 @@ from pcgrl.problems.rules.walking import (
     tile_at,
     walk_from,
 )
+from pcgrl.problems.solving import state_table
+from pcgrl.problems.solving.any_win import any_win
 from pcgrl.problems.solving.breadth_first import (
     CAPPED,
     NO_WIN,
@@ -58,15 +62,20 @@ from pcgrl.problems.starts.walls import Scatter, Walls
 
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _CRATES, _TARGETS, _REGIONS, _SOLUTION_LENGTH = range(5)
-_PUSHES, _UNPAIRED, _OUT_OF_REACH = range(5, 8)
+_PUSHES, _UNPAIRED, _OUT_OF_REACH, _CRATE_CHANGES, _STATES_OPENED = range(5, 10)
 _PUSHES_TO_TARGET, _FROM_PLAYER, _ROUTE, _CRATE_ROUTE = range(3, 7)
+_NO_ORDER = Verdict("unplayable", "no order of pushes brings every crate to a target")
 _NOTHING_SOLVED = np.zeros(0, np.int64), np.zeros(0, np.uint8)
 
 
 class Sokoban(CappedProblem):
+    """The player pushes one crate at a time, and wins when each is on a target."""
+
     name = "sokoban"
     full_block_cells = 25  # the search grows much faster than the area
     summary = "published task: push every crate onto a target"
+    version = 2
+    metrics_added = MappingProxyType({2: ("crate_changes", "states_opened")})
     default_size = Size(5, 5)
     tiles = (
         Tile("empty", "-", start=0.45),
@@ -105,6 +114,8 @@ class Sokoban(CappedProblem):
         Metric("pushes"),
         Metric("unpaired", Range(0, 0), weight=2, in_goal=False),
         Metric("out_of_reach", Range(0, 0), in_goal=False),
+        Metric("crate_changes"),
+        Metric("states_opened", weight=0.01),
     )
     moves = MOVES
     planes = (*REGION_PLANES, "pushes_to_target", "from_player", "route", "crate_route")
@@ -127,18 +138,25 @@ class Sokoban(CappedProblem):
             reason = f"it needs as many crates as targets, at least one; it has {crates} and "
             return Verdict("unplayable", f"{reason}{targets}")
         if outcome.metrics["out_of_reach"] == 0:
-            moves = spelt(outcome.moves)
-            steps = zip(moves, pairwise(self.replay(grid, moves)), strict=True)
-            lurd = (
-                move if old.memory == new.memory else move.upper() for move, (old, new) in steps
-            )
-            return self.proven(grid, "".join(lurd))
+            return self._won_by(grid, spelt(outcome.moves))
         house = new_warehouse(grid.shape[0], grid.shape[1], 1)
         stock(house, grid.copy())
         if cell := first_dead_crate(house):
             y, x = divmod(cell, house.stride)
             return Verdict("unplayable", f"the crate at {x - 1},{y - 1} cannot reach any target")
-        return Verdict("unplayable", "no order of pushes brings every crate to a target")
+        return _NO_ORDER
+
+    def judge_past_cap(self, grid: Bytes) -> Verdict | None:
+        if not (moves := any_win(grid)):
+            return None if moves is None else _NO_ORDER
+        found = self._won_by(grid, moves).solution
+        reason = "the search for the fewest moves reached its cap, so a shorter win may exist"
+        return Verdict("playable", reason, found and replace(found, is_shortest=False))
+
+    def _won_by(self, grid: Bytes, moves: str) -> Verdict:
+        steps = zip(moves, pairwise(self.replay(grid, moves)), strict=True)
+        lurd = (move if old.memory == new.memory else move.upper() for move, (old, new) in steps)
+        return self.proven(grid, "".join(lurd))
 
     def begin(self, grid: Bytes) -> PlayState:
         """`memory` is the cells of the crates, as `y * width + x`."""
@@ -178,7 +196,7 @@ def _position(grid: Bytes, x: int, y: int, crates: Sequence[int]) -> PlayState:
 
 @kernel
 def _count(grids: Bytes, rows: Ints, values: Ints) -> bool:
-    """Measure each level as if it had no win. Returns whether any has the pieces for one."""
+    """Measures each level as if it had no win. Returns whether any has the pieces for one."""
     board, any_has_pieces = new_board(grids.shape[1], grids.shape[2]), False
     counts, places = np.empty(7, np.int64), np.empty(7, np.int64)
     for row in rows:
@@ -190,6 +208,8 @@ def _count(grids: Bytes, rows: Ints, values: Ints) -> bool:
         out[_UNPAIRED] = abs(out[_CRATES] - out[_TARGETS])
         out[_REGIONS] = regions_in(board, grid, 1 << SOLID)
         out[_SOLUTION_LENGTH], out[_PUSHES], out[_OUT_OF_REACH] = 0, 0, 2
+        if len(out) > _STATES_OPENED:  # a subclass may list only the older metrics
+            out[_CRATE_CHANGES] = out[_STATES_OPENED] = 0
         any_has_pieces |= _has_pieces(out)
     return any_has_pieces
 
@@ -201,7 +221,7 @@ def _has_pieces(out: Ints) -> bool:
 
 @kernel
 def _solve(room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> tuple[Ints, Bytes]:
-    """Follows `_count`."""
+    """Fills in what depends on a win, after `_count`. Returns what `measure_within` does."""
     height, width = grids.shape[1:]
     board, counts, places = new_board(height, width), np.empty(7, np.int64), np.empty(7, np.int64)
     search, house = new_search(room), new_warehouse(height, width, room)
@@ -222,6 +242,9 @@ def _solve(room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> 
         out[_SOLUTION_LENGTH] = search.length[win] if win >= 0 else 0
         out[_PUSHES] = search.tally[win] if win >= 0 else 0
         out[_OUT_OF_REACH] = (win < 0) + (not hopeful)
+        if win >= 0 and len(out) > _STATES_OPENED:
+            out[_CRATE_CHANGES] = _crate_changes(search, house, win)
+            out[_STATES_OPENED] = state_table.count(house.table)
         if planes.size:
             load(board, grid, 1 << SOLID)
             draw_region_planes(board, planes[row])
@@ -232,6 +255,19 @@ def _solve(room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> 
                 walk_from(board, player, from_player)
                 draw_distances(from_player, planes[row], _FROM_PLAYER)
     return capped[:capped_count], moves_to(search, win)
+
+
+@lean_kernel
+def _crate_changes(search: Search, house: Warehouse, state: int) -> int:
+    """Counts the pushes on the route to `state` that are of another crate than the last."""
+    changes, pushed_next = 0, 0
+    while state > 0:
+        cell = place_of(house.table, state)
+        state, move = step_back(search, state)
+        if occupant(house, state, cell) == CRATE:
+            changes += cell + offset(house.stride, move) != pushed_next
+            pushed_next = cell
+    return changes
 
 
 @kernel

@@ -39,6 +39,8 @@ _FROM_PLAYER, _FROM_KEY, _FROM_DOOR, _NEAR_PLAYER, _WAY_TO_KEY, _WAY_TO_DOOR = r
 
 
 class Zelda(Problem):
+    """The player wins on the door, which blocks the way until the key is held."""
+
     name = "zelda"
     summary = "published task: a key and a door among walls and enemies"
     version = 2
@@ -56,7 +58,10 @@ class Zelda(Problem):
     )
     starts = Noise()
     generation_starts = Walls(
-        0.26, (PLAYER, KEY, DOOR), tuple(Scatter(tile, 0.014) for tile in (BAT, SCORPION, SPIDER))
+        0.26,
+        (PLAYER, KEY, DOOR),
+        tuple(Scatter(tile, 0.014) for tile in (BAT, SCORPION, SPIDER)),
+        most_rooms=4,
     )
     metrics = (
         Metric("players", Range(1, 1), weight=3, counts=("player",)),
@@ -143,7 +148,7 @@ def _has_won(grid: Bytes, state: int) -> bool:
 
 @kernel
 def _winning_moves(grid: Bytes, start: int) -> tuple[Bytes, bool]:
-    """The moves of the best win, and whether the key is in reach."""
+    """Returns the moves of the best win, and whether the key is in reach."""
     search = new_search(2 * grid.size)
     reached, win = explore(search, grid, start, 4, _follow, _has_won, False)
     got_key = False
@@ -154,7 +159,7 @@ def _winning_moves(grid: Bytes, start: int) -> tuple[Bytes, bool]:
 
 @kernel
 def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes, near: int) -> None:
-    """By floods, which are quicker than the search."""
+    """Measures by floods, which are quicker than the search."""
     height, width = grids.shape[1:]
     board, counts, places = new_board(height, width), np.empty(8, np.int64), np.empty(8, np.int64)
     walks = np.empty((3, len(board.visits)), np.int32)

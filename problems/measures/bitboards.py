@@ -33,7 +33,7 @@ class _Model(models.PrimitiveModel):
 
 
 def _operation(result: Any = None) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """A kernel function of one bitboard or word, from a function that emits its instructions."""
+    """Makes a kernel function of one bitboard or word, from one that emits its instructions."""
 
     def define(emit: Callable[..., Any]) -> Any:
         def typed(context: Any, cells: Any) -> Any:
@@ -76,7 +76,7 @@ def _intrinsic(typed: Callable[..., Any]) -> Any:
 
 @_intrinsic
 def from_rows(context: Any, rows: Any, side: Any) -> Any:
-    """From the first `side` (a literal) of a contiguous array of 64-bit rows."""
+    """Makes a bitboard of the first `side` (a literal) in a contiguous array of 64-bit rows."""
     if not isinstance(side, types.IntegerLiteral):
         return None
     kind = _BitboardType(side.literal_value)
@@ -108,37 +108,43 @@ def matching(context: Any, tape: Any, start: Any, tile: Any) -> Any:
 
 @_operation(types.int64)
 def ones(builder: Any, word: Any) -> Any:
+    """Returns how many bits of a word are set."""
     return builder.ctpop(word)
 
 
 @_operation(types.int64)
 def highest_bit(builder: Any, word: Any) -> Any:
+    """Returns the place of a word's highest set bit."""
     return builder.sub(_WORD(63), builder.ctlz(word, _BIT(0)))
 
 
 @_operation()
 def left_of(builder: Any, cells: Any) -> Any:
+    """Returns the cells to the left of `cells`."""
     return builder.lshr(cells, _filled(cells, 1))
 
 
 @_operation()
 def right_of(builder: Any, cells: Any) -> Any:
+    """Returns the cells to the right of `cells`."""
     return builder.shl(cells, _filled(cells, 1))
 
 
 @_operation()
 def above(builder: Any, cells: Any) -> Any:
+    """Returns the cells above `cells`."""
     return _rows_moved(builder, cells, -1)
 
 
 @_operation()
 def under(builder: Any, cells: Any) -> Any:
+    """Returns the cells under `cells`."""
     return _rows_moved(builder, cells, 1)
 
 
 @_operation()
 def first_of(builder: Any, cells: Any) -> Any:
-    """Only the first cell in reading order."""
+    """Returns only the first of `cells`, in reading order."""
     in_use, side = _rows_in_use(builder, cells), cells.type.count
     first_row = builder.and_(in_use, builder.neg(in_use))
     is_first = builder.bitcast(first_row, ir.VectorType(_BIT, side))
@@ -148,6 +154,7 @@ def first_of(builder: Any, cells: Any) -> Any:
 
 @_operation(types.int64)
 def count(builder: Any, cells: Any) -> Any:
+    """Returns the number of cells."""
     side = cells.type.count
     by_row = _call(builder, f"llvm.ctpop.v{side}i{side}", cells.type, cells)
     total = _call(builder, f"llvm.vector.reduce.add.v{side}i{side}", cells.type.element, by_row)
@@ -156,6 +163,7 @@ def count(builder: Any, cells: Any) -> Any:
 
 @_operation(types.boolean)
 def has_any(builder: Any, cells: Any) -> Any:
+    """Returns whether there is a cell."""
     side = cells.type.count
     merged = _call(builder, f"llvm.vector.reduce.or.v{side}i{side}", cells.type.element, cells)
     return builder.icmp_unsigned("!=", merged, merged.type(0))

@@ -10,7 +10,7 @@ from pcgrl.problems.measures.floods import Board
 
 @lean_kernel
 def record(board: Board, grid: Bytes) -> int:
-    """Copy a level to the flat_cells, and return where it begins."""
+    """Copies a level to the board's `flat_cells`, and returns where it begins."""
     first = grid.shape[1]
     for index, tile in enumerate(grid.flat):
         board.flat_cells[np.uintp(first + index)] = tile
@@ -19,12 +19,13 @@ def record(board: Board, grid: Bytes) -> int:
 
 @lean_kernel
 def lowest_bits(count: int) -> int:
+    """Returns a word with its lowest `count` bits set."""
     return -1 if count >= STRETCH else (1 << count) - 1
 
 
 @lean_kernel
 def survey(board: Board, grid: Bytes, counts: Ints, places: Ints) -> None:
-    """Count each tile, and note its last cell, as numbered on a Board."""
+    """Counts each tile, and notes its last cell, as numbered on a Board."""
     first, width = record(board, grid), grid.shape[1]
     for tile in range(len(counts)):
         found, last = 0, 0
@@ -38,7 +39,7 @@ def survey(board: Board, grid: Bytes, counts: Ints, places: Ints) -> None:
 
 @lean_kernel
 def pack_rows(board: Board, grid: Bytes, blocking: int) -> None:
-    """Set a bit of `board.rows` for each open cell. The level must fit them."""
+    """Sets a bit of `board.rows` for each open cell. The level must fit them."""
     first, (height, width) = record(board, grid), grid.shape
     for y in range(height):
         bits, left = lowest_bits(width), blocking

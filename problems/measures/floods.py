@@ -31,6 +31,7 @@ class Board(NamedTuple):
 
 @kernel
 def new_board(height: int, width: int) -> Board:
+    """Returns scratch space for levels of this size."""
     cells = (height + 2) * (width + 2)
     scratch, flat_cells = np.empty((3, cells), np.int32), np.empty(cells + STRETCH, np.uint8)
     for cell in range(cells):
@@ -40,7 +41,7 @@ def new_board(height: int, width: int) -> Board:
 
 @lean_kernel
 def load(board: Board, grid: Bytes, blocking: int) -> None:
-    """Copy a level in. `blocking` has one bit set for each tile number that blocks."""
+    """Copies a level in. `blocking` has one bit set for each tile number that blocks."""
     for y in range(grid.shape[0]):
         first = (y + 1) * board.stride + 1
         for x in range(grid.shape[1]):
@@ -49,7 +50,7 @@ def load(board: Board, grid: Bytes, blocking: int) -> None:
 
 @lean_kernel
 def flood(board: Board, start: int) -> tuple[int, int]:
-    """Fill the region of `start`. Returns its size and farthest cell (ties: the first)."""
+    """Fills the region of `start`. Returns its size, and the first of its farthest cells."""
     visits, queue, distance, stride, _, _ = board
     unseen = visits[start]
     visits[start] += 1
@@ -76,7 +77,7 @@ def flood(board: Board, start: int) -> tuple[int, int]:
 
 @lean_kernel
 def count_regions(board: Board) -> int:
-    """The number of regions on a freshly loaded board."""
+    """Returns the number of regions on a freshly loaded board."""
     regions = 0
     for cell in range(len(board.visits)):
         if board.visits[cell] == 0:
@@ -87,7 +88,7 @@ def count_regions(board: Board) -> int:
 
 @lean_kernel
 def longest_path(board: Board, grid: Bytes, blocking: int) -> tuple[int, int, int, int, int]:
-    """The number of regions, the stray cells, and the longest path's length, entrance and exit.
+    """Returns the regions, the stray cells, and the longest path's length, entrance and exit.
 
     Stray cells are those outside the largest region, up to MOST_STRAY in each.
     """
@@ -107,7 +108,7 @@ def longest_path(board: Board, grid: Bytes, blocking: int) -> tuple[int, int, in
 
 @kernel
 def draw_region_planes(board: Board, planes: Bytes) -> None:
-    """Clear `planes[y, x]`, and fill the first three with REGION_PLANES for the loaded board."""
+    """Clears `planes[y, x]`, and fills the first three with the loaded board's REGION_PLANES."""
     labels, splits, main = _label_regions(board)
     stride = board.stride
     for y in range(planes.shape[0]):
@@ -129,7 +130,7 @@ def draw_region_planes(board: Board, planes: Bytes) -> None:
 
 @kernel
 def _label_regions(board: Board) -> tuple[Cells, Cells, int]:
-    """Each cell's region (0: blocked), whether it is a cut vertex, and the largest region."""
+    """Returns each cell's region (0: blocked) and whether it is a cut vertex; and the largest."""
     cells, stack = len(board.visits), board.queue
     scratch = np.zeros((5, cells), np.int32)
     labels, splits, entered, lowest, tried = (

@@ -13,7 +13,7 @@ _TILE_BITS = 6
 
 
 def shares_of(grids: Sequence[Bytes]) -> tuple[Ints, Floats]:
-    """The patterns in `grids`, sorted, and the share that each has of all."""
+    """Returns the patterns in `grids`, sorted, and the share that each has of all."""
     patterns, counts = np.unique(np.concatenate([_patterns(g) for g in grids]), return_counts=True)
     return patterns, counts / counts.sum()
 
@@ -37,7 +37,7 @@ def _patterns(grid: Bytes) -> Ints:
 
 @kernel
 def distances(grids: Bytes, rows: Ints, known: Ints, shares: Floats) -> Ints:
-    """The Jensen-Shannon divergence of each level's patterns from `shares`, in millibits."""
+    """Returns each level's Jensen-Shannon divergence from the `shares`, in millibits."""
     found, counts = np.empty(len(rows), np.int64), np.zeros(len(known), np.int64)
     for i, row in enumerate(rows):
         places, last, place = _patterns(grids[row]), -1, -1
@@ -61,7 +61,7 @@ def distances(grids: Bytes, rows: Ints, known: Ints, shares: Floats) -> Ints:
 
 @kernel
 def is_copy(grid: Bytes, example: Bytes, empty: int, percent: int) -> bool:
-    """Whether `percent` of the cells agree, with the one laid anywhere within the other.
+    """Returns whether `percent` of the cells agree, with one laid anywhere within the other.
 
     Cells that are empty in both do not count.
     """

@@ -1,4 +1,4 @@
-"""The floods of `grid`, on bitboards where the level fits one. They are several times quicker."""
+"""The measures of `floods`, several times quicker, on bitboards where the level fits one."""
 
 from pcgrl.core.arrays import Bytes
 from pcgrl.kernels.compiler import lean_kernel
@@ -19,7 +19,7 @@ from pcgrl.problems.measures.floods import MOST_STRAY, Board, count_regions, loa
 
 @lean_kernel
 def regions_in(board: Board, grid: Bytes, blocking: int) -> int:
-    """`count_regions`. The board need not be loaded, and may be left unloaded."""
+    """Returns the number of regions. The board need not be loaded, and may be left unloaded."""
     side = _pack(board, grid, blocking)
     if side <= 16:
         return _count_regions(from_rows(board.rows, 16))
@@ -33,7 +33,7 @@ def regions_in(board: Board, grid: Bytes, blocking: int) -> int:
 
 @lean_kernel
 def maze_figures(board: Board, grid: Bytes, blocking: int) -> tuple[int, int, int]:
-    """The regions, stray cells and length of `longest_path`."""
+    """Returns the regions, stray cells and length of `longest_path`."""
     side = _pack(board, grid, blocking)
     if side <= 16:
         return _maze_figures(from_rows(board.rows, 16))
@@ -60,7 +60,7 @@ def _beside(cells: Bitboard) -> Bitboard:
 
 @lean_kernel
 def _flood(start: Bitboard, free: Bitboard) -> tuple[Bitboard, Bitboard, int]:
-    """The free cells that it did not reach, the farthest that it did, and their distance."""
+    """Returns the free cells that it did not reach, the farthest that it did, and how far."""
     unseen, edge, depth = free ^ start, start, 0
     while True:
         beyond = _beside(edge) & unseen

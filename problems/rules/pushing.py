@@ -18,7 +18,7 @@ STAYS, WALKS, PUSHES = range(3)
 
 @lean_kernel
 def effect(ahead: int, beyond: int) -> int:
-    """Of a move, where each of the next two cells is EMPTY, SOLID or CRATE."""
+    """Returns what a move does, where each of the next two cells is EMPTY, SOLID or CRATE."""
     if ahead == CRATE:
         return PUSHES if beyond == EMPTY else STAYS
     return WALKS if ahead == EMPTY else STAYS
@@ -37,6 +37,7 @@ class Warehouse(NamedTuple):
 
 @kernel
 def new_warehouse(height: int, width: int, room: int) -> Warehouse:
+    """Returns scratch space for levels of this size, and for `room` states."""
     scratch = np.empty((4, (height + 2) * (width + 2)), np.int32)
     for cell in range(scratch.shape[1]):
         scratch[0, cell] = SOLID
@@ -51,12 +52,13 @@ def _is_target(tile: int) -> bool:
 
 @lean_kernel
 def is_crate(tile: int) -> bool:
+    """Returns whether the tile holds a crate, on a target or not."""
     return tile in (CRATE, CRATE_ON_TARGET)
 
 
 @kernel
 def stock(house: Warehouse, grid: Bytes) -> int:
-    """Copy a level in, and pull a crate away from each target. Returns how many cells are live."""
+    """Copies a level in. Returns the number of live cells, from which a target is in reach."""
     _, stride, tiles, pushes, flags, live = house
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
@@ -80,7 +82,7 @@ def stock(house: Warehouse, grid: Bytes) -> int:
 
 @kernel
 def first_dead_crate(house: Warehouse) -> int:
-    """The cell of a crate that can reach no target, or 0."""
+    """Returns the cell of a crate that can reach no target, or 0."""
     for cell in range(len(house.tiles)):
         if house.tiles[cell] == CRATE and house.pushes[cell] == FAR:
             return cell
@@ -89,6 +91,7 @@ def first_dead_crate(house: Warehouse) -> int:
 
 @lean_kernel
 def occupant(house: Warehouse, state: int, cell: int) -> int:
+    """Returns what `cell` holds in `state`: EMPTY, SOLID or CRATE."""
     flag = house.flags[np.uintp(cell)]
     if flag and has_flag(house.table, state, flag):
         return CRATE
@@ -96,8 +99,8 @@ def occupant(house: Warehouse, state: int, cell: int) -> int:
 
 
 @lean_kernel
-def _freezes(house: Warehouse, state: int, cell: int, step: int) -> bool:
-    """Whether a crate pushed to `cell` fills a 2x2 block for good, with a crate off its target."""
+def freezes(house: Warehouse, state: int, cell: int, step: int) -> bool:
+    """Returns whether a push to `cell` fills a 2x2 block for good, with a crate off its target."""
     front = cell + step
     if occupant(house, state, front) == EMPTY:
         return False
@@ -124,7 +127,7 @@ def _follow(world: tuple[Warehouse, int], state: int, move: int) -> tuple[int, i
         return NOWHERE, 0
     state_table.draft(table, state, ahead)
     if does == PUSHES:
-        if not house.flags[ahead + step] or _freezes(house, state, ahead + step, step):
+        if not house.flags[ahead + step] or freezes(house, state, ahead + step, step):
             return NOWHERE, 0
         state_table.flip(table, house.flags[ahead])
         state_table.flip(table, house.flags[ahead + step])
@@ -142,7 +145,10 @@ def _has_won(world: tuple[Warehouse, int], state: int) -> bool:
 
 @kernel
 def best_win(search: Search, house: Warehouse, live: int, player: int, targets: int) -> int:
-    """For a stocked level with no dead crate, and as many crates as targets."""
+    """Returns the state of a shortest win, NO_WIN or CAPPED.
+
+    The level must be stocked, with no dead crate, and as many crates as `targets`.
+    """
     state_table.clear(house.table, live, player)
     for cell in house.live[:live]:
         if is_crate(house.tiles[cell]):

@@ -22,6 +22,8 @@ _START_COLUMNS = 3
 
 
 class Course(NamedTuple):
+    """What is solid in a level and round it. A spot is a cell's number here."""
+
     solids: Flags  # by spot
     pitch: int  # from a spot to the one on its right
     finish: int  # the first spot past the last column
@@ -29,22 +31,26 @@ class Course(NamedTuple):
 
 @lean_kernel
 def is_solid(tile: int) -> bool:
+    """Returns whether the tile blocks the player."""
     return bool((_SOLIDS >> tile) & 1)
 
 
 @lean_kernel
 def spot_at(course: Course, x: int, y: int) -> int:
+    """Returns the spot of the level's cell (x, y)."""
     return (x + 1) * course.pitch + y + _SKY
 
 
 @lean_kernel
 def cell_of(course: Course, state: int) -> tuple[int, int]:
+    """Returns the player's (x, y) in `state`."""
     x, y = divmod(state // AIRS, course.pitch)
     return x - 1, y - _SKY
 
 
 @kernel
 def new_course(height: int, width: int) -> Course:
+    """Returns an empty course for levels of this size."""
     pitch = _SKY + height + 1
     solids = np.zeros((width + 2) * pitch, np.bool_)
     for spot in range(pitch):
@@ -54,7 +60,7 @@ def new_course(height: int, width: int) -> Course:
 
 @kernel
 def lay(course: Course, grid: Bytes) -> int:
-    """Copy a level in. Returns the player's first state, or NOWHERE."""
+    """Copies a level in. Returns the player's first state, or NOWHERE."""
     height, width = grid.shape
     for x in range(width):
         for y in range(height):
@@ -68,7 +74,7 @@ def lay(course: Course, grid: Bytes) -> int:
 
 @lean_kernel
 def advance(course: Course, state: int, move: int) -> tuple[int, int]:
-    """The next state, and whether the move was a jump.
+    """Returns the next state, and whether the move was a jump.
 
     Right with the button held, over and over:
 
@@ -96,11 +102,13 @@ def advance(course: Course, state: int, move: int) -> tuple[int, int]:
 
 @lean_kernel
 def has_fallen(course: Course, state: int) -> bool:
+    """Returns whether the player is below the last row."""
     return bool(np.uint32(state >> 3) % np.uint32(course.pitch) == course.pitch - 1)
 
 
 @lean_kernel
 def has_won(course: Course, state: int) -> bool:
+    """Returns whether the player is past the last column."""
     return state >> 3 >= course.finish
 
 
@@ -115,7 +123,7 @@ def _follow(course: Course, state: int, move: int) -> tuple[int, int]:
 
 @kernel
 def run(search: Search, course: Course, start: int) -> tuple[int, int]:
-    """As `explore`."""
+    """Searches from `start`, and returns what `explore` does."""
     if start == NOWHERE:
         return 0, NO_WIN
     return explore(search, course, start, len(LETTERS), _follow, has_won, False)

@@ -15,6 +15,8 @@ _GROWTH = 16
 
 
 class Outcome(NamedTuple):
+    """What the search for a level's shortest win found."""
+
     metrics: dict[str, int]
     moves: Bytes  # of the best win
     is_capped: bool
@@ -29,14 +31,18 @@ class CappedProblem(Problem):
     def measure_within(
         self, room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
     ) -> tuple[Ints, Bytes]:
-        """`measure`, with `room` states for each level.
+        """Measures as `measure` does, with `room` states for each level.
 
         Returns the rows that needed more, and the moves of the last row's best win.
         """
 
     @abstractmethod
     def judge(self, grid: Bytes, outcome: Outcome) -> Verdict:
-        """The verdict from a search that came to its end."""
+        """Returns the verdict from a search that came to its end."""
+
+    def judge_past_cap(self, grid: Bytes) -> Verdict | None:
+        """Returns the verdict on a level whose shortest win is out of reach, or None."""
+        return None
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> bool:
         return len(_measure_up_to(self, self.state_cap, grids, rows, values, planes)[0]) > 0
@@ -48,7 +54,8 @@ class CappedProblem(Problem):
         outcome = _outcome(self, grid.shape, grid.tobytes())
         if outcome.is_capped:
             cap = f"{VERDICT_STATE_CAP:,} states, or fewer in a large level"
-            return Verdict("unknown", f"the search reached its cap of {cap}")
+            unknown = Verdict("unknown", f"the search reached its cap of {cap}")
+            return self.judge_past_cap(grid) or unknown
         return self.judge(grid, outcome)
 
 

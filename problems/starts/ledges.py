@@ -15,6 +15,7 @@ _CELLS_PER_LEDGE_TRY = 9
 _CELLS_PER_SPIKE = 48
 _CELLS_PER_DIAMOND = 72
 _LANDMARK_TRIES = 40
+_HIGHEST_STEP = 2  # that the player can jump
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def _draw_ground(grid: Bytes, streams: Streams, row: int) -> None:
     for x in range(width):
         if stretch_left == 0:
             stretch_left = 2 + below(streams, row, 4)
-            depth = min(height - 1, 1 + below(streams, row, max(1, height // 3)))
+            drawn = min(height - 1, 1 + below(streams, row, max(1, height // 3)))
+            depth = min(depth + _HIGHEST_STEP, max(depth - _HIGHEST_STEP, drawn)) if x else drawn
         stretch_left -= 1
         for y in range(height):
             grid[y, x] = SOLID if y >= height - depth else EMPTY

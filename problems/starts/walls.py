@@ -36,18 +36,23 @@ class Walls(Starts):
             By default, any game gets its unique tiles and those that its goal counts.
         scatter: The tiles to strew beside `landmarks`.
         cut_corner: Whether a block of wall is pinned in one corner.
+        most_rooms: Long walls with a doorway part a start into one room or up to so many.
     """
 
     share: float = 0.3
     landmarks: tuple[int, ...] = ()
     scatter: tuple[Scatter, ...] = ()
     cut_corner: bool = False
+    most_rooms: int = 1
 
     def draw(
         self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
     ) -> None:
         pieces = self.landmarks, self.scatter
-        draw_rooms(grids, locks, streams, rows, self.share, *pieces, cut_corner=self.cut_corner)
+        draw_rooms(
+            grids, locks, streams, rows, self.share, *pieces,
+            cut_corner=self.cut_corner, most_rooms=self.most_rooms,
+        )  # fmt: skip
         if not any(pieces):
             furnish(problem, grids, locks, streams, rows)
 
@@ -62,12 +67,12 @@ def draw_rooms(
     scatter: Sequence[Scatter] = (),
     *,
     cut_corner: bool = False,
+    most_rooms: int = 1,
 ) -> None:
     """Draws `Walls` in tiles 0 and 1. The pins keep a policy from learning one layout."""
     others = np.array(scatter, float).reshape(-1, 3)
-    _draw(
-        grids, locks, streams, rows, wall_share, cut_corner, np.array(landmarks, np.int64), others
-    )
+    pinned = np.array(landmarks, np.int64)
+    _draw(grids, locks, streams, rows, wall_share, cut_corner, most_rooms, pinned, others)
 
 
 @kernel
@@ -78,13 +83,20 @@ def _draw(
     rows: Ints,
     wall_share: float,
     cut_corner: bool,
+    most_rooms: int,
     landmarks: Ints,
     scatter: Floats,
 ) -> None:
     height, width = grids.shape[1:]
     for row in rows:
         grid = grids[row]
-        _draw_walls(grid, streams, row, int(grid.size * wall_share * (0.6 + uniform(streams, row))))
+        for y in range(height):
+            for x in range(width):
+                grid[y, x] = EMPTY
+        walls = int(grid.size * wall_share * (0.6 + uniform(streams, row)))
+        for _ in range(below(streams, row, most_rooms) if most_rooms > 1 else 0):
+            walls -= _part_a_room(grid, streams, row)
+        _draw_walls(grid, streams, row, walls)
         if cut_corner:
             _cut_corner(grid, locks[row], streams, row)
         last_x, last_y = -width, -height
@@ -101,6 +113,20 @@ def _draw(
                 x, y = below(streams, row, width), below(streams, row, height)
                 if not locks[row, y, x]:
                     grid[y, x], locks[row, y, x] = int(scatter[kind, 0]), scatter[kind, 2] > 0
+
+
+@kernel
+def _part_a_room(grid: Bytes, streams: Streams, row: int) -> int:
+    """Draws a wall both ways from a doorway, as far as it can go. Returns its length."""
+    height, width = grid.shape
+    x, y = 1 + below(streams, row, max(1, width - 2)), 1 + below(streams, row, max(1, height - 2))
+    across, length = int(below(streams, row, width + height) < height), 0
+    for way in (-1, 1):
+        at_x, at_y = x + way * across, y + way * (1 - across)
+        while 0 <= at_x < width and 0 <= at_y < height and grid[at_y, at_x] == EMPTY:
+            grid[at_y, at_x], length = SOLID, length + 1
+            at_x, at_y = at_x + way * across, at_y + way * (1 - across)
+    return length
 
 
 @kernel
@@ -121,9 +147,6 @@ def _cut_corner(grid: Bytes, locks: Flags, streams: Streams, row: int) -> None:
 @kernel
 def _draw_walls(grid: Bytes, streams: Streams, row: int, cells: int) -> None:
     height, width = grid.shape
-    for y in range(height):
-        for x in range(width):
-            grid[y, x] = EMPTY
     while cells > 0:
         x, y = below(streams, row, width), below(streams, row, height)
         across, way = below(streams, row, 2), 2 * below(streams, row, 2) - 1

@@ -183,10 +183,9 @@ def test_microban_loads_and_its_lengths_are_the_fewest():
 
 
 @pytest.mark.slow
-def test_microban_is_mostly_solved_and_never_called_unplayable(cli):
+def test_microban_is_all_solved(cli):
     out = cli("check", "sokoban", real_file("sokoban/microban_155.xsb"), "--json").out
     records = [json.loads(line) for line in out.splitlines()]
     solved = [record for record in records if record["verdict"] == "playable"]
-    assert len(solved) >= 140
-    assert len(solved) + sum(record["verdict"] == "unknown" for record in records) == 155
+    assert len(solved) == 155
     assert all(plain_games.replay("sokoban", each["rows"], each["solution"]) for each in solved)

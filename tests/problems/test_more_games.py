@@ -117,7 +117,6 @@ def test_an_unplayable_level_says_why(problem, rows, reason):
 @pytest.mark.parametrize(
     ("problem", "rows"),
     [
-        ("sokoban", "@------ -$-$-$- ------- -.-.-.-"),
         ("dungeon", "@!g!g!g!g#### g!g!g!g!oog!E !g!g!g!g!####"),
     ],
 )
