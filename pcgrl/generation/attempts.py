@@ -4,7 +4,6 @@ import itertools
 import math
 import time
 from collections.abc import Iterator
-from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,12 +12,11 @@ from pcgrl.core.arrays import Flags, Ints
 from pcgrl.core.policy import Policy
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.rollout import rollout
-from pcgrl.engine.starts import users_locks
 from pcgrl.generation.aims import Aims
-from pcgrl.generation.designing import OwnSearch
-from pcgrl.generation.effort import Effort
+from pcgrl.generation.effort import Effort, good_levels
 from pcgrl.generation.repair import ranked_repairs
-from pcgrl.generation.search import climb, tidy
+from pcgrl.generation.searcher import LARGE, Searcher
+from pcgrl.models.network_policy import NetworkPolicy
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.system.time_limit import TimeLimit
 
@@ -31,8 +29,6 @@ _LEAST_REPAIRS_TO_COMPARE = 8
 _MARGIN = 1.4  # by which one method must be cheaper than another for `auto` to change
 _AIMED_MARGIN = 8  # search goes on for longer where a miss would leave part of a range empty
 _LEAST_COVER = 0.95  # of the aims that the policy met, which search must meet to replace it
-_LEAST_GOOD_SHARE = 1 / 6  # a smaller share of good levels may be luck
-_SAMPLE = 30
 _STEPS_PER_CELL = 20  # a fresh attempt is a better bet than a policy that dawdles
 
 
@@ -49,11 +45,13 @@ class Attempts:
         self.searches, self.seed, self.source = searches, seed, source
         self.are_repairs = task.sketch is not None and not task.sketch.redraw
         self.aims = Aims(task)
-        own = None if self.are_repairs else task.problem.designer
-        self._own = own and OwnSearch(own)
-        self._climb = self._own.climb if self._own else partial(climb, within_budget=False)
-        self._tidy = self._own.tidy if self._own else tidy
         problem, cells = task.problem, task.size.cells
+        margin = _AIMED_MARGIN if self.aims else _MARGIN
+        self._searcher = Searcher(self.task, margin, self.begin) if searches else None
+        trained_at = policy.task.size if isinstance(policy, NetworkPolicy) else problem.default_size
+        usual = max(problem.default_size.cells, trained_at.cells)
+        if self._searcher and self._searcher.builder and cells > LARGE * usual:
+            self.policy = None  # its steps, and the cost of each, would both grow with the area
         share = min(1.0, problem.full_block_cells / cells) ** 2  # larger levels are slower
         least = _LEAST_REPAIRS_TO_COMPARE if self.are_repairs and cells < 4096 else 1
         self.block_size = max(least, round(problem.attempts_at_once * share))
@@ -76,21 +74,20 @@ class Attempts:
         """Takes one step of each kind, so that compiling does not count against a time limit."""
         engine = self.new_engine(1)
         self.begin(engine, 0)
-        self.task.problem.solve(engine.grids[0])
+        if not len(engine.undecided(engine.all_rows)):
+            self.task.problem.solve(engine.grids[0])
         engine.goal_met[:] = False
         if self.policy is not None:
             next(rollout(engine, self.policy), None)
-        if self.searches:
-            engine.goal_met[:] = False
-            next(self._climb(engine), None)
-            next(self._tidy(engine, engine.all_rows), None)
+        if self._searcher:
+            self._searcher.compile(engine)
 
     def edit(self, engine: Engine) -> Iterator[str]:
         """Takes the engine's attempts to their ends, and yields who made each step."""
         searched = ~engine.goal_met
         yield from self._improve(engine, searched, Effort(self.task))
         self.aims.accept_misses(engine, np.flatnonzero(~engine.goal_met))
-        for _ in self._tidy(engine, self._untidy(engine, engine.all_rows, searched)):
+        for _ in self._tidy(engine, engine.all_rows, searched):
             yield "tidying"
 
     def block(self, engine: Engine, first_attempt: int, limit: TimeLimit) -> Iterator[list[Result]]:
@@ -107,13 +104,14 @@ class Attempts:
         delivered = -math.inf
 
         def results(rows: list[int]) -> list[Result]:
-            for _ in self._tidy(engine, self._untidy(engine, np.array(rows, np.int64), searched)):
+            for _ in self._tidy(engine, np.array(rows, np.int64), searched):
                 if limit.has_passed(by=2 * GRACE_SECONDS):
                     break
             self.aims.drop(engine, np.array(rows, np.int64))
             return [self._result(engine, row, first_attempt, searched[row]) for row in rows]
 
-        for _ in itertools.chain(["start"], self._improve(engine, searched, effort)):
+        steps = self._improve(engine, searched, effort, first_attempt // engine.count)
+        for _ in itertools.chain(["start"], steps):
             if is_slow and (is_good := engine.goal_met[going]).any():
                 ended, going = ended + going[is_good].tolist(), going[~is_good]
             if limit.has_passed(by=0 if is_slow or self.are_repairs else GRACE_SECONDS):
@@ -125,7 +123,7 @@ class Attempts:
             if not limit.has_passed():
                 engine.decide(row)
                 engine.compute_rewards(row[None])
-        self._cost, self._hits = effort.per_level(_good(engine)), _good(engine)
+        self._cost, self._hits = effort.per_level(good_levels(engine)), good_levels(engine)
         self.aims.accept_misses(engine, np.flatnonzero(~engine.goal_met))
         last = results(ended + going.tolist())
         if self.are_repairs:
@@ -136,18 +134,20 @@ class Attempts:
 
     def search_is_quicker(self, engine: Engine, limit: TimeLimit) -> bool:
         """Tries search alone on the first block's starts, for as long as it could still win."""
-        if self.are_repairs or limit.has_passed():
+        if self.policy is None or self._searcher is None or self.are_repairs or limit.has_passed():
             return False
         effort, most = Effort(self.task), self._cost / _MARGIN
         effort.add_starts(engine.count)
         self.begin(engine, 0)
-        for _ in self._search(engine, effort, math.inf):
+        for _ in self._searcher.run(engine, effort):
             if limit.has_passed() or effort.per_level(engine.count) > most:
                 return False
-        covers_the_range = not self.aims or _good(engine) >= _LEAST_COVER * self._hits
-        return effort.per_level(_good(engine)) < most and covers_the_range
+        covers_the_range = not self.aims or good_levels(engine) >= _LEAST_COVER * self._hits
+        return effort.per_level(good_levels(engine)) < most and covers_the_range
 
-    def _improve(self, engine: Engine, searched: Flags, effort: Effort) -> Iterator[str]:
+    def _improve(
+        self, engine: Engine, searched: Flags, effort: Effort, block: int = 0
+    ) -> Iterator[str]:
         """Edits toward the goal. `searched` is left marking the rows that the policy missed."""
         effort.add_starts(engine.count)
         fresh_cost = math.inf
@@ -156,41 +156,17 @@ class Attempts:
                 effort.add_policy_step(self.policy, len(rows))
                 searched[rows] = ~engine.goal_met[rows]
                 yield "policy"
-            fresh_cost = effort.per_level(_good(engine))
-        if self.searches:
-            yield from self._search(engine, effort, fresh_cost)
-
-    def _search(self, engine: Engine, effort: Effort, fresh_cost: float) -> Iterator[str]:
-        """Searches until the block's levels cost more than fresh attempts have been seen to."""
-        if self.task.sketch:  # a pin may be what stands in the way
-            engine.locks[:] = users_locks(self.task)
-        goes_on = self.are_repairs or self._own  # a game's own search knows when to give up
-        margin = math.inf if goes_on else _AIMED_MARGIN if self.aims else _MARGIN
-        for step, rows in enumerate(self._climb(engine)):
-            if (good := _good(engine)) >= engine.count * _LEAST_GOOD_SHARE:
-                fresh_cost = min(fresh_cost, effort.per_level(good))
-            elif step == _SAMPLE and engine.count < _SAMPLE and not self.are_repairs:
-                fresh_cost = min(fresh_cost, self._cost_of_a_good_start)
-            effort.add_search_step(len(rows))
+            fresh_cost = effort.per_level(good_levels(engine))
+        for _ in self._searcher.run(engine, effort, fresh_cost, block) if self._searcher else ():
             yield "search"
-            if effort.per_level(max(1, good)) > margin * fresh_cost:
-                break
 
-    @cached_property
-    def _cost_of_a_good_start(self) -> float:
-        """What it costs to draw starts until one needs no edit, which a small block cannot tell."""
-        engine, effort, good = self.new_engine(1), Effort(self.task), 0
-        for attempt in range(_SAMPLE):
-            self.begin(engine, attempt)
-            effort.add_starts(1)
-            good += _good(engine)
-        return effort.per_level(good) if good >= _SAMPLE * _LEAST_GOOD_SHARE else math.inf
-
-    def _untidy(self, engine: Engine, rows: Ints, searched: Flags) -> Ints:
-        # A start that is the user's, or in their style, should change as little as it can.
-        always = self.are_repairs or bool(self._own) or isinstance(self.task.problem, Styled)
-        untidy: Ints = rows[engine.goal_met[rows] & (searched[rows] | always) & self.searches]
-        return untidy
+    def _tidy(self, engine: Engine, rows: Ints, searched: Flags) -> Iterator[Ints]:
+        if searcher := self._searcher:
+            # A start that is the user's, or in their style, should change as little as it can.
+            always = self.are_repairs or bool(searcher.own) or isinstance(self.task.problem, Styled)
+            yield from searcher.tidy(
+                engine, rows[engine.goal_met[rows] & (searched[rows] | always)]
+            )
 
     def _result(self, engine: Engine, row: int, first_attempt: int, searched: bool) -> Result:
         if not engine.goal_met[row]:
@@ -201,7 +177,3 @@ class Attempts:
             "method": "search" if self.policy is None else method,
         }  # fmt: skip
         return engine.level(row, details)
-
-
-def _good(engine: Engine) -> int:
-    return int(np.count_nonzero(engine.goal_met))

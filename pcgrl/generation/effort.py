@@ -7,7 +7,7 @@ import math
 
 from pcgrl.core import Problem
 from pcgrl.core.policy import Policy
-from pcgrl.engine import Task
+from pcgrl.engine import Engine, Task
 from pcgrl.models.network_policy import NetworkPolicy
 
 # A network's look at a level and a measure of it both grow with the area, so one ratio serves
@@ -44,3 +44,8 @@ class Effort:
     def per_level(self, good: int) -> float:
         """Returns the work for each of `good` levels, which is infinite if there are none."""
         return self._tries / good if good else math.inf
+
+
+def good_levels(engine: Engine) -> int:
+    """Returns how many rows of `engine` meet their goal."""
+    return int(engine.goal_met.sum())

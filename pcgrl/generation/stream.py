@@ -86,7 +86,8 @@ class LevelStream:
         spacing = None if apart is None else Spacing(task, apart, self.wanted, earlier)
         self._pack = Pack(self.runner, steps, spacing, earlier)
         self.task, self.source, self.is_shipped = self.runner.task, source, is_shipped
-        self.search_from: int | None = None  # the attempt at which auto gave the policy up
+        # The attempt at which auto gave the policy up
+        self.search_from = 0 if self.method == "auto" and self.runner.policy is None else None
         # A cluster sets these. The first makes the blocks after the first block, given their
         # first attempt, their size, and whether search alone makes them.
         self.later_blocks: Callable[[int, int, bool], Iterator[Block | None]] | None = None

@@ -52,7 +52,7 @@ def test_auto_turns_to_search_after_a_block_where_that_is_far_quicker(maze_run, 
 
 
 def test_auto_keeps_a_policy_that_search_cannot_match():
-    levels = pcgrl.generate("sokoban", 300, seed=0)
+    levels = pcgrl.generate("dungeon", 300, seed=0)
     assert levels[-1].details["attempt"] > 256
     assert "search" not in {level.details["method"] for level in levels}
 

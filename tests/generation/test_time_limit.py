@@ -7,7 +7,7 @@ import pytest
 
 import pcgrl
 from pcgrl.api import stream_levels
-from pcgrl.generation import attempts
+from pcgrl.generation import attempts, searcher
 from pcgrl.models.sources import open_source
 from pcgrl.system import time_limit
 from pcgrl.viewer.screens.assistant import Assistant
@@ -22,7 +22,7 @@ def at_try(monkeypatch):
     """Calls a function at the given step of search. Returns the attempts that were good then."""
 
     def arrange(step, act):
-        good, steps, climb = [], itertools.count(1), attempts.climb
+        good, steps, climb = [], itertools.count(1), searcher.climb
 
         def watched(engine, **options):
             for rows in climb(engine, **options):
@@ -31,7 +31,7 @@ def at_try(monkeypatch):
                     act()
                 yield rows
 
-        monkeypatch.setattr(attempts, "climb", watched)
+        monkeypatch.setattr(searcher, "climb", watched)
         return good
 
     return arrange

@@ -1,0 +1,74 @@
+"""Carves a maze whose path has about the length that is asked for."""
+
+import numpy as np
+
+from pcgrl.core.arrays import Bytes, Streams
+from pcgrl.generation.builders.draft import Draft
+from pcgrl.generation.builders.joining import join
+from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.streams import below, uniform
+from pcgrl.problems.measures.floods import EMPTY, SOLID, flood, load, new_board
+from pcgrl.problems.rules.walking import offset
+
+_MOST_MAZES = 12
+_WORK_FOR_EACH = 20
+
+
+def carve(draft: Draft) -> int:
+    """Carves mazes that wind more or less, until one has a path in range; leaves the nearest."""
+    (low, high), grid = draft.ranges["path_length"], draft.grid
+    start, best, least_miss = grid.copy(), grid.copy(), np.inf
+    winding, change = 2 * uniform(draft.stream, 0) - 1, 1.0
+    for count in range(1, _MOST_MAZES + 1):  # noqa: B007, as it is the work done
+        _carve(grid, draft.stream, winding, high if high < sum(grid.shape) else grid.size)
+        if draft.kept.any():
+            grid[draft.kept] = start[draft.kept]
+            join(draft)
+        length = draft.problem.measure_level(grid)["path_length"]
+        if (miss := max(low - length, length - high, 0)) < least_miss:
+            best, least_miss = grid.copy(), miss
+        if not miss:
+            break
+        winding = min(1.0, max(-1.0, winding + (change if length < low else -change)))
+        change = max(0.1, 0.6 * change)
+    grid[:] = best
+    return count * _WORK_FOR_EACH
+
+
+@kernel
+def _carve(grid: Bytes, stream: Streams, winding: float, longest: int) -> None:
+    """Grows a tree of passages on every second row and column.
+
+    With `winding` at 1 it always grows from its newest end, and at 0 from any. Below 0, more and
+    more loops are opened. Cells over half of `longest` from the root are filled in again.
+    """
+    height, width = grid.shape
+    left, top = below(stream, 0, min(2, width)), below(stream, 0, min(2, height))
+    for y in range(height):
+        for x in range(width):
+            is_between = (x + left + y + top) % 2 == 1
+            grid[y, x] = not (is_between and uniform(stream, 0) < -winding / 2)
+    root_x = left + 2 * below(stream, 0, (width - left + 1) // 2)
+    root_y = top + 2 * below(stream, 0, (height - top + 1) // 2)
+    ends, count = np.empty(grid.size, np.int64), 1
+    ends[0], grid[root_y, root_x] = root_y * width + root_x, EMPTY
+    while count:
+        index = count - 1 if uniform(stream, 0) < winding else below(stream, 0, count)
+        y, x = divmod(ends[index], width)
+        chosen, choices = -1, 0
+        for move in range(4):
+            to_x, to_y = x + 2 * offset(0, move), y + 2 * offset(0, move ^ 2)
+            if 0 <= to_x < width and 0 <= to_y < height and grid[to_y, to_x] == SOLID:
+                choices += 1
+                chosen = to_y * width + to_x if below(stream, 0, choices) == 0 else chosen
+        if choices:
+            to_y, to_x = divmod(chosen, width)
+            grid[to_y, to_x] = grid[(y + to_y) // 2, (x + to_x) // 2] = EMPTY
+            ends[count], count = chosen, count + 1
+        else:
+            ends[index], count = ends[count - 1], count - 1
+    board = new_board(height, width)
+    load(board, grid, 1 << SOLID)
+    for cell in board.queue[: flood(board, (root_y + 1) * board.stride + root_x + 1)[0]]:
+        if longest < grid.size and 2 * board.distance[cell] > longest + 1:
+            grid[cell // board.stride - 1, cell % board.stride - 1] = SOLID

@@ -1,0 +1,102 @@
+"""Search on the attempts that miss their goal, and the choice of when to give them up."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from pcgrl.core.arrays import Ints
+from pcgrl.core.metric import ANY
+from pcgrl.engine import Engine, Task
+from pcgrl.engine.starts import users_locks
+from pcgrl.generation.builders import builder_of, rebuild
+from pcgrl.generation.builders.draft import Draft
+from pcgrl.generation.designing import OwnSearch
+from pcgrl.generation.effort import Effort, good_levels
+from pcgrl.generation.search import climb, tidy
+
+LARGE = 2  # times the usual area
+_LEAST_GOOD_SHARE = 1 / 6  # a smaller share of good levels may be luck
+_SHORT_CLIMB = 100  # steps; every second block gets twice that, every fourth four times, ...
+_SAMPLE = 30
+
+
+class Searcher:
+    """Climbs by single edits, helped by the game's builder; or runs the game's own search.
+
+    Args:
+        task: What the levels are for.
+        margin: How many times dearer than fresh attempts a block's levels may become.
+        begin: Draws the starts in an engine, given the number of its first attempt.
+    """
+
+    def __init__(self, task: Task, margin: float, begin: Callable[[Engine, int], None]) -> None:
+        self._task, self._begin, self.builder = task, begin, builder_of(task)
+        is_repair = task.sketch is not None and not task.sketch.redraw
+        designer = None if is_repair else task.problem.designer
+        self.own = designer and OwnSearch(designer)
+        self._margin = math.inf if is_repair or self.own else margin
+
+    def compile(self, engine: Engine) -> None:
+        """Takes one step of each kind in `engine`, which has one row."""
+        engine.goal_met[:] = False
+        next(self._steps(engine), None)
+        next(self.tidy(engine, engine.all_rows), None)
+        for step in dict.fromkeys(self.builder.steps) if self.builder else ():
+            engine.targets[:] = ANY  # so that it ends at once
+            step(Draft.of(engine, 0))
+
+    def run(
+        self, engine: Engine, effort: Effort, fresh_cost: float = math.inf, block: int = 0
+    ) -> Iterator[None]:
+        """Searches in the rows that miss their goal, and pauses after each step.
+
+        `fresh_cost` is what a good level has cost the policy, and `block` is this block's number.
+        """
+        task, steps = self._task, None
+        if task.sketch:  # a pin may be what stands in the way
+            engine.locks[:] = users_locks(task)
+        if self.builder:
+            is_large = task.size.cells > LARGE * task.problem.default_size.cells
+            patience = 0 if is_large else self.builder.patience * task.size.cells
+            yield from self._climb(engine, effort, fresh_cost, patience)
+            for work in rebuild(engine, self.builder):
+                effort.add_search_step(work)
+                yield None
+            if is_large:  # a fresh attempt is the better bet, but for a rare long climb
+                steps = _SHORT_CLIMB * (block + 1 & -(block + 1))
+        yield from self._climb(engine, effort, fresh_cost, steps)
+
+    def tidy(self, engine: Engine, rows: Ints) -> Iterator[Ints]:
+        """Undoes the edits that the goal does not need in `rows`, and pauses after each."""
+        return (self.own.tidy if self.own else tidy)(engine, rows)
+
+    def _steps(self, engine: Engine) -> Iterator[Ints]:
+        return self.own.climb(engine) if self.own else climb(engine, within_budget=False)
+
+    def _climb(
+        self, engine: Engine, effort: Effort, fresh_cost: float, steps: int | None
+    ) -> Iterator[None]:
+        """Climbs until the block's levels cost more than fresh attempts have been seen to."""
+        may_give_up = self._margin < math.inf
+        for step, rows in enumerate(itertools.islice(self._steps(engine), steps)):
+            if (good := good_levels(engine)) >= engine.count * _LEAST_GOOD_SHARE:
+                fresh_cost = min(fresh_cost, effort.per_level(good))
+            elif step == _SAMPLE > engine.count and may_give_up and not self.builder:
+                fresh_cost = min(fresh_cost, self._cost_of_a_good_start)
+            effort.add_search_step(len(rows))
+            yield None
+            if may_give_up and effort.per_level(max(1, good)) > self._margin * fresh_cost:
+                break
+
+    @cached_property
+    def _cost_of_a_good_start(self) -> float:
+        """What it costs to draw starts until one needs no edit, which a small block cannot tell."""
+        engine, effort, good = Engine(self._task, 1), Effort(self._task), np.zeros(_SAMPLE, bool)
+        for attempt in range(_SAMPLE):
+            self._begin(engine, attempt)
+            good[attempt] = engine.goal_met[0]
+        effort.add_starts(_SAMPLE)
+        return effort.per_level(int(good.sum())) if good.mean() >= _LEAST_GOOD_SHARE else math.inf
