@@ -117,6 +117,7 @@ def stream_levels(
         seconds=options["time"],
         ramp=options.get("ramp"),
         apart=options.get("apart"),
+        fair=options.get("fair", True),
         apart_from=levels_of(task.problem, options.pop("apart_from", None) or ()),
     )
     if (scheduler := options.pop("scheduler", None)) is not None:

@@ -46,7 +46,8 @@ def check(
             say(f"error: {result.place}: {result.reason}")
             continue
         good += result.level.goal_met
-        line = f"{result.place}: {_describe(result.level)}"
+        findings = result.findings.sentences(result.level) if result.findings else []
+        line = "; ".join([f"{result.place}: {_describe(result.level)}", *findings])
         print(json.dumps(result.record()) if as_json else printable(line))
     broken = verdicts.pop("broken", 0)
     if verdicts:

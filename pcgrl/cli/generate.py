@@ -69,6 +69,8 @@ def generate(
                     f"The shortest repair changes {level.details['edits']} of its cells. It meets "
                     "the whole goal: --target loosens that, and --keep pins cells."
                 )
+                for change in level.details["changes"]:
+                    say("  {x},{y}: {was} becomes {now}".format(**change))
             bar.update(
                 stream.made / count, f"{stream.made:,} of {count:,}, attempt {stream.attempts:,}"
             )

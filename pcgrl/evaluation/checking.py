@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Unpack
 
 from pcgrl.core import InputError, Level, Problem, Range
 from pcgrl.core.options import part_of, takes_options
 from pcgrl.core.request import CheckOptions, TileOptions
+from pcgrl.evaluation.fairness import Findings, findings_in
 from pcgrl.levels import level_files, read_entries, with_tileset
 from pcgrl.levels.examples import styled
 from pcgrl.levels.jsonl import level_record
@@ -35,9 +37,20 @@ class Checked:
         """Why the level is not playable, or could not be read. It is empty for most others."""
         return self.level.verdict.reason if self.level else self.error
 
+    @cached_property
+    def findings(self) -> Findings | None:
+        """A playable level's dead ends and things out of reach, in a game that can have them."""
+        return findings_in(self.level) if self.level and self.verdict == "playable" else None
+
     def record(self) -> dict[str, Any]:
         """Returns what `pcgrl check --json` prints for it."""
         content = level_record(self.level) | {"faults": self.level.faults} if self.level else {}
+        if found := self.findings:
+            content |= {
+                "dead_ends": list(map(list, found.dead_ends)),
+                "out_of_reach": list(map(list, found.out_of_reach)),
+                "findings_are_complete": found.is_complete,
+            }
         return content | {"verdict": self.verdict, "reason": self.reason, "place": self.place}
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from pcgrl.core import Level
+from pcgrl.engine.starts import users_locks
 from pcgrl.generation.attempts import Attempts, Result
+from pcgrl.generation.mending import can_be_unfair, made_fair
 from pcgrl.generation.ramp import Ramp
 from pcgrl.generation.spacing import Spacing
 from pcgrl.system.time_limit import TimeLimit
@@ -13,6 +15,7 @@ from pcgrl.system.time_limit import TimeLimit
 _NO_WIN = "could not be won"
 _REPEAT = "repeated an earlier level"
 _TOO_NEAR = "were too near an earlier level"
+_UNFAIR = "had a dead end, or a thing out of reach, that --no-fair would allow"
 _NO_ROOM = "were at a step of the ramp that had its level"
 _MOST_TRIES_TO_MOVE = 48
 _MOST_TOO_NEAR = 500  # one after the other, though each was edited away from the rest
@@ -21,7 +24,8 @@ _MOST_TOO_NEAR = 500  # one after the other, though each was edited away from th
 class Pack:
     """The levels that have been taken from the attempts of `runner`.
 
-    `ramp` and `spacing` are its further rules. No level repeats one of `earlier`.
+    `ramp` and `spacing` are its further rules, and with `fair` its levels are made fair.
+    No level repeats one of `earlier`.
     """
 
     def __init__(
@@ -30,8 +34,11 @@ class Pack:
         ramp: Ramp | None,
         spacing: Spacing | None,
         earlier: Iterable[Level],
+        fair: bool,
     ) -> None:
         self._runner, self.ramp, self._spacing = runner, ramp, spacing
+        self._mends = fair and can_be_unfair(runner.task.problem) and not runner.are_repairs
+        self._kept = users_locks(runner.task)
         self.made = self.attempts = self._too_near = 0
         self._faults: Counter[str] = Counter()
         self._seen = {level.fingerprint() for level in earlier}
@@ -64,10 +71,10 @@ class Pack:
         if not isinstance(result, Level):
             self._faults.update(self._missing(result))
             return
-        level, faults = result, self._faults_of(result)
+        level, faults = self._finished(result)
         if faults == [_TOO_NEAR] and self._spacing and self._spacing.least_cells:
-            level = self._moved_away(level, self._spacing, limit)
-            faults = self._faults_of(level) and faults
+            level, faults_now = self._finished(self._moved_away(level, self._spacing, limit))
+            faults = faults_now and faults
             self._too_near += 1
         self._faults.update(faults)
         if not faults:
@@ -76,6 +83,22 @@ class Pack:
             if self._spacing:
                 self._spacing.add(level)
             yield from self.ramp.add(level) if self.ramp else [level]
+
+    def compile(self) -> None:
+        """Compiles what it needs, so that this does not count against a time limit."""
+        if self._mends:
+            engine = self._runner.new_engine(1)
+            self._runner.begin(engine, 0)
+            made_fair(engine.level(0), self._kept)
+
+    def _finished(self, level: Level) -> tuple[Level, list[str]]:
+        """Returns the level, made fair if it must be, and why it cannot join the pack."""
+        if not self._mends:
+            return level, self._faults_of(level)
+        fair = made_fair(level, self._kept)
+        if fair is None or not (fair is level or fair.goal_met):
+            return level, [_UNFAIR]
+        return fair, self._faults_of(fair)
 
     def _faults_of(self, level: Level) -> list[str]:
         # A level measures and solves itself afresh: the engine's word is not taken.

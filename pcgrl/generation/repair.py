@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.core import Level
+from pcgrl.core import Level, Problem
 from pcgrl.core.arrays import Bytes
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.placement import useful_actions
 from pcgrl.system.time_limit import TimeLimit
 
 _CELLS_FOR_EACH_DEPTH = 6_000_000  # levels times their cells, that are measured
+_CELLS_FOR_TWO_EDITS = 50_000_000  # most repairs are short, so the first beam is the widest
 _WIDEST_BEAM, _DEEPEST_BEAM = 48, 16
 _BATCH_CELLS = 2**18
 
@@ -42,8 +43,18 @@ def ranked_repairs(
                 break
         levels += shorter[: engine.count]
     levels.sort(key=edits)
-    ranked = [replace(each, details={**each.details, "edits": edits(each)}) for each in levels]
+    ranked = [replace(each, details={**each.details, **_changes(start, each)}) for each in levels]
     return [*ranked, *(each for each in results if not isinstance(each, Level))]
+
+
+def _changes(start: Bytes, level: Level) -> dict[str, Any]:
+    """Returns the details of a repair: how many cells it changes, and which."""
+    tiles = level.problem.tiles
+    changes = [
+        {"x": x, "y": y, "was": tiles[start[y, x]].name, "now": tiles[level.grid[y, x]].name}
+        for y, x in np.argwhere(level.grid != start).tolist()
+    ]
+    return {"edits": len(changes), "changes": changes}
 
 
 def shortest_repairs(task: Task, most_edits: int) -> Iterator[Bytes | None]:
@@ -54,14 +65,17 @@ def shortest_repairs(task: Task, most_edits: int) -> Iterator[Bytes | None]:
     """
     wide = Task.create(task.problem, size=task.size, targets=task.targets)
     cells, tiles = task.size.cells, task.problem.placeable_count
-    width = min(_WIDEST_BEAM, _CELLS_FOR_EACH_DEPTH // (cells * cells * (tiles - 1)))
-    if task.sketch is None or cells * cells * (tiles - 1) > 4 * _CELLS_FOR_EACH_DEPTH:
+    cells_for_a_parent = max(1, cells * cells * (tiles - 1))
+    if task.sketch is None or cells_for_a_parent > 4 * _CELLS_FOR_EACH_DEPTH:
         return
     start, locks, _ = task.sketch
     engine = Engine(wide, max(1, min(_BATCH_CELLS // cells, cells * tiles)))
     engine.reset(level=start, locks=locks)
     beam, seen = [start], {start.tobytes()}
-    for _ in range(most_edits):
+    for depth in range(most_edits):
+        width = min(_WIDEST_BEAM, _CELLS_FOR_EACH_DEPTH // cells_for_a_parent)
+        if depth == 0 and task.problem.attempts_at_once == Problem.attempts_at_once:
+            width = _CELLS_FOR_TWO_EDITS // cells_for_a_parent
         scored: list[tuple[float, Bytes, int, int]] = []
         is_repaired = False
         for parent in beam:

@@ -12,6 +12,7 @@ from pcgrl.core import InputError, Level, Range
 from pcgrl.core.arrays import Bytes, Floats, Ints
 from pcgrl.core.design import Brief, Designer
 from pcgrl.engine import Engine, Task
+from pcgrl.engine.starts import users_locks
 from pcgrl.system.time_limit import TimeLimit
 
 Apart = float | Callable[[Level, Level], bool]
@@ -75,9 +76,7 @@ class Spacing:
         engine.reset(level=level.grid, targets=goal)
         cells, random = engine.grids.reshape(tries, -1), np.random.default_rng(seed)
         grid, terrain, others = cells[0].copy(), self._terrain(), self._grids[: len(self._levels)]
-        is_free = np.isin(grid, terrain)
-        if self._task.sketch:
-            is_free &= ~self._task.sketch.locks.ravel()
+        is_free = np.isin(grid, terrain) & ~users_locks(self._task).ravel()
         shortfalls, least, idle = self._shortfalls(grid), math.inf, 0
         while (total := shortfalls.clip(0).sum()) and idle < _PATIENCE and not limit.has_passed():
             least, idle = min(least, total), 0 if total < least else idle + 1
@@ -147,7 +146,7 @@ def _least_cells(task: Task, share: object, wanted: int) -> int:
         raise InputError(f"apart must be a share of the cells, from 0 to 1; got {share!r}")
     cells, kinds = task.size.cells, task.problem.placeable_count
     least = math.ceil(Fraction(str(float(share))) * cells)
-    free = cells - (int(task.sketch.locks.sum()) if task.sketch else 0)
+    free = cells - int(users_locks(task).sum())
     # Plotkin's bound: a cell parts the most pairs when the levels share its tiles out equally.
     each, extra = divmod(wanted, kinds)
     pairs = math.comb(wanted, 2)

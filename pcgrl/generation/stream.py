@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pcgrl.core import InputError, Level
 from pcgrl.core.duration import parse_duration
-from pcgrl.core.errors import checked_seed, one_of, whole_number
+from pcgrl.core.errors import checked_flag, checked_seed, one_of, whole_number
 from pcgrl.core.metric import Targets
 from pcgrl.core.policy import Policy
 from pcgrl.engine import Task
@@ -41,6 +41,7 @@ class LevelStream:
         apart: The least share of cells in which any two levels differ; or a function of two
             levels that says whether they are far enough apart.
         apart_from: Earlier levels, which the new ones must not repeat, and must be `apart` from.
+        fair: Whether new levels of our games have no dead end, and nothing out of reach.
 
     Raises:
         InputError: An argument is wrong, or no levels can meet the request.
@@ -60,6 +61,7 @@ class LevelStream:
         ramp: Targets | None = None,
         apart: Apart | None = None,
         apart_from: Iterable[Level] = (),
+        fair: bool = True,
     ) -> None:
         self.wanted = whole_number("the number of levels", wanted, 1)
         self.seed, self.limit = checked_seed(seed), TimeLimit(parse_duration(seconds))
@@ -84,7 +86,7 @@ class LevelStream:
             self.runner.block_size = min(self.runner.block_size, _ATTEMPTS_PER_STEP * self.wanted)
         earlier = list(apart_from)
         spacing = None if apart is None else Spacing(task, apart, self.wanted, earlier)
-        self._pack = Pack(self.runner, steps, spacing, earlier)
+        self._pack = Pack(self.runner, steps, spacing, earlier, checked_flag("fair", fair))
         self.task, self.source, self.is_shipped = self.runner.task, source, is_shipped
         # The attempt at which auto gave the policy up
         self.search_from = 0 if self.method == "auto" and self.runner.policy is None else None
@@ -101,6 +103,7 @@ class LevelStream:
     def compile(self) -> None:
         """Compiles what the stream needs now, and not when the first level is asked for."""
         self.runner.compile()
+        self._pack.compile()
 
     @property
     def seconds(self) -> float:

@@ -13,9 +13,19 @@ from pcgrl.problems import built_in_name
 from pcgrl.system.storage import check_format_version, parse_json
 
 FORMAT_VERSION = 1
-_DETAILS = ("seed", "attempt", "source", "method", "start", "edits", "locked")
+_DETAILS = ("seed", "attempt", "source", "method", "start", "edits", "changes", "locked")
 # What a record says of a level that is no longer true once it is edited.
-_OUTDATED = {*_DETAILS, "targets", "verdict", "reason", "place"}
+_OUTDATED = {
+    *_DETAILS,
+    "targets",
+    "verdict",
+    "reason",
+    "place",
+    "solution_length_at_most",
+    "dead_ends",
+    "out_of_reach",
+    "findings_are_complete",
+}
 _OUR_KEYS = _OUTDATED | {"format_version", "problem", "rows", "metrics", "goal_met", "solution"}
 _OUR_KEYS |= {"entrance", "exit"}
 

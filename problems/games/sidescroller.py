@@ -23,6 +23,7 @@ from pcgrl.problems.rules.running import (
     lay,
     new_course,
 )
+from pcgrl.problems.rules.running_plays import RunningRules
 from pcgrl.problems.solving.breadth_first import (
     NO_WIN,
     NOWHERE,
@@ -51,6 +52,7 @@ class Sidescroller(Problem):
     default_size = Size(114, 14)
     side_view = True
     walled = False
+    tile_rules = RunningRules()
     tiles = (
         Tile("empty", ".", start=0.75),
         Tile("solid", "#", start=0.1, solid=True),

@@ -120,7 +120,9 @@ def test_repair_from_the_command_line_respects_kept_cells(cli):
     Path("mine.txt").write_text("@.#.k.D\n..#..bb\n")
     Path("keep.txt").write_text("~~#~~~~\n~~~~~~~\n")
     options = "--from", "mine.txt", "--keep", "keep.txt", "--target", "enemies=2"
-    assert "changes 1 of" in cli("generate", "zelda", *options, "--out", "a.txt").err
+    said = cli("generate", "zelda", *options, "--out", "a.txt").err
+    assert "changes 1 of" in said
+    assert "2,1: solid becomes empty" in said
     assert Path("a.txt").read_text() == "@.#.k.D\n.....bb\n"
 
 

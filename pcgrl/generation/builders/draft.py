@@ -8,6 +8,7 @@ import numpy as np
 from pcgrl.core import Problem
 from pcgrl.core.arrays import Bytes, Flags, Streams
 from pcgrl.engine import Engine
+from pcgrl.engine.starts import users_locks
 from pcgrl.kernels.streams import below
 
 NO_END = 2**40  # stands for the open end of a range
@@ -28,8 +29,7 @@ class Draft(NamedTuple):
         task, grid = engine.task, engine.grids[row]
         ends = engine.targets[row].clip(0, NO_END).astype(np.int64).tolist()
         ranges = dict(zip(task.problem.metric_names, map(tuple, ends), strict=True))
-        kept = task.sketch.locks.copy() if task.sketch else np.zeros(grid.shape, bool)
-        return cls(task.problem, grid, kept, engine.streams[row : row + 1], ranges)
+        return cls(task.problem, grid, users_locks(task), engine.streams[row : row + 1], ranges)
 
     def random(self) -> np.random.Generator:
         """Returns a NumPy generator that is seeded from the draft's stream."""

@@ -1,0 +1,57 @@
+"""What is unfair in a level that can be won: dead ends, and things to collect out of reach."""
+
+from typing import NamedTuple
+
+from pcgrl.core import Level
+from pcgrl.core.arrays import Flags
+from pcgrl.problems.games.dungeon import GOBLIN, OGRE
+from pcgrl.problems.solving.findings import Cell, compiled_rules, survey
+
+_MOST_NAMED = 3
+_FOES = {"dungeon": (GOBLIN, OGRE)}  # by family: they vanish when touched, but nobody wants them
+
+
+class Findings(NamedTuple):
+    """The unfair places of one level, each as (x, y).
+
+    Attributes:
+        dead_ends: Where the player can stand, alive, with no way left to win.
+        out_of_reach: Things to collect that no winning play takes.
+        reached: By `[y, x]`, whether the player can get there at all.
+        is_complete: False if the search reached its cap, so that there may be more.
+    """
+
+    dead_ends: list[Cell]
+    out_of_reach: list[Cell]
+    reached: Flags
+    is_complete: bool
+
+    def sentences(self, level: Level) -> list[str]:
+        """Returns the findings in `level` as `check` prints them."""
+        tiles = level.problem.tiles
+        ends = [f"{x},{y}" for x, y in self.dead_ends]
+        lost = [f"the {tiles[level.grid[y, x]].name} at {x},{y}" for x, y in self.out_of_reach]
+        found = {
+            f"the player can be stuck alive at {_listed(ends)}": ends,
+            f"no winning play takes {_listed(lost)}": lost,
+            "the search for dead ends reached its cap": not self.is_complete,
+        }
+        return [sentence for sentence, holds in found.items() if holds]
+
+
+def findings_in(level: Level) -> Findings | None:
+    """Explores every play of a playable `level`.
+
+    Returns None for a game whose plays are not compiled: a maze has nothing to find, and in a
+    puzzle such as Sokoban getting stuck is part of the game.
+    """
+    if compiled_rules(level.problem) is None:
+        return None
+    found, foes = survey(level), _FOES.get(level.problem.family, ())
+    lost = [(x, y) for x, y in found.out_of_reach if level.grid[y, x] not in foes]
+    return Findings(found.dead_ends, lost, found.reached, found.is_complete)
+
+
+def _listed(places: list[str]) -> str:
+    more = len(places) - _MOST_NAMED
+    return " and ".join(places[:_MOST_NAMED] + [f"{more:,} more"] * (more > 0))
