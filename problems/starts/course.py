@@ -74,7 +74,7 @@ class Course:
         if not widths or self.x + (width := self._rng.choice(widths)) + 2 > self.end:
             return False
         self.hazard_spots.append(self.flat(width + 2)[:width])
-        self.jumps += 0.8
+        self.jumps += 1
         return True
 
     def step(self, way: int) -> bool:
@@ -84,7 +84,7 @@ class Course:
             return False
         self.height += way * self._rng.randint(1, min(room, self._jump.height))
         self.loot_spots.append(self.flat(self._rng.randint(2, 4))[1:])
-        self.jumps += 0.9 * (way > 0)
+        self.jumps += way > 0
         return True
 
     def drop(self, height: int) -> bool:
@@ -96,16 +96,16 @@ class Course:
         self.flat(self._rng.randint(2, 3))
         return True
 
-    def gap(self) -> bool:
+    def gap(self, *, is_trench: bool = False) -> bool:
         """Adds a pit or a trench to jump, and the ground beyond it."""
         rng, jump = self._rng, self._jump
-        rise = rng.choice((-2, -1, -1, 0, 0, 0, 1, 1, 2))
+        rise = rng.choice((-2, -1, -1, 0, 0, 0, 1, 1, 2)) * (jump.height > 1 or not is_trench)
         rise = max(self._base + 1 - self.height, min(rise, self.highest - self.height, jump.height))
         widest = self._widest(self.height, rise)
         if self.two_way:
             widest = min(widest, self._widest(self.height + rise, -rise) * (-rise <= jump.height))
         width = min(widest, self.end - self.x - 2, rng.randint((jump.gap + 1) // 2, jump.gap))
-        is_pit = self._has_pits and rng.random() < 0.62
+        is_pit = self._has_pits and not is_trench and rng.random() < 0.8
         bed = max(self.height, self.height + rise) - rng.randint(1, jump.height)
         bed = max(self._base + 1, min(bed, self.height - 1, self.height + rise - 1))
         can_leave = max(self.height, self.height + rise) - jump.height <= bed
@@ -120,7 +120,7 @@ class Course:
         else:
             self.height = bed
             self.hazard_spots.append(self.flat(width))
-        self.height, self.jumps = landing, self.jumps + 0.95
+        self.height, self.jumps = landing, self.jumps + 1
         self.flat(rng.randint(2, 3))
         return True
 
@@ -135,7 +135,7 @@ class Course:
             width = rng.randint((width + 1) // 2, width)
             if not width or self.x + width + 4 > self.end:
                 break
-            self.height, self.jumps = self.height + rise, self.jumps + 0.95
+            self.height, self.jumps = self.height + rise, self.jumps + 1
             self._leave_open(width, self.height)
             if hops_left:
                 self._cells[self.x : self.x + 2, self.height - 1] = plank
@@ -189,6 +189,7 @@ class Course:
             self._take_offs.append((x, z, self._bounce(tool)))
         elif self._brief.trait(tool, traits.CLIMBABLE):
             cells[x, z:top] = tool
+            self.jumps += 0.8 * (top - z) / lift  # the quickest way up a ladder is by jumps
         else:
             for index, height in enumerate(range(top - lift, z, -lift)):
                 for column, _ in [foot[-1 - index % 2]] if tool == self._brief.wall else foot:

@@ -72,8 +72,12 @@ class _Furnisher:
         if not self._potions:  # a loop would be a way round the damage
             self._add_loops()
         self._passable = plan.open.copy()
-        for _, cell, _ in self._quest.errands[-1:]:
+        for _, cell, room in self._quest.errands[-1:]:
             self._passable[cell] = False
+            if cell in plan.doorways.values():  # a play ends before it gets behind this door
+                behind = (each for each in self._quest.rooms if room in self._quest.way_to(each))
+                for inside in itertools.chain(*map(plan.cells_of, behind)):
+                    plan.is_room[inside] = False
         self._guard_the_route()
         self._add_decoration()
         for tile in sorted(self._left, key=brief.harms):

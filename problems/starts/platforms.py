@@ -1,8 +1,11 @@
 """Platformer starts: storeys of gaps and ledges, with ladders and springs that are needed."""
 
+import itertools
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -52,47 +55,57 @@ class _Draft:
         self._loot_spots: list[list[Spot]] = []
         self._jumps = self._moves = 0.0
 
-        ends = [
-            brief.pinned.get(tile) for tile in (brief.through[:1] + brief.through[-1:] or [-1, -1])
-        ]
-        first, last = (
-            each and (each[0] - self._inset, height - 1 + self._inset - each[1]) for each in ends
-        )
-        is_mirrored = rng.random() < 0.5
-        if first or last:
-            is_mirrored = (first[0] if first else width / 2) > (last[0] if last else width / 2)
-        self._first, self._last = (
-            each and (width - 1 - each[0] if is_mirrored else each[0], each[1])
-            for each in (first, last)
-        )
-        storeys = 1 if first or last else self._count_storeys(width, height)
+        is_mirrored, self._first, self._last = self._pinned_ends()
+        storeys = 1 if self._first or self._last else self._count_storeys(width, height)
         self._columns = storeys * width  # that are still to be walked
-        self._wanted_moves = (
-            aim_within(rng, brief.route, 1e9)
-            if brief.route.high < math.inf and not last
-            else math.inf
-        )
-        self._wanted_jumps = aim_within(rng, brief.jumps, self._columns / 7)
-        floors = [height * storey // storeys for storey in range(storeys + 1)]
+        may_end_early = brief.route.high < math.inf and not self._last
+        self._wanted_moves = aim_within(rng, brief.route, 0) if may_end_early else math.inf
+        self._wanted_jumps = aim_within(rng, brief.jumps, self._columns / 6)
+        slack = max(0, (height // storeys - self._jump.height - 4) // 2)
+        floors = [
+            height * each // storeys + rng.randint(-slack, slack) for each in range(1, storeys)
+        ]
         is_done = False
-        for storey in range(storeys):
-            rows = range(floors[storey], floors[storey + 1])
-            is_done = self._draw_storey(rows, is_last=storey == storeys - 1, is_scenery=is_done)
+        for bottom, top in itertools.pairwise([0, *floors, height]):
+            is_done = self._draw_storey(
+                range(bottom, top), is_last=top == height, is_scenery=is_done
+            )
             self._turn_round()
         if is_mirrored != storeys % 2:
             self._turn_round()
-        lacking = self._fill(self._hazards, self._hazard_spots) + self._fill(
-            self._loot(), self._loot_spots
+        self._fill(self._hazards, self._hazard_spots)
+        self._fill(self._loot(), self._loot_spots)
+        self.shortfall = (
+            10 * len(self._tasks)
+            + sum(brief.lacks(tile, self._placed(tile)) for tile in counts)
+            + distance_from(brief.jumps, round(self._jumps))
+            + distance_from(brief.route, 0.98 * self._moves) / 4
         )
-        misses = (
-            distance_from(brief.jumps, self._jumps - 0.1 * self._jumps**0.5),
-            distance_from(brief.route, self._moves) / 4,
-        )
-        self.shortfall = 10 * len(self._tasks) + lacking + sum(misses)
 
     def grid(self) -> Bytes:
         """Returns the level as `[y, x]`."""
         return np.pad(self._cells.T[::-1], self._inset, constant_values=self._brief.wall)
+
+    def _placed(self, tile: int) -> int:
+        return int(np.count_nonzero(self._cells == tile))
+
+    def _pinned_ends(self) -> tuple[bool, Spot | None, Spot | None]:
+        """Returns whether the level runs leftward, and where the user has pinned its two ends."""
+        (width, height), brief = self._cells.shape, self._brief
+        spots = {
+            tile: (x - self._inset, height - 1 + self._inset - y)
+            for tile, (x, y) in brief.pinned.items()
+        }
+        first, last = (spots.get(brief.through[end]) if brief.through else None for end in (0, -1))
+        if not (first or last):
+            return self._rng.random() < 0.5, None, None
+        if (first[0] if first else width / 2) <= (last[0] if last else width / 2):
+            return False, first, last
+        return (
+            True,
+            first and (width - 1 - first[0], first[1]),
+            last and (width - 1 - last[0], last[1]),
+        )
 
     def _list_tasks(self) -> list[int]:
         """Returns the tiles that must stand along the way, in order, ending with the last stop."""
@@ -127,7 +140,7 @@ class _Draft:
     def _can_climb(self, tool: int, rise: float = math.inf) -> bool:
         bounce = self._brief.trait(tool, traits.BOUNCE)
         cells = 1 if bounce else min(rise, self._cells.shape[1])
-        has_room = self._brief.may_have(tool, int((self._cells == tool).sum() + cells))
+        has_room = self._brief.may_have(tool, self._placed(tool) + int(cells))
         return has_room and (not bounce or bounce >= rise)
 
     def _draw_storey(self, rows: range, *, is_last: bool, is_scenery: bool) -> bool:
@@ -196,44 +209,34 @@ class _Draft:
                 return
             if course.drop(course.height - rng.randint(3, 9)):  # to make room for a wall
                 return
-        if (
-            course.height > course.highest - 3
-            and rng.random() < 0.4
-            and course.drop(course.height - rng.randint(3, 8))
-        ):
+        is_high = course.height > course.highest - 3
+        if is_high and rng.random() < 0.4 and course.drop(course.height - rng.randint(3, 8)):
             return
         due = (self._wanted_jumps - self._jumps - course.jumps) * _COLUMNS_PER_JUMP
         spots = sum(map(len, (*self._hazard_spots, *course.hazard_spots)))
         wants_hazards = spots < sum(self._left[tile] for tile in self._hazards)
+        usable = [t for t in self._tools if self._can_climb(t, 0) and self._can_repeat(t)]
+        scarce = [tool for tool in self._tools if self._brief.lacks(tool, self._placed(tool))]
+        pieces: list[Callable[[], bool]] = [partial(self._do, course, tool) for tool in scarce] * 4
         if rng.random() * max(1, ahead - waiting * _COLUMNS_PER_TASK) < due and rng.random() < 0.85:
-            pieces = (
-                [course.gap] * 5
-                + [course.stepping_planks] * 2
-                + [lambda: course.step(1)] * 2
-                + [course.thorn_patch] * 3 * wants_hazards
-            )
+            pieces += [course.gap] * 3 + [course.stepping_planks, partial(course.step, 1)] * 2
         else:
-            pieces = [course.stretch] * 5 + [lambda: course.step(-1)] * 2
-            usable = [
-                tool for tool in self._tools if self._can_climb(tool, 0) and self._can_repeat(tool)
-            ]
-            pieces += [lambda: self._do(course, rng.choice(usable))] * 2 * bool(usable)
+            pieces += [course.stretch] * 5 + [partial(course.step, -1)] * 2
+            pieces += [partial(self._do, course, tool) for tool in usable]
+        pieces += [course.thorn_patch, partial(course.gap, is_trench=True)] * 3 * wants_hazards
         if not any(piece() for piece in rng.sample(pieces, 3)):
             course.stretch()
 
     def _can_repeat(self, tool: int) -> bool:
         cells = 1 if self._brief.trait(tool, traits.BOUNCE) else 2 * self._jump.height + 2
-        return self._brief.may_have(
-            tool, int((self._cells == tool).sum()) + cells * (1 + (tool in self._tasks))
-        )
+        return self._brief.may_have(tool, self._placed(tool) + cells * (1 + (tool in self._tasks)))
 
     def _do(self, course: Course, tile: int) -> bool:
         brief = self._brief
         if tile in self._tools:
             is_plank = brief.trait(tile, traits.ONE_WAY) and not brief.trait(tile, traits.BOUNCE)
-            return (is_plank and self._rng.random() < 0.6 and course.bridge(tile)) or course.wall(
-                tile
-            )
+            is_bridged = is_plank and self._rng.random() < 0.6 and course.bridge(tile)
+            return is_bridged or course.wall(tile)
         if brief.trait(tile, traits.LOCK):
             return course.gate(tile)
         if self._left[tile] > 0 or tile not in self._cells:
@@ -264,9 +267,9 @@ class _Draft:
         skipped = *self._hazards, *self._tools, *self._brief.having(traits.LOCK)
         return [tile for tile in self._left if tile not in (*skipped, *self._brief.through)]
 
-    def _fill(self, tiles: list[int], groups: list[list[Spot]]) -> int:
-        """Fills whole groups of spots with the tiles, and returns how many the goal still lacks."""
-        brief, lacking = self._brief, 0
+    def _fill(self, tiles: list[int], groups: list[list[Spot]]) -> None:
+        """Fills groups of spots with the tiles that are left, so that loot lies in short rows."""
+        brief = self._brief
         self._rng.shuffle(groups)
         for tile in tiles:
             stands = brief.problem.tiles[tile].grounded
@@ -280,5 +283,3 @@ class _Draft:
                         and not (stands and self._cells[x, z - 1] == brief.floor)
                     ]
                     self._put([tile] * self._left[tile], free[:limit])
-            lacking += brief.lacks(tile, int((self._cells == tile).sum()))
-        return lacking
