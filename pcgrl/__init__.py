@@ -50,7 +50,8 @@ if TYPE_CHECKING:
     from pcgrl.models.onnx_export import export
     from pcgrl.problems.custom.conformance import conformance_faults
     from pcgrl.problems.custom.puzzlescript.game import load_puzzlescript
-    from pcgrl.problems.custom.python import Game, extend
+    from pcgrl.problems.custom.python import extend
+    from pcgrl.problems.game import Game
     from pcgrl.sweeps.running import sweep
     from pcgrl.training.trainer import train
 
@@ -91,7 +92,7 @@ __all__ = [
 __all__ += compat.old_names(__name__)
 
 _LAZY = {
-    "Game": "problems.custom.python",
+    "Game": "problems.game",
     "animate": "api",
     "conformance_faults": "problems.custom.conformance",
     "with_tileset": "levels",

@@ -4,6 +4,7 @@ import functools
 import itertools
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -155,7 +156,12 @@ class Engine:
             self.last_edits,
         )  # fmt: skip
         if start is None or redraw:
-            self._drawn.draw(self.task, self.grids, self.locks, self.streams, rows)
+            task = self.task
+            if targets:
+                task = replace(
+                    task, targets={**task.targets, **task.problem.parse_targets(targets)}
+                )
+            self._drawn.draw(task, self.grids, self.locks, self.streams, rows)
         else:
             self.grids[rows] = start
         if redraw and start is not None and locked is not None:

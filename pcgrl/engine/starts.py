@@ -37,10 +37,16 @@ class Drawn:
         grids[rows], locks[rows] = self._grids[rows], self._locks[rows]
 
 
+def are_drafted(task: Task) -> bool:
+    """Returns whether the task's starts are laid out for its targets."""
+    given = NAMED_STARTS.get(task.starts) if isinstance(task.starts, str) else task.starts
+    return isinstance(given or task.problem.starts, Drafted)
+
+
 def _draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
     problem, arrays = task.problem, (grids, locks, streams)
     given = NAMED_STARTS.get(task.starts) if isinstance(task.starts, str) else task.starts
-    if isinstance(given or problem.starts, Drafted):
+    if are_drafted(task):
         problem = _briefed(problem, tuple(task.targets.items()), _pinned_landmarks(task))
     if given:
         given.draw(problem, *arrays, rows)

@@ -11,6 +11,7 @@ import numpy as np
 from pcgrl.core import Range
 from pcgrl.core.arrays import Ints
 from pcgrl.engine import Engine, Task
+from pcgrl.engine.starts import are_drafted
 
 _MOST_PARTS = 8
 _LEAST_ATTEMPTS_TO_JUDGE = 16
@@ -46,6 +47,10 @@ class Aims:
             engine.targets[:, column] = np.array(parts)[(shares * len(parts)).astype(int)]
         for column, aims in self.listed.items():
             engine.targets[:, column] = [aims[each % len(aims)] for each in attempts]
+        names, columns = engine.task.problem.metric_names, {*self.reach, *self.listed}
+        for row in engine.all_rows if self and are_drafted(engine.task) else ():
+            aims = {names[column]: Range(*engine.targets[row, column]) for column in columns}
+            engine.reset(row[None], targets=aims)  # so that its start is laid out for its own aim
         if self:
             engine.compute_rewards(engine.all_rows)
 

@@ -27,6 +27,7 @@ class Course:
         jumps: About how many jumps it takes to get here.
         moves: About how many moves.
         hazard_spots: Groups of cells that hazards can fill without shutting the way.
+        pit_spots: The foot of each deep pit, which could be a bed of something deadly.
         loot_spots: Groups of cells that a player can touch on the way.
         two_way: Whether the player must be able to walk back over every piece.
     """
@@ -43,6 +44,7 @@ class Course:
         self.jumps, self.moves, self.two_way = 0.0, 0.0, False
         self.hazard_spots: list[list[Spot]] = []
         self.loot_spots: list[list[Spot]] = []
+        self.pit_spots: list[list[Spot]] = []
         self.highest = max(self._base + 1, self.ceiling - 2 - (len(rows) > jump.height + 6))
 
     def flat(self, length: int) -> list[Spot]:
@@ -218,6 +220,8 @@ class Course:
         return self._brief.wall
 
     def _leave_open(self, width: int, landing: int) -> None:
+        if min(self.height, landing) > 3:
+            self.pit_spots.append([(x, 1) for x in range(self.x, self.x + width)])
         self.x, self.moves = self.x + width, self.moves + width
         floats = landing > 4 and self._rng.random() < 0.55
         self._underside = landing - self._rng.randint(2, 3) if floats else self._base

@@ -53,6 +53,7 @@ class _Draft:
         self._hazards = [tile for tile in counts if brief.harms(tile)]
         self._hazard_spots: list[list[Spot]] = []
         self._loot_spots: list[list[Spot]] = []
+        self._pit_spots: list[list[Spot]] = []
         self._jumps = self._moves = 0.0
 
         is_mirrored, self._first, self._last = self._pinned_ends()
@@ -74,6 +75,7 @@ class _Draft:
         if is_mirrored != storeys % 2:
             self._turn_round()
         self._fill(self._hazards, self._hazard_spots)
+        self._line_pits()
         self._fill(self._loot(), self._loot_spots)
         self.shortfall = (
             10 * len(self._tasks)
@@ -198,6 +200,7 @@ class _Draft:
         self._jumps, self._moves = self._jumps + course.jumps, self._moves + course.moves
         self._hazard_spots += course.hazard_spots
         self._loot_spots += course.loot_spots
+        self._pit_spots += course.pit_spots
 
     def _add_piece(self, course: Course, is_scenery: bool) -> None:
         rng = self._rng
@@ -254,7 +257,7 @@ class _Draft:
 
     def _turn_round(self) -> None:
         self._cells, last = self._cells[::-1], len(self._cells) - 1
-        for groups in (self._hazard_spots, self._loot_spots):
+        for groups in (self._hazard_spots, self._loot_spots, self._pit_spots):
             groups[:] = [[(last - x, z) for x, z in group] for group in groups]
 
     def _put(self, tiles: list[int], spots: list[Spot]) -> bool:
@@ -262,6 +265,15 @@ class _Draft:
             self._cells[spot] = tile
             self._left[tile] -= 1
         return bool(spots)
+
+    def _line_pits(self) -> None:
+        """Lines whole pits with a deadly tile, while the level has too few of it."""
+        brief = self._brief
+        for tile, spots in itertools.product(brief.having(traits.DEADLY), self._pit_spots):
+            placed, is_open = self._placed(tile), self._cells[spots[0]] == brief.floor
+            if is_open and brief.lacks(tile, placed) and brief.may_have(tile, placed + len(spots)):
+                self._put([tile] * len(spots), spots)
+                self._cells[[x for x, _ in spots], 0] = brief.wall
 
     def _loot(self) -> list[int]:
         skipped = *self._hazards, *self._tools, *self._brief.having(traits.LOCK)

@@ -9,7 +9,7 @@ import numpy as np
 
 from pcgrl.core import InputError, PlayState, Problem
 from pcgrl.core.arrays import Bytes
-from pcgrl.problems.custom.python import Game
+from pcgrl.problems.game import Game
 
 Spot = tuple[int, int]  # (y, x)
 

@@ -1,0 +1,96 @@
+"""A game that is written in plain Python, one level at a time."""
+
+import operator
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Mapping
+from typing import Any, get_args
+
+import numpy as np
+
+from pcgrl.core import InputError, PlayState, Problem, Range, Verdict
+from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.core.play import Outcome
+from pcgrl.problems.rules.walking import MOVES
+from pcgrl.problems.starts.furnishing import place_counted
+from pcgrl.problems.starts.terrain import draw_terrain
+
+
+class Game(Problem):
+    """Declare `name`, `default_size`, `tiles` and `metrics`, and write three methods.
+
+    They are `begin`, `move` and `measure_grid`. The solver, and a metric that is called
+    `solution_length`, follow from the first two.
+    """
+
+    summary = "a game of your own"
+    moves: Mapping[str, str] = MOVES
+    terrain = "noise"  # or "walls" or "ledges"
+    state_cap = 100_000
+    attempts_at_once = 16
+
+    @abstractmethod
+    def measure_grid(self, grid: Bytes) -> Mapping[str, int]:
+        """Each metric of one level, `[y, x]`. It may leave out `solution_length`."""
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        if self.starts:
+            super().draw_starts(grids, locks, streams, rows)
+            return
+        draw_terrain(self, self.terrain, grids, locks, streams, rows)
+        landmarks = {number: Range(1, 1) for number, tile in enumerate(self.tiles) if tile.unique}
+        place_counted(self, landmarks, grids, locks, streams, rows)
+
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+        for row in rows:
+            grid = grids[row]
+            grid.flags.writeable = False
+            found = dict(self.measure_grid(grid))
+            if self.win_metric in self.metric_names and self.win_metric not in found:
+                found[self.win_metric] = len(self._search(grid)[0] or "")
+            if found.keys() != set(self.metric_names):
+                odd = ", ".join(sorted(found.keys() ^ set(self.metric_names)))
+                raise InputError(f"measure_grid and metrics do not agree on: {odd}")
+            values[row, : len(found)] = [
+                whole_value(name, found[name]) for name in self.metric_names
+            ]
+
+    def solve(self, grid: Bytes) -> Verdict:
+        moves, verdict = self._search(grid)
+        return verdict if moves is None else self.proven(grid, moves)
+
+    def _search(self, grid: Bytes) -> tuple[str | None, Verdict]:
+        """A shortest win, or the verdict without one."""
+        try:
+            first = self.begin(grid)
+        except InputError as error:
+            return None, Verdict("unplayable", str(error))
+        if not isinstance(first, PlayState) or not isinstance(first.memory, tuple):
+            raise InputError("begin must return a PlayState, whose memory is a tuple")
+        came_from: dict[PlayState, tuple[PlayState, str]] = {first: (first, "")}
+        waiting = deque([first])
+        while waiting:
+            state = waiting.popleft()
+            if state.outcome not in get_args(Outcome):
+                raise InputError(f'an outcome is "playing", "won" or "lost"; got {state.outcome!r}')
+            if state.outcome == "won":
+                moves = []
+                while state != first:
+                    state, move = came_from[state]
+                    moves.append(move)
+                return "".join(reversed(moves)), Verdict("playable")
+            if len(came_from) > self.state_cap:
+                return None, Verdict("unknown", f"the search passed {self.state_cap:,} states")
+            for move in self.moves if state.outcome == "playing" else ():
+                if (after := self.move(grid, state, move)) not in came_from:
+                    came_from[after] = state, move
+                    waiting.append(after)
+        return None, Verdict("unplayable", "no order of moves wins")
+
+
+def whole_value(name: str, value: Any) -> int:
+    """Returns a metric's value as an int. Raises InputError if it is not a whole number."""
+    try:
+        return operator.index(int(value) if isinstance(value, np.bool_) else value)
+    except TypeError:
+        raise InputError(f"the metric {name} must be a whole number; got {value!r}") from None
