@@ -5,11 +5,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from pcgrl.cli.console import say
 from pcgrl.cli.options import Force
 from pcgrl.core import InputError
+from pcgrl.core.errors import one_of
 from pcgrl.problems import built_in_name
 from pcgrl.system.storage import check_writable, write_atomically
 
@@ -20,16 +21,25 @@ def new(
         Argument(metavar="FILE.toml", help="The file to write. With .py, the rules are in Python."),
     ],
     force: Force = False,
+    starter: Annotated[
+        str | None,
+        Option(metavar="KIND", help="A fuller .toml game to start from: dungeon or platformer."),
+    ] = None,
 ) -> None:
     """Write a small working game, for you to turn into your own."""
     if file.suffix.lower() not in (".toml", ".py"):
         raise InputError(f"{file}: a game file's name ends in .toml or .py")
+    kind = file.suffix.lower()[1:]
+    if starter is not None:
+        if kind != "toml":
+            raise InputError("--starter writes a .toml file")
+        kind = one_of("starter", starter, ("dungeon", "platformer"))
     check_writable(file, force=force)
     name = re.sub(r"[^\w-]+", "_", file.stem)[:32]
     if not name[:1].isalpha() or built_in_name(name):
         name = f"my_{name}"
-    starter = files("pcgrl.problems.custom") / f"starter{file.suffix.lower()}.txt"
+    text = (files("pcgrl.problems.custom") / f"starter.{kind}.txt").read_text("utf-8")
     file.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(file, starter.read_text("utf-8").replace("NAME", name).encode())
+    write_atomically(file, text.replace("NAME", name).encode())
     say(f"Try it: pcgrl generate {file} -n 12 --out {name}.png")
     print(file)

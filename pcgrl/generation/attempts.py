@@ -56,6 +56,7 @@ class Attempts:
         least = _LEAST_REPAIRS_TO_COMPARE if self.are_repairs and cells < 4096 else 1
         self.block_size = max(least, round(problem.attempts_at_once * share))
         self._cost, self._hits = math.inf, 0  # of the last block: a good level's, and how many
+        self._good_starts = 0  # and how many of those needed no edit
 
     def new_engine(self, rows: int) -> Engine:
         """Returns an engine for so many attempts."""
@@ -100,6 +101,7 @@ class Attempts:
         self.begin(engine, first_attempt)
         is_slow = engine.count < _QUICK_BLOCK and not self.are_repairs
         searched, going, effort = ~engine.goal_met, engine.all_rows, Effort(self.task)
+        self._good_starts = good_levels(engine)
         ended: list[int] = []
         delivered = -math.inf
 
@@ -136,7 +138,9 @@ class Attempts:
         """Tries search alone on the first block's starts, for as long as it could still win."""
         if self.policy is None or self._searcher is None or self.are_repairs or limit.has_passed():
             return False
-        effort, most = Effort(self.task), self._cost / _MARGIN
+        # A policy that has not doubled the good starts must prove itself; otherwise search must.
+        margin = _MARGIN if self._hits > 2 * self._good_starts else 1 / _MARGIN
+        effort, most = Effort(self.task), self._cost / margin
         effort.add_starts(engine.count)
         self.begin(engine, 0)
         for _ in self._searcher.run(engine, effort):

@@ -10,7 +10,7 @@ import numpy as np
 from pcgrl.core.arrays import Ints
 from pcgrl.core.metric import ANY
 from pcgrl.engine import Engine, Task
-from pcgrl.engine.starts import users_locks
+from pcgrl.engine.starts import are_drafted, users_locks
 from pcgrl.generation.builders import builder_of, rebuild
 from pcgrl.generation.builders.draft import Draft
 from pcgrl.generation.designing import OwnSearch
@@ -20,6 +20,7 @@ from pcgrl.generation.search import climb, tidy
 LARGE = 2  # times the usual area
 _LEAST_GOOD_SHARE = 1 / 6  # a smaller share of good levels may be luck
 _SHORT_CLIMB = 100  # steps; every second block gets twice that, every fourth four times, ...
+_CLIMB_ON_A_DRAFT = 12
 _SAMPLE = 30
 
 
@@ -67,6 +68,8 @@ class Searcher:
                 yield None
             if is_large:  # a fresh attempt is the better bet, but for a rare long climb
                 steps = _SHORT_CLIMB * (block + 1 & -(block + 1))
+        elif are_drafted(task) and self._margin < math.inf:  # a fresh draft costs a few tries
+            steps = _CLIMB_ON_A_DRAFT * (block + 1 & -(block + 1))
         yield from self._climb(engine, effort, fresh_cost, steps)
 
     def tidy(self, engine: Engine, rows: Ints) -> Iterator[Ints]:

@@ -1,6 +1,7 @@
-"""Targets of a game file that no level can meet together, whatever its size."""
+"""Targets of a game file that no level can meet together."""
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from pcgrl.core import Range
@@ -13,8 +14,9 @@ def conflicts(
     entries: Mapping[str, MetricEntry],
     stops: Sequence[str],
     goal: Mapping[str, Range],
+    cells: int,
 ) -> Iterator[str]:
-    """Yields why `goal` cannot be met, in a game that is won by the route through `stops`."""
+    """Yields why `goal` cannot be met in so many `cells`, where a win goes through `stops`."""
     asked = {name: entry for name, entry in entries.items() if name in goal}
     counts = [(set(entry.tiles), name) for name, entry in asked.items() if entry.kind == "count"]
     absent = {tile for tiles, name in counts if goal[name].high < 1 for tile in tiles}
@@ -24,6 +26,19 @@ def conflicts(
     def says(name: str) -> str:
         return f"{name} must be {goal[name]}"
 
+    if game.health and not game.physics and route in goal:
+        # Between one event and the next, a shortest win visits no cell twice with the same air.
+        counted = {min(tiles): goal[name].high for tiles, name in counts if len(tiles) == 1}
+        events = sum(
+            counted.get(name, math.inf) * (1 if tile.collect else math.inf)
+            for name, tile in game.tiles.items()
+            if tile.heal or (tile.damage and tile.collect)
+            if name not in absent
+        )
+        keys = len({tile.opened_by for tile in game.tiles.values()} - {None})
+        most = (len(stops) - 1 + keys + events) * cells * (1 if game.movement == "walk" else 3)
+        if goal[route].low > most:
+            yield f"{says(route)}, but at this size it is at most {most:.0f}"
     for stop in absent & set(stops):
         yield f"the route goes through {stop}, and a level may have none"
     for tiles, name in counts:

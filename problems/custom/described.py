@@ -149,7 +149,7 @@ class DescribedGame(Problem):
         return mechanics.explain(Inspection(self, grid, self._watched), found)
 
     def obstacles(self, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:
-        return conflicts(self._game, self._entries, self._stops, goal)
+        return conflicts(self._game, self._entries, self._stops, goal, size.cells)
 
     def solve(self, grid: Bytes) -> Verdict:
         if not self._stops:
