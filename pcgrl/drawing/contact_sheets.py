@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw, ImageFont
 
 from pcgrl.core import InputError, Level, Size
-from pcgrl.drawing.frames import draw_level
+from pcgrl.drawing.frames import crisp_tile_pixels, draw_level
 
 MAX_SHEET_LEVELS = 10_000
 _MOST_PIXELS = 48_000_000
@@ -27,7 +27,7 @@ class Layout(NamedTuple):
     pixels: tuple[int, int]
 
 
-def sheet_layout(count: int, size: Size) -> Layout:
+def sheet_layout(count: int, size: Size, largest: int = _TILE_PIXELS[0]) -> Layout:
     """Returns the layout with the largest tiles that fit. Raises InputError if none does."""
     columns = round(
         math.sqrt(min(count, MAX_SHEET_LEVELS) * _SHEET_ASPECT * size.height / size.width)
@@ -37,9 +37,9 @@ def sheet_layout(count: int, size: Size) -> Layout:
     columns = next(
         (c for c in (columns, columns - 1, columns + 1) if c and count % c == 0), columns
     )
-    for tile in _TILE_PIXELS:
+    for tile in (largest, *_TILE_PIXELS):
         gap = max(2, tile * 3 // 4)
-        caption = _CAPTION_PIXELS if tile == _TILE_PIXELS[0] else 0
+        caption = _CAPTION_PIXELS if tile >= _TILE_PIXELS[0] else 0
         slot = size.width * tile + gap, size.height * tile + gap + caption
         pixels = columns * slot[0] + gap, -(-count // columns) * slot[1] + gap
         if count <= MAX_SHEET_LEVELS and math.prod(pixels) <= _MOST_PIXELS:
@@ -66,7 +66,9 @@ def contact_sheet(levels: Sequence[Level], *, route: bool = True) -> Image.Image
     if not levels:
         raise InputError("a contact sheet needs at least one level")
     largest = Size(*map(max, zip(*(level.size for level in levels), strict=True)))
-    layout = sheet_layout(len(levels), largest)
+    layout = sheet_layout(
+        len(levels), largest, crisp_tile_pixels(levels[0].problem, _TILE_PIXELS[0])
+    )
     sheet = Image.new("RGB", layout.pixels, BACKGROUND)
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(12)
     for index, level in enumerate(levels):
@@ -74,7 +76,7 @@ def contact_sheet(levels: Sequence[Level], *, route: bool = True) -> Image.Image
         left, top = layout.gap + column * layout.slot[0], layout.gap + row * layout.slot[1]
         picture = draw_level(level, layout.tile_pixels, route=route)
         sheet.paste(picture, (left, top))
-        if layout.tile_pixels == _TILE_PIXELS[0]:
+        if layout.tile_pixels >= _TILE_PIXELS[0]:
             solution = level.solution
             length = level.verdict.status if solution is None else f"{len(solution)} moves"
             for caption in (f"{index + 1}:  {length}", f"{index + 1}"):

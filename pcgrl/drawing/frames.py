@@ -18,12 +18,19 @@ DEAD_END_COLOUR, LOST_COLOUR, SELECTION_COLOUR = (230, 20, 40), (200, 40, 255), 
 _SHADE, _LOCK_TINT = (20, 16, 40, 130), (255, 255, 255, 110)
 _HEAT_COLOUR = (255, 40, 20)
 _LEAST_PIXELS_FOR_MARKS = 6
-_PICTURE_PIXELS = 1024
+_PICTURE_PIXELS, _MOST_CRISP_PIXELS = 1024, 64
 
 
 def fitting_tile_pixels(size: Size, largest: int = 2 * SPRITE_PIXELS) -> int:
     """Returns a tile size, at most `largest`, at which a level of `size` fits on a screen."""
     return max(1, min(largest, _PICTURE_PIXELS // max(size)))
+
+
+def crisp_tile_pixels(problem: Problem, least: int) -> int:
+    """Returns the first tile size from `least` on at which the game's art needs no resampling."""
+    sheet = problem.tile_mapping.sheet
+    side = sheet.tile_width if sheet and sheet.tile_width <= _MOST_CRISP_PIXELS else least
+    return -(-least // side) * side
 
 
 def png_bytes(image: Image.Image) -> bytes:
@@ -44,7 +51,8 @@ def draw_level(level: Level, tile_pixels: int | None = None, *, route: bool = Fa
     Returns:
         An RGB image.
     """
-    return draw_board(Board.of(level, route=route), tile_pixels or fitting_tile_pixels(level.size))
+    usual = fitting_tile_pixels(level.size, crisp_tile_pixels(level.problem, 2 * SPRITE_PIXELS))
+    return draw_board(Board.of(level, route=route), tile_pixels or usual)
 
 
 def draw_board(board: Board, tile_pixels: int, window: Region | None = None) -> Image.Image:

@@ -61,7 +61,8 @@ class Workspace:
             edited = [draft.level if draft.is_unsaved else None for draft in self.drafts]
             document.save(edited, path)
         elif document and document.path.suffix.lower() == path.suffix.lower() == ".ldtk":
-            lines = zip(document.lines, self.drafts, strict=True)
+            # Levels that were saved into another project are its last ones.
+            lines = zip(document.lines[-len(levels) :], self.drafts, strict=True)
             edits = {line: draft.level for line, draft in lines if draft.is_unsaved}
             save_edits(levels[0].problem, document.path, edits, path)
             self._document = Document(levels[0].problem, path)

@@ -1,6 +1,5 @@
 """Builds a new LDtk project for a game: its layers, entities, tile set and auto-layer rules."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from pcgrl.core.tile_mapping import ID_BITS, Sheet, TileMapping
 from pcgrl.drawing.art import variants_of
 from pcgrl.drawing.edges import STEPS, all_shapes
 from pcgrl.drawing.frames import draw_grid
-from pcgrl.levels.ldtk.project import FORMAT_VERSION, Project, Table
+from pcgrl.levels.ldtk.project import FORMAT_VERSION, Project, Table, identifier
 from pcgrl.levels.ldtk.rules import ANYTHING
 from pcgrl.levels.placing import is_object
 from pcgrl.levels.tiled.own_tiles import OwnTiles, own_ids, own_tiles, place_beside
@@ -70,11 +69,6 @@ _RULE: Table = {
     "perlinActive": False, "perlinSeed": 0, "perlinScale": 0.2, "perlinOctaves": 2,
 }
 # fmt: on
-
-
-def identifier(name: str) -> str:
-    """Returns `name` with only the characters that LDtk allows in an identifier."""
-    return re.sub(r"^(?=\d)|[^A-Za-z0-9_]", "_", name)
 
 
 def new_project(problem: Problem, path: Path, salt: object) -> Project:

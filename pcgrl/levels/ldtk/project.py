@@ -119,6 +119,11 @@ class Project:
         return data
 
 
+def identifier(name: str) -> str:
+    """Returns `name` with only the characters that LDtk allows in an identifier."""
+    return re.sub(r"^(?=\d)|[^A-Za-z0-9_]", "_", name)
+
+
 def _tables(value: object) -> Iterator[Table]:
     if isinstance(value, dict):
         yield value

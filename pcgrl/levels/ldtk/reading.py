@@ -13,7 +13,7 @@ from pcgrl.core.arrays import Ints
 from pcgrl.core.errors import one_of
 from pcgrl.core.tile_mapping import TileMapping
 from pcgrl.levels.formats import Entry
-from pcgrl.levels.ldtk.project import Project, Table
+from pcgrl.levels.ldtk.project import Project, Table, identifier
 from pcgrl.levels.numbered import name_of_nothing
 from pcgrl.levels.tiled.files import damage_as_error, linked
 from pcgrl.levels.tiled.objects import cells_under
@@ -50,10 +50,16 @@ class Meanings:
         self.wildcard = self._numbers.get(mapping.tile_called("*") or "")
         self.nothing = self._numbers[self._by_number.tile_of(0) or name_of_nothing(problem)]
 
+    def tile_named(self, word: str) -> int | None:
+        """Returns the tile that the identifier of a value or an entity stands for."""
+        spelt = [identifier(tile.name).lower() for tile in self.problem.tiles]
+        found = tile_named(self.problem, word)
+        return spelt.index(word.lower()) if found is None and word.lower() in spelt else found
+
     def tile_of(self, layer: Table, value: int) -> int | None:
         """Returns the tile of a value in the layer with this definition: by name, or by number."""
         names = {each["value"]: each["identifier"] for each in layer["intGridValues"]}
-        named = tile_named(self.problem, names.get(value) or "")
+        named = self.tile_named(names.get(value) or "")
         if (name := self._by_number.tile_of(value)) is None:
             return named
         if named not in (None, self._numbers[name]):
@@ -148,7 +154,7 @@ class LdtkLevel:
         is_checked = painted and self._problem.tile_mapping.layer is None
         for tileset in self._meanings.project.defs["tilesets"] if is_checked else ():
             for tag in tileset["enumTags"] if tileset["uid"] == layer["__tilesetDefUid"] else ():
-                tile = tile_named(self._problem, tag["enumValueId"])
+                tile = self._meanings.tile_named(tag["enumValueId"])
                 if tile not in (None, self._problem.floor) and painted.intersection(tag["tileIds"]):
                     raise InputError(
                         f"layer {layer['__identifier']!r} has tiles tagged {tag['enumValueId']!r}, "
@@ -157,7 +163,7 @@ class LdtkLevel:
 
     def _add(self, tiles: Ints, layer: Table, entity: Table) -> None:
         name, side = entity["__identifier"], self.base["__gridSize"]
-        if (tile := tile_named(self._problem, name)) is None and self._meanings.wildcard is None:
+        if (tile := self._meanings.tile_named(name)) is None and self._meanings.wildcard is None:
             self.left_out.add(name)
         if tile is None or tile == self._problem.floor:
             return

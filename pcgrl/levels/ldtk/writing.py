@@ -12,11 +12,10 @@ from pcgrl.core.tile_mapping import TileMapping
 from pcgrl.drawing.board import seed_of
 from pcgrl.levels.formats import Entry, Format, LevelFile
 from pcgrl.levels.ldtk import definitions, instances
-from pcgrl.levels.ldtk.project import Project, Table
+from pcgrl.levels.ldtk.project import Project, Table, identifier
 from pcgrl.levels.ldtk.reading import LdtkLevel, Meanings, listed, read_ldtk
 from pcgrl.levels.ldtk.rules import apply_rules
 from pcgrl.levels.tiled.files import damage_as_error, errors_in
-from pcgrl.levels.tiled.tilesets import tile_named
 from pcgrl.system.storage import write_atomically
 
 
@@ -93,13 +92,17 @@ class ProjectEditor:
         self.problem, self.project = problem, project
         self._meanings = meanings = Meanings(problem, project)
         self._values: dict[int, tuple[Table, int]] = {}  # by tile: the layer, and the value
+        floor = identifier(problem.tiles[problem.floor].name).lower()
         for layer in meanings.grids:
             for kind in layer["intGridValues"]:
-                if (tile := meanings.tile_of(layer, kind["value"])) is not None:
+                tile = meanings.tile_of(layer, kind["value"])
+                # A value that is only read as floor is decoration, and floor is written as 0.
+                is_decoration = tile == problem.floor == meanings.nothing
+                if tile is not None and (
+                    not is_decoration or (kind["identifier"] or "").lower() == floor
+                ):
                     self._values.setdefault(tile, (layer, kind["value"]))
-        if meanings.nothing == problem.floor:  # other values that are read as floor are decoration
-            self._values.pop(problem.floor, None)
-        named = ((tile_named(problem, e["identifier"]), e) for e in project.defs["entities"][::-1])
+        named = ((meanings.tile_named(e["identifier"]), e) for e in project.defs["entities"][::-1])
         self._entities = {tile: entity for tile, entity in named if tile is not None}
         self._had = listed(project.defs["entities"])
         self._added: list[Table] = []
@@ -113,12 +116,16 @@ class ProjectEditor:
 
     def add(self, level: Level) -> None:
         """Adds `level` after the project's others."""
-        name = definitions.identifier(self.problem.name).capitalize()
+        name = identifier(self.problem.name).capitalize()
         side, seed = self._grid["gridSize"], seed_of(level.grid)
-        self.change(table := instances.new_level(self.project, name, level.size, side, seed), level)
+        self.change(
+            table := instances.new_level(self.project, name, level.size, side, seed),
+            level,
+            is_new=True,
+        )
         self.project.add_level(table)
 
-    def change(self, table: Table, level: Level) -> None:
+    def change(self, table: Table, level: Level, *, is_new: bool = False) -> None:
         """Makes the project's level `table` hold `level`. It touches only cells that differ."""
         base, old = self._instance(table, self._grid), LdtkLevel(self._meanings, table)
         old_size = Size(base["__cWid"], base["__cHei"])
@@ -126,9 +133,8 @@ class ProjectEditor:
             raise InputError(
                 f"level {table['identifier']} is {old_size}, and cannot be resized here"
             )
-        if old.grid.shape != level.grid.shape:  # it is empty, and its lowest layer has another grid
-            old.grid = np.full_like(level.grid, self._meanings.nothing)
-        changed = old.grid != level.grid
+        is_empty = is_new or old.grid.shape != level.grid.shape  # or another layer would be read
+        changed = np.ones(level.grid.shape, bool) if is_empty else old.grid != level.grid
         for thing in old.things:  # one of several cells is replaced by one for each that stays
             changed[thing.box] |= changed[thing.box].any()
         gone = [each for each in old.things if changed[each.box].any()]
@@ -139,7 +145,8 @@ class ProjectEditor:
             for layer, _ in old.planes:
                 if len(layer["intGridCsv"]) == level.size.cells:
                     layer["intGridCsv"][y * level.size.width + x] = 0
-            for tile in self.problem.tiles[level.grid[y, x]].stacks or (int(level.grid[y, x]),):
+            tiles = self.problem.tiles[level.grid[y, x]].stacks or (int(level.grid[y, x]),)
+            for tile in [self.problem.floor] * (self.problem.floor in self._values) + [*tiles]:
                 moved = next((each for each in spare if each.tile == tile), None)
                 if moved:
                     spare.remove(moved)
@@ -216,7 +223,7 @@ class ProjectEditor:
         if ours:
             facts: dict[str, int | str | None] = {definitions.SOLUTION_FIELD: level.solution}
             for name, value in level.metrics.items():
-                facts[definitions.identifier(definitions.METRIC_FIELD + name)] = value
+                facts[identifier(definitions.METRIC_FIELD + name)] = value
             new = {each["defUid"]: each for each in instances.fields(ours, facts)}
             table["fieldInstances"] = [new.get(e["defUid"], e) for e in table["fieldInstances"]]
 

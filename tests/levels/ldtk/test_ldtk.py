@@ -226,3 +226,21 @@ def test_rules_that_leave_nothing_to_chance_give_the_tiles_that_ldtk_gave():
                 found |= {(level["iid"], *t["d"], t["f"]) for t in tiles if t["d"][0] in plain}
                 apply_rules(root["defs"], level) if found is theirs else None
     assert len(ours & theirs) > 0.99 * len(theirs)
+
+
+def test_a_value_that_is_named_as_the_floor_lies_under_the_entities():
+    def add_floor(root, *_):
+        root["defs"]["layers"][1]["intGridValues"].append({"value": 2, "identifier": "Empty"})
+
+    users_project(add_floor)
+    write_levels(Level(with_tileset(ZELDA, NAMES), LEVELS[1].grid), "my.ldtk", force=True)
+    assert load()["levels"][1]["layerInstances"][1]["intGridCsv"] == [2, 1, 2, 2, 2, 2]
+
+
+def test_a_new_level_that_the_editor_saves_twice_is_added_once():
+    users_project()
+    workspace = Workspace.new(Level(game := with_tileset(ZELDA, NAMES), LEVELS[1].grid))
+    workspace.save(Path("my.ldtk"))
+    workspace.draft.paint((0, 1), 1)
+    workspace.save(Path("my.ldtk"))
+    assert [each.rows for each in read_levels(game, "my.ldtk")] == [ROWS, ["D#k", "#.@"]]
