@@ -163,24 +163,29 @@ class Assistant(Job):
         level, problem, found = self._level, self._level.problem, list[Level]()
         things = [number for number in range(len(problem.tiles)) if is_object(problem, number)]
         is_free = ~self._locks & ~np.isin(level.grid, things)
-        while len(found) < self._wanted and self.share < 0.75 and not self.was_stopped:
+
+        def terrain() -> Bytes:
             drawn = first_draft(self._source, level.size).grid
-            terrain = np.where(np.isin(drawn, things), np.uint8(problem.floor), drawn)
-            if level.goal_met and self.share >= 0.25:  # repairing all of it at once is too hard
-                made = [self._patched(terrain, is_free)]
-            else:
-                sketch = Sketch(np.where(is_free, terrain, level.grid), self._locks, False)
-                made = self._made(
-                    self._source, task.with_sketch(sketch), 1, min(0.75, self.share + 0.25)
-                )
+            return np.where(np.isin(drawn, things), np.uint8(problem.floor), drawn)
+
+        # Patches are quick and sure, so they are ready in case no whole repair succeeds.
+        patched = [self._patched(terrain(), is_free) for _ in range(self._wanted * level.goal_met)]
+        patched = [each for each in dict.fromkeys(patched) if self.changes(each)]
+        until = 0.25 if patched else 0.75
+        while len(found) < self._wanted and self.share < until and not self.was_stopped:
+            sketch = Sketch(np.where(is_free, terrain(), level.grid), self._locks, False)
+            made = self._made(
+                self._source, task.with_sketch(sketch), 1, min(until, self.share + 0.25)
+            )
             found += [each for each in made if self.changes(each) and each not in found]
-        return found
+        return found + patched
 
     def _patched(self, terrain: Bytes, is_free: Flags) -> Level:
         """Lays small patches of `terrain` on the level, and keeps those that leave it good."""
         level, random, cells = self._level, np.random.default_rng(), np.argwhere(is_free)
+        deadline = time.monotonic() + self.seconds / 4 / self._wanted
         for y, x in random.permutation(cells)[:_MOST_PATCHES].tolist():
-            if self.was_stopped or self.share >= 1:
+            if self.was_stopped or time.monotonic() > deadline:
                 break
             patch, (rows, columns) = np.zeros_like(is_free), random.integers(1, 5, 2)
             patch[y : y + rows, x : x + columns] = True
