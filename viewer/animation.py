@@ -79,7 +79,8 @@ def _picture(stage: Stage, heat: bool, *, finished: bool) -> Image.Image:
     size = max(picture.width, _LEAST_WIDTH), picture.height + _CAPTION_PIXELS
     frame = Image.new("RGB", size, BACKGROUND)
     frame.paste(picture, ((frame.width - picture.width) // 2, 0))
-    state = f"{len(level.solution)} moves" if level.solution else level.verdict.status
+    solution = level.verdict.solution
+    state = solution.length_text if solution else level.verdict.status
     goal = "meets the goal" if level.goal_met else f"misses {', '.join(level.missed[:2])}"
     caption = f"edit {stage.edits}:  {state}, {goal}"
     ImageDraw.Draw(frame).text((8, picture.height + 5), caption, INK, ImageFont.load_default(15))

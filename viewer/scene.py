@@ -57,10 +57,10 @@ class Scene:
 
 def verdict_lines(level: Level) -> list[Line]:
     """Returns lines that say whether `level` can be won and meets its goal."""
-    if level.solution is None:
+    if (solution := level.verdict.solution) is None:
         return [Line(level.verdict.status.capitalize(), "bad"), Line(level.verdict.reason, "bad")]
     goal = Line("Meets the goal", "good") if level.goal_met else Line("Misses the goal", "bad")
-    return [Line(f"Playable in {len(level.solution)} moves", "good"), goal]
+    return [Line(f"Playable in {solution.length_text}", "good"), goal]
 
 
 def metric_lines(metrics: Mapping[str, int], goal: Mapping[str, Range]) -> list[Line]:

@@ -27,8 +27,8 @@ class Board:
     cursors: Sequence[Cell] = ()
     last_edit: Cell | None = None
     player: tuple[float, float] | None = None  # in play; between cells while it moves
-    followed: tuple[float, float] | None = None  # where a player is that the grid itself shows
     faces_left: bool = False
+    followed: tuple[float, float] | None = None  # where a player is that the grid itself shows
     seed: int = 0  # chooses among a Wang set's tiles. It stays while `grid` changes.
     selection: Region | None = None
     dead_ends: Flags | None = None

@@ -77,8 +77,8 @@ def contact_sheet(levels: Sequence[Level], *, route: bool = True) -> Image.Image
         picture = draw_level(level, layout.tile_pixels, route=route)
         sheet.paste(picture, (left, top))
         if layout.tile_pixels >= _TILE_PIXELS[0]:
-            solution = level.solution
-            length = level.verdict.status if solution is None else f"{len(solution)} moves"
+            solution = level.verdict.solution
+            length = level.verdict.status if solution is None else solution.length_text
             for caption in (f"{index + 1}:  {length}", f"{index + 1}"):
                 if font.getlength(caption) <= layout.slot[0]:
                     pen.text((left, top + picture.height + 3), caption, INK, font)

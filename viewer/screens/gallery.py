@@ -98,11 +98,11 @@ class GalleryScreen(Screen):
     def thumbnail(self, index: int) -> Thumbnail:
         """Returns the picture and the caption of a level."""
         level = self.levels[index]
-        if level.solution is None:
+        if (solution := level.verdict.solution) is None:
             caption = Line(f"{index + 1} {level.verdict.status}", "bad")
         else:
             caption = Line(
-                f"{index + 1}: {len(level.solution)} moves", "good" if level.goal_met else "plain"
+                f"{index + 1}: {solution.length_text}", "good" if level.goal_met else "plain"
             )
         return Thumbnail(Board.of(level), caption)
 

@@ -88,10 +88,11 @@ class PlayScreen(Screen):
         level, board = self.level, Board.of(self.level, route=self._shows_route)
         board.markers = {cell: name for cell, name in board.markers.items() if name != "player"}
         board.grid = level_after(self._problem, level.grid, self.states)
+        best = level.verdict.solution
         unsolved = "no win exists" if level.verdict.status == "unplayable" else "best unknown"
         lines = [
             Line(f"moves {len(self.states) - 1}"),
-            Line(unsolved if level.solution is None else f"best {len(level.solution)}", "dim"),
+            Line(f"best {best.length_text.removesuffix(' moves')}" if best else unsolved, "dim"),
             *map(Line, self._problem.play_notes(level.grid, self.states)),
         ]
         before, left = self.states[-2 if self._sliding else -1], self._sliding / MOVE_SECONDS
