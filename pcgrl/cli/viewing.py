@@ -90,6 +90,7 @@ def view(
 ) -> None:
     """Browse and play levels, and choose a pack from them."""
     from pcgrl.evaluation.checking import check
+    from pcgrl.levels import with_tileset
     from pcgrl.viewer.app import App
     from pcgrl.viewer.screens.gallery import LevelScreen
     from pcgrl.viewer.screens.pack import PackScreen
@@ -104,7 +105,7 @@ def view(
 
         return prepared_source(problem, **options)
 
-    results = check(problem_named(problem), *files or (), **options)
+    results = check(with_tileset(problem_named(problem), **options), *files or ())
     errors = [f"{result.place}: {result.error}" for result in results if not result.level]
     for error in errors:
         say(f"error: {error}")

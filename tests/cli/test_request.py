@@ -121,6 +121,11 @@ def test_starts_may_be_a_value_but_a_run_needs_their_name(cli):
     assert pcgrl.engine.Task.create("maze", starts=pcgrl.starts.Noise()).starts == "noise"
 
 
+def test_view_takes_the_options_for_saving_that_check_does_not(cli):
+    Path("a.txt").write_text("...\n")
+    assert "no display" in cli("view", "maze", "a.txt", "--layered").err
+
+
 def test_help_shows_every_argument():
     shown = pydoc.render_doc(pcgrl.generate, renderer=pydoc.plaintext)
     for name in ("source", "out", "size", "keep", "tileset", "method", "scheduler"):

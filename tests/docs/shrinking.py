@@ -19,6 +19,12 @@ def shrunk_command(words):
     return words
 
 
+def shrunk_script(script):
+    """A training that another program starts, as torchrun does, is out of reach of the patches."""
+    short = "--steps 1 --set eval_episodes=2 --set evaluations=1"
+    return re.sub(r"(pcgrl train .*?)--(?:time|steps) \S+", rf"\1{short}", script)
+
+
 def shrink_long_jobs(code):
     """Each patch imports what it changes, so it is made only for a snippet that needs it."""
     for pattern, patch in _PATCHES.items():

@@ -27,7 +27,7 @@ from pcgrl.cli import app, main
 from pcgrl.cli.options import spread_like
 from tests.conftest import ROOT
 from tests.docs.pages import blocks
-from tests.docs.shrinking import shrink_long_jobs, shrunk_command
+from tests.docs.shrinking import shrink_long_jobs, shrunk_command, shrunk_script
 
 PARSERS = {"toml": tomllib.loads, "json": json.loads, "python": ast.parse}
 PROSE = ("text", "mermaid", "bibtex")
@@ -48,6 +48,9 @@ def run_page(page, folder):
             run_shell(block)
         elif block.language == "python":
             run_python(block, names)
+        elif block.language == "js":  # it needs a browser, so only its syntax can be checked
+            if shutil.which("node"):
+                subprocess.run(["node", "--check"], input=block.code.encode(), check=True)
         elif block.language in PARSERS:
             PARSERS[block.language](block.code)
         else:
@@ -96,7 +99,7 @@ def run_shell(block):
             script.append(line)
             continue
         if "".join(script).strip():
-            subprocess.run(["bash", "-ec", "\n".join(script)], check=True)
+            subprocess.run(["bash", "-ec", shrunk_script("\n".join(script))], check=True)
         script = []
         if first in INSTALLERS:
             check_installer(line)
@@ -146,9 +149,18 @@ def _words(text):
     return out.stdout.decode().split("\0")[:-1]
 
 
-if __name__ == "__main__":
+def follow(page, log=None):
+    """Runs `page` in a scratch folder. It changes the process, so it needs one of its own."""
+    if log:
+        for stream in (1, 2):
+            os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), stream)
     os.environ["SDL_VIDEODRIVER"] = "dummy"
     os.environ["PYTHONPATH"] = str(ROOT)
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as scratch:
-        run_page(Path(sys.argv[1]).resolve(), Path(scratch, "work"))
+        run_page(Path(page).resolve(), Path(scratch, "work"))
+    print(f"--- done in {sum(os.times()[:4]):.0f} CPU-seconds", flush=True)
+
+
+if __name__ == "__main__":
+    follow(sys.argv[1])

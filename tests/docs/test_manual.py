@@ -1,26 +1,31 @@
 """The manual is true: its snippets run, its links lead somewhere, and its reference is current."""
 
+import multiprocessing
 import re
 
 import pytest
 
-from tests.conftest import ROOT, start_python
+from tests.conftest import ROOT
 from tests.docs import reference
 from tests.docs.pages import PAGES, blocks, broken_links
-from tests.docs.snippets import check_python, run_shell
+from tests.docs.snippets import check_python, follow, run_shell
 
 WITH_SNIPPETS = [page for page in PAGES if any(blocks(page.read_text("utf-8")))]
+# Importing these takes longer than most pages do, so each page's process starts with them.
+PRELOADED = ["tests.docs.snippets", "pcgrl.api", "pcgrl.training.trainer", "torch._dynamo"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", WITH_SNIPPETS, ids=lambda page: page.name)
-def test_every_snippet_runs(page):
-    with start_python("-m", "tests.docs.snippets", page, cwd=ROOT) as process:
-        try:
-            out, err = process.communicate(timeout=600)
-        finally:
-            process.kill()
-    assert process.returncode == 0, f"{out[-2000:]}\n{err[-3000:]}"
+def test_every_snippet_runs(page, tmp_path):
+    context, log = multiprocessing.get_context("forkserver"), tmp_path / "log"
+    context.set_forkserver_preload(PRELOADED)
+    process = context.Process(target=follow, args=(page, log))
+    process.start()
+    process.join(600)
+    process.kill()
+    print(log.read_text()[-4000:])
+    assert process.exitcode == 0
 
 
 @pytest.mark.parametrize(
