@@ -30,6 +30,7 @@ from pcgrl.core import (
     PlayState,
     Problem,
     Range,
+    Representation,
     Size,
     Starts,
     Step,
@@ -41,21 +42,34 @@ from pcgrl.problems import get_problem
 from pcgrl.version import __version__
 
 if TYPE_CHECKING:
-    from pcgrl.api import animate, evaluate, generate
+    from pcgrl.api import animate, evaluate, generate, record
     from pcgrl.drawing.contact_sheets import contact_sheet
+    from pcgrl.envs.registration import parallel_env
     from pcgrl.evaluation.checking import check
-    from pcgrl.evaluation.plots import plot
+    from pcgrl.evaluation.episodes import load_episodes
+    from pcgrl.evaluation.figures import (
+        plot_control,
+        plot_expressive_range,
+        plot_learning_curves,
+        plot_success,
+    )
+    from pcgrl.evaluation.measuring import measure
+    from pcgrl.evaluation.plots import plot, save_figure
     from pcgrl.levels import read_levels, with_tileset, write_levels
     from pcgrl.levels.converting import convert
+    from pcgrl.models.agent import Agent
+    from pcgrl.models.model import load_model
     from pcgrl.models.onnx_export import export
     from pcgrl.problems.custom.conformance import conformance_faults
     from pcgrl.problems.custom.puzzlescript.game import load_puzzlescript
     from pcgrl.problems.custom.python import extend
     from pcgrl.problems.game import Game
     from pcgrl.sweeps.running import sweep
+    from pcgrl.sweeps.table import read_table
     from pcgrl.training.trainer import train
 
 __all__ = [
+    "Agent",
     "Game",
     "Hooks",
     "InputError",
@@ -64,6 +78,7 @@ __all__ = [
     "PlayState",
     "Problem",
     "Range",
+    "Representation",
     "Request",
     "Size",
     "Starts",
@@ -80,9 +95,20 @@ __all__ = [
     "extend",
     "generate",
     "get_problem",
+    "load_episodes",
+    "load_model",
     "load_puzzlescript",
+    "measure",
+    "parallel_env",
     "plot",
+    "plot_control",
+    "plot_expressive_range",
+    "plot_learning_curves",
+    "plot_success",
     "read_levels",
+    "read_table",
+    "record",
+    "save_figure",
     "sweep",
     "train",
     "with_tileset",
@@ -93,6 +119,18 @@ __all__ += compat.old_names(__name__)
 
 _LAZY = {
     "Game": "problems.game",
+    "Agent": "models.agent",
+    "load_episodes": "evaluation.episodes",
+    "load_model": "models.model",
+    "measure": "evaluation.measuring",
+    "parallel_env": "envs.registration",
+    "plot_control": "evaluation.figures",
+    "plot_expressive_range": "evaluation.figures",
+    "plot_learning_curves": "evaluation.figures",
+    "plot_success": "evaluation.figures",
+    "read_table": "sweeps.table",
+    "record": "api",
+    "save_figure": "evaluation.plots",
     "animate": "api",
     "conformance_faults": "problems.custom.conformance",
     "with_tileset": "levels",

@@ -3,34 +3,35 @@
 import os
 import secrets
 import warnings
+from collections.abc import Iterable
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pcgrl.core import InputError, Level
 from pcgrl.core.errors import whole_number
-from pcgrl.core.options import declared, part_of, takes_options
-from pcgrl.core.request import GenerateOptions, Request, SourceOptions
+from pcgrl.core.options import declared, takes_options
+from pcgrl.core.request import GenerateOptions, SourceOptions
 from pcgrl.drawing.contact_sheets import contact_sheet
 from pcgrl.drawing.frames import png_bytes
-from pcgrl.engine import Task
-from pcgrl.evaluation.scorecard import MAX_EPISODES, evaluate_policy
-from pcgrl.generation.sketches import sketch_of
+from pcgrl.evaluation.scorecard import MAX_EPISODES, acting, evaluate_policy
+from pcgrl.generation.preparing import source_and_task
 from pcgrl.generation.spreading import spread
 from pcgrl.generation.stream import LevelStream
-from pcgrl.levels import LevelOutput, with_tileset
-from pcgrl.levels.examples import Examples, levels_of, styled
+from pcgrl.levels import LevelOutput
+from pcgrl.levels.examples import levels_of
 from pcgrl.levels.tiled.files import is_tiled_map
-from pcgrl.levels.tiled.template import template_size
 from pcgrl.models.runs import model_folder
-from pcgrl.models.sources import Source, SourceLike, open_source
-from pcgrl.problems import ProblemLike, built_in_name, with_puzzle_options
-from pcgrl.problems.custom.styled import Styled
+from pcgrl.models.sources import SourceLike
+from pcgrl.problems import built_in_name
 from pcgrl.system.interrupts import stop_requests
 from pcgrl.system.storage import PathLike
-from pcgrl.viewer.animation import Animation, record
+from pcgrl.viewer.animation import Animation
+from pcgrl.viewer.animation import record as record_animation
+
+if TYPE_CHECKING:
+    from pcgrl.evaluation.episodes import Episodes
 
 _LEVELS_IN_A_NOTEBOOK = 24
 
@@ -45,37 +46,6 @@ class Generated(list[Level]):
         return png_bytes(contact_sheet(self[:_LEVELS_IN_A_NOTEBOOK])) if self else None
 
 
-def prepared_source(
-    source: SourceLike,
-    *,
-    game: ProblemLike | None = None,
-    like: Examples = (),
-    shipped: bool = True,
-    **options: Any,
-) -> Source:
-    """Opens `source` as `open_source` does, in the style of the examples in `like`.
-
-    `options` are those of a `Request`, which its task takes on, and those of `with_tileset`.
-    """
-    found, request = open_source(source, game, shipped=shipped), part_of(options, Request)
-    tile_options = {name: value for name, value in options.items() if name not in request}
-    problem = with_puzzle_options(found.problem, request)
-    found = found.playing(styled(with_tileset(problem, **tile_options), like))
-    if like and isinstance(found.problem, Styled) and (size := found.problem.example_size):
-        found = replace(found, own_task=replace(found.own_task, size=size))
-    return found.asked_for(request)
-
-
-def _source_and_task(
-    source: SourceLike, options: SourceOptions, usual_starts: str, **more: Any
-) -> tuple[Source, Task]:
-    found = prepared_source(source, **part_of(options, SourceOptions), **more)
-    sketch = sketch_of(found.problem, options.get("keep"), options.get("start"))
-    starts = options.get("starts") or usual_starts
-    size = options.get("size") or (None if sketch else template_size(found.problem))
-    return found, found.task(starts, size, sketch=sketch)
-
-
 @takes_options("generate")
 def stream_levels(
     source: SourceLike, n: int = 1, **options: Unpack[GenerateOptions]
@@ -83,7 +53,7 @@ def stream_levels(
     """Returns the levels of `generate` as an iterable, for more than fit in memory.
 
     Args:
-        source: A run, a model folder, an .onnx file, a game file or a problem's name.
+        source: A run, a model, an .onnx file, an `Agent`, a game file or a problem's name.
         n: How many levels to make.
 
     Raises:
@@ -100,7 +70,7 @@ def stream_levels(
     template = next((each for each in maps if is_tiled_map(Path(each))), None)
     fills_template = "template" not in options and template is keep and start is None
     options["template"] = options.get("template") or template
-    found, task = _source_and_task(
+    found, task = source_and_task(
         source, options, "generate", shipped=options["method"] != "search",
         fills_template=fills_template,
     )  # fmt: skip
@@ -160,7 +130,7 @@ def generate(
     """Makes `n` different levels, each of which the solver has checked against the goal.
 
     Args:
-        source: A run, a model folder, an .onnx file, a game file or a problem's name.
+        source: A run, a model, an .onnx file, an `Agent`, a game file or a problem's name.
         n: How many levels to make.
         out: A file to save them in, whose extension gives the format; or a folder.
         format: The format of the files, one for each level, if `out` is a folder.
@@ -195,7 +165,7 @@ def animate(
     """Records a generator as it builds levels, edit by edit.
 
     Args:
-        source: A run, a model folder, an .onnx file, a game file or a problem's name.
+        source: A run, a model, an .onnx file, an `Agent`, a game file or a problem's name.
         n: How many attempts to record.
         heatmap: Whether to colour the cells by how often they were edited.
 
@@ -205,7 +175,7 @@ def animate(
     Raises:
         InputError: An argument is wrong, or no level can meet the request.
     """
-    return record(stream_levels(source, **options), n, heat=heatmap)
+    return record_animation(stream_levels(source, **options), n, heat=heatmap)
 
 
 @takes_options("evaluate")
@@ -217,17 +187,23 @@ def evaluate(
     levels: PathLike | None = None,
     baselines: bool = True,
     force: bool = False,
+    deterministic: bool | None = None,
+    greedy_time: str | float | None = None,
     **options: Unpack[SourceOptions],
 ) -> dict[str, Any]:
     """Measures how often a generator turns a fresh start into a good level, with no retry.
 
     Args:
-        source: A run, a model folder, an .onnx file, a game file or a problem's name.
+        source: A run, a model, an .onnx file, an `Agent`, a game file or a problem's name.
         episodes: How many starts to try.
         seed: Chooses the starts.
         levels: A file in which to save every episode's level, good or not.
         baselines: Whether to measure simpler methods on the same starts, for comparison.
         force: Whether to replace what is already at `levels`.
+        deterministic: Whether the policy takes its most likely action. The default is to sample,
+            or what an `Agent` was made to do.
+        greedy_time: The CPU time in which the greedy baseline plays what episodes it can. The
+            default is 20 ms for each episode, and at least 2 seconds.
 
     Returns:
         The report that `pcgrl evaluate --json` prints.
@@ -236,15 +212,65 @@ def evaluate(
         InputError: An argument is wrong.
     """
     output = None if levels is None else LevelOutput(levels, force=force)
-    found, task = _source_and_task(source, options, "task")
+    found, task = source_and_task(source, options, "task")
     if output:
         count = whole_number("episodes", episodes, 1, MAX_EPISODES)
         output.expect(task.problem, count, task.size)
     with output or nullcontext():
         on_level = output.add if output else None
         report = evaluate_policy(
-            task, found.policy, episodes=episodes, seed=seed, on_level=on_level, baselines=baselines
+            task,
+            found.policy,
+            episodes=episodes,
+            seed=seed,
+            on_level=on_level,
+            baselines=baselines,
+            deterministic=deterministic,
+            greedy_time=greedy_time,
         )
-    if not isinstance(task.starts, str):
-        report["starts"] = type(task.starts).__name__
     return {"source": found.name, "shipped": found.is_shipped, **report}
+
+
+@takes_options("evaluate")
+def record(
+    source: SourceLike,
+    *,
+    episodes: int = 100,
+    seed: int = 0,
+    out: PathLike | None = None,
+    observe: Iterable[str] | None = None,
+    deterministic: bool | None = None,
+    force: bool = False,
+    **options: Unpack[SourceOptions],
+) -> "Episodes":
+    """Plays the episodes that `evaluate` would, and keeps every step of them.
+
+    Args:
+        source: A run, a model, an .onnx file, an `Agent`, or a game that has a shipped generator.
+        episodes: How many starts to play.
+        seed: Chooses the starts.
+        out: An .npz file to save them in.
+        observe: The extra parts of the observation to keep. The default is an `Agent`'s own.
+        deterministic: Whether the policy takes its most likely action, as for `evaluate`.
+        force: Whether to replace what is already at `out`.
+
+    Returns:
+        Their observations, actions, rewards and levels, as arrays by name.
+
+    Raises:
+        InputError: An argument is wrong, the source has no policy, or the arrays pass 2 GiB.
+    """
+    from pcgrl.evaluation.episodes import check_output, record_episodes
+
+    if out is not None:
+        check_output(Path(out), force)
+    found, task = source_and_task(source, options, "task")
+    policy, deterministic = acting(found.policy, deterministic)
+    if policy is None:
+        raise InputError(f"{found.name} has no policy to record: give a run or an Agent")
+    count = whole_number("episodes", episodes, 1, MAX_EPISODES)
+    recorded = record_episodes(task, policy, count, seed, observe)
+    recorded.about |= {"source": found.name, "deterministic": deterministic}
+    if out is not None:
+        recorded.save(out, force=force)
+    return recorded

@@ -83,6 +83,10 @@ def problem_from_record(name: str, record: Mapping[str, Any]) -> Problem:
         from pcgrl.problems.custom.gamefile import game_from_record
 
         return game_from_record(record["toml"], record.get("picture"))
+    if "preset" in record:
+        from pcgrl.problems.custom.published import published_game
+
+        return published_game(name, record["preset"])
     if "python" not in record:
         return built_in(one_of("problem", built_in_name(name) or name, PROBLEMS))
     if name not in _PYTHON_GAMES:

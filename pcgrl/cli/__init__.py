@@ -16,9 +16,11 @@ from pcgrl.cli import (
     convert,
     evaluate,
     export,
+    figure,
     generate,
     new,
     plot,
+    record,
     sweep,
     train,
     viewing,
@@ -30,7 +32,7 @@ from pcgrl.core.errors import WorkerLostError
 from pcgrl.system.interrupts import INTERRUPTED, was_interrupted
 from pcgrl.system.user_code import blame
 
-_RUN_A_MODEL = ("generate", "evaluate", "watch", "edit")
+_RUN_A_MODEL = ("generate", "evaluate", "watch", "edit", "figure", "record")
 
 app = typer.Typer(
     add_completion=False,
@@ -49,6 +51,8 @@ app.command()(viewing.view)
 app.command()(viewing.edit)
 app.command()(new.new)
 app.command()(plot.plot)
+app.command()(figure.figure)
+app.command()(record.record)
 app.command()(export.export)
 app.command()(sweep.sweep)
 app.command()(bench.bench)

@@ -8,7 +8,7 @@ from typer import Option
 
 import pcgrl
 from pcgrl.cli.console import announce_compiling, cell, print_table
-from pcgrl.cli.options import AsJson, Force, SourceName, with_flags
+from pcgrl.cli.options import AsJson, Deterministic, Force, SourceName, with_flags
 from pcgrl.core.request import SourceOptions
 
 _COLUMNS = {
@@ -17,6 +17,7 @@ _COLUMNS = {
     "near_rate": ("within 10%", ".1%"),
     "mean_edits": ("edits", ".1f"),
     "levels_per_second": ("levels/s", ",.0f"),
+    "levels_per_cpu_second": ("per CPU-s", ",.0f"),
     "distinct": ("distinct", ".1%"),
     "route_diversity": ("route div.", ".2f"),
     "landmark_share": ("landmark", ".1%"),
@@ -37,13 +38,21 @@ def evaluate(
     ] = True,
     force: Force = False,
     as_json: AsJson = False,
+    deterministic: Deterministic = None,
+    greedy_time: Annotated[
+        str | None,
+        Option(
+            metavar="DURATION",
+            help="CPU time for the greedy baseline. The default is 20 ms an episode.",
+        ),
+    ] = None,
     **options: Unpack[SourceOptions],
 ) -> None:
     """Measure how often a generator succeeds at its first try."""
     announce_compiling()
     report = pcgrl.evaluate(
         source, episodes=episodes, seed=seed, levels=levels, baselines=baselines, force=force,
-        **options,
+        deterministic=deterministic, greedy_time=greedy_time, **options,
     )  # fmt: skip
     if as_json:
         print(json.dumps(report))
@@ -52,6 +61,10 @@ def evaluate(
     editor = f"{report['representation']} policy" if has_policy else "search (no model)"
     if report["shipped"]:
         editor = f"the shipped {editor}"
+    if report["deterministic"] is not None:
+        editor += ", most likely actions" if report["deterministic"] else ", sampled actions"
+    if report["preset"]:
+        editor += f", {report['preset']}'s goal"
     print(
         f"{report['problem']} {report['size']}, {editor}, budget {report['budget']:g}, "
         f"{episodes:,} episodes from {report['starts']} starts"
@@ -60,6 +73,11 @@ def evaluate(
     keys = [key for key in _COLUMNS if report["targets"] or key not in ("hit_rate", "near_rate")]
     heading = ["", *(_COLUMNS[key][0] for key in keys)]
     print_table([heading, *(_cells(name, figures, keys) for name, figures in rows.items())])
+    print(f"{report['good_starts']:.1%} of the starts were good before any edit.")
+    if (played := report["baselines"].get("greedy", report)["episodes"]) < episodes:
+        print(f"greedy had time for {played:,} of the episodes; --greedy-time gives it longer.")
+    if report["versus_search"]:
+        print(report["versus_search"]["summary"])
 
 
 def _cells(name: str, figures: dict[str, Any], keys: list[str]) -> list[str]:

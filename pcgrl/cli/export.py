@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import pcgrl
-from pcgrl.cli.options import Force
+from pcgrl.cli.options import Force, PartFiles
 
 
 def export(
@@ -21,6 +21,7 @@ def export(
         Path | None, Option(metavar="FILE.py", help="The model's game, if it is written in Python.")
     ] = None,
     force: Force = False,
+    parts: PartFiles = None,
 ) -> None:
     """Write a model as one ONNX file, which runs without torch."""
-    print(pcgrl.export(source, out, game=game, force=force))
+    print(pcgrl.export(source, out, game=game, force=force, parts=parts or ()))

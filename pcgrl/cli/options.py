@@ -10,7 +10,11 @@ from typer import Argument, Option
 
 from pcgrl.core import InputError, Problem, Range
 from pcgrl.core import options as declarations
+from pcgrl.core.request import SourceOptions
 from pcgrl.problems import MissingGameError, built_in_name, get_problem, is_game_file
+from pcgrl.system.user_parts import MissingPartError
+
+_SAME_JOB = {"record": "evaluate", "figure": "evaluate"}  # these run its episodes
 
 ProblemName = Annotated[
     str,
@@ -24,14 +28,26 @@ SourceName = Annotated[
     str,
     Argument(
         metavar="SOURCE",
-        help="The generator: a folder from `pcgrl train`, or an .onnx file. A game's name or "
-        "file means the model that comes with it, or search if there is none.",
+        help="The generator: a folder from `pcgrl train`, an .onnx file, or FILE.py:NAME for a "
+        "pcgrl.Agent. A game's name or file means the model that comes with it, or search if "
+        "there is none.",
     ),
 ]
 LevelFiles = Annotated[
     list[Path], Argument(metavar="FILE...", help="Level files, or folders of them.")
 ]
 Force = Annotated[bool, Option("--force", help="Replace the output if it already exists.")]
+Deterministic = Annotated[
+    bool | None,
+    Option(
+        "--deterministic/--sample",
+        help="Take the policy's most likely action, or draw one (the default).",
+    ),
+]
+PartFiles = Annotated[
+    list[Path] | None,
+    Option("--part", metavar="FILE.py", help=declarations.declared(SourceOptions)["parts"].help),
+]
 AsJson = Annotated[bool, Option("--json", help="Print the results as JSON.")]
 
 
@@ -55,7 +71,7 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     The job is the command's name. It gets the options that were given, and declared defaults.
     """
     own, group = declarations.split_signature(command)
-    options = declarations.declared(group, command.__name__)
+    options = declarations.declared(group, _SAME_JOB.get(command.__name__, command.__name__))
 
     @functools.wraps(command)
     def run(*arguments: Any, **given: Any) -> None:
@@ -96,6 +112,8 @@ def problem_and_targets(name: str) -> tuple[Problem, Mapping[str, Range]]:
         task = open_source(name).own_task
     except MissingGameError:
         raise python_game_needed(name) from None
+    except MissingPartError:
+        raise InputError(f"{name} has a part in Python, so give its game as PROBLEM") from None
     return task.problem, task.targets
 
 

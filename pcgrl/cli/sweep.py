@@ -6,13 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import pcgrl
-from pcgrl.cli.console import FELL_SHORT, cell, print_table, say
-
-_FORMATS = {
-    **{f"success_{how}": ".1%" for how in ("mean", "std", "min", "max")},
-    "mean_edits": ".1f",
-    "route_diversity": ".2f",
-}
+from pcgrl.cli.console import FELL_SHORT, print_table, say
 
 
 def sweep(
@@ -36,13 +30,19 @@ def sweep(
 
     If it is stopped, the same command goes on with the trials that are left.
     """
+    from pcgrl.sweeps.table import FIGURES, NOTE, as_cells, read_table
+
     table = pcgrl.sweep(file, out=out, scheduler=scheduler, workers=workers, on_message=say)
-    rows = [
-        [cell(value, _FORMATS.get(str(key), "")) for key, value in row.items()]
-        for row in table.to_dict("records")
-    ]
-    print_table([[name.removeprefix("success_") for name in table.columns], *rows])
-    say(f"The tables and the plot are in {table.attrs['folder']}.")
+    cells = as_cells(read_table(table.attrs["folder"]))
+    results_end = cells[0].index("episodes") + len(FIGURES) + 1
+    print_table([row[:results_end] for row in cells])
+    if len(cells[0]) > results_end:  # turned over, as there can be many
+        policies = [row[results_end:] for row in cells if row[0] in ("method", "policy")]
+        print()
+        heading = ["also differs", *(f"row {number}" for number in range(1, len(policies)))]
+        print_table([heading, *zip(*policies, strict=True)])
+    say(NOTE)
+    say(f"table.csv, table.md, table.tex and the runs are in {table.attrs['folder']}.")
     if missing := table["missing"].sum():
         say(f"Fell short: {missing} trials failed or were not run; the same command tries them.")
         raise Exit(FELL_SHORT)

@@ -10,6 +10,7 @@ import pcgrl
 from pcgrl.cli.console import ProgressBar, announce_compiling, say
 from pcgrl.cli.options import (
     Force,
+    PartFiles,
     ProblemName,
     pairs,
     problem_named,
@@ -30,12 +31,12 @@ def _count(text: str) -> int:
     return int(number)
 
 
-def _game_of_run(folder: Path) -> Problem:
+def _game_of_run(folder: Path, parts: list[str]) -> Problem:
     """Reads a run's game from its settings, since its models may be damaged."""
     from pcgrl.training.resuming import recorded_config
 
     try:
-        return recorded_config(folder).task().problem
+        return recorded_config(folder, parts).task().problem
     except MissingGameError:
         raise python_game_needed(folder) from None
 
@@ -113,6 +114,10 @@ def train(
         Path | None, Option(metavar="SOURCE", help="Begin with the weights of this run or model.")
     ] = None,
     force: Force = False,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="gym-pcgrl trains in the published setting.")
+    ] = None,
+    parts: PartFiles = None,
     **request: Unpack[Request],
 ) -> None:
     """Train a generator for a game. Ctrl-C saves it and stops.
@@ -123,7 +128,11 @@ def train(
     announce_compiling()
     is_folder = not built_in_name(problem) and Path(problem).is_dir()
     if is_folder and resume:
-        game, out = _game_of_run(Path(problem)), out or Path(problem)
+        named = [*(parts or ()), representation, pairs("--set", settings).get("network.middleware")]
+        game, out = (
+            _game_of_run(Path(problem), [str(each) for each in named if each]),
+            out or Path(problem),
+        )
     else:
         game = problem_named(problem)  # a misspelt name should not wait for torch
         if is_folder and not (config or init_from):
@@ -134,6 +143,7 @@ def train(
             envs=envs, threads=threads, device=device, seed=seed, config=config,
             settings=pairs("--set", settings), force=force, render=render,
             agents=agents, resume=resume, init_from=init_from, on_message=say,
+            preset=preset, parts=parts or (),
             on_progress=lambda now: bar.update(now.fraction, "  ".join(now.phrases())),
         )  # fmt: skip
     if run.rank:

@@ -138,7 +138,7 @@ def edit(
     **options: Unpack[SourceOptions],
 ) -> None:
     """Paint a level, lock cells, and let the generator finish it."""
-    from pcgrl.api import prepared_source
+    from pcgrl.generation.preparing import prepared_source
     from pcgrl.viewer.app import App
     from pcgrl.viewer.screens.editor import EditorScreen, first_draft
     from pcgrl.viewer.screens.workspace import Workspace

@@ -129,6 +129,7 @@ _FLAGS = """Budget GameFile Keep Layer LevelSize Like Method Scheduler Seed Star
 # Today's module -> a name that it was released with -> today's name, as "name" or "module:name"
 NAMES: dict[str, dict[str, str]] = {
     "": {"dressed": "with_tileset"},
+    "api": {"prepared_source": "generation.preparing:prepared_source"},
     "core.problem": {"scaled_metrics": "core.goals:scaled_metrics"},
     "core.tile_mapping": {"Skin": "TileMapping"},
     "drawing.art": {"atlas": "compat.retired.drawing:atlas"},
@@ -181,6 +182,10 @@ NAMES: dict[str, dict[str, str]] = {
     },
     "training.process_group": {"PATIENCE": "TIMEOUT", "Team": "ProcessGroup"},
     "training.sb3.buffers": {"PatientBuffer": "IdleDiscountBuffer"},
+    "training.sb3.policy": {
+        "LstmState": "training.sb3.recurrent:LstmState",
+        "RecurrentEditorPolicy": "training.sb3.recurrent:RecurrentEditorPolicy",
+    },
     "training.sb3.multi_size": {"take_turns": "alternate_sizes"},
     "viewer.fronts": {"FRONTS": "system.displays:FRONTS"},
 }

@@ -1,7 +1,7 @@
 """What chooses the edits."""
 
-from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from pcgrl.core.arrays import Floats, Ints
 
@@ -9,8 +9,11 @@ if TYPE_CHECKING:
     from pcgrl.engine import Engine
 
 
+Player = Callable[[Ints], Ints]  # takes the rows that must act, and returns their actions
+
+
 class Policy(Protocol):
-    """Anything that `pcgrl.engine.rollout` can run: a network, a baseline or a user's agent."""
+    """A network or a baseline, which gives the chance of each action for `rollout` to draw by."""
 
     @property
     def needs_analysis(self) -> bool:
@@ -21,3 +24,18 @@ class Policy(Protocol):
 
     def forget(self, agent_ids: Iterable[Hashable]) -> None:
         """Drops what it remembers of these agents, whose episodes have ended."""
+
+
+@runtime_checkable
+class Actor(Protocol):
+    """A policy that picks its own actions, as a user's agent does."""
+
+    @property
+    def needs_analysis(self) -> bool:
+        """Whether the engine must be made with `analysis=True`."""
+
+    def player(self, engine: "Engine") -> Player:
+        """Returns the function that plays the episodes which `engine` has just begun."""
+
+
+AnyPolicy = Policy | Actor

@@ -162,6 +162,12 @@ class SourceOptions(Request, TileOptions, total=False):
         "loads code by itself.",
         Path,
     )]
+    parts: Annotated[File | Iterable[File] | None, Option(
+        "--part FILE.py",
+        "The file of a model's own representation or middleware, which is then run. Give one for "
+        "each file.",
+        list[Path],
+    )]
 
 
 class GenerateOptions(SourceOptions, total=False):

@@ -226,6 +226,8 @@ class Engine:
         task.representation.act(
             task.size, actions, agents, self.cursors, self.streams, self.last_edits
         )
+        if task.representation.reference:
+            _check_tiles(task, self.last_edits[agents, :, 2])
         changed = stepping.apply_edits(
             self._edits_by_row, rows, self.grids, self.locks, self.heatmaps,
             self.edits, self.max_edits, listed,
@@ -321,9 +323,9 @@ class Engine:
             named[name] = float(amounts[rows]) if terms.ndim == 1 else amounts[rows].copy()
         return named
 
-    def checked_actions(self, actions: ArrayLike, count: int) -> Ints:
+    def checked_actions(self, actions: ArrayLike, count: int, sizes: Ints | None = None) -> Ints:
         """Returns `actions` as `[level, part]`. Raises InputError unless `count` are valid."""
-        given, sizes = np.asarray(actions), self._action_sizes
+        given, sizes = np.asarray(actions), self._action_sizes if sizes is None else sizes
         shape = count, len(sizes)
         if given.dtype.kind not in "iu":
             raise InputError(f"actions must be integers; got {given.dtype}")
@@ -361,6 +363,14 @@ def checked_batch(task: Task, count: int) -> int:
             f"{count:,} envs of size {task.size} pass the limit of {MAX_BATCH_CELLS:,} cells"
         )
     return count
+
+
+def _check_tiles(task: Task, tiles: Ints) -> None:
+    if (highest := tiles.max(initial=0)) >= task.problem.placeable_count:
+        raise InputError(
+            f"{task.representation.reference}: act placed the tile {highest}, and "
+            f"{task.problem.name} has 0 to {task.problem.placeable_count - 1}"
+        )
 
 
 @functools.lru_cache(maxsize=1024)  # most steps of a cursor leave the level as it was

@@ -1,6 +1,7 @@
 """What a trained policy sees: the level as it stands, and the solver's analysis of it."""
 
 import functools
+import math
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from pcgrl.engine.batch import Engine
 from pcgrl.engine.placement import placeable_in, useful_actions
 from pcgrl.engine.task import Task
 from pcgrl.kernels.compiler import kernel
+from pcgrl.representations.wide import Wide
 
 Features = dict[str, NDArray[Any]]
 
@@ -46,6 +48,12 @@ class Sight(NamedTuple):
         return task.representation.has_cursor and self.view is None
 
 
+def has_cell_actions(task: Task) -> bool:
+    """Returns whether the flat actions are wide's: one for each tile on each cell."""
+    representation, count = task.representation, task.size.cells * task.problem.placeable_count
+    return representation.flat_order == Wide.flat_order and math.prod(task.action_sizes) == count
+
+
 def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
     """Returns the names along the last axis of each input. A mask has one phrase instead."""
     problem, representation = task.problem, task.representation
@@ -70,7 +78,7 @@ def feature_meanings(task: Task, sight: Sight) -> dict[str, list[str]]:
             "share of edits left",
         ],
         "cursor": [*_PLACE, *compass],
-        "previous_action": actions if representation.has_cursor else placed,
+        "previous_action": placed if has_cell_actions(task) else actions,
     }
     seen = {name: meanings[name] for name in sight.inputs}
     if sight.sees_whole_level(task):
@@ -120,7 +128,7 @@ def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
             _draw_compass(engine.grids, planes, cursors, rows, len(task.problem.tiles), out)
     if (out := features.get("previous_action")) is not None:
         last = engine.last_actions[agents]
-        acted, place = np.flatnonzero(last[:, 0] >= 0), 0 if task.representation.has_cursor else 2
+        acted, place = np.flatnonzero(last[:, 0] >= 0), 2 if has_cell_actions(task) else 0
         out[acted, :place] = last[acted, :place] / task.size[:place]
         firsts = np.cumsum([place, *task.action_sizes[place:-1]])
         out[acted[:, None], firsts + last[acted, place:]] = 1

@@ -16,13 +16,13 @@ from pcgrl.core.request import STORED, Request
 from pcgrl.core.size import SizeLike
 from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.problems.starts.catalogue import NAMED_STARTS
-from pcgrl.representations import get_representation, option_defaults
+from pcgrl.representations import RepresentationLike, get_representation, option_defaults
 
 STARTS = ("task", "generate", "mixed", *NAMED_STARTS)
 MAX_AGENTS = 64
 
 
-def option_names(representation: str) -> list[str]:
+def option_names(representation: RepresentationLike) -> list[str]:
     """Returns the names of the options that `Task.create` takes with this representation."""
     return ["agents", *STORED, "random_start", "max_steps", *option_defaults(representation)]
 
@@ -62,7 +62,7 @@ class Task:
     def create(
         cls,
         problem: ProblemLike,
-        representation: str = "wide",
+        representation: RepresentationLike = "wide",
         *,
         size: SizeLike | None = None,
         budget: float = 0.2,
@@ -77,7 +77,7 @@ class Task:
 
         Args:
             problem: A game's name, its file, or the game itself.
-            representation: The name of a way of editing, such as "wide" or "turtle".
+            representation: The name of a way of editing, such as "wide"; or one of your own.
             size: The levels' size. The default is the game's own.
             budget: The share of the cells that an episode may change.
             targets: Ranges for metrics, by name, in place of the game's own.

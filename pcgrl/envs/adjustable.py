@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pcgrl.core import InputError, Problem, Stats
 from pcgrl.core.errors import unknown_name
 from pcgrl.engine import Engine, Task
+from pcgrl.envs.interface import Interface, border_tile
 from pcgrl.envs.legacy import _old_names, make_task, merged_options
 from pcgrl.envs.rendering import Renderer
 
@@ -32,6 +33,8 @@ class Adjustable:
 
     A name that only looks like an option is refused, and any other is the user's own.
     """
+
+    _interface = Interface()
 
     def _attach(
         self, engine: Engine, problem: str | Problem, options: Mapping[str, Any], mode: str | None
@@ -68,8 +71,10 @@ class Adjustable:
 
     def _adjust(self, options: Mapping[str, Any], *, may_reshape: bool) -> None:
         task = self.engine.task
+        if "preset" in options:
+            raise InputError("a preset is given when the env is made")
         merged = merged_options(task, self._task_options, options)
-        changed = make_task(self._game, task.representation.name, merged)
+        changed = make_task(self._game, task.representation, merged)
         if not may_reshape and (changed.size, changed.agents) != (task.size, task.agents):
             raise InputError(f"{', '.join(options)} would change the env's shape; make a new env")
         self.engine.adopt(replace(changed, sketch=task.sketch))
@@ -82,8 +87,7 @@ class Adjustable:
 
     def get_border_tile(self) -> int:
         """Returns the number of the tile that stands for the outside of the level."""
-        problem = self.engine.task.problem
-        return next(n for n, tile in enumerate(problem.tiles) if tile.solid == problem.walled)
+        return border_tile(self.engine.task.problem)
 
     def _is_option(self, name: str) -> bool:
         """Raises InputError for a name that could be mistaken for one."""
@@ -96,7 +100,8 @@ class Adjustable:
         if not type(self).__module__.startswith("pcgrl."):  # a subclass has names of its own
             return False
         lookalikes = [*options, *_NOT_OPTIONS, *task.problem.metric_names]
-        if name.startswith("target_") or get_close_matches(name.lower(), lookalikes, 1, 0.85):
+        is_fixed = name.startswith("target_") or name in ("observe", "flat_actions", "preset")
+        if is_fixed or get_close_matches(name.lower(), lookalikes, 1, 0.85):
             raise unknown_name("option to set", name, options)
         return False
 

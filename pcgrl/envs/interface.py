@@ -1,6 +1,6 @@
 """The spaces, observations and info that all three env adapters share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,33 +8,52 @@ from gymnasium import Env, spaces
 from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
-from pcgrl.core.arrays import Ints
-from pcgrl.core.errors import unknown_name
+from pcgrl.core import Problem
+from pcgrl.core.arrays import PLANE_ON, Flags, Ints
+from pcgrl.core.errors import InputError, checked_flag, one_of, unknown_name
 from pcgrl.engine import Engine, Task
+from pcgrl.engine.placement import useful_actions
 from pcgrl.engine.stepping import MAX_HEAT
 
 Observation = dict[str, NDArray[Any]]
 Info = dict[str, Any]
 
-_RESET_OPTIONS = ("level", "locks", "targets")
+RESET_OPTIONS = ("level", "locks", "targets")
+_LARGEST = 1e15  # the largest end that a range can have
 
 
 def engine_of(env: Env[Any, Any] | VectorEnv[Any, Any, Any]) -> Engine:
+    """Returns the engine inside `env`. Raises TypeError if it is not a pcgrl env."""
     engine = getattr(env.unwrapped, "engine", None)
     if not isinstance(engine, Engine):
         raise TypeError(f"this wrapper needs a pcgrl env; got {env.unwrapped}")
     return engine
 
 
+def border_tile(problem: Problem) -> int:
+    """Returns the number of the tile that stands for the outside of a level."""
+    like_it = (n for n, tile in enumerate(problem.tiles) if tile.solid == problem.walled)
+    return next(like_it, problem.floor)
+
+
 def action_space(task: Task) -> spaces.Space[Any]:
+    """Returns the action space of one env, with the parts of each agent in turn."""
     return choice_space(task.action_sizes * task.agents)
 
 
+def flat_sizes(task: Task) -> tuple[int, ...]:
+    """Returns the number of choices in each part of one agent's flat action."""
+    draws = task.representation.draws
+    return (len(task.first_logits) // draws,) * draws
+
+
 def choice_space(sizes: Sequence[int]) -> spaces.Space[Any]:
+    """Returns the space of an action whose parts have so many choices each."""
     return spaces.Discrete(sizes[0]) if len(sizes) == 1 else spaces.MultiDiscrete(list(sizes))
 
 
-def observation_space(task: Task) -> spaces.Space[Any]:
+def observation_space(task: Task) -> spaces.Dict:
+    """Returns the observation space of one env that observes nothing extra."""
     width, height = task.size
     parts: dict[str, spaces.Space[Any]] = {
         "map": spaces.Box(0, task.problem.placeable_count - 1, (height, width), np.uint8),
@@ -47,7 +66,7 @@ def observation_space(task: Task) -> spaces.Space[Any]:
 
 
 def observation(engine: Engine, rows: int | slice | Ints = slice(None)) -> Observation:
-    """Copies, since trainers keep an observation past the next step."""
+    """Returns the usual parts as copies, since trainers keep them past the next step."""
     parts: Observation = {
         "map": engine.grids[rows].copy(),
         "heatmap": engine.heatmaps[rows].copy(),
@@ -57,7 +76,90 @@ def observation(engine: Engine, rows: int | slice | Ints = slice(None)) -> Obser
     return parts
 
 
+class Interface:
+    """What an env shows and takes, under its options `observe` and `flat_actions`."""
+
+    def __init__(self, observe: Iterable[str] = (), flat_actions: bool = False) -> None:
+        names = (
+            observe if isinstance(observe, Iterable) and not isinstance(observe, str) else [observe]
+        )
+        self.extras = tuple(dict.fromkeys(one_of("part to observe", n, _EXTRAS) for n in names))
+        self.is_flat = checked_flag("flat_actions", flat_actions)
+        self.needs_analysis = "analysis" in self.extras
+
+    def observation_space(self, task: Task) -> spaces.Space[Any]:
+        """Returns the space of one env. Raises InputError if the game cannot give a part."""
+        problem, cells, parts = task.problem, task.size[::-1], observation_space(task)
+        if self.needs_analysis and not problem.planes:
+            raise InputError(f"{problem.name} has no analysis planes to observe")
+        boxes: dict[str, tuple[float, float, tuple[int, ...], Any]] = {
+            "mask": (0, 1, (task.agents * len(task.first_logits),), np.bool_),
+            "metrics": (-_LARGEST, _LARGEST, (len(problem.metrics),), np.float32),
+            "targets": (-_LARGEST, _LARGEST, (len(problem.metrics), 2), np.float32),
+            "locks": (0, 1, cells, np.bool_),
+            "analysis": (0, 1, (*cells, len(problem.planes)), np.float32),
+        }
+        return spaces.Dict(parts.spaces | {name: spaces.Box(*boxes[name]) for name in self.extras})
+
+    def action_sizes(self, task: Task) -> tuple[int, ...]:
+        """Returns the number of choices in each part of one env's action."""
+        return (flat_sizes(task) if self.is_flat else task.action_sizes) * task.agents
+
+    def observation(self, engine: Engine, rows: int | slice | Ints = slice(None)) -> Observation:
+        """Returns copies of what `rows` show, with no batch axis for a single row."""
+        parts = observation(engine, rows)
+        for name in self.extras:
+            part = _EXTRAS[name](engine, np.atleast_1d(engine.all_rows[rows]))
+            parts[name] = part[0] if isinstance(rows, int) else part
+        return parts
+
+    def engine_actions(self, engine: Engine, actions: Any, count: int) -> Ints:
+        """Returns `count` envs' actions as the engine takes them, or raises InputError."""
+        if not self.is_flat:
+            return engine.checked_actions(actions, count)
+        sizes = np.array(self.action_sizes(engine.task))
+        return engine.task.unflatten(engine.checked_actions(actions, count, sizes))
+
+    def action_masks(self, engine: Engine, rows: Ints) -> Flags:
+        """Returns `[row, choice]`, with the choices of each part of the action side by side.
+
+        A choice is true if some useful action has it, which is all that sb3-contrib can express.
+        """
+        task, useful = engine.task, _flat_masks(engine, rows)
+        if self.is_flat or task.action_sizes == flat_sizes(task):
+            return useful
+        representation, sizes = task.representation, task.action_sizes
+        useful = useful.reshape(len(rows) * task.agents, -1)
+        flat = np.arange(useful.shape[1])
+        parts = representation.unflatten(task.size, task.problem.placeable_count, flat)
+        masks = np.zeros((len(useful), sum(sizes)), bool)
+        agents, actions = useful.nonzero()
+        masks[agents[:, None], (parts + np.cumsum([0, *sizes[:-1]]))[actions]] = True
+        return masks.reshape(len(rows), -1)
+
+
+def _flat_masks(engine: Engine, rows: Ints) -> Flags:
+    return useful_actions(engine, engine.agents_of(rows)).reshape(len(rows), -1)
+
+
+def _targets(engine: Engine, rows: Ints) -> NDArray[np.float32]:
+    """A network cannot take infinity, so an open end is the nearest value inside the range."""
+    ends = engine.targets[rows]
+    nearest = engine.values[rows].clip(ends[..., 0], ends[..., 1])
+    return np.where(np.isfinite(ends), ends, nearest[..., None]).astype(np.float32)
+
+
+_EXTRAS: dict[str, Callable[[Engine, Ints], NDArray[Any]]] = {
+    "mask": _flat_masks,
+    "metrics": lambda engine, rows: engine.values[rows].astype(np.float32),
+    "targets": _targets,
+    "locks": lambda engine, rows: engine.locks[rows],
+    "analysis": lambda engine, rows: engine.planes[rows] / np.float32(PLANE_ON),
+}
+
+
 def row_info(engine: Engine, row: int) -> Info:
+    """Returns the `info` of the env in `row`."""
     info: Info = {
         "metrics": engine.metrics_of(row),
         "reward_terms": engine.reward_terms(row),
@@ -70,7 +172,8 @@ def row_info(engine: Engine, row: int) -> Info:
 
 
 def reset_options(options: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    """Returns the options of `reset`. Raises InputError for an unknown one."""
     for option in options or ():
-        if option not in _RESET_OPTIONS:
-            raise unknown_name("reset option", option, _RESET_OPTIONS)
+        if option not in RESET_OPTIONS:
+            raise unknown_name("reset option", option, RESET_OPTIONS)
     return options or {}

@@ -11,7 +11,8 @@ from pcgrl.core.errors import checked_flag, one_of, unknown_name, whole_number
 from pcgrl.core.identity import variant
 from pcgrl.engine import Task
 from pcgrl.engine.task import option_names
-from pcgrl.problems import get_problem
+from pcgrl.problems import get_problem, problem_from_record
+from pcgrl.representations import RepresentationLike, get_representation
 
 _MOST = 10**9
 _MOST_SOLVER_POWER = 10**7
@@ -80,16 +81,23 @@ _PERCENT_PER_KILL = 25
 _SAME = {"width": "size", "height": "size", "change_percentage": "budget"}
 
 
-def make_task(problem: str | Problem, representation: str, options: Mapping[str, Any]) -> Task:
+def make_task(
+    problem: str | Problem, representation: RepresentationLike, options: Mapping[str, Any]
+) -> Task:
     """Returns the task for `options`: those of `Task.create`, and gym-pcgrl's.
 
     Raises InputError for an unknown option, a wrong value, or two names for one thing.
     """
     game, given = get_problem(problem), dict(options)
+    if (preset := given.pop("preset", None)) is not None:
+        if game.record().keys() - {"preset"}:
+            raise InputError(f"a preset is for built-in games, and {game.name} is your own")
+        game = problem_from_record(game.name, {"preset": preset})
     old_names = _old_names(game)
     for name in given:
         if name in ("random_tile", "warp") and name not in option_names(representation):
-            raise InputError(f"unknown option {name!r}: {representation} has no use for it")
+            kind = get_representation(representation).name
+            raise InputError(f"unknown option {name!r}: {kind} has no use for it")
         if name not in (known := [*option_names(representation), *old_names]):
             raise unknown_name("option", name, known, list_all=False)
         if _SAME.get(name) in given:
@@ -122,6 +130,11 @@ def merged_options(task: Task, old: Mapping[str, Any], new: Mapping[str, Any]) -
     return merged
 
 
+def game_options(game: Problem, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns those of gym-pcgrl's `options` that change the game, which its record leaves out."""
+    return {k: v for k, v in options.items() if k in _old_names(game) and k not in _SAME}
+
+
 def _old_names(game: Problem) -> list[str]:
     names = [*_SAME, "probs", "rewards", *_TARGETS.get(game.family, ())]
     if game.family == "binary":
@@ -133,6 +146,7 @@ def _old_names(game: Problem) -> list[str]:
 
 def _adjusted(task: Task, options: Mapping[str, Any]) -> Problem:
     game, family, changes = task.problem, task.problem.family, dict[str, Any]()
+    is_published = "preset" in game.record()
     if options.get("probs") is not None:
         changes["tiles"] = _tiles(game, options["probs"])
     if "solver_power" in options:  # the searches of ddave and smb always finish, and ignore it
@@ -146,6 +160,8 @@ def _adjusted(task: Task, options: Mapping[str, Any]) -> Problem:
     for key, weight in rewards.items():
         name = _METRICS.get(key, key.replace("-", "_"))
         name = one_of("reward", name if name in metrics else key, metrics)
+        if is_published and name == game.win_metric:
+            name = game.metric_names[-1]  # the length that is rewarded without end
         weight = _number(f"rewards[{key!r}]", weight, -_MOST, _MOST)
         metric = replace(metrics[name], weight=weight / _PERCENT_PER_KILL ** (key == "col-enemies"))
         if metric.target == Range() and family and name in _FREE_RANGES:
@@ -157,6 +173,8 @@ def _adjusted(task: Task, options: Mapping[str, Any]) -> Problem:
         if option in options:
             if end.metric in task.targets:
                 raise InputError(f"give {option} or targets[{end.metric!r}], not both")
+            if is_published:
+                end = end._replace(in_goal=metrics[end.metric].in_goal)
             metrics[end.metric] = _aimed(
                 metrics[end.metric], scaled[end.metric], option, end, options
             )

@@ -1,9 +1,16 @@
-"""A Gymnasium id for every pairing of problem and representation."""
+"""A Gymnasium id for every pairing of problem and representation, and the PettingZoo env."""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from pcgrl.problems import ALIASES, PROBLEMS
-from pcgrl.representations import REPRESENTATIONS
+from pcgrl.core import InputError
+from pcgrl.problems import ALIASES, PROBLEMS, ProblemLike, get_problem
+from pcgrl.representations import REPRESENTATIONS, RepresentationLike
+
+if TYPE_CHECKING:
+    from pcgrl.envs.parallel import LevelParallelEnv
 
 ENV_IDS = {
     f"{problem}-{representation}-v0": (problem, representation)
@@ -24,3 +31,18 @@ def register_envs() -> None:
             order_enforce=False,
             disable_env_checker=True,
         )
+
+
+def parallel_env(
+    problem: ProblemLike, representation: RepresentationLike = "turtle", **options: Any
+) -> "LevelParallelEnv":
+    """Returns a PettingZoo parallel env, in which several agents edit one level.
+
+    `options` are `agents`, which is 2 by default, and those of a single env. Raises InputError if
+    one is wrong, or if PettingZoo is not installed.
+    """
+    if not find_spec("pettingzoo"):
+        raise InputError("a parallel env needs PettingZoo: pip install 'pcgrl[pettingzoo]'")
+    from pcgrl.envs.parallel import LevelParallelEnv
+
+    return LevelParallelEnv(get_problem(problem), representation, **options)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.core import InputError
+from pcgrl.core.arrays import Flags
 from pcgrl.envs.adjustable import Adjustable
 
 
@@ -14,6 +15,11 @@ class Rows(Adjustable):
 
     num_envs: int
     _per_level = 1  # envs that the library sees for each row
+
+    def action_masks(self) -> Flags:
+        """Returns `[env, choice]`: which choices of the action are worth making in each env."""
+        masks = self._interface.action_masks(self.engine, self.engine.all_rows)
+        return masks.reshape(self.num_envs, -1)
 
     def _get(self, name: str, envs: Sequence[int]) -> list[Any]:
         own = vars(self).get("_own", {}).get(name, {})
@@ -39,6 +45,8 @@ class Rows(Adjustable):
         """A method acts once, on the whole batch."""
         if name == "render":
             return [self._renderer.render(env // self._per_level, *args, **kwargs) for env in envs]
+        if name == "action_masks":
+            return list(self.action_masks()[list(envs)])
         method = getattr(self, name)
         if name in ("reset", "step", "close"):
             raise InputError(f"call the batch's own {name}: its rows are not separate envs")

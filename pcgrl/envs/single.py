@@ -6,32 +6,52 @@ from typing import Any
 import gymnasium
 
 from pcgrl.core import Hooks, Level, Problem, Stats
+from pcgrl.core.arrays import Flags
 from pcgrl.core.errors import whole_number
 from pcgrl.engine import Engine
 from pcgrl.envs import interface
 from pcgrl.envs.adjustable import Adjustable
-from pcgrl.envs.interface import Info, Observation
+from pcgrl.envs.interface import Info, Interface, Observation
 from pcgrl.envs.legacy import make_task
 from pcgrl.envs.rendering import METADATA
 from pcgrl.envs.seeding import Seeded
+from pcgrl.representations import RepresentationLike
 
 
 class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
-    """`options` are those of `make_task`. With `rank=k` it plays as row k of a batch would."""
+    """One Gymnasium env, as `gymnasium.make` gives it.
+
+    Args:
+        problem: A game's name, its file, or the game itself.
+        representation: A built-in name, `FILE.py:Class`, or a class or an instance.
+        rank: The row of a batch with the same seed that it plays as.
+        hooks: Your own reward terms and stats.
+        render_mode: "ansi", "rgb_array" or "human".
+        observe: Parts to add to the observation: mask, metrics, targets, locks and analysis.
+        flat_actions: Whether an action is an index into `mask`, as it is for our own networks.
+        **options: Those of `Task.create`, `preset`, and gym-pcgrl's.
+
+    Raises:
+        InputError: An option is unknown or wrong.
+    """
 
     metadata = METADATA
 
     def __init__(
         self,
         problem: str | Problem,
-        representation: str = "wide",
+        representation: RepresentationLike = "wide",
         *,
         rank: int = 0,
         hooks: Iterable[Hooks] = (),
         render_mode: str | None = None,
+        observe: Iterable[str] = (),
+        flat_actions: bool = False,
         **options: Any,
     ) -> None:
-        engine = Engine(make_task(problem, representation, options), hooks=hooks)
+        self._interface = Interface(observe, flat_actions)
+        task = make_task(problem, representation, options)
+        engine = Engine(task, analysis=self._interface.needs_analysis, hooks=hooks)
         self._attach(engine, problem, options, render_mode)
         self.rank = rank
         self._seed(None, self.rank)
@@ -51,8 +71,8 @@ class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
         return super().set_wrapper_attr(name, value, force=force)
 
     def _fit_spaces(self) -> None:
-        self.action_space = interface.action_space(self.engine.task)
-        self.observation_space = interface.observation_space(self.engine.task)
+        self.action_space = interface.choice_space(self._interface.action_sizes(self.engine.task))
+        self.observation_space = self._interface.observation_space(self.engine.task)
 
     @property
     def level(self) -> Level:
@@ -64,6 +84,10 @@ class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
         if seed is not None:
             self._seed(seed, self.rank)
         return [seed]
+
+    def action_masks(self) -> Flags:
+        """Returns which choices of the action are worth making, as sb3-contrib expects."""
+        return self._interface.action_masks(self.engine, self.engine.all_rows).ravel()
 
     def take_stats(self) -> Stats:
         """Returns the stats and starts afresh, for a trainer in another process."""
@@ -78,14 +102,14 @@ class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
         self._follow_np_random(self.rank)
         self.engine.reset(**chosen)
         self._renderer.after_step()
-        return interface.observation(self.engine, 0), interface.row_info(self.engine, 0)
+        return self._interface.observation(self.engine, 0), interface.row_info(self.engine, 0)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
-        engine = self.engine
-        engine.step(action)
+        engine, shown = self.engine, self._interface
+        engine.step(shown.engine_actions(engine, action, 1) if shown.is_flat else action)
         self._renderer.after_step()
         return (
-            interface.observation(engine, 0),
+            shown.observation(engine, 0) if shown.extras else interface.observation(engine, 0),
             engine.rewards.item(),
             engine.terminated.item(),
             engine.truncated.item(),

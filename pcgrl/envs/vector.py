@@ -10,42 +10,59 @@ from gymnasium.vector.utils import batch_space
 
 from pcgrl.core import Hooks, InputError, Problem
 from pcgrl.core.arrays import Flags, Floats
+from pcgrl.core.errors import one_of
 from pcgrl.engine import Engine
 from pcgrl.envs import interface
-from pcgrl.envs.interface import Info, Observation
+from pcgrl.envs.interface import Info, Interface, Observation
 from pcgrl.envs.legacy import make_task
 from pcgrl.envs.rendering import METADATA
 from pcgrl.envs.rows import Rows
 from pcgrl.envs.seeding import Seeded
+from pcgrl.representations import RepresentationLike
 
 
 class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
-    """A row whose episode has ended ignores its next action and resets: Gymnasium's default."""
+    """A compiled batch of `num_envs` envs, as `gymnasium.make_vec` gives it.
+
+    It takes the arguments of `LevelEnv`, but for `rank`. `threads` share each step.
+    `autoreset_mode` is Gymnasium's: by default, a row whose episode has ended ignores its next
+    action and resets.
+    """
 
     metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
         problem: str | Problem,
-        representation: str = "wide",
+        representation: RepresentationLike = "wide",
         *,
         num_envs: int = 1,
         threads: int = 1,
         hooks: Iterable[Hooks] = (),
         render_mode: str | None = None,
+        observe: Iterable[str] = (),
+        flat_actions: bool = False,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
         if limit := options.pop("max_episode_steps", None):  # as `gymnasium.make` takes it
             options["max_steps"] = min(limit, options.get("max_steps") or limit)
         task = make_task(problem, representation, options)
         self.num_envs = num_envs
-        engine = Engine(task, num_envs, hooks=hooks, threads=threads)
+        self._interface = shown = Interface(observe, flat_actions)
+        modes = {mode.value: mode for mode in AutoresetMode}
+        name = getattr(autoreset_mode, "value", str(autoreset_mode).replace("_", ""))
+        self._autoreset = modes[one_of("autoreset_mode", name, modes)]
+        self.metadata = {**self.metadata, "autoreset_mode": self._autoreset}
+        engine = Engine(task, num_envs, analysis=shown.needs_analysis, hooks=hooks, threads=threads)
         self._attach(engine, problem, options, render_mode)
         self._seed(None)
 
     def _fit_spaces(self) -> None:
-        self.single_action_space = interface.action_space(self.engine.task)
-        self.single_observation_space = interface.observation_space(self.engine.task)
+        self.single_action_space = interface.choice_space(
+            self._interface.action_sizes(self.engine.task)
+        )
+        self.single_observation_space = self._interface.observation_space(self.engine.task)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
@@ -70,7 +87,7 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
             self._seed(seed, rows=rows)
         self.engine.reset(rows, **chosen)
         self._renderer.after_step()
-        return interface.observation(self.engine), self._info(mask)
+        return self._interface.observation(self.engine), self._info(mask)
 
     def _checked_mask(self, given: Any) -> Flags:
         mask = np.array(given)
@@ -86,7 +103,7 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
         return list(given)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """An attribute of each env, as from Gymnasium's own vector envs."""
+        """Returns an attribute of each env, as Gymnasium's own vector envs do."""
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
@@ -95,29 +112,45 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
         self._set(name, self._one_each("values", each), range(self.num_envs))
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """The result of a method for each env, or the value of an attribute."""
+        """Returns the result of a method for each env, or the value of an attribute."""
         if callable(getattr(self, name, None)):
             return tuple(self._call(name, range(self.num_envs), *args, **kwargs))
         return tuple(self._get(name, range(self.num_envs)))
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, Info]:
-        engine = self.engine
+        engine, shown = self.engine, self._interface
+        if shown.is_flat:
+            actions = shown.engine_actions(engine, actions, self.num_envs)
         ended = engine.terminated | engine.truncated
-        if len(resetting := ended.nonzero()[0]):
+        if not len(resetting := ended.nonzero()[0]):
+            engine.step(actions)
+        elif self._autoreset is AutoresetMode.DISABLED:
+            raise InputError(
+                f"the episode of env {resetting[0]} has ended, and autoreset is disabled: "
+                "call reset(options={'reset_mask': terminated | truncated}) first"
+            )
+        else:
             going = (~ended).nonzero()[0]
             engine.step(engine.checked_actions(actions, self.num_envs).take(going, 0), going)
             self._follow_np_random()
             engine.reset(resetting)
-        else:
-            engine.step(actions)
         self._renderer.after_step()
-        return (
-            interface.observation(engine),
-            engine.rewards.copy(),
-            engine.terminated.copy(),
-            engine.truncated.copy(),
-            self._info(np.ones(self.num_envs, bool)),
-        )
+        results = engine.rewards.copy(), engine.terminated.copy(), engine.truncated.copy()
+        final = self._reset_ended() if self._autoreset is AutoresetMode.SAME_STEP else None
+        info = self._info(np.ones(self.num_envs, bool))
+        return shown.observation(engine), *results, info | final if final else info
+
+    def _reset_ended(self) -> Info:
+        """Returns the last observation and info of the rows that it resets, as Gymnasium does."""
+        ended = self.engine.terminated | self.engine.truncated
+        if not len(rows := ended.nonzero()[0]):
+            return {}
+        last, each = self._interface.observation(self.engine, rows), np.full(self.num_envs, None)
+        each[rows] = [{name: part[i] for name, part in last.items()} for i in range(len(rows))]
+        final = {"final_obs": each, "final_info": self._info(ended)}
+        self._follow_np_random()
+        self.engine.reset(rows)
+        return final | {"_final_obs": ended, "_final_info": ended}
 
     def render(self) -> Any:
         if self.render_mode in (None, "human"):

@@ -3,8 +3,11 @@
 import io
 from collections.abc import Iterable
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
+from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
@@ -13,7 +16,7 @@ from pcgrl.core.errors import one_of, printable
 from pcgrl.models import runs
 from pcgrl.system.storage import PathLike, check_writable, unpacked, write_atomically
 
-_AXES = {"steps": ("time/total_timesteps", "steps"), "time": ("time/time_elapsed", "seconds")}
+AXES = {"steps": ("time/total_timesteps", "steps"), "time": ("time/time_elapsed", "seconds")}
 _PANELS = {
     "rollout/success_rate": "Success in training (dots: held-out starts)",
     "rollout/ep_rew_mean": "Reward per episode",
@@ -25,13 +28,16 @@ _FORMATS = ("png", "svg", "pdf", "jpg")
 
 
 def read_progress(run: PathLike) -> pd.DataFrame:
-    """A run's progress.csv. The run may still be going."""
+    """Returns the progress.csv of a run, which may still be going. Raises InputError for none."""
     runs.read_run_config(Path(run))
-    return _read_table(Path(run) / runs.PROGRESS, 0, [column for column, _ in _AXES.values()])
+    return _read_table(Path(run) / runs.PROGRESS, 0, [column for column, _ in AXES.values()])
 
 
 def read_episodes(run: PathLike) -> pd.DataFrame:
-    """Every training episode of a run, from all ranks, in the order that they ended."""
+    """Returns every training episode of a run, in the order that they ended.
+
+    Raises InputError if the run has none, or a monitor file is damaged.
+    """
     paths = sorted((Path(run) / runs.MONITOR).glob("*.monitor.csv"))
     tables = [table for path in paths if len(table := _read_table(path, 1, ["r", "l", "t"]))]
     if not tables:
@@ -45,14 +51,23 @@ def plot(
     x: str = "steps",
     force: bool = False,
 ) -> Figure:
-    """The runs' learning curves together, against `steps` or `time`, also saved to `out`."""
-    column, axis_label = _AXES[one_of("x axis", x, _AXES)]
+    """Draws four learning curves of each run together, and returns the figure.
+
+    Args:
+        *run_folders: Runs, or lists of them.
+        out: A PNG, PDF, SVG or JPEG file to save it in.
+        x: "steps" or "time".
+        force: Whether to replace what is already at `out`.
+
+    Raises:
+        InputError: A folder is not a run, or `out` is taken.
+    """
+    column, axis_label = AXES[one_of("x axis", x, AXES)]
     folders = unpacked(run_folders)
     if not folders:
         raise InputError("give at least one run folder to plot")
     if out is not None:
-        picture_format = one_of("picture format", Path(out).suffix[1:], _FORMATS)
-        check_writable(Path(out), force=force)
+        check_picture(out, force)
     tables = [read_progress(run) for run in folders]
 
     figure = Figure(figsize=(11, 7.5), layout="constrained")
@@ -77,11 +92,29 @@ def plot(
         text.set_parse_math(False)  # a folder's name may hold dollar signs
 
     if out is not None:
-        picture = io.BytesIO()
-        figure.savefig(picture, format=picture_format, dpi=110)
-        Path(out).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(Path(out), picture.getvalue())
+        save_figure(figure, out, force=force, dpi=110)
     return figure
+
+
+def check_picture(out: PathLike, force: bool) -> str:
+    """Returns the format that `out` names. Raises InputError if it is none, or `out` is taken."""
+    picture_format = one_of("picture format", Path(out).suffix[1:], _FORMATS)
+    check_writable(Path(out), force=force)
+    return picture_format
+
+
+def save_figure(
+    drawn: Figure | Axes, out: PathLike, *, force: bool = False, dpi: int = 200
+) -> None:
+    """Saves a figure, or the figure of some axes, as the PNG, PDF, SVG or JPEG file `out`.
+
+    A PDF has TrueType fonts. Raises InputError if `out` is taken, unless `force`.
+    """
+    picture, figure = io.BytesIO(), cast(Figure, drawn.figure.figure)  # past any subfigure
+    with rc_context({"pdf.fonttype": 42}):
+        figure.savefig(picture, format=check_picture(out, force), dpi=dpi)
+    Path(out).parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(Path(out), picture.getvalue())
 
 
 def _read_table(path: Path, skip: int, needed: list[str]) -> pd.DataFrame:

@@ -1,73 +1,133 @@
-"""How often a generator meets the goal by itself, beside three baselines."""
+"""How often a generator meets the goal by itself, beside four baselines."""
 
+import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pcgrl.core import Level
+from pcgrl.core import InputError, Level
 from pcgrl.core.arrays import Ints
-from pcgrl.core.errors import checked_seed, whole_number
-from pcgrl.core.policy import Policy
+from pcgrl.core.duration import parse_duration
+from pcgrl.core.errors import checked_flag, checked_seed, one_of, whole_number
+from pcgrl.core.policy import Actor, AnyPolicy
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.feasibility import check_feasible
-from pcgrl.engine.rollout import fresh_blocks, rollout
-from pcgrl.evaluation.baselines import RandomPolicy
+from pcgrl.engine.rollout import MostLikely, fresh_blocks, rollout
+from pcgrl.evaluation.baselines import RandomPolicy, greedy
 from pcgrl.evaluation.variety import Variety
 from pcgrl.generation.search import climb
+from pcgrl.models.agent import Agent
 
 FORMAT_VERSION = 1
 MAX_EPISODES = 1_000_000
 _NEAR = 0.1  # of a target's end
+_LEAST_SECONDS, _SECONDS_PER_EPISODE = 2.0, 0.02  # of CPU, for a baseline that has no other bound
+_SEARCH_STARTS = 256
 
 Editor = Callable[[Engine], Iterator[Ints]]
 
-_BASELINES: dict[str, Editor] = {
+BASELINES: dict[str, Editor] = {
     "no_edits": lambda _: iter(()),
     "random": partial(rollout, policy=RandomPolicy()),
     "search": partial(climb, within_budget=True),
+    "greedy": greedy,
 }
 
 
 def evaluate_policy(
     task: Task,
-    policy: Policy | None,
+    policy: AnyPolicy | None,
     *,
     episodes: int = 1000,
     seed: int = 0,
     on_level: Callable[[Level], None] | None = None,
     baselines: bool = True,
+    deterministic: bool | None = None,
+    greedy_time: str | float | None = None,
 ) -> dict[str, Any]:
-    """One try from each fresh start: no retry, no search, no filter. With no policy, search.
+    """Gives `policy` one try from each fresh start, with no retry, search or filter.
 
-    `on_level` gets every episode's last level, failed ones too. All editors get the same starts.
+    With no policy it measures search. `on_level` gets every episode's last level, good or not.
+    The other arguments, the result and the errors are those of `pcgrl.evaluate`.
     """
     check_feasible(task)
     episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), checked_seed(seed)
-    editor = _BASELINES["search"] if policy is None else partial(rollout, policy=policy)
+    seconds = _allowance(episodes, greedy_time)
+    policy, deterministic = acting(policy, deterministic)
+    editor = BASELINES["search"] if policy is None else partial(rollout, policy=policy)
     analysis = policy is not None and policy.needs_analysis
     figures = _figures(task, editor, analysis, episodes, seed, on_level)
+    others = {
+        name: figures if other is editor else evaluate_baseline(task, name, episodes, seed, seconds)
+        for name, other in BASELINES.items()
+        if baselines
+    }
+    versus = None
+    if baselines and policy is not None:
+        versus = _versus_search(figures, others["search"], _search_speed(task, episodes, seed))
     return {
         "format_version": FORMAT_VERSION,
         "problem": task.problem.name,
+        "preset": task.problem.record().get("preset"),
         "representation": task.representation.name,
         "method": "search" if policy is None else "policy",
+        "deterministic": deterministic,
         "size": str(task.size),
         "agents": task.agents,
         "budget": task.budget,
-        "starts": task.starts,
+        "starts": task.starts if isinstance(task.starts, str) else type(task.starts).__name__,
         "targets": {name: str(wanted) for name, wanted in task.targets.items()},
         "seed": seed,
         **figures,
-        "baselines": {
-            name: figures if other is editor else _figures(task, other, False, episodes, seed, None)
-            for name, other in _BASELINES.items()
-            if baselines
-        },
+        "baselines": others,
+        "versus_search": versus,
     }
+
+
+def evaluate_baseline(
+    task: Task, name: str, episodes: int, seed: int = 0, greedy_time: str | float | None = None
+) -> dict[str, Any]:
+    """Returns the figures of one of BASELINES, on the starts that `evaluate_policy` takes.
+
+    `greedy` plays only as many of them as it can in `greedy_time`, which may be none.
+    """
+    editor = BASELINES[one_of("baseline", name, BASELINES)]
+    seconds = _allowance(episodes, greedy_time) if editor is greedy else math.inf
+    return _figures(task, editor, False, episodes, seed, None, seconds)
+
+
+def acting(
+    policy: AnyPolicy | None, deterministic: bool | None
+) -> tuple[AnyPolicy | None, bool | None]:
+    """Returns `policy` set to sample or not, and which it does: None where that is not ours to say.
+
+    Raises InputError if it cannot be asked for its most likely action.
+    """
+    if deterministic is not None:
+        checked_flag("deterministic", deterministic)
+    if isinstance(policy, Agent):
+        agent = policy if deterministic is None else policy.acting(deterministic)
+        return agent, agent.deterministic if agent.can_choose else None
+    if policy is not None and not isinstance(policy, Actor):
+        return MostLikely(policy) if deterministic else policy, bool(deterministic)
+    if deterministic:
+        raise InputError("only a policy has a most likely action, and this source has none")
+    return policy, None
+
+
+def _allowance(episodes: int, given: str | float | None = None) -> float:
+    usual = max(_LEAST_SECONDS, _SECONDS_PER_EPISODE * episodes)
+    return usual if given is None else parse_duration(given)
+
+
+def _warm_up(task: Task, editor: Editor, analysis: bool, seed: int) -> None:
+    """Takes a step, so that compiling is not timed."""
+    engine = next(fresh_blocks(task, seed, 1, analysis))
+    engine.goal_met[:] = False
+    next(editor(engine), None)
 
 
 def _figures(
@@ -77,45 +137,87 @@ def _figures(
     episodes: int,
     seed: int,
     on_level: Callable[[Level], None] | None,
+    most_seconds: float = math.inf,
 ) -> dict[str, Any]:
-    warm_up = next(fresh_blocks(task, seed, 1, analysis))
-    warm_up.goal_met[:] = False
-    next(editor(warm_up), None)
-
-    good, edits, attempt, seconds = Variety(), 0, 0, 0.0
+    _warm_up(task, editor, analysis, seed)
+    good, edits, played, good_starts = Variety(), 0, 0, 0
     aimed, hits = [task.problem.metric_names.index(name) for name in task.targets], [0, 0]
-    started = time.perf_counter()
-    for engine in fresh_blocks(task, seed, episodes, analysis):
-        deque(editor(engine), maxlen=0)
-        seconds += time.perf_counter() - started
+    wall = cpu = 0.0
+    started = time.perf_counter(), time.process_time()
+    for engine in fresh_blocks(task, seed, episodes, analysis, growing=most_seconds < math.inf):
+        was_good, deadline = engine.goal_met.copy(), started[1] + most_seconds - cpu
+        if any(time.process_time() > deadline for _ in editor(engine)):
+            break  # the whole block is dropped, as its easy levels would have ended first
+        wall, cpu = wall + time.perf_counter() - started[0], cpu + time.process_time() - started[1]
         for row in range(engine.count):
             details = {
                 "seed": seed,
-                "attempt": attempt,
+                "attempt": played,
                 "start": task.problem.write_rows(engine.starts[row]),
                 "edits": int(engine.edits[row]),
             }
             level = engine.level(row, details)
             if level.goal_met:
                 good.add(level)
+                good_starts += int(was_good[row])
             if on_level:
                 on_level(level)
-            attempt += 1
+            played += 1
         edits += int(engine.edits.sum())
         values, (low, high) = engine.values[:, aimed], engine.targets[:, aimed].transpose(2, 0, 1)
         for index, slack in enumerate((0, _NEAR)):
             least, most = low * (1 - slack * np.sign(low)), high * (1 + slack * np.sign(high))
             inside = (least - 1e-9 <= values) & (values <= most + 1e-9)
             hits[index] += int(inside.all(axis=1).sum())
-        started = time.perf_counter()
+        started = time.perf_counter(), time.process_time()
     return {
-        "episodes": episodes,
-        "success_rate": good.count / episodes,
-        "hit_rate": hits[0] / episodes if aimed else None,
-        "near_rate": hits[1] / episodes if aimed else None,
-        "mean_edits": edits / episodes,
-        "levels_per_second": good.count / seconds,
+        "episodes": played,
+        "success_rate": _ratio(good.count, played),
+        "good_starts": _ratio(good_starts, played),
+        "hit_rate": _ratio(hits[0], played) if aimed else None,
+        "near_rate": _ratio(hits[1], played) if aimed else None,
+        "mean_edits": _ratio(edits, played),
+        "levels_per_second": _ratio(good.count, wall),
+        "cpu_seconds": cpu,
+        "levels_per_cpu_second": _ratio(good.count, cpu),
         "distinct": good.distinct,
         "route_diversity": good.route_diversity,
         "landmark_share": good.landmark_share,
+    }
+
+
+def _ratio(count: float, total: float) -> float | None:
+    return count / total if total else None
+
+
+def _search_speed(task: Task, episodes: int, seed: int) -> float:
+    """Returns the good levels per CPU-second of search with no budget, as `generate` has it."""
+    editor = partial(climb, within_budget=False)
+    _warm_up(task, editor, False, seed)
+    started = time.process_time()
+    engine = next(fresh_blocks(task, seed, min(episodes, _SEARCH_STARTS), False))
+    for _ in editor(engine):
+        if time.process_time() - started > _allowance(episodes):
+            break
+    return _ratio(int(engine.goal_met.sum()), time.process_time() - started) or 0.0
+
+
+def _versus_search(policy: dict[str, Any], search: dict[str, Any], speed: float) -> dict[str, Any]:
+    """A policy beats search if it succeeds at least as often, and makes good levels faster."""
+    ours, theirs, own_speed = (
+        policy["success_rate"],
+        search["success_rate"],
+        policy["levels_per_cpu_second"] or 0.0,
+    )
+    is_surer, is_faster = ours >= theirs, own_speed > speed
+    verdict = "beats search" if is_surer and is_faster else "does not beat search"
+    return {
+        "beats_search": is_surer and is_faster,
+        "succeeds_as_often": is_surer,
+        "is_faster": is_faster,
+        "search_levels_per_cpu_second": speed,
+        "speedup": _ratio(own_speed, speed),
+        "summary": f"The policy {verdict} here. Within the budget it meets the goal from "
+        f"{ours:.1%} of starts, and search from {theirs:.1%}. It makes {own_speed:,.1f} good "
+        f"levels per CPU-second, and search with no budget makes {speed:,.1f}.",
     }

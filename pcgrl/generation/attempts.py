@@ -9,7 +9,7 @@ import numpy as np
 
 from pcgrl.core import Level
 from pcgrl.core.arrays import Flags, Ints
-from pcgrl.core.policy import Policy
+from pcgrl.core.policy import AnyPolicy
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.rollout import rollout
 from pcgrl.generation.aims import Aims
@@ -39,7 +39,7 @@ class Attempts:
     """
 
     def __init__(
-        self, task: Task, policy: Policy | None, *, searches: bool, seed: int, source: str
+        self, task: Task, policy: AnyPolicy | None, *, searches: bool, seed: int, source: str
     ) -> None:
         self.task, self.policy = task.cut_at(_STEPS_PER_CELL), policy
         self.searches, self.seed, self.source = searches, seed, source

@@ -6,7 +6,7 @@ A clock would make the levels of a seed depend on the machine and its load.
 import math
 
 from pcgrl.core import Problem
-from pcgrl.core.policy import Policy
+from pcgrl.core.policy import AnyPolicy
 from pcgrl.engine import Engine, Task
 from pcgrl.models.network_policy import NetworkPolicy
 
@@ -28,7 +28,7 @@ class Effort:
         """Counts the drawing of `rows` starts."""
         self._tries += rows * _TRIES_PER_START
 
-    def add_policy_step(self, policy: Policy, rows: int) -> None:
+    def add_policy_step(self, policy: AnyPolicy, rows: int) -> None:
         """Counts one step of `policy` in each of `rows` levels."""
         task = self._task
         side = policy.sight.window(task) if isinstance(policy, NetworkPolicy) else None

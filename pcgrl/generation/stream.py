@@ -8,7 +8,7 @@ from pcgrl.core import InputError, Level
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import checked_flag, checked_seed, one_of, whole_number
 from pcgrl.core.metric import Targets
-from pcgrl.core.policy import Policy
+from pcgrl.core.policy import AnyPolicy
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
 from pcgrl.generation.attempts import Attempts, Result
@@ -50,7 +50,7 @@ class LevelStream:
     def __init__(
         self,
         task: Task,
-        policy: Policy | None,
+        policy: AnyPolicy | None,
         wanted: int,
         *,
         source: str,

@@ -11,6 +11,7 @@ from pcgrl.models.network_config import NetworkConfig
 from pcgrl.models.task_config import MAX_STEPS, TaskConfig
 from pcgrl.problems import MissingGameError
 from pcgrl.system.storage import check_format_version
+from pcgrl.system.user_parts import Parts, named_again, without_folder
 from pcgrl.version import __version__
 
 FORMAT_VERSION = 1
@@ -29,18 +30,33 @@ class Description(TaskConfig):
     @classmethod
     def of(cls, task: Task, network: NetworkConfig, **fields: Any) -> Self:
         """Returns the description of a model that this version of pcgrl has trained."""
+        described = cls.describe(task)
+        described["representation"] = without_folder(described["representation"])
         return cls(
-            **cls.describe(task),
+            **described,
             format_version=FORMAT_VERSION,
             pcgrl_version=__version__,
             rules_version=task.problem.version,
-            network=network,
+            network=network.model_copy(update={"middleware": without_folder(network.middleware)}),
             **fields,
         )
 
     @classmethod
-    def read(cls, content: Mapping[str, Any], where: object) -> Self:
+    def read(
+        cls,
+        content: Mapping[str, Any],
+        where: object,
+        parts: Parts = (),
+        *,
+        needs_middleware: bool = True,
+    ) -> Self:
+        """Returns the description in `content`, which was read from `where`.
+
+        `parts` are the files of its own representation and middleware, which it may run. Raises
+        InputError if it is damaged or too new, or needs code that has not been named.
+        """
         check_format_version(content.get("format_version"), FORMAT_VERSION, where)
+        content = with_parts(content, parts, where, needs_middleware=needs_middleware)
         try:
             description = cls.parse_whole(content)
             task = description.task()
@@ -62,3 +78,23 @@ class Description(TaskConfig):
         unseen = [*self.network.unseen, *(name for each in since for name in added[each])]
         network = self.network.model_copy(update={"unseen": unseen})
         return self.model_copy(update={"rules_version": problem.version, "network": network})
+
+
+def with_parts(
+    content: Mapping[str, Any], parts: Parts, where: object, *, needs_middleware: bool = True
+) -> dict[str, Any]:
+    """Returns stored settings whose own parts point at `parts`, as `named_again` finds them."""
+    found = dict(content)
+    if "representation" in found:
+        found["representation"] = named_again(
+            found["representation"], "representation", parts, where
+        )
+    if (
+        needs_middleware
+        and isinstance(network := found.get("network"), dict)
+        and "middleware" in network
+    ):
+        found["network"] = network | {
+            "middleware": named_again(network["middleware"], "middleware", parts, where)
+        }
+    return found

@@ -18,11 +18,12 @@ from pcgrl.engine import Task
 from pcgrl.engine.features import Features
 from pcgrl.models.description import Description
 from pcgrl.models.network_policy import NetworkPolicy, Singles
-from pcgrl.models.networks import Network
+from pcgrl.models.networks import AnyNetwork, blank_network
 from pcgrl.models.runs import MODEL, model_folder
 from pcgrl.models.shipped import shipped_folder
 from pcgrl.system.settings import Settings
 from pcgrl.system.storage import PathLike, aside, read_json_object, write_atomically, write_json
+from pcgrl.system.user_parts import Parts, is_reference
 
 _HEADER_ALLOWANCE = 2**20
 _Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -56,7 +57,7 @@ class Model(NetworkPolicy):
     """A policy for `rollout`, with the task that it was trained on."""
 
     def __init__(
-        self, task: Task, network: Network, steps: int = 0, score: float | None = None
+        self, task: Task, network: AnyNetwork, steps: int = 0, score: float | None = None
     ) -> None:
         self.network, self.config = network, network.config
         self.steps, self.score = steps, score
@@ -64,6 +65,13 @@ class Model(NetworkPolicy):
         self.score_episodes: int | None = None
         config = network.config
         super().__init__(task, config.sight, config.memory_shape, config.fits_any_size(task))
+
+    @property
+    def parts(self) -> list[str]:
+        """The `FILE.py:Class` of its own representation and middleware, where it has those."""
+        return list(
+            filter(is_reference, (self.task.representation.reference, self.config.middleware))
+        )
 
     def multiply_adds(self, task: Task) -> int:
         return self.config.multiply_adds(task)
@@ -121,26 +129,34 @@ def portable(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name: tensor.cpu().contiguous().clone() for name, tensor in tensors.items()}
 
 
-def load_model(source: PathLike) -> Model:
-    """The model in a model folder, a run's best, or the shipped generator of the game named."""
+def load_model(source: PathLike, parts: Parts = ()) -> Model:
+    """Returns a trained model, which is a source for `evaluate` and `generate`.
+
+    Args:
+        source: A model folder; a run, for its best model; or a game, for its shipped one.
+        parts: The files that hold its own representation or middleware. They are run.
+
+    Raises:
+        InputError: There is no whole model there, or it needs code that has not been named.
+    """
     folder = model_folder(Path(source)) or shipped_folder(os.fspath(source))
     if folder is None and not Path(source).is_dir():
         raise InputError(f"{source} holds no model: give a run folder from `pcgrl train`")
     if folder is None:
         raise InputError(f"{source} holds no model: there is no {MODEL} in it or in its best/")
-    stored = _read_stored(folder)
+    stored = _read_stored(folder, parts)
     try:
         return _load(folder, stored)
     except InputError:
         # A running trainer may have replaced the model between our two reads.
-        if (newer := _read_stored(folder)) == stored:
+        if (newer := _read_stored(folder, parts)) == stored:
             raise
         return _load(folder, newer)
 
 
 def load_trainer_state(folder: Path, model: Model) -> TrainerState:
     """Returns what resuming `model` needs. Raises InputError if `folder` lacks it."""
-    stored = _read_stored(folder)
+    stored = _read_stored(folder, model.parts)
     if stored.bookmark is None or stored.optimizer_sha256 is None:
         raise InputError(f"{folder} has no optimiser to resume with; use --init-from")
     most = 3 * sum(tensor.nbytes for tensor in model.network.parameters())
@@ -153,8 +169,8 @@ def _tensor_path(folder: Path, kind: str, digest: str) -> Path:
     return folder / f"{kind}-{digest[:12]}.safetensors"
 
 
-def _read_stored(folder: Path) -> _Stored:
-    return _Stored.read(read_json_object(folder / MODEL), folder / MODEL)
+def _read_stored(folder: Path, parts: Parts) -> _Stored:
+    return _Stored.read(read_json_object(folder / MODEL), folder / MODEL, parts)
 
 
 def _read_tensors(folder: Path, kind: str, digest: str, most_bytes: int) -> dict[str, Tensor]:
@@ -175,22 +191,19 @@ def _read_tensors(folder: Path, kind: str, digest: str, most_bytes: int) -> dict
 
 
 def _load(folder: Path, stored: _Stored) -> Model:
-    most = sum(tensor.nbytes for tensor in _blank_network(stored).state_dict().values())
+    most = sum(
+        tensor.nbytes
+        for tensor in blank_network(stored.task(), stored.network).state_dict().values()
+    )
     tensors = _read_tensors(folder, "weights", stored.weights_sha256, most)
     model = Model(stored.task(), network_of(stored, tensors, folder), stored.steps, stored.score)
     model.score_episodes = stored.score_episodes
     return model
 
 
-def _blank_network(stored: Description) -> Network:
-    task = stored.task()
-    with torch.device("meta"):  # shapes only, so that a wrong description allocates nothing
-        return Network(task, stored.network)
-
-
-def network_of(stored: Description, tensors: Mapping[str, Tensor], where: object) -> Network:
+def network_of(stored: Description, tensors: Mapping[str, Tensor], where: object) -> AnyNetwork:
     """Returns the described network with these weights. Raises InputError if they do not fit."""
-    network = _blank_network(stored)
+    network = blank_network(stored.task(), stored.network)
     expected = network.state_dict()
     found, wanted = ({k: (v.shape, v.dtype) for k, v in t.items()} for t in (tensors, expected))
     if found != wanted:

@@ -1,17 +1,21 @@
 """Which parts a network is made of, and which combinations make sense. It needs no torch."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
-from pcgrl.core import InputError
+from pcgrl.core import InputError, Size
 from pcgrl.core.errors import unknown_name
 from pcgrl.engine import Task
-from pcgrl.engine.features import Sees, Sight, feature_shapes
+from pcgrl.engine.features import Sees, Sight, feature_shapes, has_cell_actions
 from pcgrl.system.settings import Settings, listed
+from pcgrl.system.user_parts import is_reference
 
 INPUTS = ("map", "metrics", "cursor", "previous_action")
+PUBLISHED = "gym-pcgrl"  # a whole network, which has no embedders or merger
+MIDDLEWARE = ("dense", "resconv", "lstm", PUBLISHED)
 
 
 class Embedder(Settings):
@@ -33,7 +37,7 @@ class NetworkConfig(Settings):
     cursor: Embedder = Embedder()
     previous_action: Embedder = Embedder()
     merger: Literal["concat", "sum"] = "concat"
-    middleware: Literal["dense", "resconv", "lstm"] = "resconv"
+    middleware: str = "resconv"  # one of MIDDLEWARE, or FILE.py:Class
     width: int = Field(16, ge=1, le=1024)  # channels, or units in a layer
     depth: int = Field(2, ge=1, le=16)  # layers of middleware
     shared: bool = True  # False: each head has a trunk of its own
@@ -56,7 +60,7 @@ class NetworkConfig(Settings):
     @property
     def is_spatial(self) -> bool:
         """Whether the trunk keeps a vector for each cell."""
-        return self.map.kind == "conv" and self.middleware != "dense"
+        return self.map.kind == "conv" and self.middleware not in ("dense", PUBLISHED)
 
     @property
     def memory_shape(self) -> tuple[int, ...] | None:
@@ -65,7 +69,10 @@ class NetworkConfig(Settings):
 
     def fits_any_size(self, task: Task) -> bool:
         """Returns whether the same weights can edit levels of every size."""
-        return task.representation.has_cursor or self.is_spatial
+        if task.representation.has_cursor:
+            larger = Size(task.size.width + 1, task.size.height + 1)
+            return replace(task, size=larger).action_sizes == task.action_sizes
+        return self.is_spatial and has_cell_actions(task)
 
     def multiply_adds(self, task: Task) -> int:
         """Estimates the multiply-adds of one agent's step."""
@@ -84,8 +91,24 @@ class NetworkConfig(Settings):
             raise InputError(
                 f"network.cursor must be none: {task.representation.name} has no cursor"
             )
-        if self.view == "level" and task.representation.edits_per_step > 1:
-            raise InputError(f"network.view=level cannot go with {task.representation.name}")
+        editing = task.representation
+        if (
+            self.view == "level"
+            and editing.has_cursor
+            and (editing.reference or editing.edits_per_step > 1)
+        ):
+            raise InputError(f"network.view=level cannot go with {editing.name}")
+        if self.middleware == PUBLISHED:
+            side = self.sight.window(task) or min(task.size)
+            if side < (least := 3 if has_cell_actions(task) else 7):
+                raise InputError(f"the {PUBLISHED} network must see at least {least}x{least} cells")
+
+    @field_validator("middleware")
+    @classmethod
+    def _is_middleware(cls, given: str) -> str:
+        if given not in MIDDLEWARE and not is_reference(given):
+            raise unknown_name("network.middleware", given, [*MIDDLEWARE, "FILE.py:Class"])
+        return given
 
     @field_validator("view", mode="wrap")
     @classmethod
@@ -99,6 +122,17 @@ class NetworkConfig(Settings):
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
+        if self.middleware == PUBLISHED:
+            usual = {name: each.default for name, each in type(self).model_fields.items()}
+            usual |= {"sees": "tiles", "middleware": PUBLISHED, "unseen": self.unseen}
+            usual["view"] = 28 if self.view == "level" else self.view
+            for name, value in self:
+                if value != usual[name]:
+                    raise InputError(
+                        f"network.{name} must stay as it is in the {PUBLISHED} network, which "
+                        "comes with that preset; choose another network.middleware to change it"
+                    )
+            return self
         if self.map.kind == "none":
             raise InputError("network.map.kind cannot be none: a policy must see the level")
         if self.middleware == "resconv" and self.map.kind != "conv":
@@ -106,7 +140,7 @@ class NetworkConfig(Settings):
         if self.sees == "tiles" and self.metrics.kind != "none":
             raise InputError("network.sees=tiles needs network.metrics.kind=none")
         if self.view == "level":
-            if self.middleware != "resconv":
+            if not self.is_spatial or self.memory_shape:
                 raise InputError("network.view=level needs network.middleware=resconv")
             if self.cursor.kind != "none" or self.previous_action.kind != "none":
                 raise InputError(

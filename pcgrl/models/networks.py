@@ -1,26 +1,19 @@
 """A network: one trunk or two, with a policy head and a value head."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from pcgrl.engine import Task
-from pcgrl.engine.features import feature_shapes
+from pcgrl.engine.features import feature_shapes, has_cell_actions
 from pcgrl.models.cursor_head import MASKED_LOGIT, CursorHead
-from pcgrl.models.network_config import NetworkConfig
-from pcgrl.models.parts import Signal, Trunk
+from pcgrl.models.network_config import PUBLISHED, NetworkConfig
+from pcgrl.models.parts import Output, Signal, Trunk, describe_parts
+from pcgrl.models.published_network import PublishedNetwork
+from pcgrl.system.user_parts import is_reference, without_folder
 
 _VALUE_UNITS = 64
-
-
-class Output(NamedTuple):
-    """What a network gives for a batch of agents."""
-
-    logits: Tensor  # [i, flat action]: masked log-probabilities within each draw, in float32
-    values: Tensor  # [i]
-    memory: Tensor | None
 
 
 class Network(nn.Module):
@@ -30,6 +23,8 @@ class Network(nn.Module):
         super().__init__()
         config.check_against(task)
         self.config, self._window = config, config.sight.window(task)
+        is_wide = has_cell_actions(task) or config.sight.sees_whole_level(task)
+        self._per_cell = config.is_spatial and is_wide
         self._draws = task.representation.draws
         self._shapes = shapes = feature_shapes(task, config.sight)
         trunks = [Trunk(shapes, config) for _ in range(1 if config.shared else 2)]
@@ -42,8 +37,10 @@ class Network(nn.Module):
             self.value = nn.Sequential(*hidden)
             if self._window:
                 summary += config.width
-            else:
+            elif self._per_cell:
                 summary, actions = config.width, task.problem.placeable_count
+            else:
+                summary = config.width * task.size.cells
         self.policy = nn.Linear(summary, actions)
         with torch.no_grad():  # start near the representation's own odds
             self.policy.weight.mul_(0.1)
@@ -84,16 +81,15 @@ class Network(nn.Module):
                 shape = "x".join(map(str, self._shapes[name]))
                 width = "" if part.kind == "raw" else f" {part.width or config.width}"
                 module = trunk.get_submodule(f"embedders.{name}")
-                rows.append((f"{serves}{name} ({shape})", part.kind + width, _count(module)))
-            layers = f"{config.middleware} {config.width} x {config.depth}"
-            rows.append((f"{serves}merger", config.merger, 0))
-            rows.append((f"{serves}middleware", layers, _count(trunk.get_submodule("middleware"))))
-        per_cell = config.is_spatial and not self._window
-        rows.append(("policy head", "for each cell" if per_cell else "dense", _count(self.policy)))
+                rows.append((f"{serves}{name} ({shape})", part.kind + width, module))
+            layers = f"{without_folder(config.middleware)} {config.width} x {config.depth}"
+            rows.append((f"{serves}merger", config.merger, nn.Identity()))
+            rows.append((f"{serves}middleware", layers, trunk.get_submodule("middleware")))
+        rows.append(("policy head", "for each cell" if self._per_cell else "dense", self.policy))
         if self.aim:
-            rows.append(("aim", "for the cursor", _count(self.aim)))
-        rows += [("value head", "dense", _count(self.value)), ("parameters", "", _count(self))]
-        return [f"{name:<30}{what:<18}{count:>10,}" for name, what, count in rows]
+            rows.append(("aim", "for the cursor", self.aim))
+        rows += [("value head", "dense", self.value), ("parameters", "", self)]
+        return describe_parts(rows)
 
     def _logits(self, signal: Signal) -> Tensor:
         cells, inputs = signal
@@ -101,7 +97,7 @@ class Network(nn.Module):
             middle = self._window // 2
             inputs = torch.cat([cells[:, middle, middle], inputs], dim=1)
         elif cells is not None:
-            inputs = cells
+            inputs = cells if self._per_cell else cells.flatten(1)
         logits: Tensor = self.policy(inputs)
         return logits
 
@@ -113,5 +109,16 @@ def _with_gradient_factor(signal: Signal, factor: float) -> Signal:
     return Signal(*(x if x is None else x.detach() + factor * (x - x.detach()) for x in signal))
 
 
-def _count(module: nn.Module) -> int:
-    return sum(parameter.numel() for parameter in module.parameters())
+AnyNetwork = Network | PublishedNetwork
+
+
+def make_network(task: Task, config: NetworkConfig) -> AnyNetwork:
+    """Returns the untrained network that `config` describes."""
+    return (PublishedNetwork if config.middleware == PUBLISHED else Network)(task, config)
+
+
+def blank_network(task: Task, config: NetworkConfig) -> AnyNetwork:
+    """Returns that network for its shapes alone, so that wrong settings allocate nothing."""
+    # A user's module may make tensors that no state dict would fill in later.
+    with torch.device("cpu" if is_reference(config.middleware) else "meta"):
+        return make_network(task, config)

@@ -16,10 +16,11 @@ from pcgrl.core.arrays import PLANE_ON
 from pcgrl.engine import Task
 from pcgrl.engine.features import blank_features, feature_meanings
 from pcgrl.models.model import Model, load_model
-from pcgrl.models.networks import Network
+from pcgrl.models.networks import AnyNetwork
 from pcgrl.models.onnx_runner import METADATA_KEY, MISSING_EXTRA, ExportedDescription
 from pcgrl.problems import ProblemLike, get_problem
 from pcgrl.system.storage import PathLike, check_writable, write_atomically
+from pcgrl.system.user_parts import Parts
 
 _MEMORY = "zeros at an episode's start, and after that the agent's last next_memory"
 _OUTPUTS = {
@@ -29,9 +30,25 @@ _OUTPUTS = {
 
 
 def export(
-    source: PathLike, out: PathLike, *, game: ProblemLike | None = None, force: bool = False
+    source: PathLike,
+    out: PathLike,
+    *,
+    game: ProblemLike | None = None,
+    force: bool = False,
+    parts: Parts = (),
 ) -> Path:
-    """Writes a run's best model, or a model folder, with a description in its metadata."""
+    """Writes a model as one ONNX file, with a description in its metadata, and returns its path.
+
+    Args:
+        source: A model folder; a run, for its best model; or a game, for its shipped one.
+        out: The file to write, whose name ends in .onnx.
+        game: The game that it was trained on, if that is written in Python.
+        force: Whether to replace what is already at `out`.
+        parts: The files that hold its own representation or middleware.
+
+    Raises:
+        InputError: The model cannot be read, `out` is taken, or the onnx extra is not installed.
+    """
     path = Path(out)
     if path.suffix.lower() != ".onnx":
         raise InputError(f"{path}: an exported model's name must end in .onnx")
@@ -40,7 +57,7 @@ def export(
         raise InputError(MISSING_EXTRA)
     if game is not None:
         get_problem(game)
-    model = load_model(source)
+    model = load_model(source, parts)
     proto = _traced(model)
     _clear_metadata(proto)
     meanings = feature_meanings(model.task, model.sight) | {"memory": _MEMORY} | _OUTPUTS
@@ -65,7 +82,7 @@ def export(
 
 
 class _Actor(nn.Module):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: AnyNetwork) -> None:
         super().__init__()
         self.network = network
 
@@ -76,9 +93,9 @@ class _Actor(nn.Module):
 
 def _traced(model: Model) -> Any:
     task, config = model.task, model.config
-    sizes_vary = config.is_spatial and not model.sight.window(task)
+    sizes_vary = config.is_spatial and config.fits_any_size(task) and not model.sight.window(task)
     if sizes_vary:  # tracing takes a side of 1, or two equal sides, for a rule
-        task = Task.create(task.problem, task.representation.name, size=(7, 5))
+        task = Task.create(task.problem, task.representation, size=(7, 5))
     inputs = {k: torch.as_tensor(v) for k, v in blank_features(task, model.sight, 3).items()}
     if config.memory_shape:
         inputs["memory"] = torch.zeros(3, *config.memory_shape)

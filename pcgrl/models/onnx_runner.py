@@ -12,6 +12,7 @@ from pcgrl.engine.features import Features, blank_features
 from pcgrl.models.description import Description
 from pcgrl.models.network_policy import NetworkPolicy, Singles
 from pcgrl.system.storage import PathLike
+from pcgrl.system.user_parts import Parts
 
 METADATA_KEY = "pcgrl"
 MAX_ONNX_BYTES = 2**30
@@ -28,7 +29,7 @@ class ExportedDescription(Description):
 class OnnxRunner(NetworkPolicy):
     """Runs the file from `pcgrl export` at `path`. Raises InputError for any other file."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, parts: Parts = ()) -> None:
         try:
             import onnxruntime
         except ModuleNotFoundError:
@@ -50,7 +51,7 @@ class OnnxRunner(NetworkPolicy):
             )
         except Exception:  # onnxruntime's errors have no common base
             raise InputError(f"{path} is damaged, or was not made by `pcgrl export`") from None
-        self.description = ExportedDescription.read(content, path)
+        self.description = ExportedDescription.read(content, path, parts, needs_middleware=False)
         task, config = self.description.task(), self.description.network
         super().__init__(task, config.sight, config.memory_shape, config.fits_any_size(task))
         self.logits(blank_features(task, config.sight, 1), [None])  # a wrong graph fails now

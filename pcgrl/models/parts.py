@@ -1,17 +1,28 @@
 """The parts of a trunk. Cells are `[i, y, x, channel]` throughout: gradients that mix this
 layout with torch's usual one are several times slower."""
 
+import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from pcgrl.core import InputError
 from pcgrl.core.arrays import PLANE_ON
 from pcgrl.models.network_config import Embedder, NetworkConfig
+from pcgrl.system.user_parts import is_reference, load_class
 
 _CAN_TRAIN = torch.__version__ >= "2.8"  # an Intel Mac's torch only runs models, in float32
+
+
+class Output(NamedTuple):
+    """What a network gives for a batch of agents."""
+
+    logits: Tensor  # [i, flat action]: masked log-probabilities within each draw, in float32
+    values: Tensor  # [i]
+    memory: Tensor | None
 
 
 class Signal(NamedTuple):
@@ -65,7 +76,8 @@ class DenseLayers(nn.Module):
         self.outputs, self._sums = config.width, config.merger == "sum"
         sizes = [inputs, *[config.width] * config.depth]
         self.lstm = Lstm(sizes[-2], config.width) if config.middleware == "lstm" else None
-        dense = sizes[: -2 if self.lstm else -1]
+        self.own = OwnLayers(config) if is_reference(config.middleware) else None
+        dense = sizes[:1] if self.own else sizes[: -2 if self.lstm else -1]
         self.layers = nn.ModuleList(nn.Linear(size, config.width) for size in dense)
 
     def forward(
@@ -79,6 +91,8 @@ class DenseLayers(nn.Module):
             vector = torch.cat([cells.flatten(1), vector], dim=1)
         for layer in self.layers:
             vector = layer(vector).relu_()
+        if self.own:
+            vector = self.own(vector)
         if self.lstm:
             vector, memory = self.lstm(vector, memory, sequences)
         return Signal(None, vector), memory
@@ -98,7 +112,9 @@ class ResidualConvolutions(nn.Module):
         self.project = nn.Identity() if channels == width else nn.Linear(channels, width)
         self.lstm = Lstm(summary, width) if config.middleware == "lstm" else None
         self.context = nn.Linear(summary + width * bool(self.lstm), width)
-        self.layers = nn.ModuleList(Convolution(width, width) for _ in range(config.depth))
+        self.own = OwnLayers(config) if is_reference(config.middleware) else None
+        depth = 0 if self.own else config.depth
+        self.layers = nn.ModuleList(Convolution(width, width) for _ in range(depth))
         self.outputs = summary
 
     def forward(
@@ -118,7 +134,38 @@ class ResidualConvolutions(nn.Module):
         for layer in self.layers:
             change = layer(cells)
             cells = cells + change if change.requires_grad else change.add_(cells)
+        if self.own:
+            cells = self.own(cells.movedim(3, 1)).movedim(1, 3)
         return Signal(cells, torch.cat([_pooled(cells), *others], dim=1)), memory
+
+
+class OwnLayers(nn.Module):
+    """The user's module in `network.middleware`, which must keep the shape of its input."""
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self._name = config.middleware
+        kind = load_class(config.middleware, nn.Module, "network.middleware")
+        signature = inspect.signature(kind)
+        more = {"depth": config.depth} if "depth" in signature.parameters else {}
+        try:
+            signature.bind(config.width, **more)
+            self.module = kind(config.width, **more)
+        except TypeError as error:
+            raise InputError(
+                f"{self._name} must be made as {kind.__name__}(width), or with `depth` too: {error}"
+            ) from error
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Takes `[i, width, y, x]` after a conv map, and otherwise `[i, width]`."""
+        outputs = self.module(inputs)
+        if not isinstance(outputs, Tensor) or outputs.shape != inputs.shape:
+            came = tuple(outputs.shape) if isinstance(outputs, Tensor) else type(outputs).__name__
+            raise InputError(
+                f"{self._name} must return a tensor of the shape that it is given, "
+                f"{tuple(inputs.shape)}; got {came}"
+            )
+        return outputs
 
 
 class Convolution(nn.Conv2d):
@@ -155,6 +202,14 @@ class Lstm(nn.Module):
             cell = keep.sigmoid() * memory[:, 1] + admit.sigmoid() * new.tanh()
             hidden = show.sigmoid() * cell.tanh()
             return hidden, torch.stack([hidden, cell], dim=1)
+
+
+def describe_parts(rows: Iterable[tuple[str, str, nn.Module]]) -> list[str]:
+    """Returns a line for each (name, kind, module), which ends in its number of parameters."""
+    return [
+        f"{name:<30}{kind:<18}{sum(each.numel() for each in module.parameters()):>10,}"
+        for name, kind, module in rows
+    ]
 
 
 def _embedder(shape: tuple[int, ...], part: Embedder, usual_width: int) -> tuple[nn.Module, int]:

@@ -1,7 +1,8 @@
 """Opens a SOURCE: a run, a model folder, an exported model, a game file or a problem's name."""
 
 import os
-from dataclasses import asdict, dataclass, replace
+import re
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,15 @@ from pcgrl.core.request import DEFAULT_BUDGET, STORED, Request
 from pcgrl.core.size import SizeLike
 from pcgrl.engine import Task
 from pcgrl.engine.task import Sketch
+from pcgrl.models.agent import Agent, load_agent
 from pcgrl.models.network_policy import NetworkPolicy
 from pcgrl.models.runs import model_folder
 from pcgrl.models.shipped import shipped_folder
 from pcgrl.problems import PROBLEMS, ProblemLike, built_in_name, get_problem, is_game_file
 from pcgrl.system.storage import PathLike
+from pcgrl.system.user_parts import Parts
 
-SourceLike = PathLike | Problem
+SourceLike = PathLike | Problem | Agent | NetworkPolicy
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,9 @@ class Source:
 
     name: str
     own_task: Task
-    policy: NetworkPolicy | None  # None: there is only search
+    policy: NetworkPolicy | Agent | None  # None: there is only search
     is_shipped: bool = False
+    starts: str | Starts | None = None  # an agent's own, which it keeps in every job
 
     def asked_for(self, request: Request) -> "Source":
         """Returns the source with the stored options of `request` in place of its own.
@@ -38,10 +42,9 @@ class Source:
         own = self.own_task
         given = {k: v for k, v in request.items() if k in STORED and v is not None}
         targets = {**own.targets, **own.problem.parse_targets(request.get("targets"))}
-        representation: Any = own.representation
         options: dict[str, Any] = {**own.request, **given, "targets": targets}
         task = Task.create(
-            own.problem, representation.name, agents=own.agents, **options, **asdict(representation)
+            own.problem, own.representation, agents=own.agents, max_steps=own.max_steps, **options
         )
         return replace(self, own_task=task)
 
@@ -76,20 +79,22 @@ class Source:
 
 
 def open_source(
-    source: SourceLike, game: ProblemLike | None = None, *, shipped: bool = True
+    source: SourceLike, game: ProblemLike | None = None, *, shipped: bool = True, parts: Parts = ()
 ) -> Source:
     """Returns the generator that `source` names.
 
     Args:
-        source: A run, a model folder, an .onnx file, a game file, or a problem or its name.
+        source: A run, a model or its folder, an .onnx file, an `Agent` or its `FILE.py:NAME`, a
+            game file, or a problem or its name.
         game: The Python game that the model was trained on.
         shipped: With False, a problem's shipped model is left unread, which saves loading torch.
+        parts: The files of the model's own representation or middleware.
 
     Raises:
         InputError: There is no such source, it is damaged, or `game` is not its game.
     """
     given = None if game is None else get_problem(game)
-    found = _open(source, shipped)
+    found = _open(source, shipped, parts)
     if given and given.name != found.problem.name:
         raise InputError(f"{found.name} makes levels of {found.problem.name}, not {given.name}")
     if given and "python" not in given.record():
@@ -97,11 +102,22 @@ def open_source(
     return found
 
 
-def _open(source: SourceLike, shipped: bool) -> Source:
+def _open(source: SourceLike, shipped: bool, parts: Parts) -> Source:
     """A folder that holds a model wins over a problem of the same name."""
     if isinstance(source, Problem):
         return _of_problem(source.name, source, shipped)
+    if isinstance(source, NetworkPolicy):
+        return Source(f"a {source.task.name} model", source.task, source)
+    if isinstance(source, Agent):
+        return Source(source.name, source.task, source, starts=source.own_starts)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"{source!r:.60} is not a source; a policy of your own becomes one as "
+            "pcgrl.Agent(policy, game, representation)"
+        )
     name = os.fspath(source)
+    if re.search(r"\.py:\w+$", name):
+        return replace(_open(load_agent(name), shipped, parts), name=name)
     path = Path(name)
     if is_game_file(name) and not path.is_dir():
         return Source(name, Task.create(name, budget=DEFAULT_BUDGET), None)
@@ -110,7 +126,7 @@ def _open(source: SourceLike, shipped: bool) -> Source:
     if path.is_file() and path.suffix.lower() == ".onnx":
         from pcgrl.models.onnx_runner import OnnxRunner
 
-        runner = OnnxRunner(path)
+        runner = OnnxRunner(path, parts)
         return Source(name, runner.task, runner)
     if not path.is_dir():
         beside = [str(each) for each in path.parent.glob("*") if each.is_dir()]
@@ -120,7 +136,7 @@ def _open(source: SourceLike, shipped: bool) -> Source:
         raise InputError(
             f"{name!r} is not a run, a model, a game file or a problem ({known}){hint}"
         )
-    model = _model_in(path)
+    model = _model_in(path, parts)
     return Source(name, model.task, model)
 
 
@@ -132,8 +148,8 @@ def _of_problem(name: str, problem: Problem, shipped: bool) -> Source:
     return Source(name, Task.create(problem, budget=DEFAULT_BUDGET), model, model is not None)
 
 
-def _model_in(folder: Path) -> NetworkPolicy:
+def _model_in(folder: Path, parts: Parts = ()) -> NetworkPolicy:
     # Only a model needs torch, which takes a second to import.
     from pcgrl.models.model import load_model
 
-    return load_model(folder)
+    return load_model(folder, parts)

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import create_model
+from pydantic import TypeAdapter, ValidationError, create_model
 
 from pcgrl.core import InputError
 from pcgrl.core.request import STORED
 from pcgrl.engine import Task
 from pcgrl.problems import problem_from_record
-from pcgrl.representations import get_representation
+from pcgrl.representations import get_representation, option_defaults
 from pcgrl.system.settings import Settings
 
 MAX_STEPS = 2**62
@@ -28,7 +28,7 @@ class TaskConfig(_RequestSettings):
     problem: str  # the game's name
     game: dict[str, Any] = {}  # the problem's own record, unless it is built in
     representation: str = "wide"  # how the policy edits
-    options: dict[str, bool] = {}  # the representation's, such as warp
+    options: dict[str, Any] = {}  # the representation's, such as warp
     agents: int = 1  # how many turtles edit each level
 
     @staticmethod
@@ -43,7 +43,7 @@ class TaskConfig(_RequestSettings):
         return {
             "problem": task.problem.name,
             "game": task.problem.record(),
-            "representation": representation.name,
+            "representation": representation.reference or representation.name,
             "options": asdict(representation),
             **{name: STORED[name].write(value) for name, value in task.request.items()},
             "agents": task.agents,
@@ -62,12 +62,26 @@ class TaskConfig(_RequestSettings):
 
     def task(self) -> Task:
         """Returns the task, or raises InputError if the fields do not make one."""
-        get_representation(self.representation, **self.options)
+        usual = option_defaults(self.representation)
+        options = {
+            name: _typed(name, value, usual.get(name)) for name, value in self.options.items()
+        }
+        get_representation(self.representation, **options)
         request = {name: value for name, value in self if name in STORED and value is not None}
-        options: dict[str, Any] = request | self.options
+        options |= request
         return Task.create(
             problem_from_record(self.problem, self.game),
             self.representation,
             agents=self.agents,
             **options,
         )
+
+
+def _typed(name: str, value: Any, default: object) -> Any:
+    """`--set` gives text, which is read as the type of the option's default."""
+    try:
+        return value if default is None else TypeAdapter(type(default)).validate_python(value)
+    except ValidationError:
+        raise InputError(
+            f"options.{name} must be of type {type(default).__name__}; got {value!r}"
+        ) from None

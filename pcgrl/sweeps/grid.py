@@ -5,15 +5,18 @@ import itertools
 import json
 import math
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from pcgrl.core import InputError
-from pcgrl.evaluation.scorecard import MAX_EPISODES
+from pcgrl.core.duration import parse_duration
+from pcgrl.core.errors import unknown_name
+from pcgrl.evaluation.scorecard import BASELINES, MAX_EPISODES
 from pcgrl.problems import get_problem, is_game_file
 from pcgrl.system.settings import Settings, flattened
 from pcgrl.system.storage import check_format_version, parse_toml, read_small_text
+from pcgrl.system.user_parts import is_reference, without_folder
 from pcgrl.training.config.overrides import build_config, gathered
 from pcgrl.training.config.schema import TrainConfig
 
@@ -23,6 +26,8 @@ _AXES = {"problem": "problems", "representation": "representations", "seed": "se
 
 
 class SweepFile(Settings):
+    """The keys of a sweep's TOML file."""
+
     format_version: int = FORMAT_VERSION
     problems: list[str] = Field(min_length=1)
     representations: list[str] = Field(["wide"], min_length=1)
@@ -30,21 +35,33 @@ class SweepFile(Settings):
     time: str | float | None = None
     steps: int | None = None
     episodes: int = Field(1000, ge=1, le=MAX_EPISODES)
+    baselines: list[str] = list(BASELINES)
+    greedy_time: Annotated[float, BeforeValidator(parse_duration)] | None = None
+    deterministic: bool = False
+    columns: list[str] | None = None  # settings for the table. None: all that differ
     settings: dict[str, Any] = {}  # of every trial
     grid: dict[str, Any] = {}  # setting -> its values
 
 
 class Trial(NamedTuple):
+    """One training of a sweep, with its evaluation."""
+
     name: str  # of its folder
     point: dict[str, Any]  # problem, representation and the grid's values: all but the seed
     seed: int
     problem: str  # a name, or an absolute path
     settings: dict[str, Any]
     episodes: int
+    deterministic: bool = False
 
 
 def read_trials(path: Path) -> list[Trial]:
-    """Each trial's settings are checked, so that a slip costs no time."""
+    """Returns the trials of the sweep file at `path`, as `read_sweep` does."""
+    return read_sweep(path)[1]
+
+
+def read_sweep(path: Path) -> tuple[SweepFile, list[Trial]]:
+    """Returns a sweep file and its trials. Raises InputError if any trial's settings are wrong."""
     content = parse_toml(read_small_text(path), path)
     check_format_version(content.get("format_version", 1), FORMAT_VERSION, path)
     try:
@@ -52,9 +69,21 @@ def read_trials(path: Path) -> list[Trial]:
         axes = _axes(file)
         points = (dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values()))
         trials = [_trial(file, point, seed, path.parent) for point in points for seed in file.seeds]
+        for name in (name for name in file.baselines if name not in BASELINES):
+            raise unknown_name("baseline", name, BASELINES)
+        known = flattened(config_of(trials[0]).model_dump())
+        for name in file.columns or ():
+            if name not in known and not name.startswith(("targets.", "options.")):
+                raise unknown_name("setting in columns", name, known, list_all=False)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return list({trial.name: trial for trial in trials}.values())
+    return file, list({trial.name: trial for trial in trials}.values())
+
+
+def config_of(trial: Trial) -> TrainConfig:
+    """Returns all the settings that `trial` trains with."""
+    game = get_problem(trial.problem)
+    return build_config(trial.settings, {"problem": game.name, "game": game.record()})
 
 
 def _axes(file: SweepFile) -> dict[str, list[Any]]:
@@ -84,9 +113,17 @@ def _trial(file: SweepFile, point: dict[str, Any], seed: int, home: Path) -> Tri
     if hooks := TrainConfig.hook_names(settings.get("hooks", ())):
         settings["hooks"] = [str((home / h).absolute()) if ".py:" in h else h for h in hooks]
     del settings["problem"]
+    code = {}  # a trial is new when the file of one of its own parts has changed
+    for group, key in ((settings, "representation"), (settings.get("network"), "middleware")):
+        if isinstance(group, dict) and is_reference(group.get(key)):
+            group[key] = str((home / group[key]).absolute())
+            source = read_small_text(Path(group[key].rpartition(":")[0]))
+            code[json.dumps(group[key])] = json.dumps([without_folder(group[key]), source])
     config = build_config(settings, {"problem": game.name, "game": game.record()})
     # From what the file says, so that an edited sweep keeps the trials that it still has.
     identity = json.dumps([game.record(), settings], sort_keys=True, default=str)
+    for place, content in code.items():
+        identity = identity.replace(place, content)
     digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
     name = f"{config.task().name}-{digest}-seed{seed}"
-    return Trial(name, point, seed, problem, settings, file.episodes)
+    return Trial(name, point, seed, problem, settings, file.episodes, file.deterministic)

@@ -10,8 +10,10 @@ import pandas as pd
 from pcgrl.api import evaluate
 from pcgrl.core import InputError
 from pcgrl.core.errors import WorkerLostError
+from pcgrl.evaluation.seeds import RUNS
 from pcgrl.models import runs
-from pcgrl.sweeps.grid import FORMAT_VERSION, Trial, read_trials
+from pcgrl.sweeps.grid import FORMAT_VERSION, Trial, config_of, read_sweep
+from pcgrl.sweeps.rows import tabulate
 from pcgrl.sweeps.summary import FIGURES, summarise
 from pcgrl.system.cluster import check_version, connected
 from pcgrl.system.interrupts import stop_requests
@@ -20,7 +22,7 @@ from pcgrl.system.storage import PathLike, check_format_version, read_json_objec
 from pcgrl.training.trainer import train
 from pcgrl.version import __version__
 
-_RESULTS, _RUNS = "results", "runs"
+_RESULTS = "results"
 _POLL_SECONDS = 0.1
 
 
@@ -32,11 +34,24 @@ def sweep(
     workers: int | None = None,
     on_message: Callable[[str], None] = lambda _: None,
 ) -> pd.DataFrame:
-    """Trains and evaluate each trial of a sweep file. Returns the table that it saves in `out`.
+    """Trains and evaluates each trial of a sweep file, and writes its tables.
 
-    `out` is by default `sweeps/NAME`. A trial that fails is counted, and tried on the next call.
+    A trial that fails is counted, and is tried again by the next call.
+
+    Args:
+        file: The sweep's TOML file.
+        out: Its folder. The default is `sweeps/NAME`.
+        scheduler: The address of a Dask scheduler. The default is a cluster on this machine.
+        workers: The workers of that local cluster. The default is one for each core.
+        on_message: Is told as each trial ends.
+
+    Returns:
+        The summary: a row for each point of the grid. `read_table` adds the baselines.
+
+    Raises:
+        InputError: The file is wrong, or `out` is not a sweep's folder.
     """
-    trials = read_trials(Path(file))
+    content, trials = read_sweep(Path(file))
     folder = Path("sweeps", Path(file).stem) if out is None else Path(out)
     if not (folder / _RESULTS).is_dir() and any(folder.glob("[!.]*")):
         raise InputError(f"{folder} is not a sweep's folder; give another --out")
@@ -47,14 +62,18 @@ def sweep(
         with connected(scheduler, workers) as client, runs.locked(folder):
             (folder / _RESULTS).mkdir(exist_ok=True)
             on_message(f"{len(waiting)} trials to run; {len(trials) - len(waiting)} are done.")
-            for trial, result in _finished(client, waiting, folder.absolute() / _RUNS):
+            for trial, result in _finished(client, waiting, folder.absolute() / RUNS):
                 results[trial.name] = result
                 if "error" in result:
                     on_message(f"{trial.name} failed: {result['error']}")
                 else:
                     write_json(_result_path(folder, trial), result)
                     on_message(f"{trial.name}: {result['success_rate']:.1%}")
-    return summarise(trials, results, folder)
+    summary = summarise(trials, results, folder)
+    if any(result is None for result in results.values()):  # after Ctrl-C, begin no long work
+        content = content.model_copy(update={"baselines": []})
+    tabulate(content, trials, results, folder)
+    return summary
 
 
 def _result_path(folder: Path, trial: Trial) -> Path:
@@ -68,7 +87,8 @@ def _stored(folder: Path, trial: Trial) -> dict[str, Any] | None:
     check_format_version(result.get("format_version"), FORMAT_VERSION, path)
     if not all(isinstance(result.get(name, ""), int | float | None) for name in FIGURES):
         raise InputError(f"{path} is damaged; delete it to run that trial again")
-    return result if result.get("episodes") == trial.episodes else None
+    played = result.get("episodes"), bool(result.get("deterministic"))
+    return result if played == (trial.episodes, trial.deterministic) else None
 
 
 def _finished(
@@ -101,10 +121,17 @@ def _run_trial(trial: Trial, folder: Path, version: str) -> dict[str, Any]:
         trial.problem, settings=trial.settings, out=folder, resume=(folder / runs.CONFIG).exists()
     )
     game = trial.problem if trial.problem.endswith(".py") else None
-    report = evaluate(run, episodes=trial.episodes, game=game, baselines=False)
+    report = evaluate(
+        run,
+        episodes=trial.episodes,
+        game=game,
+        baselines=False,
+        parts=config_of(trial).parts,
+        deterministic=trial.deterministic,
+    )
     return report | {
         "format_version": FORMAT_VERSION,
-        "source": f"{_RUNS}/{folder.name}",  # so that the sweep's folder can move
+        "source": f"{RUNS}/{folder.name}",  # so that the sweep's folder can move
         "steps": run.steps,
         "seconds": run.seconds,
     }

@@ -1,6 +1,5 @@
 """A sweep's tables and its plot."""
 
-import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from pcgrl.core.errors import printable
+from pcgrl.evaluation.plots import save_figure
+from pcgrl.evaluation.seeds import TRIALS, ci95, label_of
 from pcgrl.sweeps.grid import Trial
-from pcgrl.system.storage import write_atomically
+from pcgrl.sweeps.table import write_csv
 
-TRIALS, SUMMARY, PLOT = "trials.csv", "summary.csv", "summary.png"
+SUMMARY, PLOT = "summary.csv", "summary.png"
 FIGURES = ("success_rate", "mean_edits", "distinct", "route_diversity", "landmark_share", "steps")
 _MOST_PLOTTED = 100
 
@@ -21,11 +21,11 @@ _MOST_PLOTTED = 100
 def summarise(
     trials: Sequence[Trial], results: Mapping[str, Mapping[str, Any] | None], folder: Path
 ) -> pd.DataFrame:
-    """A row for each point of the grid, over its seeds."""
+    """Writes the summary and the list of trials, and returns a row for each point of the grid."""
     rows = []
     for trial in trials:
         result = results[trial.name] or {"error": "not run"}
-        point = {name: _label(value) for name, value in trial.point.items()}
+        point = {name: label_of(value) for name, value in trial.point.items()}
         figures = {name: result.get(name) for name in (*FIGURES, "error") if name not in point}
         rows.append(point | {"seed": trial.seed, "run": trial.name} | figures)
     axes = list(trials[0].point)
@@ -37,21 +37,13 @@ def summarise(
         **{f"success_{how}": ("success_rate", how) for how in ("mean", "std", "min", "max")},
         mean_edits=("mean_edits", "mean"),
         route_diversity=("route_diversity", "mean"),
+        success_ci95=("success_rate", lambda rates: float(ci95(rates.dropna()))),
     ).reset_index()
     for name, content in ((TRIALS, each), (SUMMARY, table)):
-        write_atomically(folder / name, content.map(_as_text).to_csv(index=False).encode())
+        write_csv(content, folder / name)
     _plot([(_describe(axes, key), part["success_rate"]) for key, part in points], folder / PLOT)
     table.attrs["folder"] = folder
     return table
-
-
-def _label(value: object) -> str:
-    return printable(",".join(map(str, value)) if isinstance(value, list) else value)
-
-
-def _as_text(cell: Any) -> Any:
-    """A spreadsheet would run text that begins like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
 
 def _describe(axes: Sequence[str], values: Any) -> str:
@@ -73,6 +65,4 @@ def _plot(points: Sequence[tuple[str, "pd.Series[float]"]], path: Path) -> None:
     panel.set_title(f"Success: each seed, and their mean{more}")
     panel.xaxis.set_major_formatter(PercentFormatter(1))
     panel.grid(axis="x", alpha=0.3)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110)
-    write_atomically(path, picture.getvalue())
+    save_figure(figure, path, force=True, dpi=110)

@@ -9,7 +9,15 @@ from pcgrl.core import InputError
 from pcgrl.core.errors import unknown_name
 
 # The fields that a file from an earlier version may lack
-_ADDED_LATER = ("unseen", "score_episodes", "vary_sizes", "wide_share", "idle_gamma")
+_ADDED_LATER = (
+    "unseen",
+    "score_episodes",
+    "vary_sizes",
+    "wide_share",
+    "idle_gamma",
+    "clip_range_vf",
+    "preset",
+)
 
 
 class Settings(BaseModel):

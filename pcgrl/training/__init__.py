@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from pcgrl.models.onnx_runner import OnnxRunner
     from pcgrl.training.callbacks.checkpoints import CheckpointCallback
     from pcgrl.training.sb3.logs import StatsCallback
-    from pcgrl.training.sb3.policy import EditorPolicy, RecurrentEditorPolicy
+    from pcgrl.training.sb3.policy import EditorPolicy
+    from pcgrl.training.sb3.recurrent import RecurrentEditorPolicy
     from pcgrl.training.sb3.vec_env import FeatureVecEnv, LevelVecEnv
     from pcgrl.training.sb3.vec_wrappers import VecRankMonitor
 
@@ -41,7 +42,7 @@ _LAZY = {
     "Model": "models.model",
     "NetworkConfig": "models.network_config",
     "OnnxRunner": "models.onnx_runner",
-    "RecurrentEditorPolicy": "training.sb3.policy",
+    "RecurrentEditorPolicy": "training.sb3.recurrent",
     "StatsCallback": "training.sb3.logs",
     "VecRankMonitor": "training.sb3.vec_wrappers",
     "load_model": "models.model",

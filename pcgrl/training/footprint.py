@@ -2,13 +2,12 @@
 
 import math
 
-import torch
-
 from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.engine.batch import checked_batch
 from pcgrl.engine.features import feature_shapes
-from pcgrl.models.networks import Network
+from pcgrl.models.network_config import PUBLISHED
+from pcgrl.models.networks import blank_network
 from pcgrl.training.config.schema import TrainConfig
 from pcgrl.training.sb3.algorithm import even_minibatch
 
@@ -19,11 +18,12 @@ def check_memory(task: Task, config: TrainConfig) -> None:
     """Raises InputError if training `task` would need more than MAX_TRAINING_BYTES."""
     checked_batch(task, config.envs)
     shapes, network = feature_shapes(task, config.network.sight), config.network
-    with torch.device("meta"):
-        weights = sum(tensor.nbytes for tensor in Network(task, network).parameters())
+    weights = sum(tensor.nbytes for tensor in blank_network(task, network).parameters())
     observation = sum(math.prod(shape) for shape in shapes.values())
     places = math.prod(shapes["map"][:2]) if network.map.kind == "conv" else 1
     units = places * network.width * (network.depth + 1) * (1 if network.shared else 2)
+    if network.middleware == PUBLISHED:  # the channels of all its layers, for each cell seen
+        units = places * (32 if task.representation.has_cursor else 512)
     at_once = max(config.envs * config.agents, even_minibatch(config))
     needed = 8 * weights + 2 * config.rollout_steps * observation
     needed += 16 * at_once * (units + observation)

@@ -51,6 +51,8 @@ class Run:
 
 
 class Learner:
+    """Runs the phases of one plan, on one clock."""
+
     def __init__(
         self,
         plan: Plan,
@@ -64,8 +66,10 @@ class Learner:
         self._first_rank = plan.team.rank * self._envs
 
     def learn(self, task: Task, start: Checkpoint) -> Run:
-        """Trains in `task`. The models that it saves are for the plan's, and evaluated there."""
+        """Trains in `task` from `start`. Models are evaluated and saved for the plan's task."""
         plan, clock, team = self._plan, self._clock, self._plan.team
+
+        # The envs, their monitor files, and PPO.
         features = self._batch_of(task)
         monitor = VecRankMonitor(
             features, plan.folder / runs.MONITOR, self._first_rank,
@@ -73,17 +77,19 @@ class Learner:
         )  # fmt: skip
         monitor.log.clock = lambda: clock.elapsed
         ppo = self._make_ppo(task, monitor, start)
-        together = SyncCallback(team, clock, monitor, features.stats, start.bookmark)
+
+        # What happens around each rollout, in this order.
+        sync = SyncCallback(team, clock, monitor, features.stats, start.bookmark)
         report = ReportCallback(
-            clock, features.stats, lambda: together.episodes, [self._on_progress], self._stopwatch
+            clock, features.stats, lambda: sync.episodes, [self._on_progress], self._stopwatch
         )
         checkpoints = CheckpointCallback(
             plan.folder, episodes=plan.config.eval_episodes, evaluations=plan.config.evaluations,
-            clock=clock, best_score=start.best_score, bookmark=together.bookmark,
+            clock=clock, best_score=start.best_score, bookmark=sync.bookmark,
             within_rollouts=team.size == 1,
         )  # fmt: skip
         self._stopwatch.watch("evaluation", checkpoints, "held_out_success")
-        callbacks: list[BaseCallback] = [together, EntropySchedule(plan.config, clock)]
+        callbacks: list[BaseCallback] = [sync, EntropySchedule(plan.config, clock)]
         if team.is_main:
             callbacks += [checkpoints, report]
         if view := self._view:
@@ -92,6 +98,7 @@ class Learner:
             )
             report.listeners.append(live.report)
 
+        # Learn, until the clock or the number of steps ends the phase.
         with ExitStack() as cleanup:
             cleanup.callback(monitor.close)
             ppo.set_logger(Logger(None, []))

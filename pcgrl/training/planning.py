@@ -5,18 +5,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from pcgrl.core import Hooks, InputError, Size
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
 from pcgrl.generation.sketches import kept_cells
 from pcgrl.models import runs
 from pcgrl.models.model import Model, load_model
-from pcgrl.models.networks import Network
+from pcgrl.models.networks import blank_network
 from pcgrl.models.task_config import TaskConfig
 from pcgrl.system.settings import flattened
-from pcgrl.system.storage import PathLike
+from pcgrl.system.storage import PathLike, unpacked
+from pcgrl.system.user_parts import Parts, is_reference
 from pcgrl.training import hardware
 from pcgrl.training.config.overrides import build_config, gathered
 from pcgrl.training.config.schema import TrainConfig
@@ -24,6 +23,7 @@ from pcgrl.training.config.user_hooks import load_hooks, name_of
 from pcgrl.training.footprint import check_memory
 from pcgrl.training.process_group import ProcessGroup
 from pcgrl.training.resuming import resumed_config
+from pcgrl.training.sb3.algorithm import algorithm_and_policy
 
 _OF_THE_MACHINE = {"device", "threads", "precision"}
 
@@ -47,18 +47,23 @@ def plan_run(
     hooks: Sequence[Hooks],
     resume: bool,
     team: ProcessGroup,
+    parts: Parts = (),
 ) -> Plan:
     """Returns the plan for the settings `given`. Raises InputError for any that cannot work."""
     objects = {name_of(each): each for each in hooks}
     named = TrainConfig.hook_names(given.get("hooks", ()))
     given = {**given, "hooks": [*(name for name in named if name not in objects), *objects]}
+    own = given.get("representation"), flattened(given).get("network.middleware")
+    parts = [*(str(each) for each in own if is_reference(each)), *unpacked([parts])]
     if resume:
         folder = Path(out) if out else runs.usual_run_folder(TaskConfig.within(given).task().name)
-        config = resumed_config(folder, given, team)
+        config = resumed_config(folder, given, team, parts)
         needs_weights = config.init_from and not (folder / runs.LATEST).exists()
-        initial = load_model(config.init_from) if config.init_from and needs_weights else None
+        initial = (
+            load_model(config.init_from, parts) if config.init_from and needs_weights else None
+        )
     else:
-        initial = load_model(str(given["init_from"])) if given.get("init_from") else None
+        initial = load_model(str(given["init_from"]), parts) if given.get("init_from") else None
         config = build_config(_inherited(initial, given), given)
         folder = Path(out) if out else runs.unused_run_folder(config.task().name)
     if spare := -config.envs % team.size:
@@ -74,6 +79,7 @@ def plan_run(
         if not config.hooks:  # with rewards of their own, users may put the goal out of reach
             check_feasible(each)
         check_memory(each, config)
+    algorithm_and_policy(config)
     if initial:
         _check_weights_fit(initial, task, config)
     loaded = [load_hooks(name) for name in config.hooks if name not in objects]
@@ -99,14 +105,15 @@ def _inherited(model: Model | None, given: Mapping[str, Any]) -> dict[str, Any]:
         names = TaskConfig.within(gathered(task, given)).task().problem.metric_names
         has_them_all = set(seen) <= set(names)
         network["unseen"] = [name for name in names if has_them_all and name not in seen]
+    if "preset" in task.get("game", ()):
+        task["preset"] = task["game"]["preset"]
     if "targets" in given:
         task.pop("targets", None)
     return gathered(None, task | {"network": network})
 
 
 def _check_weights_fit(model: Model, task: Task, config: TrainConfig) -> None:
-    with torch.device("meta"):
-        wanted = Network(task, config.network).state_dict()
+    wanted = blank_network(task, config.network).state_dict()
     found = model.network.state_dict()
     if {k: v.shape for k, v in wanted.items()} != {k: v.shape for k, v in found.items()}:
         old, new = flattened(model.config.model_dump()), flattened(config.network.model_dump())

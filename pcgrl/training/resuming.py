@@ -8,10 +8,12 @@ from typing import Any
 from pcgrl.core import InputError
 from pcgrl.core.duration import clock_time
 from pcgrl.models import runs
+from pcgrl.models.description import with_parts
 from pcgrl.models.model import Bookmark, Model, TrainerState, load_model, load_trainer_state
 from pcgrl.models.task_config import TaskConfig
 from pcgrl.problems import MissingGameError
 from pcgrl.system.settings import flattened
+from pcgrl.system.user_parts import Parts
 from pcgrl.training import hardware
 from pcgrl.training.config.overrides import build_config, recorded_settings
 from pcgrl.training.config.schema import TrainConfig
@@ -57,9 +59,10 @@ def with_examples_of(recorded: object, game: Mapping[str, Any]) -> dict[str, Any
     return {**{key: earlier[key] for key in ("like", "needs", "border") if key in earlier}, **game}
 
 
-def recorded_config(folder: Path) -> TrainConfig:
+def recorded_config(folder: Path, parts: Parts = ()) -> TrainConfig:
     """Returns the settings in a run's config.json. Raises InputError if one is wrong or lost."""
     content, path = runs.read_run_config(folder), folder / runs.CONFIG
+    content = with_parts(content, parts, path)
     try:
         config = build_config(
             TrainConfig.parse_whole(recorded_settings(content, path)).model_dump()
@@ -71,9 +74,11 @@ def recorded_config(folder: Path) -> TrainConfig:
     return config
 
 
-def resumed_config(folder: Path, given: Mapping[str, Any], team: ProcessGroup) -> TrainConfig:
+def resumed_config(
+    folder: Path, given: Mapping[str, Any], team: ProcessGroup, parts: Parts = ()
+) -> TrainConfig:
     """Returns the run's settings under `given`. Raises InputError for one that may not change."""
-    before = recorded_config(folder)
+    before = recorded_config(folder, parts)
     if latest := _model_in(folder, runs.LATEST, before):  # the game may have gained metrics since
         before = before.model_copy(update={"network": latest.config})
     if before.hooks != given["hooks"]:
@@ -115,7 +120,7 @@ def read_checkpoint(folder: Path, config: TrainConfig) -> Checkpoint:
         raise InputError(f"{latest} holds no state of optimizer.kind={kind}; {_START_ANEW}")
     if len(trainer.bookmark.monitor_bytes) != config.envs:
         raise InputError(f"{latest} is not of a run with envs={config.envs}; {_START_ANEW}")
-    recorded, seconds = recorded_config(folder), trainer.bookmark.seconds
+    recorded, seconds = recorded_config(folder, config.parts), trainer.bookmark.seconds
     passed = config.steps <= model.steps if config.steps else (config.time or 0) <= seconds
     if passed and (config.time, config.steps) != (recorded.time, recorded.steps):
         raise InputError(
@@ -130,7 +135,7 @@ def _model_in(folder: Path, name: str, config: TrainConfig) -> Model | None:
     if not (path := folder / name).exists():
         return None
     try:
-        model = load_model(path)
+        model = load_model(path, config.parts)
     except InputError as error:
         raise InputError(f"{error}; {_REMEDIES[name]}") from None
     found = TaskConfig.describe(model.task) | {"network": model.config.model_dump()}

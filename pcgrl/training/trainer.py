@@ -15,12 +15,14 @@ from pcgrl.generation.sketches import request_as_settings
 from pcgrl.levels.examples import styled
 from pcgrl.models import runs
 from pcgrl.models.model import Model
-from pcgrl.models.networks import Network
+from pcgrl.models.network_config import PUBLISHED
+from pcgrl.models.networks import make_network
 from pcgrl.problems import ProblemLike, get_problem, with_puzzle_options
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.representations import get_representation
 from pcgrl.system.interrupts import stop_requests
 from pcgrl.system.storage import PathLike
+from pcgrl.system.user_parts import Parts
 from pcgrl.training import hardware
 from pcgrl.training.callbacks.checkpoints import score_again
 from pcgrl.training.callbacks.distributed import sync_clock
@@ -58,83 +60,114 @@ def train(
     render: str | None = None,
     on_message: Callable[[str], None] = lambda _: None,
     on_progress: Callable[[Progress], None] = lambda _: None,
+    preset: str | None = None,
+    parts: Parts = (),
     **request: Unpack[Request],
 ) -> Run:
-    """Train a generator with PPO. Ctrl-C saves it and returns early.
+    """Trains a generator with PPO. Ctrl-C saves it and returns early.
 
-    Named arguments win over `settings` (dotted keys, as for `--set`), those over `config`
-    (a TOML or JSON file), and that over the pairing's defaults. With `resume`, `time` and
-    `steps` give the length of the whole run. `render` is "window" or "terminal".
-    Under `torchrun`, every worker makes the same call.
+    Named arguments win over `settings`, those over `config`, and that over the defaults. Under
+    `torchrun`, every worker makes the same call.
+
+    Args:
+        problem: A game's name, its file, or the game itself.
+        representation: A built-in name, or `FILE.py:Class` of your own. The default is wide.
+        time: How long the whole run is, such as "90s". The default is 5 minutes.
+        steps: Or how many steps it has, which are rounded up to whole rollouts.
+        out: The run's folder. The default is `runs/PROBLEM-REPRESENTATION`.
+        agents: How many turtles edit each level.
+        envs: How many levels are edited at once.
+        threads: How many threads torch may use.
+        device: "cpu", "cuda" or "auto".
+        seed: With `steps`, the same seed gives the same model.
+        config: Settings, or a TOML or JSON file of them.
+        settings: Settings by their dotted names, as for `--set`.
+        hooks: Your own reward terms and stats.
+        init_from: A run or a model whose weights to begin with.
+        resume: Whether to go on with the run in `out`.
+        force: Whether to replace the run in `out`.
+        render: "window" or "terminal", to watch one of the levels.
+        on_message: Is given each line that the command would print.
+        on_progress: Is given a `Progress` about once a second.
+        preset: "gym-pcgrl" takes the published setting as the defaults.
+        parts: The files of the own representation or middleware of the run that is resumed, or
+            of `init_from`.
+
+    Returns:
+        The run, which stands for its folder wherever a path is taken.
+
+    Raises:
+        InputError: A setting is wrong, `out` is taken, or the run cannot be resumed.
     """
+    # Gather the settings, and check them before anything is written.
     if resume and force:
         raise InputError("--resume goes on with a run and --force replaces it; give one of them")
+    if not isinstance(representation, str | None):
+        raise InputError("a run must be able to name its representation: give it as FILE.py:Class")
     game = styled(with_puzzle_options(get_problem(problem), request), request.get("like") or ())
     named = {
         "problem": game.name, "representation": representation, "time": time, "steps": steps,
         **request_as_settings(game, request), "agents": agents, "envs": envs, "threads": threads,
         "device": device, "seed": seed, "init_from": init_from and str(Path(init_from)),
+        "preset": preset,
     }  # fmt: skip
     given = gathered(config, settings or {}, {k: v for k, v in named.items() if v is not None})
     if not resume and isinstance(game, Styled) and game.example_size:
         given["size"] = given.get("size") or str(game.example_size)
-    team = ProcessGroup.from_environment()
     given["game"] = with_examples_of(given.get("game"), game.record())
-    plan = plan_run(given, out, hooks, resume, team)
+    group = ProcessGroup.from_environment()
+    plan = plan_run(given, out, hooks, resume, group, parts)
     if not resume:
         runs.check_new_run(plan.folder, force)
-    if not team.is_main:
+    if not group.is_main:
         render, on_message = None, lambda _: None
     for line in plan.task.problem.inferred(plan.task.size, plan.task.targets):
         on_message(line)
-    with team.joined(plan.config.device):
-        plan = replace(plan, folder=team.gather(plan.folder)[0])
-        return _run(plan, resume, force, render, on_message, on_progress)
 
-
-def _run(
-    plan: Plan,
-    resume: bool,
-    force: bool,
-    render: str | None,
-    on_message: Callable[[str], None],
-    on_progress: Callable[[Progress], None],
-) -> Run:
-    config, folder, team = plan.config, plan.folder, plan.team
     with ExitStack() as cleanup:
-        if is_locked := team.is_main and folder.exists():
+        # Meet the other workers, if there are any, and find where the run goes on from.
+        cleanup.enter_context(group.joined(plan.config.device))
+        plan = replace(plan, folder=group.gather(plan.folder)[0])
+        chosen, folder = plan.config, plan.folder
+        if is_locked := group.is_main and folder.exists():
             cleanup.enter_context(runs.locked(folder))
-        cleanup.enter_context(hardware.torch_threads(config.threads or 1))
+        cleanup.enter_context(hardware.torch_threads(chosen.threads or 1))
         start = _checkpoint(plan) if resume else Checkpoint()
         seconds = start.bookmark.seconds
-        clock = RunClock(config.time, config.steps, seconds, start.steps)
-        sync_clock(team, clock)
+        clock = RunClock(chosen.time, chosen.steps, seconds, start.steps)
+        sync_clock(group, clock)
         if start.was_evaluated and clock.fraction >= 1:
             on_message(
                 "This run is complete. To train it further, give a longer --time or --steps."
             )
-            return Run(folder, start.steps, seconds, start.best_score, False, {}, rank=team.rank)
-        begins_wide = clock.fraction < config.wide_share
+            return Run(folder, start.steps, seconds, start.best_score, False, {}, rank=group.rank)
+        begins_wide = clock.fraction < chosen.wide_share
 
+        # Do what is slow or may fail, before the clock starts and the folder is touched.
         hardware.keep_freed_memory()
-        network = _compile_kernels(plan)
+        lines = _take_one_step(plan).network.describe()
+        if chosen.preset == PUBLISHED and "preset" not in plan.task.problem.record():
+            lines.append(f"No agent was published for {game.name}, so it keeps its own reward.")
         view = open_view(render, f"Training {plan.task.name}, rank 0") if render else None
         if view:
             cleanup.callback(view.close)
-        for line in network.describe():
+        for line in lines:
             muted_by_view(on_message, view)(line)
 
+        # Open the folder. From here on, Ctrl-C saves the run.
         cleanup.enter_context(stop_requests(clock.interrupt))
-        if team.is_main:
+        if group.is_main:
             if not is_locked:
                 cleanup.enter_context(runs.locked(folder))
             if not resume:
                 runs.check_new_run(folder, force)  # another trainer may have been quicker
             runs.open_run(folder, plan.record, keep=resume)
-        team.wait()
+        group.wait()
+
+        # Learn: first as wide, where a cursor's network allows that, and then in the task itself.
         learner = Learner(plan, clock, view, muted_by_view(on_progress, view))
         if begins_wide:
-            with clock.until(config.wide_share):
+            with clock.until(chosen.wide_share):
                 wide = replace(plan.task, representation=get_representation("wide"))
                 run = learner.learn(wide, start)
             if run.interrupted or clock.fraction >= 1:
@@ -144,21 +177,23 @@ def _run(
 
 
 def _checkpoint(plan: Plan) -> Checkpoint:
-    """The score to beat must be measured as the coming ones will be."""
+    """Returns where the run goes on from, with its best score measured as later ones are."""
     start = read_checkpoint(plan.folder, plan.config)
     plan.team.wait()  # until every worker has read best/
     if not (start.has_best and plan.team.is_main):
         return start
     clock = RunClock(plan.config.time, plan.config.steps)
-    score = score_again(plan.folder / runs.BEST, plan.task, plan.config.eval_episodes, clock)
+    score = score_again(
+        plan.folder / runs.BEST, plan.task, plan.config.eval_episodes, clock, plan.config.parts
+    )
     return replace(start, best_score=score)
 
 
-def _compile_kernels(plan: Plan) -> Network:
-    """Take one step, so that compiling is over before the clock starts."""
-    model = Model(plan.task, Network(plan.task, plan.config.network))
+def _take_one_step(plan: Plan) -> Model:
+    """Compiles the kernels and tries the user's own parts. Returns the untrained model."""
+    model = Model(plan.task, make_network(plan.task, plan.config.network).eval())
     engine = Engine(plan.task, analysis=model.needs_analysis)
     engine.reset()
     engine.goal_met[:] = False
     next(rollout(engine, model))
-    return model.network
+    return model

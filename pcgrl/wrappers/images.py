@@ -13,7 +13,9 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec, WrapperSpec, load_env_creator
 
 from pcgrl.core import InputError
+from pcgrl.core.arrays import Flags
 from pcgrl.core.errors import one_of, whole_number
+from pcgrl.engine.placement import useful_actions
 from pcgrl.envs.interface import Info, engine_of
 from pcgrl.wrappers.base import LevelWrapper
 
@@ -69,6 +71,9 @@ class _Adapter(LevelWrapper):
 
     def get_border_tile(self) -> int:
         return int(self.env.get_wrapper_attr("get_border_tile")())
+
+    def action_masks(self) -> Flags:
+        return np.asarray(self.env.get_wrapper_attr("action_masks")())
 
     def seed(self, seed: int | None = None) -> Any:
         return self.env.get_wrapper_attr("seed")(seed)
@@ -173,13 +178,21 @@ class ActionMap(_Adapter):
         self._task = engine_of(self).task
         if self._task.representation.has_cursor:
             raise InputError(f"a flat wide action needs the wide representation: {self._task.name}")
+        self._is_flat = isinstance(self.env.action_space, spaces.Discrete)
         self.action_space = spaces.Discrete(len(self._task.first_logits))
+
+    def action_masks(self) -> Flags:
+        """Returns whether each action is worth taking, as sb3-contrib expects."""
+        engine = engine_of(self)
+        return useful_actions(engine, engine.all_rows).ravel()
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
         flat = np.ravel(action)
         if flat.shape != (1,) or flat[0] not in self.action_space:
             raise InputError(f"action {action!r} is out of range: allowed is {self.action_space}")
-        return super().step(self._task.unflatten(flat.astype(np.int64))[0])
+        return super().step(
+            flat if self._is_flat else self._task.unflatten(flat.astype(np.int64))[0]
+        )
 
 
 class CroppedImagePCGRLWrapper(_Adapter):

@@ -58,11 +58,17 @@ class VectorRankMonitor(VectorWrapper[Any, Any, Any]):
         return result
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
+        lengths = self._engine.steps + 1
         observation, rewards, terminated, truncated, info = self.env.step(actions)
         self._rewards += rewards
         for row in np.flatnonzero(terminated | truncated).tolist():
-            reward, length = float(self._rewards[row]), int(self._engine.steps[row])
-            self._log.add(self._ranks[row], reward, length, row_info(self._engine, row))
+            if "final_info" in info:  # the row has been reset already
+                final = info["final_info"]
+                last = {name: final[name][row] for name in ("is_success", "edits")}
+                last["metrics"] = {name: each[row] for name, each in final["metrics"].items()}
+            else:
+                last = row_info(self._engine, row)
+            self._log.add(self._ranks[row], float(self._rewards[row]), int(lengths[row]), last)
             self._rewards[row] = 0
         return observation, rewards, terminated, truncated, info
 

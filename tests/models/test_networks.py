@@ -223,7 +223,7 @@ def test_schedules_reach_the_optimiser(tmp_path, monkeypatch, settings, rates):
         ("turtle", {"view": "level", "cursor__kind": "raw"}, "level needs network.cursor"),
         ("turtlecast", {"view": "level"}, "network.view=level needs"),
         ("narrow", {"map__width": 4}, "no meaning with kind=raw"),
-        ("wide", {"middleware": "gru"}, "network.middleware: input should be"),
+        ("wide", {"middleware": "gru"}, "unknown network.middleware"),
         ("wide", {"map__knd": "conv"}, "did you mean 'network.map.kind'"),
     ],
 )

@@ -13,6 +13,7 @@ from pcgrl.engine.rollout import fresh_blocks, rollout
 from pcgrl.models.model import Bookmark, Model, TrainerState, load_model
 from pcgrl.models.runs import BEST, LATEST
 from pcgrl.system.storage import PathLike
+from pcgrl.system.user_parts import Parts
 from pcgrl.training.clock import RunClock
 from pcgrl.training.optimizers import optimizer_tensors
 from pcgrl.training.sb3.policy import NetworkHolder
@@ -41,9 +42,11 @@ def held_out_success(model: Model, episodes: int, clock: RunClock, in_full: bool
     return good / episodes
 
 
-def score_again(folder: Path, task: Task, episodes: int, clock: RunClock) -> float | None:
+def score_again(
+    folder: Path, task: Task, episodes: int, clock: RunClock, parts: Parts = ()
+) -> float | None:
     """Returns a saved model's score. One that was cut short is measured again, and saved."""
-    model = load_model(folder)
+    model = load_model(folder, parts)
     if model.score is None or model.score_episodes is None:
         model.task = task  # with its kept cells, which a model's file does not hold
         score = held_out_success(model, episodes, clock, in_full=True)
@@ -112,10 +115,13 @@ class CheckpointCallback(BaseCallback):
 
     def _evaluate(self) -> None:
         started, model = time.monotonic(), self.snapshot()
+        model.network.eval()  # for a user's dropout; SB3 sets the mode before each update
         self._save_latest(model)  # an evaluation can be long
         best = self._folder / BEST
         if self._in_full and self._best_was_cut and not self._clock.was_interrupted:
-            self.best_score = score_again(best, model.task, self._episodes, self._clock)
+            self.best_score = score_again(
+                best, model.task, self._episodes, self._clock, model.parts
+            )
         model.score_episodes = self._episodes
         score = self.held_out_success(model)
         self._clock.note_evaluation(time.monotonic() - started)

@@ -7,6 +7,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from pcgrl.core import Stats
 from pcgrl.models.model import Bookmark
+from pcgrl.system.user_parts import is_reference
 from pcgrl.training.clock import RunClock
 from pcgrl.training.process_group import ProcessGroup
 from pcgrl.training.sb3.policy import NetworkHolder
@@ -31,9 +32,8 @@ def sync_clock(team: ProcessGroup, clock: RunClock) -> None:
 def average_gradients(policy: NetworkHolder) -> None:
     """Gives every worker the first one's weights, and averages their gradients from now on."""
     network = policy.network
-    policy.learn_through(
-        DistributedDataParallel(network, find_unused_parameters=network.aim is not None)
-    )
+    may_skip_some = network.aim is not None or is_reference(network.config.middleware)
+    policy.learn_through(DistributedDataParallel(network, find_unused_parameters=may_skip_some))
 
 
 class SyncCallback(BaseCallback):

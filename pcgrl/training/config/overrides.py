@@ -6,7 +6,7 @@ from typing import Any
 
 from pcgrl.core import InputError
 from pcgrl.engine import Task
-from pcgrl.models.network_config import NetworkConfig
+from pcgrl.models.network_config import PUBLISHED, NetworkConfig
 from pcgrl.models.runs import MACHINE, RUN_FORMAT_VERSION
 from pcgrl.models.task_config import TaskConfig
 from pcgrl.system.processes import cores
@@ -19,7 +19,7 @@ from pcgrl.system.storage import (
     read_json_object,
     read_small_text,
 )
-from pcgrl.training.config.presets import preset
+from pcgrl.training.config.presets import PUBLISHED_VIEWS, preset
 from pcgrl.training.config.schema import TrainConfig
 
 DEFAULT_SECONDS = 300.0
@@ -46,6 +46,10 @@ def build_config(
     Raises InputError for an unknown setting, a wrong value or an impossible combination.
     """
     given = gathered(file, *overrides)
+    if given.get("preset") == PUBLISHED and given.get("problem") in PUBLISHED_VIEWS:
+        record = given.get("game") or {}
+        if record.keys() <= {"like"}:  # and not a user's game of the same name
+            given["game"] = {**record, "preset": PUBLISHED}
     defaults = preset(TaskConfig.within(given).task(), flattened(given))
     config = TrainConfig.parse(gathered({"time": DEFAULT_SECONDS}, defaults, given))
     config.network.check_against(config.task())

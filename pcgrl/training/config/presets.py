@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from pcgrl.core import Representation
 from pcgrl.engine import Task
+from pcgrl.models.network_config import PUBLISHED
 from pcgrl.representations import get_representation
+from pcgrl.system.user_parts import is_reference
 
 _CURSOR: dict[str, Any] = {
     "envs": 256,
@@ -103,6 +106,32 @@ _WHOLE_LEVEL = {
 }
 _ANY_VIEW = ("network.sees", "network.width", "network.depth")
 
+# gym-pcgrl's train.py, which takes the defaults of PPO2 in Stable Baselines 2
+PUBLISHED_VIEWS = {"binary": 28, "zelda": 22, "sokoban": 10}
+_PUBLISHED: dict[str, Any] = {
+    "budget": 0.2,
+    "envs": 50,
+    "precision": "float32",
+    "reward_scale": 1,
+    "vary_targets": 0,
+    "vary_locks": 0,
+    "steps_per_cell": 1e6,  # so that only the rules' own limit cuts an episode
+    "eval_episodes": 100,
+    "network.sees": "tiles",
+    "optimizer.learning_rate": 2.5e-4,
+    "optimizer.schedule": "constant",
+    "ppo.n_steps": 128,
+    "ppo.batch_size": 1600,  # a quarter of a rollout
+    "ppo.n_epochs": 4,
+    "ppo.gamma": 0.99,
+    "ppo.gae_lambda": 0.95,
+    "ppo.clip_range_vf": 0.2,
+    "ppo.ent_coef": 0.01,
+    "ppo.ent_decay": 1,
+    "ppo.normalize_advantage": True,
+    "ppo.vf_coef": 0.25,  # PPO2's 0.5, times the half that it has in its value loss
+}
+
 # Memory goes with the cells that are in flight at once, so large levels get smaller batches.
 _CELLS_IN_WIDE_ENVS = 128 * 400
 _CELLS_IN_CURSOR_ENVS = 256 * 4096
@@ -113,19 +142,23 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     """Returns the defaults for `task`. Some follow the `network.` settings that are `given`."""
     representation, cells = task.representation, task.size.cells
     given = given or {}
+    if given.get("preset") == PUBLISHED:
+        return _published(task, given)
     if _sees_the_level(task, given):
         wide = preset(replace(task, representation=get_representation("wide"), agents=1), given)
         wide["envs"] = max(1, wide["envs"] // task.agents)
         return wide | _WHOLE_LEVEL | ({} if task.agents == 1 else {"wide_share": 0})
+    kind = _most_like(representation)
     settings = (
-        _BY_REPRESENTATION[representation.name]
+        _BY_REPRESENTATION[kind]
         | _BY_PROBLEM.get(task.problem.family, {})
-        | _BY_PAIRING.get(f"{task.problem.family}-{representation.name}", {})
+        | _BY_PAIRING.get(f"{task.problem.family}-{kind}", {})
     )
     if given.get("network.middleware") == "lstm":
         settings.pop("ppo.idle_gamma", None)
     plain = "dense" if given.get("network.merger") == "sum" else "raw"
-    if representation.has_cursor:
+    # A user's module is given cells with every representation, so that one module serves all.
+    if representation.has_cursor and not is_reference(given.get("network.middleware")):
         settings["network.map.kind"] = plain
     if given.get("network.sees") != "tiles":
         settings["network.metrics.kind"] = plain
@@ -142,9 +175,27 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     return settings
 
 
+def _most_like(representation: Representation) -> str:
+    """A user's own representation takes the defaults of a built-in one."""
+    if not representation.reference:
+        return representation.name
+    if representation.steers_cursor:
+        return "turtle"
+    return "narrow" if representation.has_cursor else "wide"
+
+
+def _published(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
+    if given.get("network.middleware", PUBLISHED) == PUBLISHED:
+        view = PUBLISHED_VIEWS.get(task.problem.family, 28)
+        return _PUBLISHED | {"network.middleware": PUBLISHED, "network.view": view}
+    # Another network in the published setting sees the tiles alone, unless told otherwise.
+    ours = preset(task, {"network.sees": "tiles", **given, "preset": None})
+    return {k: v for k, v in ours.items() if k.startswith("network.")} | _PUBLISHED
+
+
 def _sees_the_level(task: Task, given: Mapping[str, Any]) -> bool:
     """Settings that are meant for a window, several agents and hooks all keep the window."""
-    if task.representation.name not in ("narrow", "turtle"):
+    if task.representation.reference or task.representation.name not in ("narrow", "turtle"):
         return False
     if "network.view" in given:
         return bool(given["network.view"] == "level")

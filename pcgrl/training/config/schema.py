@@ -10,6 +10,7 @@ from pcgrl.core.errors import MAX_SEED
 from pcgrl.models.network_config import NetworkConfig
 from pcgrl.models.task_config import MAX_STEPS, TaskConfig
 from pcgrl.system.settings import Settings, listed
+from pcgrl.system.user_parts import is_reference
 
 
 class OptimizerConfig(Settings):
@@ -48,6 +49,7 @@ class PPOConfig(Settings):
     idle_gamma: float | None = Field(None, ge=0, le=1)  # after a step with no edit. None: gamma
     gae_lambda: float = Field(0.6, ge=0, le=1)
     clip_range: float = Field(0.2, gt=0)
+    clip_range_vf: float | None = Field(None, gt=0)
     ent_coef: float = Field(0.02, ge=0)
     ent_decay: float = Field(0.1, gt=0, le=1)  # ent_coef falls, geometrically, to this share of it
     # Normalised advantages make a rare bad edit look so bad that a policy stops editing for good.
@@ -65,6 +67,7 @@ def _sizes(given: object) -> list[str]:
 class TrainConfig(TaskConfig):
     """All the settings of a run."""
 
+    preset: Literal["default", "gym-pcgrl"] = "default"  # whose defaults the other settings take
     time: Annotated[float, BeforeValidator(parse_duration)] | None = None  # seconds
     steps: int | None = Field(None, ge=1, le=MAX_STEPS)
     seed: int = Field(0, ge=0, le=MAX_SEED)
@@ -94,6 +97,11 @@ class TrainConfig(TaskConfig):
     def rollout_steps(self) -> int:
         """The steps between two updates."""
         return self.envs * self.agents * self.ppo.n_steps
+
+    @property
+    def parts(self) -> list[str]:
+        """The `FILE.py:Class` of the user's own representation and middleware, if any."""
+        return list(filter(is_reference, (self.representation, self.network.middleware)))
 
     @staticmethod
     def hook_names(given: object) -> list[str]:

@@ -2,7 +2,6 @@
 
 from typing import Any, cast
 
-from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
@@ -14,22 +13,18 @@ from pcgrl.training.config.schema import TrainConfig
 from pcgrl.training.optimizers import scheduled_rate
 from pcgrl.training.process_group import ProcessGroup
 from pcgrl.training.sb3.buffers import IdleDiscountBuffer, LeanBuffer
-from pcgrl.training.sb3.policy import EditorPolicy, RecurrentEditorPolicy
+from pcgrl.training.sb3.policy import EditorPolicy
 
 _SEEDS_APART = 0x9E3779B9  # for the actions that two workers draw
 
 
-class _NoEpisodeBuffer:
-    def _update_info_buffer(self, *_: Any, **__: Any) -> None:
-        """ReportCallback keeps the statistics, without a look at every env in every step."""
+def algorithm_and_policy(config: TrainConfig) -> tuple[Any, Any]:
+    """Returns the classes that train this network. Raises InputError if they are not installed."""
+    if not config.network.memory_shape:
+        return PPO, EditorPolicy
+    from pcgrl.training.sb3.recurrent import RecurrentEditorPolicy, RecurrentPPO
 
-
-class _PPO(_NoEpisodeBuffer, PPO):
-    pass
-
-
-class _RecurrentPPO(_NoEpisodeBuffer, RecurrentPPO):
-    pass
+    return RecurrentPPO, RecurrentEditorPolicy
 
 
 def make_ppo(
@@ -40,17 +35,16 @@ def make_ppo(
     def learning_rate(_: float) -> float:
         return scheduled_rate(config.optimizer, *_progress(config, clock))
 
-    recurrent = config.network.memory_shape
-    algorithm: Any = _RecurrentPPO if recurrent else _PPO
+    algorithm, policy = algorithm_and_policy(config)
     seed = env_seed(config, clock)
     options = config.ppo.model_dump(exclude={"ent_decay", "idle_gamma"})
     if config.ppo.idle_gamma is not None:
         options["rollout_buffer_class"] = IdleDiscountBuffer
         options["rollout_buffer_kwargs"] = {"env": env, "idle_gamma": config.ppo.idle_gamma}
-    elif not recurrent:
+    elif algorithm is PPO:
         options["rollout_buffer_class"] = LeanBuffer
     ppo: OnPolicyAlgorithm = algorithm(
-        RecurrentEditorPolicy if recurrent else EditorPolicy,
+        policy,
         env,
         learning_rate=learning_rate,
         policy_kwargs={
@@ -64,6 +58,8 @@ def make_ppo(
         **options | {"batch_size": even_minibatch(config, team.size)},
     )
     env.seed(seed)
+    # ReportCallback keeps the statistics, without a look at every env in every step.
+    vars(ppo)["_update_info_buffer"] = lambda *_: None
     ppo.num_timesteps = clock.steps
     ppo._n_updates = clock.steps // config.rollout_steps * config.ppo.n_epochs
     return ppo

@@ -1,16 +1,13 @@
-"""Our networks as policies for SB3's PPO and A2C, and sb3-contrib's RecurrentPPO."""
+"""Our networks as policies for SB3's PPO and A2C."""
 
 import json
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NoReturn, Self
 
 import safetensors.torch
 import torch
 from gymnasium import spaces
-from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
-from sb3_contrib.common.recurrent.type_aliases import RNNStates
 from stable_baselines3.common.distributions import Distribution, make_proba_distribution
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
@@ -22,17 +19,19 @@ from pcgrl.engine import Task
 from pcgrl.models.description import Description
 from pcgrl.models.model import network_of, portable
 from pcgrl.models.network_config import NetworkConfig
-from pcgrl.models.networks import Network, Output
+from pcgrl.models.networks import make_network
+from pcgrl.models.parts import Output
 from pcgrl.system.storage import PathLike, write_atomically
+from pcgrl.system.user_parts import Parts
 from pcgrl.training.config.schema import OptimizerConfig
 from pcgrl.training.optimizers import make_optimizer, with_l2
 from pcgrl.training.sb3.vec_env import feature_spaces
 
-LstmState = tuple[Tensor, ...]  # hidden and cell state, each [trunk, agent, unit]
-
 
 class NetworkHolder(BasePolicy):
-    """What the two policies share. Pass `policy_kwargs=env.policy_kwargs` of a FeatureVecEnv."""
+    """The base of EditorPolicy and RecurrentEditorPolicy, which holds one of our networks."""
+
+    _is_recurrent = False
 
     def __init__(
         self,
@@ -51,7 +50,7 @@ class NetworkHolder(BasePolicy):
         """`optimizer` wins over SB3's `optimizer_class` and its kwargs, which A2C always passes."""
         # The constructors of SB3's own policies would build an MLP over the flattened map.
         BasePolicy.__init__(self, observation_space, action_space)
-        if bool(network.memory_shape) != isinstance(self, RecurrentActorCriticPolicy):
+        if bool(network.memory_shape) != self._is_recurrent:
             raise InputError("network.middleware=lstm goes with RecurrentEditorPolicy, and only it")
         if use_sde:
             raise InputError("use_sde is for continuous actions, and edits are discrete")
@@ -61,10 +60,8 @@ class NetworkHolder(BasePolicy):
         }  # fmt: skip
         self.task, self.low_precision, self.use_sde = task, bfloat16, False
         self._l2 = optimizer.l2 if optimizer else 0.0
-        self.network, self.action_dist = (
-            Network(task, network),
-            make_proba_distribution(action_space),
-        )
+        self.network = make_network(task, network)
+        self.action_dist = make_proba_distribution(action_space)
         # In a list, or torch would take it for a second part of this module.
         self._learner: list[Callable[..., Output]] = [self.network]
         if optimizer is None and (optimizer_class or optimizer_kwargs):
@@ -85,7 +82,7 @@ class NetworkHolder(BasePolicy):
         write_atomically(Path(path), safetensors.torch.save(tensors, {"pcgrl": json.dumps(about)}))
 
     @classmethod
-    def load(cls, path: PathLike, device: torch.device | str = "auto") -> Self:
+    def load(cls, path: PathLike, device: torch.device | str = "auto", parts: Parts = ()) -> Self:
         """Reads what `save` wrote. Raises InputError for any other file, and runs none of it."""
         try:
             with safetensors.safe_open(path, "pt") as file:
@@ -93,7 +90,7 @@ class NetworkHolder(BasePolicy):
                 tensors = {name: file.get_tensor(name) for name in names}
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged, or is not a saved policy") from None
-        stored = Description.read(about, path)
+        stored = Description.read(about, path, parts)
         task, network = stored.task(), network_of(stored, tensors, path)
         both = feature_spaces(task, stored.network.sight)
         policy = cls(*both, cls._dummy_schedule, task=task, network=stored.network)
@@ -157,60 +154,3 @@ class EditorPolicy(NetworkHolder, ActorCriticPolicy):
 
     def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
         return self.forward(observation, deterministic)[0]
-
-
-# sb3-contrib's own methods differ from those of their base in the same way.
-# mypy: disable-error-code="override"
-class RecurrentEditorPolicy(NetworkHolder, RecurrentActorCriticPolicy):
-    """sb3-contrib keeps a state for the actor and one for the critic; each holds all of ours."""
-
-    def __init__(self, *spaces_and_schedule: Any, **options: Any) -> None:
-        super().__init__(*spaces_and_schedule, **options)
-        trunks, width = len(self.network.trunks), self.network.config.width
-        self.lstm_hidden_state_shape = (trunks, 1, width)
-        shape: Any = SimpleNamespace(num_layers=trunks, hidden_size=width)
-        self.lstm_actor = shape  # all that RecurrentPPO reads of it
-
-    def forward(
-        self, obs: Any, lstm_states: RNNStates, episode_starts: Tensor, deterministic: bool = False
-    ) -> tuple[Tensor, Tensor, Tensor, RNNStates]:
-        output = self._run(obs, _memory(lstm_states.pi, episode_starts))
-        after = _state(output)
-        return *self._act(output, deterministic), RNNStates(after, after)
-
-    def get_distribution(
-        self, obs: Any, lstm_states: LstmState, episode_starts: Tensor
-    ) -> tuple[Distribution, LstmState]:
-        output = self._run(obs, _memory(lstm_states, episode_starts))
-        return self._distribution(output), _state(output)
-
-    def evaluate_actions(
-        self, obs: Any, actions: Tensor, lstm_states: RNNStates, episode_starts: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        return self._evaluate(
-            self._run(obs, _memory(lstm_states.pi, episode_starts), True), actions
-        )
-
-    def predict_values(self, obs: Any, lstm_states: LstmState, episode_starts: Tensor) -> Tensor:
-        return self._run(obs, _memory(lstm_states, episode_starts)).values[:, None]
-
-    def _predict(
-        self,
-        observation: Any,
-        lstm_states: LstmState,
-        episode_starts: Tensor,
-        deterministic: bool = False,
-    ) -> tuple[Tensor, LstmState]:
-        states = RNNStates(lstm_states, lstm_states)
-        actions, _, _, after = self.forward(observation, states, episode_starts, deterministic)
-        return actions, after.pi
-
-
-def _state(output: Output) -> LstmState:
-    return () if output.memory is None else tuple(output.memory.permute(2, 1, 0, 3).contiguous())
-
-
-def _memory(state: LstmState, episode_starts: Tensor) -> Tensor:
-    """The buffer cuts its sequences where episodes start, so only a first step can be one."""
-    memory = torch.stack(state).permute(2, 1, 0, 3)
-    return memory * (1 - episode_starts.reshape(len(memory), -1)[:, 0])[:, None, None, None]

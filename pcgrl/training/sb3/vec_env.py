@@ -17,11 +17,12 @@ from pcgrl.engine.features import MASKS, Sight, feature_shapes, observe
 from pcgrl.engine.variation import Variation
 from pcgrl.envs import interface
 from pcgrl.envs.adjustable import options_of
-from pcgrl.envs.interface import Info, Observation
+from pcgrl.envs.interface import Info, Interface, Observation
 from pcgrl.envs.legacy import make_task
 from pcgrl.envs.rendering import METADATA
 from pcgrl.envs.rows import Rows
 from pcgrl.models.network_config import NetworkConfig
+from pcgrl.representations import RepresentationLike
 from pcgrl.training.config.overrides import default_network
 
 # Keeps training's starts apart from those that `evaluate` draws for the same seed.
@@ -30,13 +31,13 @@ _FIRST_TRAINING_STREAM = 2**61
 
 def feature_spaces(task: Task, sight: Sight) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
     """Returns the observation space and the action space of a policy that has `sight`."""
-    shapes, draws = feature_shapes(task, sight), task.representation.draws
+    shapes = feature_shapes(task, sight)
     parts: dict[str, spaces.Space[Any]] = {
         name: spaces.Box(0, 1, shape, np.float32) for name, shape in shapes.items()
     }
     parts["map"] = spaces.Box(0, PLANE_ON, shapes["map"], np.uint8)
     parts |= {name: spaces.MultiBinary(shapes[name]) for name in MASKS if name in shapes}
-    return spaces.Dict(parts), interface.choice_space([shapes["mask"][0] // draws] * draws)
+    return spaces.Dict(parts), interface.choice_space(interface.flat_sizes(task))
 
 
 class _EngineVecEnv(Rows, VecEnv):
@@ -57,7 +58,7 @@ class _EngineVecEnv(Rows, VecEnv):
         self.metadata = dict[str, Any](METADATA)
 
     def adjust_param(self, **options: Any) -> None:
-        """As a single env's, but for a new size or number of agents: SB3 has sized its buffers."""
+        """Changes options, but not the size or the agents, for which SB3 has sized its buffers."""
         self._adjust(options, may_reshape=False)
 
     def _observe(self, rows: Ints) -> Observation:
@@ -90,9 +91,6 @@ class _EngineVecEnv(Rows, VecEnv):
             for env in range(row * self._per_level, (row + 1) * self._per_level):
                 infos[env] = interface.row_info(self.engine, row)
 
-    def step_async(self, actions: Any) -> None:
-        self._actions = actions
-
     def step_wait(self) -> VecEnvStepReturn:
         engine = self.engine
         engine.step(self._actions)
@@ -111,11 +109,11 @@ class _EngineVecEnv(Rows, VecEnv):
         return self._observe(engine.all_rows), rewards, dones, infos
 
     def render(self, mode: str | None = None) -> Any:
-        """Rank 0 only, where SB3 would tile every env."""
+        """Draws rank 0 only, where SB3 would tile every env."""
         return self._renderer.render(0, mode)
 
     def get_images(self) -> list[Any]:
-        """A picture of each env."""
+        """Returns a picture of each env."""
         return self._call("render", range(self.num_envs), "rgb_array")
 
     def close(self) -> None:
@@ -153,27 +151,36 @@ class _EngineVecEnv(Rows, VecEnv):
 
 
 class LevelVecEnv(_EngineVecEnv):
-    """The observations, actions, info and `options` of the Gymnasium env."""
+    """A compiled batch of `num_envs` envs for SB3. It takes the arguments of `LevelEnv`."""
 
     def __init__(
         self,
         problem: str | Problem,
-        representation: str = "wide",
+        representation: RepresentationLike = "wide",
         *,
         num_envs: int = 1,
         hooks: Iterable[Hooks] = (),
         render_mode: str | None = None,
+        observe: Iterable[str] = (),
+        flat_actions: bool = False,
         **options: Any,
     ) -> None:
         task = make_task(problem, representation, options)
-        super().__init__(Engine(task, num_envs, hooks=hooks), problem, options, render_mode)
+        self._interface = Interface(observe, flat_actions)
+        engine = Engine(task, num_envs, analysis=self._interface.needs_analysis, hooks=hooks)
+        super().__init__(engine, problem, options, render_mode)
 
     def _fit_spaces(self) -> None:
-        self.observation_space = interface.observation_space(self.engine.task)
-        self.action_space = interface.action_space(self.engine.task)
+        self.observation_space = self._interface.observation_space(self.engine.task)
+        self.action_space = interface.choice_space(self._interface.action_sizes(self.engine.task))
+
+    def step_async(self, actions: Any) -> None:
+        if self._interface.is_flat:
+            actions = self._interface.engine_actions(self.engine, actions, self.num_envs)
+        self._actions = actions
 
     def _observe(self, rows: Ints) -> Observation:
-        return interface.observation(self.engine, rows)
+        return self._interface.observation(self.engine, rows)
 
 
 class FeatureVecEnv(_EngineVecEnv):
@@ -181,6 +188,8 @@ class FeatureVecEnv(_EngineVecEnv):
 
     It has `num_envs` levels, and each of their agents is an env to SB3.
     """
+
+    _interface = Interface(flat_actions=True)
 
     def __init__(
         self,

@@ -1,0 +1,53 @@
+"""From a SOURCE and a user's options to the task that a job runs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from pcgrl.core.options import part_of
+from pcgrl.core.request import Request, SourceOptions
+from pcgrl.engine import Task
+from pcgrl.generation.sketches import sketch_of
+from pcgrl.levels import with_tileset
+from pcgrl.levels.examples import Examples, styled
+from pcgrl.levels.tiled.template import template_size
+from pcgrl.models.sources import Source, SourceLike, open_source
+from pcgrl.problems import ProblemLike, with_puzzle_options
+from pcgrl.problems.custom.styled import Styled
+from pcgrl.system.user_parts import Parts
+
+
+def prepared_source(
+    source: SourceLike,
+    *,
+    game: ProblemLike | None = None,
+    like: Examples = (),
+    shipped: bool = True,
+    parts: Parts = (),
+    **options: Any,
+) -> Source:
+    """Opens `source` as `open_source` does, in the style of the examples in `like`.
+
+    `options` are those of a `Request`, which its task takes on, and those of `with_tileset`.
+    """
+    found, request = (
+        open_source(source, game, shipped=shipped, parts=parts),
+        part_of(options, Request),
+    )
+    tile_options = {name: value for name, value in options.items() if name not in request}
+    problem = with_puzzle_options(found.problem, request)
+    found = found.playing(styled(with_tileset(problem, **tile_options), like))
+    if like and isinstance(found.problem, Styled) and (size := found.problem.example_size):
+        found = replace(found, own_task=replace(found.own_task, size=size))
+    return found.asked_for(request)
+
+
+def source_and_task(
+    source: SourceLike, options: Mapping[str, Any], usual_starts: str, **more: Any
+) -> tuple[Source, Task]:
+    """Returns the source under its `SourceOptions`, and the task that those ask of it."""
+    found = prepared_source(source, **part_of(options, SourceOptions), **more)
+    sketch = sketch_of(found.problem, options.get("keep"), options.get("start"))
+    starts = options.get("starts") or found.starts or usual_starts
+    size = options.get("size") or (None if sketch else template_size(found.problem))
+    return found, found.task(starts, size, sketch=sketch)

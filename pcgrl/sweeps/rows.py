@@ -1,0 +1,93 @@
+"""The rows of a sweep's table: its policies over their seeds, and the baselines of their tasks."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pcgrl.core import InputError
+from pcgrl.engine import Task
+from pcgrl.evaluation.scorecard import evaluate_baseline
+from pcgrl.evaluation.seeds import RUNS, differing, label_of, setting_labels
+from pcgrl.models import runs
+from pcgrl.models.task_config import TaskConfig
+from pcgrl.representations import get_representation
+from pcgrl.sweeps.grid import FORMAT_VERSION, SweepFile, Trial, config_of
+from pcgrl.sweeps.table import FIGURES, Row, write_table
+from pcgrl.system.storage import check_format_version, read_json_object, write_json
+
+_BASELINES = "baselines"  # in a sweep's folder
+_OF_A_TASK: tuple[str, ...] = ("problem", "preset", "size", "budget", "targets")
+_OF_ITS_ACTIONS = ("representation", "options", "agents")  # which only `random` depends on
+
+
+def tabulate(
+    file: SweepFile,
+    trials: Sequence[Trial],
+    results: Mapping[str, Mapping[str, Any] | None],
+    folder: Path,
+) -> None:
+    """Writes the table of the finished trials. It measures the baselines that it has not stored."""
+    points: dict[str, list[Trial]] = {}
+    for trial in trials:
+        points.setdefault(json.dumps(trial.point, default=str), []).append(trial)
+    rows, baselines = [], dict[str, Row]()
+    for seeds in points.values():
+        done = [result for each in seeds if "success_rate" in (result := results[each.name] or {})]
+        rows.append(Row("policy", _settings(seeds, folder), done))
+        if done:
+            baselines |= dict(_baselines(file, seeds[0], rows[-1].settings, folder))
+    varied = differing([row.settings for row in rows])
+    axes = [name for name in trials[0].point if name in varied or name in _OF_A_TASK[:1]]
+    others = [name for name in varied if name not in axes]
+    if file.columns is not None:
+        others = [name for name in file.columns if name not in axes]
+    write_table([*rows, *baselines.values()], axes, others, folder)
+
+
+def _settings(seeds: Sequence[Trial], folder: Path) -> dict[str, str]:
+    """A run's own record is taken where there is one, as the defaults may have changed since."""
+    run = folder / RUNS / seeds[0].name
+    is_recorded = (run / runs.CONFIG).is_file()
+    config = runs.read_run_config(run) if is_recorded else config_of(seeds[0]).model_dump()
+    as_given = {name: label_of(value) for name, value in seeds[0].point.items()}
+    return {"preset": "default"} | setting_labels(config) | as_given
+
+
+def _baselines(
+    file: SweepFile, trial: Trial, settings: Mapping[str, str], folder: Path
+) -> Iterator[tuple[str, Row]]:
+    own = replace(config_of(trial).task(), starts="task")
+    for name in file.baselines:
+        task, kept = own, _OF_A_TASK + _OF_ITS_ACTIONS
+        if name != "random":
+            task, kept = (
+                replace(own, representation=get_representation("wide"), agents=1),
+                _OF_A_TASK,
+            )
+        identity = [
+            TaskConfig.describe(task),
+            trial.episodes,
+            name == "greedy" and file.greedy_time,
+        ]
+        identity += [trial.name.rpartition("-")[0]] * bool(task.representation.reference)
+        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:8]
+        path = folder / _BASELINES / f"{name}-{digest}.json"
+        shown = {k: v for k, v in settings.items() if k.partition(".")[0] in kept}
+        yield path.name, Row(name, shown, [_figures(path, task, name, file)])
+
+
+def _figures(path: Path, task: Task, name: str, file: SweepFile) -> dict[str, Any]:
+    if not path.exists():
+        figures = evaluate_baseline(task, name, file.episodes, greedy_time=file.greedy_time)
+        path.parent.mkdir(exist_ok=True)
+        write_json(path, {"format_version": FORMAT_VERSION, **figures})
+    figures = read_json_object(path)
+    check_format_version(figures.get("format_version"), FORMAT_VERSION, path)
+    if not all(
+        isinstance(figures.get(name, ""), int | float | None) for name in ("episodes", *FIGURES)
+    ):
+        raise InputError(f"{path} is damaged; delete it to measure that baseline again")
+    return figures

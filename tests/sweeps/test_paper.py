@@ -1,0 +1,119 @@
+"""A sweep's table and a paper's figures, from results and logs that the tests write."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import pcgrl
+from pcgrl.evaluation.seeds import ci95
+from pcgrl.sweeps.grid import config_of, read_trials
+from pcgrl.sweeps.summary import FIGURES
+from tests import plain
+
+SWEEP = """
+problems = ["maze"]
+representations = ["wide", "turtle"]
+seeds = [0, 1, 2]
+steps = 1000
+episodes = 8
+settings.size = "5x5"
+"""
+RATES = [0.5, 0.6, 0.7, 0.2, 0.2, 0.2]
+
+
+@pytest.fixture
+def finished(cli):
+    Path("s.toml").write_text(SWEEP)
+    Path("sweeps/s/results").mkdir(parents=True)
+    for trial, rate in zip(read_trials(Path("s.toml")), RATES, strict=True):
+        result = dict.fromkeys(FIGURES, 1) | {
+            "format_version": 1,
+            "episodes": 8,
+            "success_rate": rate,
+        }
+        Path(f"sweeps/s/results/{trial.name}.json").write_text(json.dumps(result))
+        (run := Path("sweeps/s/runs", trial.name)).mkdir(parents=True)
+        (run / "config.json").write_text(
+            json.dumps({"format_version": 1} | config_of(trial).model_dump())
+        )
+        last = 100 * (trial.seed + 1)  # each is a line through the origin, logged at its own steps
+        (run / "progress.csv").write_text(
+            "time/total_timesteps,time/time_elapsed,rollout/success_rate\n"
+            f"0,0,0\n{last},{last / 50},{rate * last / 100}\n"
+        )
+    return cli("sweep", "s.toml")
+
+
+@pytest.mark.parametrize(("count", "t"), [(2, 12.706), (3, 4.303), (5, 2.776), (31, 2.042)])
+def test_the_interval_has_students_t(count, t):
+    values = np.arange(count) ** 2
+    assert ci95(values) / (values.std(ddof=1) / count**0.5) == pytest.approx(t, abs=1e-3)
+
+
+def test_the_table(finished):
+    assert (finished.code, "60.0 ± 24.8" in finished.out) == (0, True)
+    table = pcgrl.read_table("sweeps/s").set_index(["method", "representation"])
+    assert sorted(table.index) == [
+        ("greedy", ""), ("no_edits", ""), ("policy", "turtle"), ("policy", "wide"),
+        ("random", "turtle"), ("random", "wide"), ("search", ""),
+    ]  # fmt: skip
+    assert table["network.middleware"].tolist()[:2] == ["resconv", "dense"]
+    assert not {"size", "seed", "ppo.n_steps"} & set(table.columns)
+    scorecard = pcgrl.evaluate("maze", size="5x5", episodes=8)["baselines"]
+    for name in ("greedy", "search", "no_edits"):
+        assert table["mean_edits"][name, ""] == scorecard[name]["mean_edits"]
+    latex, markdown = (Path(f"sweeps/s/table.{kind}").read_text("utf-8") for kind in ("tex", "md"))
+    assert all(text in latex for text in (r"60.0 $\pm$ 24.8", r"no\_edits", r"success (\%)"))
+    assert len({line.count("&") for line in latex.splitlines() if line.endswith(r"\\")}) == 1
+    assert "| policy | maze | turtle | 3 | 8 | 20.0 ± 0.0 |" in markdown
+
+
+def test_curves_are_the_mean_over_seeds_with_its_band(finished, cli):
+    given = Figure().subplots()
+    assert pcgrl.plot_learning_curves("sweeps/s", x="time", ax=given) is given
+    assert [line.get_label() for line in given.lines] == ["wide (3 seeds)", "turtle (3 seeds)"]
+    assert given.lines[0].get_xydata()[-1] == pytest.approx([2, 0.6])
+    assert given.collections[0].get_paths()[0].vertices[:, 1].max() == pytest.approx(
+        0.848, abs=1e-3
+    )
+    assert cli("figure", "curves", "sweeps/s", "--out", "a.png", "--out", "a.pdf").code == 0
+    assert [Path(f"a.{kind}").read_bytes()[1:4] for kind in ("png", "pdf")] == [b"PNG", b"PDF"]
+    assert "already exists" in cli("figure", "curves", "sweeps/s", "--out", "a.png").err
+    assert (
+        "logged no eval"
+        in cli("figure", "curves", "sweeps/s", "--y", "held_out", "--out", "b.png").err
+    )
+
+
+def test_the_range_counts_each_level_at_its_metrics():
+    grids = np.random.default_rng(0).integers(2, size=(40, 4, 4))
+    rows = [["".join(".#"[tile] for tile in row) for row in grid] for grid in grids]
+    wanted = Counter(tuple(plain.metrics("maze", each).values()) for each in rows)
+    (cells,) = pcgrl.plot_expressive_range(
+        grids, "regions", "path_length", problem="maze"
+    ).collections
+    counts, corners = cells.get_array().filled(0), cells.get_coordinates()
+    assert {tuple(corners[y, x] + 0.5): counts[y, x] for y, x in np.argwhere(counts > 0)} == wanted
+
+
+def test_control_and_success_show_what_evaluate_measures(tmp_path):
+    line = pcgrl.plot_control("maze", "path_length", [50, 40], episodes=5).lines[0]
+    pcgrl.evaluate(
+        "maze", episodes=5, targets={"path_length": 40}, levels=tmp_path / "a.txt", baselines=False
+    )
+    lengths = [
+        plain.metrics("maze", level.rows)["path_length"]
+        for level in pcgrl.read_levels("maze", tmp_path / "a.txt")
+    ]
+    assert line.get_xydata()[0].tolist() == [40, np.median(lengths)]
+    for name, values in (("budget", [0.02, 0.4]), ("size", ["5x5", "8x8"])):
+        policy, search = pcgrl.plot_success("maze", **{f"{name}s": values}, episodes=5).lines
+        reports = [pcgrl.evaluate("maze", episodes=5, **{name: value}) for value in values]
+        assert list(policy.get_ydata()) == [each["success_rate"] for each in reports]
+        assert list(search.get_ydata()) == [
+            each["baselines"]["search"]["success_rate"] for each in reports
+        ]
