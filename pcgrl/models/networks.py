@@ -87,7 +87,7 @@ class Network(nn.Module):
             rows.append((f"{serves}middleware", layers, trunk.get_submodule("middleware")))
         rows.append(("policy head", "for each cell" if self._per_cell else "dense", self.policy))
         if self.aim:
-            rows.append(("aim", "for the cursor", self.aim))
+            rows.append(("cursor head", "for the cursor", self.aim))
         rows += [("value head", "dense", self.value), ("parameters", "", self)]
         return describe_parts(rows)
 

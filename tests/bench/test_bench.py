@@ -1,12 +1,18 @@
-"""The benchmarks run and add up. Their speeds are not tested."""
+"""The benchmarks time what they say that they do. Their speeds are not tested."""
 
+import itertools
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import pcgrl
-from pcgrl.bench import learning
+from pcgrl.bench import generating, learning, stepping
+from pcgrl.engine import Engine
+from pcgrl.generation.stream import LevelStream
+from pcgrl.training import stopwatch
+from tests.conftest import TINY
 
 
 def results(cli, *arguments):
@@ -34,23 +40,51 @@ def test_a_cell_is_trained_once_and_scored_as_evaluate_does(cli, monkeypatch):
     assert "another --time" in cli("bench", *arguments[:-1], "3s").err
 
 
-@pytest.mark.slow
-def test_the_trainers_shares_sum_to_one(cli):
-    (row,) = results(cli, "--trainer", "zelda-wide-v0", "--time", "5s")
-    parts = [row[name] for name in ("env", "inference", "update", "evaluation", "bookkeeping")]
-    assert min(parts) > 0
-    assert sum(parts) == pytest.approx(1)
-
-
-def test_scaling_compares_with_the_area(cli):
-    (row,) = results(cli, "--scaling", "--envs", 2, "--time", 0.05)
-    assert row["area_growth"] == pytest.approx(64**2 / 14**2)
+def test_each_share_of_training_counts_its_own_calls(tmp_path, monkeypatch):
+    """On a clock by which every timed call takes one tick."""
+    monkeypatch.setattr(stopwatch, "time", SimpleNamespace(perf_counter=itertools.count().__next__))
+    settings = TINY | {"steps_per_cell": 99, "ppo.n_steps": 4}  # so that no episode is cut short
+    shares = pcgrl.train("binary", steps=8 * 4 * 3, out=tmp_path, settings=settings).time_shares
+    calls = {part: round(share / shares["evaluation"]) for part, share in shares.items()}
+    # Three rollouts of four steps, each of which ends with the value of its last observation.
+    assert [calls[part] for part in ("env", "inference", "update")] == [12, 15, 3]
 
 
 @pytest.mark.slow
-def test_generation_compares_auto_with_the_faster_method(cli):
-    (row,) = results(cli, "--generation", "zelda", "--time", 3)
-    assert row["auto_share"] == row["auto"] / max(row["policy"], row["search"])
+def test_the_trainer_report_has_every_part(cli):
+    (row,) = results(cli, "--trainer", "zelda-wide-v0", "--time", "2s")
+    assert min(row[name] for name in (*stopwatch.PARTS, "update_gflops")) > 0
+
+
+def test_a_cost_that_goes_with_the_cells_grows_as_the_area_does(cli, monkeypatch):
+    """On a clock that counts the cells of the levels that are really stepped."""
+    cells, step = [0], Engine.step
+
+    def counted(engine, actions, rows=None):
+        cells[0] += (engine.grids if rows is None else engine.grids[rows]).size
+        step(engine, actions, rows)
+
+    monkeypatch.setattr(Engine, "step", counted)
+    monkeypatch.setattr(stepping._rate, "__defaults__", (lambda: cells[0],))
+    (row,) = results(cli, "--scaling", "--envs", 2, "--time", 0.01)
+    assert row["cost_growth"] == pytest.approx(row["area_growth"])
+    assert row["area_growth"] > 20
+
+
+def test_generation_gives_each_method_its_own_speed(cli, monkeypatch):
+    """On a clock by which a level takes a set time with each method."""
+    now, levels = [0.0], LevelStream.__iter__
+
+    def paced(stream):
+        for level in itertools.islice(levels(stream), 3):
+            now[0] += {"policy": 0.25, "search": 0.1, "auto": 0.125}[stream.method]
+            yield level
+
+    monkeypatch.setattr(LevelStream, "__iter__", paced)
+    monkeypatch.setattr(generating, "time", SimpleNamespace(process_time=lambda: now[0]))
+    (row,) = results(cli, "--generation", "zelda", "--time", "1h")
+    figures = [row[name] for name in ("policy", "search", "auto", "auto_share")]
+    assert figures == pytest.approx([4, 10, 8, 0.8])
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@
 
 import json
 import shlex
+from collections import Counter
 
 import pytest
 
 import pcgrl
-from pcgrl.evaluation.variety import Variety
 from pcgrl.models.shipped import card_of, shipped_folder
 from pcgrl.models.sources import open_source
 from pcgrl.training.shipping import ship
@@ -24,6 +24,23 @@ STEERING = {
 }
 
 
+LANDMARKS = {"platformer": "@kE", "zelda": "@kD", "sokoban": "@", "dungeon": "@E"}
+
+
+def play(game, count, folder, **options):
+    """The report, and the rows of every episode's last level."""
+    file = folder / "all.jsonl"
+    options |= {"starts": "generate", "baselines": False, "levels": file, "force": True}
+    report = pcgrl.evaluate(game, episodes=count, **options)
+    return report, [level.rows for level in pcgrl.read_levels(game, file)]
+
+
+def symmetries(rows):
+    for _ in range(4):
+        rows = tuple(map("".join, zip(*rows[::-1], strict=True)))
+        yield from (rows, rows[::-1])
+
+
 @pytest.mark.parametrize("game", STEERING)
 def test_it_is_small_and_makes_good_levels_by_itself(game):
     assert sum(path.stat().st_size for path in shipped_folder(game).iterdir()) < 10**6
@@ -35,36 +52,46 @@ def test_it_is_small_and_makes_good_levels_by_itself(game):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("game", STEERING)
-def test_it_meets_its_marks(game):
+def test_it_meets_its_marks(game, tmp_path):
+    """Every episode's level is judged by the plain rules, and counted here."""
     count = 100 if game == "sidescroller" else 500
-    stream = pcgrl.api.stream_levels(game, count, seed=7, method="policy")
-    variety = Variety()
-    for level in stream:
-        variety.add(level)
-    good = stream.made + stream.repeats
-    assert good / stream.attempts >= 0.9
-    assert good / stream.attempts == pytest.approx(
-        card_of(game)["evaluate"]["success_rate"], abs=0.05
-    )
-    assert stream.made / good >= 0.95
-    assert (variety.landmark_share or 0) <= (0.2 if game == "sokoban" else 0.1)
-    assert variety.route_diversity >= 0.5
+    report, played = play(game, count, tmp_path, seed=7)
+    good = [rows for rows in played if plain.meets_default_goal(game, rows)]
+    assert len(good) / count == report["success_rate"] >= 0.9
+    assert len(good) / count == pytest.approx(card_of(game)["evaluate"]["success_rate"], abs=0.05)
+    assert len({min(symmetries(rows)) for rows in good}) >= 0.95 * len(good)
+    assert report["route_diversity"] >= 0.5
+    if game in LANDMARKS:
+        places = Counter(
+            (char, cell)
+            for rows in good
+            for cell, char in enumerate("".join(rows))
+            if char in LANDMARKS[game]
+        )
+        assert report["landmark_share"] == max(places.values()) / len(good)
+        assert report["landmark_share"] <= (0.2 if game == "sokoban" else 0.1)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("game", STEERING)
-def test_it_is_steered_by_size_target_and_lock(game):
+def test_it_is_steered_by_size_target_and_lock(game, tmp_path):
     size, targets = STEERING[game]
     width, height = pcgrl.get_problem(game).default_size
     keep = ["~" * width] * height
     keep[height // 2] = "~##".ljust(width, "~")
-    count = 200 if game == "sokoban" else 20  # with the walls, it only just passes half
-    for options in ({"size": size}, {"targets": targets}, {"keep": keep}):
-        stream = pcgrl.api.stream_levels(game, count, seed=0, method="policy", **options)
-        levels = list(stream)
-        assert len(levels) == count
-        assert stream.attempts <= 2 * count, options
-    assert all(level.rows[height // 2][1:3] == "##" for level in levels)
+    count = 400 if game == "sokoban" else 30  # with the walls, it only just passes half
+    report, played = play(game, count, tmp_path, size=size)
+    assert {f"{len(rows[0])}x{len(rows)}" for rows in played} == {size}
+    assert report["success_rate"] >= 0.5
+
+    report, played = play(game, count, tmp_path, targets=targets)
+    ((name, wanted),) = targets.items()
+    hits = sum(pcgrl.Range.parse(wanted).holds(plain.metrics(game, rows)[name]) for rows in played)
+    assert hits / count == report["hit_rate"] >= report["success_rate"] >= 0.5
+
+    _, played = play(game, count, tmp_path, keep=keep)
+    assert all(rows[height // 2][1:3] == "##" for rows in played)
+    assert sum(plain.meets_default_goal(game, rows) for rows in played) >= count / 2
 
 
 def test_the_output_says_who_made_the_levels(cli):
