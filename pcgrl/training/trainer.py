@@ -145,7 +145,7 @@ def train(
 
         # Do what is slow or may fail, before the clock starts and the folder is touched.
         hardware.keep_freed_memory()
-        lines = _take_one_step(plan).network.describe()
+        lines = _compile_kernels(plan).network.describe()
         if chosen.preset == PUBLISHED and "preset" not in plan.task.problem.record():
             lines.append(f"No agent was published for {game.name}, so it keeps its own reward.")
         view = open_view(render, f"Training {plan.task.name}, rank 0") if render else None
@@ -189,7 +189,7 @@ def _checkpoint(plan: Plan) -> Checkpoint:
     return replace(start, best_score=score)
 
 
-def _take_one_step(plan: Plan) -> Model:
+def _compile_kernels(plan: Plan) -> Model:
     """Compiles the kernels and tries the user's own parts. Returns the untrained model."""
     model = Model(plan.task, make_network(plan.task, plan.config.network).eval())
     engine = Engine(plan.task, analysis=model.needs_analysis)

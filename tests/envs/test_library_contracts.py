@@ -231,7 +231,7 @@ def test_attributes_and_methods_through_sb3(make):
     env.env_method("adjust_param", budget=0.5)
     assert env.get_attr("budget") == [0.5] * env.num_envs
     assert env.env_method("get_num_tiles", indices=1) == [2]
-    assert not env.has_attr("action_masks")
+    assert not env.has_attr("nothing")
     with pytest.raises(AttributeError):
         env.env_method("absent")
     for _ in range(3):
