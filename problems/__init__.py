@@ -21,6 +21,7 @@ _PYTHON_GAMES: dict[str, Problem] = {}
 
 
 def is_game_file(name: object) -> bool:
+    """Returns whether a name ends as a game's file does."""
     return str(name).lower().endswith((".toml", ".py")) or is_puzzlescript_file(name)
 
 
@@ -46,7 +47,10 @@ def with_puzzle_options(problem: Problem, options: Mapping[str, Any]) -> Problem
 
 
 def get_problem(problem: ProblemLike) -> Problem:
-    """From a built-in name, a `.toml` or PuzzleScript file, or a `.py` file, which is run."""
+    """Returns a game from its name, or from a `.toml`, PuzzleScript or `.py` file, which is run.
+
+    Raises InputError for an unknown name, and for a file that is missing or wrong.
+    """
     if not isinstance(problem, Problem):
         name = str(problem)
         if not is_game_file(name):
@@ -68,7 +72,11 @@ def get_problem(problem: ProblemLike) -> Problem:
 
 
 def problem_from_record(name: str, record: Mapping[str, Any]) -> Problem:
-    """The reverse of `Problem.record`. Both come from a stored file, so no file is opened."""
+    """Returns the game whose `record` a model has stored. No file is opened.
+
+    Raises InputError if the record is damaged, and MissingGameError if the game is Python code that
+    the user has not named.
+    """
     if "like" in record:
         from pcgrl.problems.custom.styled import Styled
 

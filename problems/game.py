@@ -31,7 +31,7 @@ class Game(Problem):
 
     @abstractmethod
     def measure_grid(self, grid: Bytes) -> Mapping[str, int]:
-        """Each metric of one level, `[y, x]`. It may leave out `solution_length`."""
+        """Returns each metric of the level `grid[y, x]`. It may leave out `solution_length`."""
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
         if self.starts:
@@ -60,7 +60,7 @@ class Game(Problem):
         return verdict if moves is None else self.proven(grid, moves)
 
     def _search(self, grid: Bytes) -> tuple[str | None, Verdict]:
-        """A shortest win, or the verdict without one."""
+        """Returns a shortest win, or None and the verdict."""
         try:
             first = self.begin(grid)
         except InputError as error:

@@ -24,5 +24,6 @@ def parse_duration(value: str | float) -> float:
 
 
 def clock_time(seconds: float) -> str:
+    """Returns a length of time as a clock shows it, such as 2:05."""
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}:{rest:02}"

@@ -18,7 +18,7 @@ class WorkerLostError(RuntimeError):
 def unknown_name(
     kind: str, name: object, known: Iterable[str], *, list_all: bool = True
 ) -> InputError:
-    """The error for a name that is not in `known`, with the nearest one suggested."""
+    """Returns the error for a `name` that is not in `known`, with the nearest one suggested."""
     choices = list(known)
     lowered = {choice.lower(): choice for choice in choices}
     nearest = [lowered[match] for match in get_close_matches(str(name).lower(), lowered, n=1)]
@@ -29,7 +29,10 @@ def unknown_name(
 
 
 def one_of(kind: str, name: object, known: Iterable[str]) -> str:
-    """`name` as it is spelt in `known`, whatever its letter case."""
+    """Returns `name` as it is spelt in `known`, whatever its letter case.
+
+    Raises InputError if it is not there. The message calls it a `kind`.
+    """
     choices = list(known)
     for choice in choices:
         if isinstance(name, str) and name.lower() == choice.lower():
@@ -38,6 +41,7 @@ def one_of(kind: str, name: object, known: Iterable[str]) -> str:
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """Returns `value` as an int. Raises InputError unless it is one from `low` to `high`."""
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)
         if low <= number and (high is None or number <= high):
@@ -47,15 +51,17 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
 
 
 def checked_flag(name: str, value: object) -> bool:
+    """Returns `value`. Raises InputError, which calls it `name`, unless it is a bool."""
     if not isinstance(value, bool):
         raise InputError(f"{name} must be a bool; got {value!r}")
     return value
 
 
 def checked_seed(seed: object) -> int:
+    """Returns `seed` as an int. Raises InputError unless it is from 0 to MAX_SEED."""
     return whole_number("seed", seed, 0, MAX_SEED)
 
 
 def printable(text: object) -> str:
-    """`text` with control characters spelt out, so that it cannot drive a terminal."""
+    """Returns `text` with control characters spelt out, so that it cannot drive a terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))

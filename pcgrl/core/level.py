@@ -35,7 +35,11 @@ class Level:
 
     @classmethod
     def from_rows(cls, problem: Problem, rows: str | Sequence[str]) -> Level:
-        """From rows of tile characters: a list, or one string with a row on each line."""
+        """Returns the level of `problem` that `rows` of tile characters spell.
+
+        `rows` is a list, or one string with a row on each line. Raises InputError for an unknown
+        character, ragged rows, or a size past the limit.
+        """
         lines = rows.split() if isinstance(rows, str) else rows
         if (
             not isinstance(lines, Sequence)
@@ -54,10 +58,12 @@ class Level:
 
     @property
     def size(self) -> Size:
+        """Its width and height."""
         return Size(self.grid.shape[1], self.grid.shape[0])
 
     @property
     def rows(self) -> list[str]:
+        """Each row as the characters of its tiles, from the top."""
         return self.problem.write_rows(self.grid)
 
     @property
@@ -72,18 +78,22 @@ class Level:
 
     @cached_property
     def metrics(self) -> dict[str, int]:
+        """The value of each of the game's metrics, by its name."""
         return self.problem.measure_level(self.grid)
 
     @cached_property
     def verdict(self) -> Verdict:
+        """Whether it can be won, with the solution or the reason why not."""
         return self.problem.solve(self.grid.copy())
 
     @property
     def solution(self) -> str | None:
+        """The letters of the moves that win it, or None."""
         return self.verdict.solution.moves if self.verdict.solution else None
 
     @property
     def goal(self) -> dict[str, Range]:
+        """The range that each metric of the goal must lie in, by its name."""
         return goal_of(metrics_with_targets(self.problem, self.size, self.targets))
 
     @property
@@ -123,7 +133,7 @@ class Level:
         return not self.missed and bool(self.solution)
 
     def fingerprint(self) -> bytes:
-        """The same for a level, its mirror images and its rotations."""
+        """Returns a hash that is the same for a level, its mirror images and its rotations."""
         shape, tiles = min(
             (view.shape, view.tobytes())
             for grid in (self.grid, self.grid.T)
@@ -145,7 +155,7 @@ class Level:
         return "\n".join(self.rows)
 
     def _repr_png_(self) -> bytes:
-        """Jupyter's hook. The viewer builds on this module, so it is looked up only now."""
+        """Returns a picture for Jupyter. `drawing` builds on this module, so it is imported late."""
         frames = import_module("pcgrl.drawing.frames")
         return bytes(frames.png_bytes(frames.draw_level(self)))
 
@@ -154,7 +164,10 @@ class Level:
 
 
 def read_row(row: str, width: int, numbers: Mapping[str, int], legend: str) -> list[int]:
-    """Tile numbers. The other letter case is taken too, where that is no other tile."""
+    """Returns the tile numbers of a row. A letter of the other case will do if it is no tile.
+
+    Raises InputError for a character that `numbers` lacks, or a length other than `width`.
+    """
     tiles = [numbers[char] if char in numbers else numbers.get(char.swapcase(), -1) for char in row]
     if -1 in tiles:
         column, known = tiles.index(-1), " ".join(numbers).strip()

@@ -7,6 +7,8 @@ Outcome = Literal["playing", "won", "lost"]
 
 
 class PlayState(NamedTuple):
+    """One position in a play: the player's cell, and whether the game has ended."""
+
     x: int
     y: int
     outcome: Outcome = "playing"
@@ -15,6 +17,8 @@ class PlayState(NamedTuple):
 
 @dataclass(frozen=True)
 class Solution:
+    """A way to win a level."""
+
     moves: str  # letters from `Problem.moves`
     cells: tuple[
         tuple[int, int], ...
@@ -29,6 +33,8 @@ class Solution:
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether a level can be won, with a `solution` if so and a `reason` if not."""
+
     status: Literal["playable", "unplayable", "unknown"]
     reason: str = ""
     solution: Solution | None = None

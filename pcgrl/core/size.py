@@ -9,12 +9,14 @@ MAX_CELLS = 65_536
 
 
 class Size(NamedTuple):
+    """The width and height of a level, in cells."""
+
     width: int
     height: int
 
     @classmethod
     def parse(cls, value: object) -> "Size":
-        """A checked size from `"16x9"` or `(16, 9)`."""
+        """Reads `"16x9"` or `(16, 9)`. Raises InputError for anything else, or past MAX_CELLS."""
         if isinstance(value, str) and (
             match := re.fullmatch(r"\s*(\d{1,18})\s*[xX\u00d7]\s*(\d{1,18})\s*", value)
         ):

@@ -16,12 +16,13 @@ _PLACEABLE, _UNIQUE, _GROUNDED, _SOLID, _IS_WALLED = range(5)
 
 @functools.lru_cache(maxsize=16)
 def tile_traits(problem: Problem) -> Ints:
+    """Returns the table that `spent_tiles` and `placeable_tiles` take for a game."""
     table = [(not tile.stacks, tile.unique, tile.grounded, tile.solid) for tile in problem.tiles]
     return np.append(2 ** np.arange(len(table), dtype=np.int64) @ table, problem.walled)
 
 
 def useful_actions(engine: Engine, agents: Ints) -> Flags:
-    """`[i, flat action]`: False for edits that change nothing or misplace a tile."""
+    """Returns `[i, flat action]`, which is False where an edit is idle or misplaces a tile."""
     task, cursors = engine.task, engine.cursors[agents]
     side = math.isqrt(task.representation.edits_per_step)
     width, height = (side, side) if task.representation.has_cursor else task.size
@@ -31,7 +32,10 @@ def useful_actions(engine: Engine, agents: Ints) -> Flags:
 
 
 def placeable_in(engine: Engine, rows: Ints, corners: Ints, width: int, height: int) -> Flags:
-    """`[i, y, x, tile]`, for windows with their top left at `corners[i]`."""
+    """Returns which tiles are worth placing, as `[i, y, x, tile]`, in a window of each row.
+
+    Window i has its top left at `corners[i]`.
+    """
     problem = engine.task.problem
     placeable = np.zeros((len(rows), height, width, problem.placeable_count), bool)
     _fill(engine.grids, engine.locks, corners, rows, tile_traits(problem), placeable)
@@ -40,7 +44,7 @@ def placeable_in(engine: Engine, rows: Ints, corners: Ints, width: int, height: 
 
 @lean_kernel
 def spent_tiles(grid: Bytes, traits: Ints) -> int:
-    """A bit for each unique tile that the level already has."""
+    """Returns a bit for each unique tile that the level already has."""
     present = 0
     for y in range(grid.shape[0] if traits[_UNIQUE] else 0):
         for x in range(grid.shape[1]):
@@ -50,7 +54,7 @@ def spent_tiles(grid: Bytes, traits: Ints) -> int:
 
 @lean_kernel
 def placeable_tiles(grid: Bytes, locks: Flags, traits: Ints, spent: int, x: int, y: int) -> int:
-    """A bit for each tile that is worth placing at (x, y)."""
+    """Returns a bit for each tile that is worth placing at (x, y)."""
     if locks[y, x]:
         return 0
     barred = spent | 1 << grid[y, x]

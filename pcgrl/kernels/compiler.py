@@ -23,17 +23,17 @@ _first_compile_listeners: list[Callable[[], None]] = []
 
 
 def on_first_compile(listener: Callable[[], None]) -> None:
-    """Call `listener` once, when a kernel is next found missing from the cache."""
+    """Calls `listener` once, when a kernel is next found missing from the cache."""
     _first_compile_listeners[:] = [listener]
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call, or load it from the cache."""
+    """Compiles `function` on its first call, or loads it from the cache."""
     return _compiled(function)
 
 
 def lean_kernel(function: Function) -> Function:
-    """A kernel that makes and returns no array, and so can skip reference counting.
+    """Compiles a kernel that makes and returns no array, and so can skip reference counting.
 
     In a small helper that takes arrays, the counting costs more than the work.
     """
@@ -46,7 +46,7 @@ def large_lean_kernel(function: Function) -> Function:
 
 
 def template(function: Function) -> Function:
-    """Code that takes kernels as arguments. It is pasted into each kernel that calls it.
+    """Marks code that takes kernels as arguments. It is pasted into each kernel that calls it.
 
     Compiled by itself, it could not be cached.
     """
@@ -98,7 +98,7 @@ class _SourceKeyedCache(FunctionCache):
 
 @functools.cache
 def _digest(source: Path) -> str:
-    """A hash of `source` and of every module of this package that it imports, at any depth."""
+    """Returns a hash of `source` and of each module of ours that it imports, at any depth."""
     texts: dict[Path, bytes] = {}
     waiting = [source]
     while waiting:

@@ -32,20 +32,20 @@ def _mix(bits: np.uint64) -> np.uint64:
 
 @lean_kernel
 def uniform(streams: Streams, row: int) -> float:
-    """A number in [0, 1)."""
+    """Draws a number in [0, 1) from the stream of `row`."""
     streams[row] += _INCREMENT
     return float(np.int64(_mix(streams[row]) >> np.uint64(11))) * 2.0**-53
 
 
 @lean_kernel
 def below(streams: Streams, row: int, limit: int) -> int:
-    """A whole number in [0, limit)."""
+    """Draws a whole number in [0, limit) from the stream of `row`."""
     return int(uniform(streams, row) * limit)
 
 
 @kernel
 def choose(streams: Streams, rows: Ints, weights: Floats) -> Ints:
-    """For each i, a column drawn in proportion to `weights[i]`; 0 where all are zero."""
+    """Draws a column for each i, in proportion to `weights[i]`, or 0 where all are zero."""
     chosen = np.zeros(len(rows), np.int64)
     for i in range(len(rows)):
         total = 0.0

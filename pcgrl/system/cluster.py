@@ -18,7 +18,11 @@ _LOOPBACK = "127.0.0.1"
 
 @contextmanager
 def connected(scheduler: str | None, workers: int | None = None) -> Iterator[Any]:
-    """A Dask client. With no `scheduler`, of `workers` local processes: one for each core."""
+    """Yields a Dask client of `scheduler` or, with none, of `workers` local processes.
+
+    By default there is one worker for each core. Raises InputError if Dask is missing, or the
+    scheduler cannot be reached.
+    """
     try:
         from distributed import Client, LocalCluster
     except ModuleNotFoundError:
@@ -46,6 +50,6 @@ def connected(scheduler: str | None, workers: int | None = None) -> Iterator[Any
 
 
 def check_version(asked_by: str) -> None:
-    """On a worker: another version would give other levels for the same seed."""
+    """Raises InputError on a worker of another version, which would give other levels."""
     if asked_by != __version__:
         raise InputError(f"a worker has pcgrl {__version__}, and this is {asked_by}")

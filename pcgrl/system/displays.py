@@ -14,7 +14,7 @@ class NoFrontError(InputError):
 
 
 def check_front(front: str) -> None:
-    """Refuse at once what is sure to fail, before models are loaded."""
+    """Raises NoFrontError if the "window" or "terminal" is sure to fail here."""
     if one_of("viewer", front, FRONTS) == "terminal":
         if not sys.stdout.isatty():
             raise NoFrontError("the output is not a terminal")

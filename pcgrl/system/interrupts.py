@@ -15,7 +15,7 @@ _presses: list[int] = []
 
 
 def guard_command() -> None:
-    """If this process is the `pcgrl` command, Ctrl-C gives no traceback from now on."""
+    """Keeps Ctrl-C from giving a traceback from now on, if this is the `pcgrl` command."""
     started = "".join(sys.orig_argv[-len(sys.argv) :][:1])  # the script, or the module after -m
     is_command = Path(started).name.partition(".")[0].lower() in ("pcgrl", "-mpcgrl")
     if is_command and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
@@ -27,7 +27,7 @@ def guard_command() -> None:
 
 
 def was_interrupted() -> bool:
-    """Whether an error may be Ctrl-C in disguise, since compiled code wraps it in others."""
+    """Returns whether an error may be Ctrl-C, which compiled code wraps in other errors."""
     return bool(_presses)
 
 
@@ -43,7 +43,7 @@ def _on_ctrl_c(number: int, frame: FrameType | None) -> None:
 
 
 def _callers(frame: FrameType | None) -> Iterator[tuple[str, str]]:
-    """The module and the function of each frame, from the innermost."""
+    """Yields the module and the function of each frame, from the innermost."""
     while frame:
         yield frame.f_globals.get("__name__", ""), frame.f_code.co_name
         frame = frame.f_back
@@ -61,7 +61,7 @@ def _exit_now() -> None:
 def stop_requests(
     on_request: Callable[[], None], has_work: Callable[[], object] = lambda: True
 ) -> Iterator[None]:
-    """Call `on_request` at the first signal to stop. A second acts as usual.
+    """Calls `on_request` at the first signal to stop. A second signal acts as usual.
 
     Until `has_work` is true, Ctrl-C does not wait for a kernel that is being compiled.
     """

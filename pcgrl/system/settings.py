@@ -21,11 +21,13 @@ _ADDED_LATER = (
 
 
 class Settings(BaseModel):
+    """A frozen group of settings, which refuses names that it does not have."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
     def parse(cls, content: Mapping[str, Any]) -> Self:
-        """Like `model_validate`, but it raises InputError."""
+        """Returns the settings in `content`. Raises InputError, in one line, for a wrong one."""
         try:
             return cls.model_validate(content)
         except ValidationError as errors:
@@ -41,7 +43,7 @@ class Settings(BaseModel):
 
     @classmethod
     def parse_whole(cls, content: Mapping[str, Any]) -> Self:
-        """For a file that pcgrl wrote, where a default in place of a lost field would be wrong."""
+        """Parses a file that pcgrl wrote. A missing field raises InputError, and gets no default."""
         settings = cls.parse(content)
         if lost := next(settings._unset(), None):
             raise InputError(f"{lost} is missing")
@@ -73,14 +75,14 @@ class Settings(BaseModel):
 
 
 def listed(given: object) -> object:
-    """A list, also from the comma-separated text of `--set`."""
+    """Returns a list for a tuple or for the comma-separated text of `--set`, or else `given`."""
     if isinstance(given, str):
         return [each.strip() for each in given.split(",") if each.strip()]
     return list(given) if isinstance(given, tuple) else given
 
 
 def flattened(content: Mapping[str, Any]) -> dict[str, Any]:
-    """Nested settings under dotted names."""
+    """Returns nested settings in one dict, under dotted names."""
     flat: dict[str, Any] = {}
     for name, value in content.items():
         if isinstance(value, Mapping):

@@ -33,7 +33,7 @@ _WINDOWS_WAITS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)  # seconds
 
 
 def unpacked(arguments: Iterable[Any]) -> list[Any]:
-    """For functions that take paths one by one, or in lists."""
+    """Yields each item, for functions that take paths one by one or in lists."""
     nested = (
         each if isinstance(each, Iterable) and not isinstance(each, str) else [each]
         for each in arguments
@@ -42,18 +42,18 @@ def unpacked(arguments: Iterable[Any]) -> list[Any]:
 
 
 def aside(path: Path) -> Path:
-    """A hidden name beside `path`, to write to before a rename."""
+    """Returns a hidden name beside `path`, to write to before a rename."""
     return path.with_name(f".{path.name}.{os.getpid()}.partial")
 
 
 def target_of(path: Path) -> Path:
-    """Where a write to `path` must go: through a symbolic link, and not over it."""
+    """Returns where a write to `path` must go: through a symbolic link, and not over it."""
     return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 
 @contextmanager
 def errors_naming(path: Path) -> Iterator[None]:
-    """A failed write names no file, or a temporary one. This makes it name `path`."""
+    """Makes an OSError name `path`, since a failed write names no file or a temporary one."""
     try:
         yield
     except OSError as error:
@@ -79,7 +79,7 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
 
 
 def put_in_place(temporary: Path, path: Path) -> None:
-    """Rename, keeping the permissions of the file that is replaced."""
+    """Renames a file over another, and keeps the permissions of the one that it replaces."""
     if path.exists():
         shutil.copymode(path, temporary)
     # Windows refuses while any program has either file open, as a reader or a virus scanner may.
@@ -93,7 +93,7 @@ def put_in_place(temporary: Path, path: Path) -> None:
 
 
 def append_whole(path: Path, data: bytes) -> None:
-    """Add all of `data` or, if the disk is full, none of it."""
+    """Adds all of `data` to a file or, if the disk is full, none of it."""
     with path.open("ab", buffering=0) as file:
         size = file.tell()
         try:
@@ -105,11 +105,12 @@ def append_whole(path: Path, data: bytes) -> None:
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    """Writes a JSON file, so that a crash leaves the old file or the whole new one."""
     write_atomically(path, (json.dumps(content, indent=2) + "\n").encode())
 
 
 def check_writable(path: Path, *, force: bool, folder: bool = False) -> None:
-    """Refuse an output path before any work is done for it."""
+    """Raises InputError if an output path cannot be used, before any work is done for it."""
     target = target_of(path)
     if target.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
         raise InputError(f"{path} leads to no ordinary file or folder; choose another name")
@@ -125,11 +126,12 @@ def check_writable(path: Path, *, force: bool, folder: bool = False) -> None:
 
 
 def encoding_of(head: bytes) -> str:
-    """The encoding of a file that begins with `head`. Windows tools write UTF-16 with a mark."""
+    """Returns the encoding of a file that begins with `head`: UTF-16 with a mark, or UTF-8."""
     return "utf-16" if head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
 
 
 def read_limited(path: Path, most_bytes: int) -> bytes:
+    """Returns a file's bytes. Raises InputError if it cannot be read, or passes the limit."""
     try:
         with path.open("rb") as file:
             data = file.read(most_bytes + 1)
@@ -141,11 +143,13 @@ def read_limited(path: Path, most_bytes: int) -> bytes:
 
 
 def read_small_text(path: Path, most_bytes: int = MAX_SETTINGS_BYTES) -> str:
+    """Returns the text of a small file. Raises InputError if it is large, or is no text."""
     data = read_limited(path, most_bytes)
     return data.decode(encoding_of(data), errors="replace")
 
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    """Returns the tables in a file's `text`. Raises InputError, naming the file, if it is wrong."""
     try:
         # The parser's time and memory grow with the square of a key's depth.
         if _DEEP_KEY.search(_TOML_TEXT.sub("_", text)):
@@ -191,6 +195,7 @@ def _check_extent(value: object, depth: int = 0) -> None:
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
+    """Returns the object in a JSON file. Raises InputError if the file holds anything else."""
     text = read_small_text(path, MAX_JSON_BYTES)
     try:
         content = parse_json(text)
@@ -202,6 +207,7 @@ def read_json_object(path: Path) -> dict[str, Any]:
 
 
 def check_format_version(found: object, supported: int, where: object) -> None:
+    """Raises InputError unless a file's format version is one that this pcgrl reads."""
     text = str(found).removesuffix(".0")  # other tools may have rewritten the number
     if not re.fullmatch(r"[1-9]\d{0,8}", text):
         raise InputError(f"{where} is damaged: its format_version is {found!r}")

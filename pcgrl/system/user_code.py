@@ -13,7 +13,10 @@ _FILES: dict[str, Path] = {}  # as tracebacks name them -> as the user did
 
 
 def run_file(path: Path) -> ModuleType:
-    """`path` must come from the user, and never from a run, a model or a level file."""
+    """Runs a Python file, and returns it as a module.
+
+    `path` must come from the user, and never from a run, a model or a level file.
+    """
     # A stable name in sys.modules, which Numba's cache and dataclasses both need.
     name = f"pcgrl_user_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(name, path.resolve())
@@ -28,7 +31,7 @@ def run_file(path: Path) -> ModuleType:
 
 
 def blame(error: BaseException) -> str | None:
-    """`file:line: cause`, if the error passed through a file that `run_file` has run."""
+    """Returns `file:line: cause`, if the error passed through a file that `run_file` has run."""
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno))
@@ -37,5 +40,6 @@ def blame(error: BaseException) -> str | None:
 
 
 def cause_of(error: BaseException) -> str:
+    """Returns an error's message, after its type unless it is one of ours."""
     text = error.msg if isinstance(error, SyntaxError) else " ".join(str(error).split())[:300]
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"

@@ -23,7 +23,7 @@ _LEVELS = 12
 
 
 def conformance_faults(problem: Problem) -> list[str]:
-    """Everything found wrong with `problem`, in words. An empty list is a pass."""
+    """Returns everything that is found wrong with `problem`, in words. An empty list is a pass."""
     found = [f"{'.'.join(place)}: {message}" for place, message in declaration_faults(problem)]
     if not found:
         try:
@@ -34,7 +34,7 @@ def conformance_faults(problem: Problem) -> list[str]:
 
 
 def declaration_faults(problem: Problem) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each with the names that lead to it."""
+    """Yields each fault in a game's name, tiles, metrics and moves, with the keys that lead to it."""
     missing = [
         key for key in ("name", "default_size", "tiles", "metrics") if not hasattr(problem, key)
     ]

@@ -279,7 +279,7 @@ class DescribedGame(Problem):
 
 
 def _all_metrics(game: GameFile) -> dict[str, MetricEntry]:
-    """With one for each tile's count, and a longest path where nothing else is a way to win."""
+    """Adds a metric for each tile's count, and a longest path if nothing else is a way to win."""
     entries = {
         name: MetricEntry.model_validate({"kind": "count", "tiles": name, "target": tile.count})
         for name, tile in game.tiles.items()

@@ -28,11 +28,15 @@ _PASSED_ON = (
 
 
 class Extra(NamedTuple):
+    """A metric that is added to a game, and the function that measures it."""
+
     metric: Metric
     measure: Callable[[Bytes, Ints], Any]  # (grids, rows) -> a whole number for each row
 
 
 class Extended(Problem):
+    """A game with the rules and starts of `base`, and with the metrics of `extras` after its own."""
+
     def __init__(self, base: Problem, extras: Sequence[Extra]) -> None:
         self.base, self._extras = base, extras
         for name in _DECLARED:

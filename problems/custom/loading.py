@@ -9,7 +9,10 @@ from pcgrl.system.user_code import blame, cause_of, run_file
 
 
 def load_python_game(path: Path, *, checked: bool = True) -> Problem:
-    """The file's `problem`, or else its one subclass of Problem. This runs the file."""
+    """Runs a file, and returns its `problem`, or else its one subclass of Problem.
+
+    Raises InputError if the file fails, has no game or, when `checked`, has a faulty one.
+    """
     if not path.is_file():
         raise InputError(f"cannot read {path}: there is no such file")
     try:

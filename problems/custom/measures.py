@@ -55,6 +55,7 @@ class _Scratch(NamedTuple):
 def measure(
     plan: Plan, layout: Layout, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
 ) -> None:
+    """Measures the `rows` of `grids` by a game's `plan`, as `Problem.measure` does."""
     height, width = grids.shape[1:]
     board, tiles = new_board(height, width), np.empty((2, len(plan.traits)), np.int64)
     walls = np.empty((1 << plan.keys, height, width), np.uint8)
@@ -108,7 +109,7 @@ def _count(counts: Ints, chosen: int) -> int:
 def _route(
     plan: Plan, layout: Layout, scratch: _Scratch, grid: Bytes, metric: int, planes: Bytes
 ) -> tuple[int, int, int]:
-    """Its moves, its jumps, and how far the player falls short of making all its stops."""
+    """Returns a route's moves and jumps, and how far the player falls short of all its stops."""
     kind, starts = plan.metrics[metric, 0], plan.metrics[metric, 1]
     stops = plan.metrics[metric, 3 : 3 + plan.metrics[metric, 2]]
     is_win, worst = metric == plan.win, len(stops) * _most_per_stop(grid)
@@ -151,7 +152,7 @@ def _most_per_stop(grid: Bytes) -> int:
 
 @lean_kernel
 def _place(scratch: _Scratch, chosen: int) -> int:
-    """A cell that has one of these tiles, or 0."""
+    """Returns a cell that has one of these tiles, or 0."""
     place = 0
     for tile in range(len(scratch.counts)):
         if (chosen >> tile) & 1 and scratch.counts[tile]:

@@ -46,6 +46,8 @@ class _Table(BaseModel):
 
 
 class TileEntry(_Table):
+    """One entry of `[tiles]`."""
+
     char: str
     start: float = Field(0.0, ge=0, le=1e9)
     count: RangeText | None = None
@@ -63,6 +65,8 @@ class TileEntry(_Table):
 
 
 class MetricEntry(_Table):
+    """One entry of `[metrics]`."""
+
     kind: Annotated[
         Literal[
             "count",
@@ -92,6 +96,8 @@ class MetricEntry(_Table):
 
 
 class TilesetEntry(_Table):
+    """The `tileset` table."""
+
     image: str  # a file beside the game's
     tile_size: Annotated[str, _as_text(lambda v: Size.parse((v, v) if type(v) is int else v))]
     margin: int = Field(0, ge=0)
@@ -99,6 +105,8 @@ class TilesetEntry(_Table):
 
 
 class PhysicsEntry(_Table):
+    """The `[physics]` table."""
+
     jump_height: int = Field(ge=1, le=MAX_JUMP)
     jump_gap: int = Field(ge=1, le=MAX_JUMP)
     pits: bool = False
@@ -114,6 +122,8 @@ class ExtensionFile(_Table):
 
 
 class GameFile(_Table):
+    """A whole game file."""
+
     format_version: int = FORMAT_VERSION
     name: str
     summary: str = "a game of your own"

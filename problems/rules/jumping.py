@@ -16,6 +16,7 @@ LEGS_PER_STOP = 4
 
 @lean_kernel
 def is_solid(grid: Bytes, x: int, y: int) -> bool:
+    """Returns whether a cell is solid. All outside the level is."""
     if x < 0 or y < 0 or y >= grid.shape[0] or x >= grid.shape[1]:
         return True
     return bool(grid[np.uintp(y), np.uintp(x)] == SOLID)
@@ -23,7 +24,7 @@ def is_solid(grid: Bytes, x: int, y: int) -> bool:
 
 @lean_kernel
 def advance(grid: Bytes, x: int, y: int, air: int, move: int) -> tuple[int, int, int, bool]:
-    """One move: the new x, y and air, and whether it was a jump.
+    """Makes one move, and returns the new x, y and air, and whether it was a jump.
 
     A jump, then right three times. The player rises two cells, hangs, and falls:
 
@@ -69,5 +70,5 @@ def _cell_of(grid: Bytes, state: int) -> tuple[int, int]:
 
 @kernel
 def reach(search: Search, grid: Bytes, player: int) -> tuple[int, int]:
-    """`explore` all that the player can reach from the cell `y * width + x`."""
+    """Explores all that the player can reach from the cell `y * width + x`, as `explore` does."""
     return explore(search, grid, player * STATES_PER_CELL, 4, _follow, _has_won, True)

@@ -25,6 +25,8 @@ class Layout(NamedTuple):
 
 
 class Trip(NamedTuple):
+    """A level, and a route to be found in it."""
+
     grid: Bytes
     walls: Bytes  # [keys held, y, x], where 1 is a wall
     traits: Ints
@@ -34,6 +36,7 @@ class Trip(NamedTuple):
 
 
 def layout_of(width: int, falls: bool, stops: int, keys: int) -> Layout:
+    """Returns where each part of a state lies, for so many stops and kinds of key."""
     first_key = 2 * falls + stops.bit_length()
     return Layout(
         2 * falls, first_key, first_key + keys, first_key + keys + (width - 1).bit_length()
@@ -42,7 +45,7 @@ def layout_of(width: int, falls: bool, stops: int, keys: int) -> Layout:
 
 @kernel
 def build_walls(grid: Bytes, traits: Ints, spared: int, walls: Bytes) -> None:
-    """The tiles in `spared` never block."""
+    """Fills `walls[keys held, y, x]`. The tiles in `spared` never block."""
     for keys in range(len(walls)):
         blocking = 0
         for tile in range(len(traits)):
@@ -55,7 +58,7 @@ def build_walls(grid: Bytes, traits: Ints, spared: int, walls: Bytes) -> None:
 
 @lean_kernel
 def parts_of(layout: Layout, state: int) -> tuple[int, int, int, int, int]:
-    """x, y, keys, stops made and air."""
+    """Returns a state's x, y, keys, stops made and air."""
     return (
         (state & (1 << layout.y) - 1) >> layout.x,
         state >> layout.y,
@@ -67,7 +70,7 @@ def parts_of(layout: Layout, state: int) -> tuple[int, int, int, int, int]:
 
 @lean_kernel
 def step(trip: Trip, state: int, move: int) -> tuple[int, int, bool]:
-    """The next state, whether the move was a jump, and whether the player died."""
+    """Returns the next state, whether the move was a jump, and whether the player died."""
     layout, jumped = trip.layout, False
     x, y, keys, stop, air = parts_of(layout, state)
     walls = trip.walls[np.uintp(keys)]
@@ -92,12 +95,13 @@ def _follow(trip: Trip, state: int, move: int) -> tuple[int, int]:
 
 @lean_kernel
 def has_won(trip: Trip, state: int) -> bool:
+    """Returns whether a state has made every stop."""
     return parts_of(trip.layout, state)[3] == len(trip.stops)
 
 
 @kernel
 def travel(search: Search, trip: Trip, x: int, y: int, to_the_end: bool) -> tuple[int, int]:
-    """As `explore`."""
+    """Searches from (x, y), and returns what `explore` does."""
     start = y << trip.layout.y | x << trip.layout.x
     return explore(search, trip, start, 4, _follow, has_won, to_the_end)
 

@@ -13,23 +13,25 @@ FAR = 2**24  # the distance to a cell that cannot be reached
 
 
 def tile_at(grid: Bytes, x: int, y: int) -> int:
+    """Returns the tile of a cell. All outside the level is solid."""
     height, width = grid.shape
     return grid.item(y, x) if 0 <= y < height and 0 <= x < width else SOLID
 
 
 def spelt(moves: Bytes) -> str:
+    """Returns the letters of moves that are given by their numbers."""
     return "".join(LETTERS[move] for move in moves)
 
 
 @lean_kernel
 def offset(stride: int, move: int) -> int:
-    """From a cell of a Board to its neighbour, for a move's place in LETTERS."""
+    """Returns the step from a cell of a Board to its neighbour, for a move's place in LETTERS."""
     return (2 * (move & 1) - 1) * (stride if move & 2 else 1)
 
 
 @lean_kernel
 def nearest(grid: Bytes, distances: Cells, chosen: int) -> int:
-    """The least distance above 0 of a tile whose bit is set in `chosen`; or 0."""
+    """Returns the least distance above 0 of a tile whose bit is set in `chosen`, or 0."""
     least = FAR
     for y in range(grid.shape[0]):
         for x in range(grid.shape[1]):
@@ -40,6 +42,7 @@ def nearest(grid: Bytes, distances: Cells, chosen: int) -> int:
 
 @kernel
 def walk_from(board: Board, start: int, distances: Cells) -> None:
+    """Fills `distances` with the moves from the cell `start` of a loaded Board, or FAR."""
     for cell in range(len(distances)):
         distances[cell] = FAR
     for index in range(flood(board, start)[0]):
@@ -49,7 +52,7 @@ def walk_from(board: Board, start: int, distances: Cells) -> None:
 
 @kernel
 def draw_distances(distances: Cells, planes: Bytes, plane: int) -> None:
-    """Dark where there is no way, and brighter with distance."""
+    """Draws a plane that is dark where there is no way, and brighter with distance."""
     height, width = planes.shape[:2]
     for y in range(height):
         for x in range(width):
@@ -60,7 +63,7 @@ def draw_distances(distances: Cells, planes: Bytes, plane: int) -> None:
 
 @kernel
 def draw_ways(from_start: Cells, from_end: Cells, length: int, planes: Bytes, plane: int) -> None:
-    """The cells of all shortest ways, each dimmer the more of them lie side by side."""
+    """Draws the cells of all shortest ways, each dimmer the more of them lie side by side."""
     if length >= FAR:
         return
     abreast, stride = np.zeros(length + 1, np.int32), planes.shape[1] + 2

@@ -28,6 +28,7 @@ class Search(NamedTuple):
 
 @kernel
 def new_search(states: int) -> Search:
+    """Returns scratch space for searches over so many states."""
     scratch = np.empty((4, states + 1), np.int32)
     scratch[0, 0] = UNSEEN
     for state in range(states):
@@ -83,14 +84,14 @@ def explore(
 
 @lean_kernel
 def step_back(search: Search, state: int) -> tuple[int, int]:
-    """The state before this one on its best route, and the move between them."""
+    """Returns the state before this one on its best route, and the move between them."""
     came_from = search.came_from[state]
     return came_from // _MOST_MOVES, came_from % _MOST_MOVES
 
 
 @kernel
 def moves_to(search: Search, win: int) -> Bytes:
-    """None where `win` is not a state."""
+    """Returns the moves of the best route to `win`, which are none if that is not a state."""
     moves = np.zeros(search.length[win] if win >= 0 else 0, np.uint8)
     for index in range(len(moves) - 1, -1, -1):
         win, moves[index] = step_back(search, win)

@@ -16,7 +16,7 @@ _PATCH = 4  # cells on a side, on average
 def draw_stretches(
     examples: Sequence[Bytes], empty: int, grids: Bytes, streams: Streams, rows: Ints
 ) -> None:
-    """For a side view: runs of whole columns, joined where two columns are the same."""
+    """Draws side views from runs of the examples' columns, joined where two columns match."""
     height = grids.shape[1]
     fitted = [
         np.pad(grid[-height:], ((max(0, height - len(grid)), 0), (0, 0)), constant_values=empty)
@@ -46,7 +46,7 @@ def _join(columns: Bytes, firsts: Ints, grids: Bytes, streams: Streams, rows: In
 
 
 def draw_patches(examples: Sequence[Bytes], grids: Bytes, streams: Streams, rows: Ints) -> None:
-    """From above: rectangles, some mirrored. One at an edge comes from an edge, to keep a wall."""
+    """Draws top views from rectangles of the examples. An edge comes from an edge, to keep a wall."""
     shapes = np.array([grid.shape for grid in examples], np.int64)
     firsts = np.cumsum([0, *(grid.size for grid in examples[:-1])])
     _patch(
@@ -84,7 +84,7 @@ def _cut(streams: Streams, row: int, begin: int, whole: int) -> int:
 
 @kernel
 def _sources(streams: Streams, row: int, begin: int, end: int, whole: int, theirs: int) -> Ints:
-    """Along one axis, the example's places for ours from `begin` to `end`."""
+    """Returns, along one axis, the example's places for ours from `begin` to `end`."""
     places, mirrors = np.empty(end - begin, np.int64), below(streams, row, 2)
     first = 1 + below(streams, row, max(1, theirs - 1 - len(places)))
     if begin == 0 or end == whole:
