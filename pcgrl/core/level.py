@@ -155,7 +155,7 @@ class Level:
         return "\n".join(self.rows)
 
     def _repr_png_(self) -> bytes:
-        """Returns a picture for Jupyter. `drawing` builds on this module, so it is imported late."""
+        """Returns a picture for Jupyter. `drawing` builds on this module, so it loads late."""
         frames = import_module("pcgrl.drawing.frames")
         return bytes(frames.png_bytes(frames.draw_level(self)))
 

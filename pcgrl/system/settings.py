@@ -43,7 +43,7 @@ class Settings(BaseModel):
 
     @classmethod
     def parse_whole(cls, content: Mapping[str, Any]) -> Self:
-        """Parses a file that pcgrl wrote. A missing field raises InputError, and gets no default."""
+        """Parses a stored file. A missing field raises InputError: none has a default."""
         settings = cls.parse(content)
         if lost := next(settings._unset(), None):
             raise InputError(f"{lost} is missing")

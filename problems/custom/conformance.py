@@ -34,7 +34,7 @@ def conformance_faults(problem: Problem) -> list[str]:
 
 
 def declaration_faults(problem: Problem) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Yields each fault in a game's name, tiles, metrics and moves, with the keys that lead to it."""
+    """Yields each fault in a game's name, tiles, metrics and moves, with the keys to it."""
     missing = [
         key for key in ("name", "default_size", "tiles", "metrics") if not hasattr(problem, key)
     ]

@@ -35,7 +35,7 @@ class Extra(NamedTuple):
 
 
 class Extended(Problem):
-    """A game with the rules and starts of `base`, and with the metrics of `extras` after its own."""
+    """A game with the rules and starts of `base`, and the metrics of `extras` after its own."""
 
     def __init__(self, base: Problem, extras: Sequence[Extra]) -> None:
         self.base, self._extras = base, extras

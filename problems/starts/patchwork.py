@@ -46,7 +46,7 @@ def _join(columns: Bytes, firsts: Ints, grids: Bytes, streams: Streams, rows: In
 
 
 def draw_patches(examples: Sequence[Bytes], grids: Bytes, streams: Streams, rows: Ints) -> None:
-    """Draws top views from rectangles of the examples. An edge comes from an edge, to keep a wall."""
+    """Draws top views from rectangles of the examples. Edges come from edges, to keep walls."""
     shapes = np.array([grid.shape for grid in examples], np.int64)
     firsts = np.cumsum([0, *(grid.size for grid in examples[:-1])])
     _patch(
