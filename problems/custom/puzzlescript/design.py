@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 _PATIENCE = 30_000_000  # work without a gain, beside as much as the gains so far took
 _TEMPERATURE = 0.3  # in moves of the solution
 _AIMED_SHARE = 0.2  # of the edits, in a game whose pieces must be brought to targets
+_OWN_LEVELS_TO_TRY, _STATES_OF_OWN_LEVEL = 3, 10_000
+_NEW_SHARE = 0.2  # of the open cells of an own level, in which a level made from it must differ
 _HARMLESS_SHARE = 0.15  # of the edits that the old solution survives, so many are still searched
 
 
@@ -42,7 +44,7 @@ class PuzzleDesigner(Designer):
             counts = self._problem.least_counts(brief.goal)
             draw_room(trials.style, current.grid, ~trials.free, counts, trials.chance)
             current = trials.measure(current.grid, LEAST_STATES)
-        best, gained_at = current, 0
+        best, gained_at, has_borrowed = current, 0, False
         focus, area = _where_to_edit(trials, current)
         trial: Trial | None = current
         while area and trials.work < _PATIENCE + 2 * gained_at:
@@ -60,10 +62,14 @@ class PuzzleDesigner(Designer):
                 if current.misses < best.misses:
                     best, gained_at = current, trials.work
             yield
-            trial = _edited(trials, current, focus, area)
-        # A level that fails only by its idle pieces must not pass for a good one.
+            if not best.result.moves and trials.work > _PATIENCE // 2 and not has_borrowed:
+                trial, has_borrowed = _own_level(trials, start), True
+            else:
+                trial = _edited(trials, current, focus, area)
+        # A level that fails only by its idle pieces, or as a near copy, must not pass for good.
+        is_plain_miss = best.misses and not has_borrowed
         brief.grid[:] = (
-            best.grid if best.misses else np.where(trials.free, trials.style.floor, start)
+            best.grid if is_plain_miss else np.where(trials.free, trials.style.floor, start)
         )
 
     def clear(self, brief: Brief) -> Iterator[None]:
@@ -72,6 +78,30 @@ class PuzzleDesigner(Designer):
         if not trial.misses:
             trial = yield from without_idle_pieces(trials, trial)
             brief.grid[:] = (yield from without_idle_cells(trials, trial)).grid
+
+
+def _own_level(trials: Trials, start: Bytes) -> Trial | None:
+    """Returns one of the game's own levels that fits and is won, for the search to move away from.
+
+    Some games need arrangements that random rooms never have.
+    """
+    style, padding = trials.style, trials.problem.border
+    padding = [*style.walls, style.floor][0] if padding is None else padding
+    fitting = [
+        level
+        for level in style.levels
+        if np.less_equal(level.shape, start.shape).all() and level.max() in style.placeable
+    ]
+    for level in trials.chance.sample(fitting, min(_OWN_LEVELS_TO_TRY, len(fitting))):
+        margins = [
+            (spare // 2, spare - spare // 2) for spare in np.subtract(start.shape, level.shape)
+        ]
+        own = np.where(trials.free, np.pad(level, margins, constant_values=padding), start)
+        if trials.measure(own, _STATES_OF_OWN_LEVEL).result.moves:
+            open_cells = int((~np.isin(level, style.walls)).sum())
+            trials.keep_away_from(own, max(4, math.ceil(_NEW_SHARE * open_cells)))
+            return trials.measure(own, _STATES_OF_OWN_LEVEL)
+    return None
 
 
 def _where_to_edit(trials: Trials, trial: Trial) -> tuple[list[Place], list[Place]]:

@@ -57,6 +57,25 @@ def note_trouble(notes: Ints, trouble: int, line: int) -> None:
 
 
 @lean_kernel
+def _sort_by_rows(code: Ints, board: Words, notes: Ints, begin: int, end: int) -> None:
+    """Sorts the first segment's matches: a few by insertion, and many by reading them again."""
+    height, width, rows = code[at.HEIGHT], code[at.WIDTH], code[at.ROW_OF_CELL]
+    if (end - begin) ** 2 > 36 * height * width:
+        for y in range(height):
+            for cell in range(y, height * width, height):
+                if read(board, code[at.SEGMENT_MATCHES] + (cell >> 6)) & bit_of(cell):
+                    notes[np.uint64(begin)] = cell
+                    begin += 3
+        return
+    for index in range(begin + 3, end, 3):
+        cell, place = read(notes, index), index
+        while place > begin and read(code, rows + read(notes, place - 3)) > read(code, rows + cell):
+            notes[np.uint64(place)] = read(notes, place - 3)
+            place -= 3
+        notes[np.uint64(place)] = cell
+
+
+@lean_kernel
 def _find_matches(code: Ints, board: Words, notes: Ints, pattern: int, step: int, end: int) -> int:
     """Lists each match from `notes[end]` on, as its three segments' cells, and returns the end.
 
@@ -81,20 +100,13 @@ def _find_matches(code: Ints, board: Words, notes: Ints, pattern: int, step: int
     for word in range(words):
         cells = read(board, found + word)
         while cells:
-            cell = word * 64 + lowest_bit(cells)
-            cells &= cells - ONE
             if end + 3 > len(notes):
                 return -1
-            place = end
-            while step & 1 == 0 and place > begin:
-                earlier = read(notes, place - 3)
-                if read(code, rows + earlier) <= read(code, rows + cell):
-                    break
-                notes[np.uint64(place)] = earlier
-                place -= 3
-            notes[np.uint64(place)] = cell
-            notes[at.WORK] += (end - place) >> 5
+            notes[np.uint64(end)] = word * 64 + lowest_bit(cells)
+            cells &= cells - ONE
             end += 3
+    if step & 1 == 0 and end > begin + 3:
+        _sort_by_rows(code, board, notes, begin, end)
     if segments == 1:
         return end
 
@@ -163,6 +175,7 @@ def _apply_rule(code: Ints, board: Words, notes: Ints, rule: int) -> bool:
             note_trouble(notes, at.TOO_MUCH_WORK, code[rule + at.RULE_LINE])
         if end <= begin:
             return False
+        notes[at.WORK] += (end - begin) >> 3
     notes[np.uint64(bounds + count)] = end
     notes[at.COMMANDS] |= read(code, rule + at.RULE_COMMANDS)
     if not read(code, rule + at.RULE_EDITS):

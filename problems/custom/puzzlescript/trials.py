@@ -38,7 +38,8 @@ class Trials:
 
     def __init__(self, problem: "PuzzleProblem", brief: Brief) -> None:
         self.problem, self.style, self.work = problem, problem.style, 0
-        self.free, self.too_near = ~brief.locks, brief.too_near or (lambda grid: 0)
+        self.free = ~brief.locks
+        self._nearness = [brief.too_near] if brief.too_near else []
         if problem.border is not None and min(brief.grid.shape) > 2:
             self.free &= ~(edge_cells(*brief.grid.shape) & (brief.grid == problem.border))
         self.chance = random.Random(brief.seed)
@@ -47,6 +48,14 @@ class Trials:
         self.needs = problem.needs if brief.goal.get("unneeded_rules", ANY).high < 1 else ()
         ranges = [brief.goal.get(name, ANY) for name in problem.count_names]
         self._lows, self._highs = np.array(ranges, float).reshape(-1, 2).T
+
+    def keep_away_from(self, level: Bytes, cells: int) -> None:
+        """From now on, a good level must differ from `level` in so many cells."""
+        self._nearness.append(lambda grid: max(0, cells - int((grid != level).sum())))
+
+    def too_near(self, grid: Bytes) -> int:
+        """Returns in how many more cells the level must differ from others."""
+        return sum(nearness(grid) for nearness in self._nearness)
 
     def states_for(self, trial: Trial) -> int:
         """Returns how far to search a level that is an edit of `trial`."""

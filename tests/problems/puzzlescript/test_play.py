@@ -47,6 +47,9 @@ PLAYS = [
     ("startloop\nright [ B | no Wall ] -> [ | A ]\nright [ A | T ] -> [ B | ]\nendloop",
      {}, "b.t.p", "x", "..a.p"),
     ("right [ A ] [ B ] -> [ B ] [ Wall ]", {}, "pab", "x", "pb#"),
+    # Of many matches, the one in the first row is applied first.
+    ("right [ action Player ] [ A | ] -> [ Player ] [ B | ]",
+     {}, ".aaaaaap/aaaaaaaa/aaaaaaaa", "x", ".baaaaap/aaaaaaaa/aaaaaaaa"),
     # The second pattern's cell is edited by the first, and then emptied all the same.
     ("[ action Player ] [ A ] [ A ] -> [ Player ] [ B ] [ ]", {}, "pa", "x", "p."),
     ("[ > Player | A ] -> [ Player | B ] sfx0 message A (bracket", {}, "pa", "r", "pb"),
