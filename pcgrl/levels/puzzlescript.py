@@ -84,9 +84,11 @@ def _checked_rows(level: Level) -> list[str]:
 
 def _rewrite(source: "Source", old: "SourceLevel", level: Level) -> list[str]:
     """Returns the lines of `old` with the rows of `level`. Their comments stay."""
-    if len(level.rows) != len(old.rows):
-        raise InputError("a level of a PuzzleScript source must keep its height")
     lines = {n: source.typed[n - 1].rstrip("\r") for n in range(old.lines[0], old.lines[-1] + 1)}
+    if len(level.rows) != len(old.rows):
+        if re.search(r"[()]", "".join(lines.values())):
+            raise InputError("a level with comments among its rows must keep its height")
+        return _checked_rows(level)
     for number, column, row in zip(old.lines, old.columns, _checked_rows(level), strict=True):
         line = lines[number]
         lines[number] = line[:column] + row + re.sub(r"^[^\s(]+", "", line[column:])
