@@ -1,4 +1,4 @@
-"""`pcgrl figure`."""
+"""`pcgrl figure` draws a figure for a paper."""
 
 from pathlib import Path
 from typing import Annotated, Any, Unpack
@@ -10,7 +10,6 @@ from pcgrl.cli.options import Deterministic, Force, with_flags
 from pcgrl.core import InputError
 from pcgrl.core.errors import one_of
 from pcgrl.core.request import SourceOptions
-from pcgrl.system.settings import listed
 
 _RUNNING = ("episodes", "seed", "deterministic")
 # kind -> (the flags that it needs, and those that it may have)
@@ -72,6 +71,7 @@ def figure(
     """Draw a figure for a paper."""
     from pcgrl.evaluation import figures
     from pcgrl.evaluation.plots import check_picture, save_figure
+    from pcgrl.system.settings import listed
 
     kind = one_of("kind of figure", kind, _KINDS)
     flags = {

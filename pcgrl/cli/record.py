@@ -1,4 +1,4 @@
-"""`pcgrl record`."""
+"""`pcgrl record` saves a policy's episodes."""
 
 from pathlib import Path
 from typing import Annotated, Unpack
