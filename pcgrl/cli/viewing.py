@@ -101,7 +101,7 @@ def view(
     seconds = None if time is None else parse_duration(time)
 
     def generator() -> "Source":
-        from pcgrl.api import prepared_source  # only once a level is to be replaced
+        from pcgrl.generation.preparing import prepared_source  # once a level is to be replaced
 
         return prepared_source(problem, **options)
 
