@@ -5,21 +5,24 @@ python examples/judge.py zelda zelda
 python examples/judge.py sokoban sokoban
 """
 
+import functools
 import sys
+import time
 
 import numpy as np
 import pcg_benchmark
 
 import pcgrl
+from pcgrl.api import stream_levels
 
 LEVELS = 100
 # The benchmark's number for each of our tiles. It has one kind of enemy.
 TILES = {"binary": [1, 0], "zelda": [1, 0, 2, 3, 4, 5, 5, 5], "sokoban": [1, 0, 2, 3, 4]}
-# Its own goals, where they ask for more than ours
+# Its own goals, where they ask for more than ours. Short solutions are bound to look alike.
 GOALS = {
     "binary": {"path_length": "28.."},
     "zelda": {"path_length": "18..", "enemies": "2..4"},
-    "sokoban": {},
+    "sokoban": {"solution_length": "40.."},
 }
 
 
@@ -37,21 +40,34 @@ def main(game, source):
     judge = pcg_benchmark.make(f"{game}-v0")
     judge.seed(0)
     controls = [judge.control_space.sample() for _ in range(LEVELS)]
-    wishes = [{name: int(value) for name, value in each.items()} for each in controls]
-    free = pcgrl.generate(source, LEVELS, seed=0, method="policy", targets=GOALS[game])
-    steered = []
-    for seed, wish in enumerate(wishes):
-        targets = GOALS[game] | targets_for(game, wish)
-        made = pcgrl.generate(source, seed=seed, targets=targets, time="20s")
-        steered.append(made[0] if made else free[seed])  # a miss is scored, not dropped
-    for name, levels in (("free", free), ("steered", steered)):
-        contents = [np.take(TILES[game], level.grid).tolist() for level in levels]
-        quality, diversity, control, *_ = judge.evaluate(contents, controls)
-        alone = sum(level.details["method"] == "policy" for level in levels)
-        print(
-            f"{game}, {name}: quality {quality:.0%}, diversity {diversity:.0%}, "
-            f"controllability {control:.0%}; {alone} by the policy alone"
+
+    @functools.cache
+    def info(level):
+        return judge.info(np.take(TILES[game], level.grid).tolist())
+
+    def routes_differ(earlier, level):
+        """The benchmark's own test of a pair, which needs its own solver to find the routes."""
+        pair = info(earlier), info(level)
+        return judge.quality(pair[1])[0] and all(
+            judge._problem.diversity(*each) >= 1 for each in (pair, pair[::-1])
         )
+
+    # Its test of two binary levels is ours: they differ in 40% of their cells.
+    apart = 0.4 if game == "binary" else routes_differ
+    pack, started = [], time.process_time()
+    for seed, control in enumerate(controls):
+        targets = GOALS[game] | targets_for(game, {k: int(v) for k, v in control.items()})
+        options = {"seed": seed, "targets": targets, "method": "search"}
+        stream = stream_levels(source, apart=apart, apart_from=pack, time="1m", **options)
+        stream.runner.block_size = 16  # one level needs few attempts
+        pack += list(stream) or pcgrl.generate(source, **options)  # a miss is scored, not dropped
+    seconds = time.process_time() - started
+    contents = [np.take(TILES[game], level.grid).tolist() for level in pack]
+    quality, diversity, control, *_ = judge.evaluate(contents, controls)
+    print(
+        f"{source}: quality {quality:.0%}, diversity {diversity:.0%}, "
+        f"controllability {control:.0%}, in {seconds:.0f} CPU-seconds"
+    )
 
 
 if __name__ == "__main__":
