@@ -12,17 +12,17 @@ import time
 import numpy as np
 import pcg_benchmark
 
-import pcgrl
 from pcgrl.api import stream_levels
 
 LEVELS = 100
+TRIES = 150  # levels that are looked at for each place in the pack
 # The benchmark's number for each of our tiles. It has one kind of enemy.
 TILES = {"binary": [1, 0], "zelda": [1, 0, 2, 3, 4, 5, 5, 5], "sokoban": [1, 0, 2, 3, 4]}
-# Its own goals, where they ask for more than ours. Short solutions are bound to look alike.
+# Its own goals, where they ask for more than ours.
 GOALS = {
     "binary": {"path_length": "28.."},
     "zelda": {"path_length": "18..", "enemies": "2..4"},
-    "sokoban": {"solution_length": "40.."},
+    "sokoban": {"solution_length": "10..33"},
 }
 
 
@@ -48,9 +48,10 @@ def main(game, source):
     def routes_differ(earlier, level):
         """The benchmark's own test of a pair, which needs its own solver to find the routes."""
         pair = info(earlier), info(level)
-        return judge.quality(pair[1])[0] and all(
-            judge._problem.diversity(*each) >= 1 for each in (pair, pair[::-1])
-        )
+        is_apart = all(judge._problem.diversity(*each) >= 1 for each in (pair, pair[::-1]))
+        if not is_apart and stream.attempts >= TRIES:
+            stream.interrupt()
+        return is_apart and judge.quality(pair[1])[0]
 
     # Its test of two binary levels is ours: they differ in 40% of their cells.
     apart = 0.4 if game == "binary" else routes_differ
@@ -58,9 +59,14 @@ def main(game, source):
     for seed, control in enumerate(controls):
         targets = GOALS[game] | targets_for(game, {k: int(v) for k, v in control.items()})
         options = {"seed": seed, "targets": targets, "method": "search"}
-        stream = stream_levels(source, apart=apart, apart_from=pack, time="1m", **options)
+        stream = stream_levels(source, apart=apart, apart_from=pack, **options)
         stream.runner.block_size = 16  # one level needs few attempts
-        pack += list(stream) or pcgrl.generate(source, **options)  # a miss is scored, not dropped
+        made = list(stream)
+        if not made:  # a miss is scored, not dropped
+            stream = stream_levels(source, apart_from=pack, **options)
+            stream.runner.block_size = 16
+            made = list(stream)
+        pack += made
     seconds = time.process_time() - started
     contents = [np.take(TILES[game], level.grid).tolist() for level in pack]
     quality, diversity, control, *_ = judge.evaluate(contents, controls)

@@ -206,7 +206,7 @@ def _lands(grid: Bytes, x: int, y: int, moves: Bytes, row: int) -> bool:
         return False
     air = 0
     for move in moves:
-        x, y, air, _ = advance(grid, x, y, air, np.int64(move))
+        x, y, air, _ = advance(grid, x, y, air, int(np.int64(move)))
         if grid[y, x] == SPIKE:
             return False
     return y == row and is_solid(grid, x, y + 1)

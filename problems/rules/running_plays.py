@@ -60,7 +60,7 @@ def _explore(course: Course, start: int, height: int, width: int) -> Graph:
     head, tail, edge, contact = 0, int(start != NOWHERE), 0, 0
     queue[0], numbers[start] = start, 1
     while head < tail:
-        state = np.int64(queue[head])
+        state = int(np.int64(queue[head]))
         x, y = cell_of(course, state)
         stands = state % AIRS == 0 and course.solids[state // AIRS + 1]
         kind = WON if has_won(course, state) else STANDING if stands else MOVING

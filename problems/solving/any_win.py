@@ -64,7 +64,8 @@ def any_win(grid: Bytes) -> str | None:
     (player,) = np.flatnonzero((padded == PLAYER) | (padded == PLAYER_ON_TARGET))
     if len(crates) * len(padded) > _MOST_DISTANCES:
         return None
-    house, board = new_warehouse(*grid.shape, MOST_STATES), new_board(*grid.shape)
+    height, width = grid.shape
+    house, board = new_warehouse(height, width, MOST_STATES), new_board(height, width)
     live = stock(house, grid.copy())
     search = _Search(
         house, board, int((grid != SOLID).sum()),
@@ -73,7 +74,7 @@ def any_win(grid: Bytes) -> str | None:
         np.zeros((2, _KINDS), np.int32), np.empty((2, len(padded)), np.int32),
         np.zeros(3, np.int64),
     )  # fmt: skip
-    _begin(search, grid.copy(), live, player, np.array([crates, targets]))
+    _begin(search, grid.copy(), live, int(player), np.array([crates, targets]))
     for _ in range(_SLICES):
         if (found := _advance(search, live)) != _GOES_ON:
             break
