@@ -75,7 +75,7 @@ class MarioLegend(Legend):
     """Reads the Mario legends, and refuses a level whose verdict they leave in doubt."""
 
     def read_row(self, row: str, width: int) -> list[int]:
-        """Letter case matters here: c is a coin in our own legend, and C a brick in this one."""
+        """Reads a row in its own letter case, since C is a brick here and c is a coin in ours."""
         for column, char in enumerate(row, 1):
             if char not in self.numbers:
                 more = "".join(each for each in self.numbers if each not in _VGLC)

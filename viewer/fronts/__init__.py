@@ -10,7 +10,7 @@ from pcgrl.viewer.app import App
 
 
 def run(app: App, front: str, on_ready: Callable[[], None] = lambda: None) -> None:
-    """Show `app` until its last screen closes."""
+    """Shows `app` until its last screen closes. Raises NoFrontError if `front` cannot be used."""
     check_front(front)
     try:
         _run(app, front, on_ready)

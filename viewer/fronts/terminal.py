@@ -121,7 +121,7 @@ class _Input:
         return _KEY_NAMES.get(code, typed)
 
     def _sequence(self, text: str) -> str:
-        """Read an escape sequence to its end, so that its letters are not taken for commands."""
+        """Reads an escape sequence to its end, so that its letters are not taken for commands."""
         while (text == "[" or not "@" <= text[-1:] <= "~") and isinstance(
             part := self._next(), str
         ):

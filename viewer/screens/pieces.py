@@ -33,7 +33,7 @@ def level_after(problem: Problem, grid: Bytes, states: Sequence[PlayState]) -> B
 
 
 def _moved(game: Game, grid: Bytes, states: Sequence[PlayState]) -> dict[Spot, Spot | None]:
-    """Where each piece began, and where it is, or None if it has gone.
+    """Returns where each piece began, and where it is, or None if it has gone.
 
     A piece went where `begin` agrees: on a level with the piece there, the memory differs just as
     it did in play. Tiles are swapped in that level, so that their counts stay right.
@@ -62,7 +62,7 @@ def _change(before: PlayState, after: PlayState) -> tuple[Counter[int], Counter[
 
 
 def _ahead(grid: Bytes, before: PlayState, after: PlayState) -> Iterator[Spot]:
-    """The cells in a line beyond the player, and then the one behind."""
+    """Yields the cells in a line beyond the player, and then the one behind."""
     (height, width), y, x = grid.shape, after.y, after.x
     dy, dx = np.sign((y - before.y, x - before.x)).tolist()
     if (dy or dx) and 0 <= y < height and 0 <= x < width:

@@ -131,7 +131,7 @@ class PlayScreen(Screen):
         return self._with_button(move) if move and "jump right" in self._letters else move
 
     def _with_button(self, move: str) -> str:
-        """In a game where running and jumping go together, and a held button jumps higher."""
+        """Returns `move` as a jump while the button is held, in a game where that jumps higher."""
         name, held = self._problem.moves[move], self.app.held
         if self._is_resting(self.state):
             self._pressed_jump = False

@@ -194,7 +194,7 @@ def _trimmed(rows: list[Numbered]) -> list[Numbered]:
 
 
 def _has_player(rows: list[Numbered]) -> bool:
-    """Whether there is a player, a cell that is left free for one, or several rows on a line."""
+    """Returns whether there is a player, a cell left free for one, or several rows on a line."""
     return any(re.match(r"[^;]*[@+pP~|]", text) for _, text in rows)
 
 

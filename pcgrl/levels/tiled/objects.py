@@ -49,7 +49,7 @@ def cells_under(low: float, high: float, centre: bool = False) -> range:
 
 
 def is_shown(element: Element) -> bool:
-    """Whether Tiled draws a layer or an object, if it draws what holds it."""
+    """Returns whether Tiled draws a layer or an object, if it draws what holds it."""
     tint = element.get("tintcolor", "")
     is_clear = float(element.get("opacity", 1)) <= 0 or (len(tint) == 9 and tint[1:3] == "00")
     return element.get("visible") not in ("0", "false") and not is_clear

@@ -72,7 +72,7 @@ class TileSet:
         return columns * rows
 
     def has(self, number: int) -> bool:
-        """Whether the id is a tile. It may be, where the file does not say."""
+        """Returns whether the id is a tile, or may be one where the file does not say."""
         if self.image is None and not self.fault:  # a collection of pictures, which may have gaps
             return number in self.tiles or 0 <= number < self._declared()
         return number >= 0 and (self._count is None or number < self._count)
@@ -210,7 +210,7 @@ class Legend:
         return next((each for each in reversed(self.sets) if each.first <= gid & ID_BITS), None)
 
     def has(self, gid: int) -> bool:
-        """Whether a tile set has the gid. A map with no tile sets may use any."""
+        """Returns whether a tile set has the gid. A map with no tile sets may use any."""
         home = self.set_of(gid)
         return home.has((gid & ID_BITS) - home.first) if home else not self.sets
 
