@@ -10,7 +10,7 @@ from sb3_contrib import MaskablePPO
 import pcgrl
 from pcgrl.training import LevelVecEnv
 
-STEPS = int(float(sys.argv[1])) if len(sys.argv) > 1 else 200_000
+STEPS = int(float(sys.argv[1])) if len(sys.argv) > 1 else 60_000
 # With flat actions, the mask rules out single edits. Without, it is one of x, y and tile apart.
 OPTIONS = {"size": "6x6", "budget": 0.4, "observe": ["analysis"], "flat_actions": True}
 

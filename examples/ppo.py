@@ -11,7 +11,7 @@ from torch import nn
 
 import pcgrl
 
-STEPS = int(float(sys.argv[1])) if len(sys.argv) > 1 else 300_000
+STEPS = int(float(sys.argv[1])) if len(sys.argv) > 1 else 60_000
 ENVS, ROLLOUT, MINIBATCH = 128, 16, 256
 RATE, GAMMA, LAMBDA, CLIP, ENTROPY, REWARD_SCALE = 4e-3, 0.95, 0.6, 0.2, 0.01, 0.1
 # With flat actions, an action is an index into `mask`: (y * width + x) * tiles + tile.
@@ -97,7 +97,7 @@ for update in range(updates):
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 0.5)
         optimizer.step()
-    if update % 10 == 9 and successes:
+    if update % 5 == 4 and successes:
         print(f"{(update + 1) * ENVS * ROLLOUT:>9,} steps: {sum(successes) / len(successes):.0%}")
 
 

@@ -18,6 +18,7 @@ from pcgrl.engine.feasibility import check_feasible
 from pcgrl.engine.task import Sketch
 from pcgrl.generation.sketches import keep_rows
 from pcgrl.models import runs
+from pcgrl.models.agent import Agent
 from pcgrl.models.sources import Source, open_source
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.system.processes import child_environment, cores
@@ -44,6 +45,8 @@ class Tuning:
         problem, sketch = source.problem, Sketch(level.grid, locks, True)
         task = source.task("generate", level.size, targets=level.targets, sketch=sketch)
         check_feasible(task)
+        if isinstance(source.policy, Agent):
+            raise InputError("An agent of your own cannot be trained here.")
         if source.name.lower().endswith(".onnx"):
             raise InputError("An exported model cannot be trained: open its run instead.")
         file = (problem.base if isinstance(problem, Styled) else problem).file
@@ -59,6 +62,7 @@ class Tuning:
             "time": SECONDS, "size": str(level.size), "out": str(self._run), "settings": settings,
             "threads": max(1, min(4, cores() - 1)),
             "init_from": source.name if source.policy else None,
+            "parts": getattr(source.policy, "parts", ()),
         }  # fmt: skip
         order = self._folder / "order.json"
         order.write_text(json.dumps([problem.name, problem.record(), file and str(file), options]))
@@ -118,7 +122,7 @@ class Tuning:
 
 def adopted(source: Source, path: Path) -> Source:
     """Opens the model at `path` for the game of `source`. Raises InputError if it is another's."""
-    found = open_source(path)
+    found = open_source(path, parts=getattr(source.policy, "parts", ()))
     if found.problem.name != source.problem.name or found.policy is None:
         raise InputError(f"{path} is no model of {source.problem.name}.")
     found = replace(found, own_task=replace(found.own_task, targets={}))
