@@ -99,23 +99,31 @@ class _SourceKeyedCache(FunctionCache):
 @functools.cache
 def _digest(source: Path) -> str:
     """Returns a hash of `source` and of each module of ours that it imports, at any depth."""
-    texts: dict[Path, bytes] = {}
-    waiting = [source]
-    while waiting:
-        path = waiting.pop()
-        if path not in texts:
-            texts[path] = path.read_bytes()
-            for module in _IMPORT.findall(texts[path]):
-                waiting.extend(_files_of(module.decode()))
-    return hashlib.sha256(b"\0".join(texts.values())).hexdigest()
+    files = [str(source)]
+    hashes = dict.fromkeys(files, b"")
+    for file in files:
+        hashes[file], imported = _read(file)
+        fresh = [each for each in imported if each not in hashes]
+        hashes |= dict.fromkeys(fresh, b"")
+        files += fresh
+    return hashlib.sha256(b"".join(hashes.values())).hexdigest()
 
 
-def _files_of(module: str) -> list[Path]:
+@functools.cache
+def _read(file: str) -> tuple[bytes, list[str]]:
+    """Returns the hash of one file, and the files of ours that it imports."""
+    text = Path(file).read_bytes()
+    imported = (each for module in _IMPORT.findall(text) for each in _files_of(module.decode()))
+    return hashlib.sha256(text).digest(), list(dict.fromkeys(imported))
+
+
+@functools.cache
+def _files_of(module: str) -> list[str]:
     # The second root serves checkouts where git wrote the folder links as plain files.
     for root in (_PACKAGE, _PACKAGE.parent):
         path = root.joinpath(*module.split("."))
         if path.is_dir():
-            return sorted(path.glob("*.py"))
+            return sorted(map(str, path.glob("*.py")))
         if path.with_suffix(".py").is_file():
-            return [path.with_suffix(".py")]
+            return [str(path.with_suffix(".py"))]
     return []
