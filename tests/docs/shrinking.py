@@ -13,6 +13,8 @@ def shrunk_command(words):
     words = [word for word in words if word != "--terminal"]  # there is only a dummy window
     if words[0] == "bench":
         return [*words, "--time", "0.05s"]
+    if words[0] == "figure" and words[1] != "curves":
+        return [*words, "--episodes", str(MOST_EPISODES)]
     if words[0] == "generate" and "-n" in words:
         place = words.index("-n") + 1
         words[place] = str(min(int(words[place]), MOST_LEVELS))
@@ -67,6 +69,20 @@ def _evaluate_a_few():
 
 
 @functools.cache
+def _sweep_briefly():
+    from pcgrl.sweeps import running
+
+    real = running.read_sweep
+    short = {"time": None, "steps": 1, "envs": 8, "eval_episodes": 2, "evaluations": 1}
+
+    def read_sweep(path):
+        file, trials = real(path)
+        return file, [each._replace(settings=each.settings | short, episodes=4) for each in trials]
+
+    running.read_sweep, running.cores = read_sweep, lambda: 1
+
+
+@functools.cache
 def _close_after_one_frame():
     from pcgrl.viewer.app import App
 
@@ -76,6 +92,7 @@ def _close_after_one_frame():
 _PATCHES = {
     r"^ train |pcgrl\.train\(": _train_for_one_rollout,
     r"\.learn\(": _learn_for_one_rollout,
+    r"^ sweep |pcgrl\.sweep\(": _sweep_briefly,
     r"evaluate": _evaluate_a_few,
     r"^ (watch|view|edit) ": _close_after_one_frame,
 }
