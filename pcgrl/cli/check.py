@@ -47,7 +47,8 @@ def check(
             continue
         good += result.level.goal_met
         findings = result.findings.sentences(result.level) if result.findings else []
-        line = "; ".join([f"{result.place}: {_describe(result.level)}", *findings])
+        besides = f". Besides: {'; '.join(findings)}" if findings else ""
+        line = f"{result.place}: {_describe(result.level)}{besides}"
         print(json.dumps(result.record()) if as_json else printable(line))
     broken = verdicts.pop("broken", 0)
     if verdicts:
@@ -59,6 +60,8 @@ def check(
 
 
 def _check_game(name: str) -> None:
+    from pcgrl.engine import Task
+    from pcgrl.engine.feasibility import check_feasible
     from pcgrl.problems.custom.conformance import conformance_faults
     from pcgrl.problems.custom.loading import load_python_game
 
@@ -67,6 +70,8 @@ def _check_game(name: str) -> None:
     is_python = name.lower().endswith(".py")
     game = load_python_game(Path(name), checked=False) if is_python else get_problem(name)
     faults = conformance_faults(game)
+    if not faults:
+        check_feasible(Task.create(game))
     for line in faults or [f"{name}: the game works"]:
         print(printable(line))
     if faults:
@@ -78,5 +83,9 @@ def _describe(level: Level) -> str:
         return f"{level.verdict.status}: {level.verdict.reason}"
     faults = "; ".join(level.faults) or "it is won before the first move"
     goal = "meets the goal" if level.goal_met else f"misses the goal: {faults}"
+    problem = level.problem
+    own, usual = problem.goal(level.size), problem.goal(problem.default_size)
+    if any(level.goal[name] == own.get(name) != usual.get(name) for name in level.missed):
+        goal += f" (targets are scaled from {problem.default_size} to {level.size})"
     bound = "" if solution.is_shortest else " (an upper bound)"
     return f"playable in {solution.length_text}{bound}, {goal}"

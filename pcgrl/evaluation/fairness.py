@@ -28,9 +28,13 @@ class Findings(NamedTuple):
 
     def sentences(self, level: Level) -> list[str]:
         """Returns the findings in `level` as `check` prints them."""
-        tiles = level.problem.tiles
+        tiles, metrics = level.problem.tiles, level.problem.metrics
         ends = [f"{x},{y}" for x, y in self.dead_ends]
-        lost = [f"the {tiles[level.grid[y, x]].name} at {x},{y}" for x, y in self.out_of_reach]
+        names = {(x, y): tiles[level.grid[y, x]].name for x, y in self.out_of_reach}
+        # What the game has a metric for is said by that metric, or is allowed by its target.
+        ends *= not any(metric.kind == "dead_ends" for metric in metrics)
+        asked = {name for metric in metrics if metric.kind == "reachable" for name in metric.tiles}
+        lost = [f"the {name} at {x},{y}" for (x, y), name in names.items() if name not in asked]
         found = {
             f"the player can be stuck alive at {_listed(ends)}": ends,
             f"no winning play takes {_listed(lost)}": lost,
@@ -47,7 +51,8 @@ def findings_in(level: Level) -> Findings | None:
     """
     if compiled_rules(level.problem) is None:
         return None
-    found, foes = survey(level), _FOES.get(level.problem.family, ())
+    hurting = [number for number, tile in enumerate(level.problem.tiles) if tile.role == "hazard"]
+    found, foes = survey(level), _FOES.get(level.problem.family, hurting)
     lost = [(x, y) for x, y in found.out_of_reach if level.grid[y, x] not in foes]
     return Findings(found.dead_ends, lost, found.reached, found.is_complete)
 

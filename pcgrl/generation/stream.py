@@ -159,7 +159,7 @@ class LevelStream:
         if self.lacks_workers:
             text += ", and the scheduler has no workers"
         if not (self.made or self._gave_up) and self.attempts <= self.runner.block_size:
-            text += " before the first attempts had ended, so try a longer --time"
+            text += " before the first attempts had ended, so try a longer --time or wider targets"
         gaps = self._pack.ramp and self._pack.ramp.gaps
         return "; ".join(filter(None, [text, gaps, self.obstacle]))
 

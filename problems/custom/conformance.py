@@ -64,7 +64,10 @@ def declaration_faults(problem: Problem) -> Iterator[tuple[tuple[str, ...], str]
     chars = [tile.char for tile in problem.tiles]
     for index, (tile, char) in enumerate(zip(problem.tiles, chars, strict=True)):
         if len(char) != 1 or not char.isprintable() or char in (" ", FREE.char):
-            yield ("tiles", tile.name, "char"), "it must be one character, and not a space or ~"
+            yield (
+                ("tiles", tile.name, "char"),
+                "it must be one character, and not a space or ~, which marks a free cell",
+            )
         elif char in chars[:index]:
             yield ("tiles", tile.name, "char"), f"another tile has {char!r} already"
         if not re.fullmatch("(#[0-9a-fA-F]{6})?", tile.colour):

@@ -17,7 +17,14 @@ from pcgrl.problems.custom import measures, mechanics
 from pcgrl.problems.custom.conflicts import conflicts
 from pcgrl.problems.custom.kinds import KINDS, ONE, metric_of
 from pcgrl.problems.custom.looks import tile_of
-from pcgrl.problems.custom.schema import MAX_STOPS, GameFile, MetricEntry, is_floor
+from pcgrl.problems.custom.schema import (
+    MAX_STOPS,
+    MECHANICS,
+    GameFile,
+    MetricEntry,
+    drafted_terrain,
+    is_floor,
+)
 from pcgrl.problems.games.maze import Maze
 from pcgrl.problems.games.platformer import PlatformRules
 from pcgrl.problems.rules import physics, traits
@@ -42,7 +49,6 @@ from pcgrl.problems.starts.terrain import draw_terrain
 
 _MAZE = Maze()
 _DRAFTED = {"rooms": Rooms(), "caves": Rooms(caves=True), "platforms": Platforms()}
-_MECHANICS = ("needs", "dead_ends", "detour", "in_doorway")
 
 
 class DescribedGame(Problem):
@@ -85,10 +91,7 @@ class DescribedGame(Problem):
             self.metrics += (Metric("border_gaps", Range(0, 0), kind="border"),)
         self._plan = self._planned(np.array(table, np.int64), win)
         self._most_stops = int(self._plan.metrics[:, 2].max())
-        # Noise and loose walls seldom give a lock or a ladder that matters.
-        has_mechanics = game.physics or game.health or set(kinds) & set(_MECHANICS)
-        usual = ("platforms" if self.side_view else "rooms") if has_mechanics else ""
-        self.starts = _DRAFTED.get(game.terrain or usual)
+        self.starts = _DRAFTED.get(drafted_terrain(game) or "")
 
     @functools.cached_property
     def tile_rules(self) -> TileRules | None:
@@ -122,7 +125,7 @@ class DescribedGame(Problem):
 
     def _is_explored(self, kind: str) -> bool:
         """Returns whether a kind of metric is measured by `_read`, and not by the one kernel."""
-        return kind in _MECHANICS
+        return kind in MECHANICS
 
     def _finish(self, look: Inspection, values: Ints, planes: Bytes) -> None:
         """Measures what the kernel has left, in one level."""

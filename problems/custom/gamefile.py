@@ -126,6 +126,8 @@ def _parsed(kind: type[Table], content: Mapping[str, Any]) -> Table:
         elif error["type"] == "literal_error":
             choices = re.findall(r"'(\w+)'", error["ctx"]["expected"])
             message = str(unknown_name(place[-1], error["input"], choices))
+        elif error["type"] == "model_type" and len(place) > 1 and place[-1] in kind.model_fields:
+            message = "this key belongs at the top of the file: move it above [tiles]"
         elif error["type"] == "model_type":
             message = f"expected a table, in curly brackets; got {error['input']!r}"
         elif error["type"] in ("greater_than_equal", "less_than_equal"):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pcgrl.core import Tile
+from pcgrl.core.sprite_names import SPRITE_NAMES
 from pcgrl.problems.custom.schema import GameFile
 
 _COLOURS = {
@@ -15,6 +16,7 @@ _COLOURS = {
 def tile_of(game: GameFile, name: str, stops: Sequence[str]) -> Tile:
     """Returns the tile called `name`, in a game that is won by the route through `stops`."""
     tile, colours = game.tiles[name], _key_colours(game)
+    is_named = any(word.removesuffix("s") in SPRITE_NAMES for word in name.lower().split("_"))
     roles = {
         "player": [name] == stops[:1],
         "door": tile.opened_by,
@@ -39,7 +41,7 @@ def tile_of(game: GameFile, name: str, stops: Sequence[str]) -> Tile:
         ),
         solid=tile.blocks and not tile.opened_by,
         collectible=tile.collect or name in colours,
-        sprite=tile.sprite or "",
+        sprite=tile.sprite or ("monster" if tile.damage and tile.collect and not is_named else ""),
         role=next((role for role, plays in roles.items() if plays), ""),
         colour=colours.get(tile.opened_by or name, ""),
     )

@@ -105,6 +105,8 @@ def read(look: Inspection, metric: Metric) -> Reading:
 def explain(look: Inspection, metric: Metric) -> list[str]:
     """Returns what is wrong with `metric` and where, in at most a few phrases."""
     value, faults = read(look, metric)
+    if metric.kind in ("needs", "reachable", "dead_ends") and faults and not look.plays.can_win:
+        return ["the level cannot be won"]
     said = list(_phrases(look, metric, value, faults[:_MOST_LISTED]))
     more = len(faults) - _MOST_LISTED
     return [*said, f"and {more} more"] if more > 0 else said
@@ -122,6 +124,6 @@ def _phrases(look: Inspection, metric: Metric, value: int, faults: list[int]) ->
                 f"the {name(fault)} {wrong}" if fault in look.grid else f"there is no {name(fault)}"
             )
         elif metric.kind == "dead_ends":
-            yield f"the player can be stuck at {x},{y}"
+            yield f"{'the player can be stuck ' * (fault == faults[0])}at {x},{y}"
         else:
             yield f"the {name(look.grid[y, x])} at {x},{y} {wrong}"

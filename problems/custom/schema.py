@@ -12,6 +12,7 @@ from pcgrl.core.tile_mapping import Ids
 FORMAT_VERSION = 1
 MAX_STOPS, MAX_KEYS, MAX_METRICS = 8, 3, 32
 MAX_HEALTH, MAX_JUMP, MAX_BOUNCE = 1000, 16, 64
+MECHANICS = ("needs", "dead_ends", "detour", "in_doorway")
 
 Place = tuple[str, ...]  # the keys that lead to a value
 Fault = tuple[Place, str]
@@ -182,6 +183,9 @@ def faults(game: GameFile) -> Iterator[Fault]:
         yield ("tiles",), "one tile must be plain floor: no count, and no effect on the player"
     if len({tile.opened_by for tile in game.tiles.values()} - {None}) > MAX_KEYS:
         yield ("tiles",), f"at most {MAX_KEYS} kinds of tile can be keys"
+    has_wall = any(t.blocks and not (t.bounce or t.opened_by) for t in game.tiles.values())
+    if not has_wall and drafted_terrain(game):
+        yield ("tiles",), "one tile must be plain wall or ground, with blocks = true"
     if game.border and game.tiles[game.border].count:
         yield ("border",), f"{game.border} has a count, so it cannot fill the border"
     is_side_view, needs_route = game.movement == "platformer", 'needs a metric of kind "route"'
@@ -271,6 +275,16 @@ def metric_faults(metrics: Mapping[str, MetricEntry], tiles: Collection[str]) ->
 
 def _unknown(place: Place, names: list[str], tiles: Collection[str]) -> Iterator[Fault]:
     return ((place, str(unknown_name("tile", name, tiles))) for name in names if name not in tiles)
+
+
+def drafted_terrain(game: GameFile) -> str | None:
+    """Returns the game's terrain, if that is one that is laid out for the goal."""
+    if game.terrain:
+        return game.terrain if game.terrain in ("rooms", "caves", "platforms") else None
+    # Noise and loose walls seldom give a lock or a ladder that matters.
+    if game.physics or game.health or any(each.kind in MECHANICS for each in game.metrics.values()):
+        return "platforms" if game.movement == "platformer" else "rooms"
+    return None
 
 
 def is_floor(tile: TileEntry) -> bool:

@@ -124,6 +124,11 @@ def test_check_says_what_is_wrong_and_where(cli, tmp_path):
     assert "the potion at 7,3 is out of reach" in out  # the play has ended on the stairs
 
 
+def test_a_key_is_not_called_idle_in_a_level_that_cannot_be_won():
+    faults = Level.from_rows(dungeon(False), "@Dk>").faults
+    assert "needs is 0, not 1 (the level cannot be won)" in faults
+
+
 def test_health_in_play():
     level = Level.from_rows(dungeon(True), "@gxx!>")
     assert level.verdict.reason == "the stairs at 5,0 cannot be reached alive"
@@ -188,7 +193,7 @@ def test_the_metrics_can_be_added_to_a_game_in_python():
     trap = Level.from_rows(game, "#@E# #.## ....")
     assert (trap.metrics["stuck"], trap.faults[-1]) == (
         2,
-        "stuck is 2, not 0 (the player can be stuck at 0,2, the player can be stuck at 3,2)",
+        "stuck is 2, not 0 (the player can be stuck at 0,2, at 3,2)",
     )
     with pytest.raises(InputError, match=r"metrics\.x\.tiles: unknown tile 'rok'"):
         pcgrl.extend(game, "other", {"x": {"kind": "needs", "tiles": ["rok"]}})

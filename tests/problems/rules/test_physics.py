@@ -141,7 +141,7 @@ def test_what_is_needed_out_of_reach_and_a_dead_end():
     assert (level.metrics["tools"], level.metrics["stuck"], level.metrics["coins"]) == (1, 2, 50)
     assert level.faults == [
         "tools is 1, not 3 (there is no plank, there is no spring)",
-        "stuck is 2, not 0 (the player can be stuck at 5,7, the player can be stuck at 8,7)",
+        "stuck is 2, not 0 (the player can be stuck at 5,7, at 8,7)",
         "coins is 50, not 100 (the coin at 8,0 is out of reach)",
     ]
 
