@@ -9,7 +9,7 @@ from tests.conftest import EXAMPLES, run_python
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "steps", "least"), [("ppo", 40_000, 20), ("maskable_ppo", 30_000, 20)]
+    ("name", "steps", "least"), [("ppo", 40_000, 50), ("maskable_ppo", 30_000, 60)]
 )
 def test_an_example_trainer_learns(name, steps, least):
     out = run_python(EXAMPLES / f"{name}.py", steps)

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterable
 from pathlib import Path
-from typing import cast
 
 import pandas as pd
 from matplotlib import rc_context
@@ -110,7 +109,7 @@ def save_figure(
 
     A PDF has TrueType fonts. Raises InputError if `out` is taken, unless `force`.
     """
-    picture, figure = io.BytesIO(), cast(Figure, drawn.figure.figure)  # past any subfigure
+    picture, figure = io.BytesIO(), drawn.figure.figure  # past any subfigure
     with rc_context({"pdf.fonttype": 42}):
         figure.savefig(picture, format=check_picture(out, force), dpi=dpi)
     Path(out).parent.mkdir(parents=True, exist_ok=True)

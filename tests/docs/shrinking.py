@@ -2,17 +2,31 @@
 
 import functools
 import re
+from pathlib import Path
 
 import pcgrl
 from pcgrl.core.duration import parse_duration
 
 MOST_EPISODES, MOST_LEVELS = 8, 50
+_TINY_TRIALS = """[settings]
+envs = 2
+ppo.n_steps = 32
+steps_per_cell = 0.1
+eval_episodes = 2
+evaluations = 1"""
 
 
 def shrunk_command(words):
     words = [word for word in words if word != "--terminal"]  # there is only a dummy window
     if words[0] == "bench":
         return [*words, "--time", "0.05s"]
+    if words[0] == "figure" and words[1] != "curves":
+        return [*words, "--episodes", str(MOST_EPISODES)]
+    if words[0] == "sweep":  # its trials run in other processes, which no patch reaches
+        file = Path(words[1])
+        text = re.sub(r"(?m)^(time|steps) = .*", "steps = 1\nepisodes = 4", file.read_text())
+        file.write_text(text.replace("[settings]", _TINY_TRIALS))
+        return [*words, "--workers", "1"]
     if words[0] == "figure" and words[1] != "curves":
         return [*words, "--episodes", str(MOST_EPISODES)]
     if words[0] == "generate" and "-n" in words:
