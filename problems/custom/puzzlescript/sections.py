@@ -43,6 +43,8 @@ class Sections(NamedTuple):
 
 def split_sections(text: str) -> Sections:
     """Returns each section's lines. Raises SourceError if the sections are out of order."""
+    if "\r" in text and "\n" not in text:
+        raise SourceError(1, "its lines end in CR alone, and PuzzleScript needs LF or CRLF")
     lines: dict[str, list[Line]] = {"prelude": []}
     section, depth, opened = "prelude", 0, 0
     for number, raw in enumerate(text.lower().replace("\ufeff", " ").split("\n"), 1):
