@@ -87,7 +87,8 @@ def _sweep_briefly():
     from pcgrl.sweeps import running
 
     real = running.read_sweep
-    short = {"time": None, "steps": 1, "envs": 8, "eval_episodes": 2, "evaluations": 1}
+    short = {"time": None, "steps": 512, "envs": 8, "eval_episodes": 2, "evaluations": 1}
+    short["steps_per_cell"] = 0.2  # so that episodes end, and there is a curve to draw
 
     def read_sweep(path):
         file, trials = real(path)
