@@ -6,7 +6,7 @@ import numpy as np
 
 from pcgrl.core import Level, Problem
 from pcgrl.core.arrays import Bytes, Flags
-from pcgrl.evaluation.fairness import Findings, findings_in
+from pcgrl.generation.fairness import Findings, findings_in
 from pcgrl.problems.measures.floods import SOLID
 
 # By family, whether dead ends count. In a dungeon, not running out of health is the puzzle. The

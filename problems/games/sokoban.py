@@ -20,6 +20,7 @@ from pcgrl.problems.measures.floods import (
     new_board,
 )
 from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.rules.any_win import any_win
 from pcgrl.problems.rules.pushing import (
     CRATE,
     CRATE_ON_TARGET,
@@ -46,7 +47,6 @@ from pcgrl.problems.rules.walking import (
     walk_from,
 )
 from pcgrl.problems.solving import state_table
-from pcgrl.problems.solving.any_win import any_win
 from pcgrl.problems.solving.breadth_first import (
     CAPPED,
     NO_WIN,

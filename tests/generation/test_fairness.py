@@ -8,7 +8,7 @@ import pytest
 
 import pcgrl
 from pcgrl import Level, get_problem
-from pcgrl.evaluation.fairness import findings_in
+from pcgrl.generation.fairness import findings_in
 from pcgrl.generation.mending import made_fair
 from tests import plain
 

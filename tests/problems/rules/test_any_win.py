@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from pcgrl import Level, get_problem, read_levels
-from pcgrl.problems.solving import any_win as searching
+from pcgrl.problems.rules import any_win as searching
+from pcgrl.problems.rules.any_win import any_win
 from pcgrl.problems.solving import capped
-from pcgrl.problems.solving.any_win import any_win
 from pcgrl.problems.solving.assignment import cheapest_assignment
 from tests import plain_games
 from tests.conftest import real_file

@@ -13,6 +13,7 @@ import numpy as np
 from pcgrl.core.arrays import Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.measures.floods import BLOCKED, SOLID, Board, flood, load, new_board
+from pcgrl.problems.rules.deadlocks import is_frozen_in, tightest_corral
 from pcgrl.problems.rules.pushing import (
     CRATE,
     CRATE_ON_TARGET,
@@ -28,7 +29,6 @@ from pcgrl.problems.rules.walking import FAR, LETTERS, offset, walk_from
 from pcgrl.problems.solving import state_table
 from pcgrl.problems.solving.assignment import cheapest_assignment
 from pcgrl.problems.solving.breadth_first import CAPPED, NO_WIN
-from pcgrl.problems.solving.deadlocks import is_frozen_in, tightest_corral
 from pcgrl.problems.solving.state_table import FIRST_FLAG, has_flag, place_of
 
 MOST_STATES = 4_000_000
