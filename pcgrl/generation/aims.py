@@ -93,7 +93,7 @@ class Aims:
 
 
 def _parts(whole: Range) -> list[Range]:
-    """A long range has no part of one value, as a level's landmarks may rule out odd lengths."""
+    """Cuts a range up. A long one has no part of one value, which parity might rule out."""
     low, values = int(whole.low), int(whole.high - whole.low) + 1
     count = values if values < _MOST_PARTS else _MOST_PARTS // (1 + (values < 2 * _MOST_PARTS))
     ends = [low + values * part // count for part in range(count + 1)]
