@@ -220,11 +220,13 @@ class _Draft:
         wants_hazards = spots < sum(self._left[tile] for tile in self._hazards)
         usable = [t for t in self._tools if self._can_climb(t, 0) and self._can_repeat(t)]
         scarce = [tool for tool in self._tools if self._brief.lacks(tool, self._placed(tool))]
-        pieces: list[Callable[[], bool]] = [partial(self._do, course, tool) for tool in scarce] * 4
+        pieces: list[Callable[[], bool]] = [partial(self._do, course, tool) for tool in scarce * 4]
         if rng.random() * max(1, ahead - waiting * _COLUMNS_PER_TASK) < due and rng.random() < 0.85:
-            pieces += [course.gap] * 3 + [course.stepping_planks, partial(course.step, 1)] * 2
+            pieces += [course.gap] * 3
+            pieces += (course.stepping_planks, partial(course.step, 1)) * 2
         else:
-            pieces += [course.stretch] * 5 + [partial(course.step, -1)] * 2
+            pieces += [course.stretch] * 5
+            pieces += [partial(course.step, -1)] * 2
             pieces += [partial(self._do, course, tool) for tool in usable]
         pieces += [course.thorn_patch, partial(course.gap, is_trench=True)] * 3 * wants_hazards
         if not any(piece() for piece in rng.sample(pieces, 3)):
