@@ -46,11 +46,11 @@ class Aims:
             shares = (0.5 + attempts * _STRIDES[number % len(_STRIDES)]) % 1
             engine.targets[:, column] = np.array(parts)[(shares * len(parts)).astype(int)]
         for column, aims in self.listed.items():
-            engine.targets[:, column] = [aims[each % len(aims)] for each in attempts]
+            engine.targets[:, column] = [aims[each % len(aims)] for each in attempts.tolist()]
         names, columns = engine.task.problem.metric_names, {*self.reach, *self.listed}
-        for row in engine.all_rows if self and are_drafted(engine.task) else ():
-            aims = {names[column]: Range(*engine.targets[row, column]) for column in columns}
-            engine.reset(row[None], targets=aims)  # so that its start is laid out for its own aim
+        for row in range(engine.count) if self and are_drafted(engine.task) else ():
+            own = {names[column]: Range(*engine.targets[row, column]) for column in columns}
+            engine.reset(np.array([row]), targets=own)  # to lay its start out for its own aim
         if self:
             engine.compute_rewards(engine.all_rows)
 

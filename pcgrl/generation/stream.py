@@ -160,7 +160,7 @@ class LevelStream:
             text += ", and the scheduler has no workers"
         if not (self.made or self._gave_up) and self.attempts <= self.runner.block_size:
             text += " before the first attempts had ended, so try a longer --time or wider targets"
-        gaps = self._pack.ramp and self._pack.ramp.gaps
+        gaps = self._pack.ramp.gaps if self._pack.ramp else None
         return "; ".join(filter(None, [text, gaps, self.obstacle]))
 
     def __iter__(self) -> Iterator[Level]:

@@ -228,7 +228,7 @@ class _Draft:
             pieces += [course.stretch] * 5
             pieces += [partial(course.step, -1)] * 2
             pieces += [partial(self._do, course, tool) for tool in usable]
-        pieces += [course.thorn_patch, partial(course.gap, is_trench=True)] * 3 * wants_hazards
+        pieces += (course.thorn_patch, partial(course.gap, is_trench=True)) * 3 * wants_hazards
         if not any(piece() for piece in rng.sample(pieces, 3)):
             course.stretch()
 

@@ -49,11 +49,11 @@ def builder_of(task: Task) -> Builder | None:
 
 def rebuild(engine: Engine, builder: Builder) -> Iterator[int]:
     """Takes the builder's steps in each row that misses its goal, and yields the work of each."""
-    for row in np.flatnonzero(~engine.goal_met):
-        rows = row[None]
+    for row in np.flatnonzero(~engine.goal_met).tolist():
+        rows = np.array([row])
         for step in builder.steps:
             grid, values = engine.grids[row].copy(), engine.values[row].copy()
-            work = step(Draft.of(engine, int(row)))
+            work = step(Draft.of(engine, row))
             engine.measure(rows, analysis=False)
             if len(engine.undecided(rows)):
                 engine.decide(row)

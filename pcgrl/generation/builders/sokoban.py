@@ -44,7 +44,7 @@ def play_backwards(draft: Draft) -> int:
     while floor < 0.7 * draft.grid.size and math.comb(floor, crates) * floor < _POSITIONS:
         floor += 1
     low, high = draft.ranges["solution_length"]
-    house = new_warehouse(*draft.grid.shape, _MOST_STATES)
+    house = new_warehouse(draft.grid.shape[0], draft.grid.shape[1], _MOST_STATES)
     return _WORK + _build(house, draft.grid, draft.kept, draft.stream, crates, floor, low, high)
 
 
