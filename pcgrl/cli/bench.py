@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from pcgrl.cli.console import FELL_SHORT, ProgressBar, announce_compiling, cell, print_table, say
-from pcgrl.cli.options import AsJson, refuse_unused
+from pcgrl.cli.options import AsJson, warn_of_unused
 from pcgrl.core import InputError
 
 Report = dict[str, Any]
@@ -119,13 +119,13 @@ def bench(
             "and --learning"
         )
     if not (trainer or learning):
-        refuse_unused({"--threads": threads}, "is for --trainer and --learning")
+        warn_of_unused({"--threads": threads}, "is for --trainer and --learning")
     if not learning:
-        refuse_unused({"--out": out != _RUNS}, "is for --learning")
+        warn_of_unused({"--out": out != _RUNS}, "is for --learning")
     if render or trainer or generation or learning:
-        refuse_unused({"--envs": envs != _BATCH}, "is only for measuring the envs")
+        warn_of_unused({"--envs": envs != _BATCH}, "is only for measuring the envs")
     if render and names:
-        raise InputError(f"--render measures one fixed training, so leave out {names[0]}")
+        warn_of_unused({names[0]: True}, "is not the fixed training that --render measures")
     announce_compiling()
     chosen = names or []
     if render:

@@ -8,7 +8,7 @@ from typing import Annotated, Unpack
 from typer import Argument, Exit
 
 from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, announce_compiling, say
-from pcgrl.cli.options import AsJson, ProblemName, problem_and_targets, with_flags
+from pcgrl.cli.options import AsJson, ProblemName, problem_and_targets, warn_of_unused, with_flags
 from pcgrl.core import InputError, Level
 from pcgrl.core.errors import printable
 from pcgrl.core.request import CheckOptions
@@ -33,8 +33,7 @@ def check(
 
     announce_compiling()
     if not files and not is_puzzlescript_file(problem):
-        if options or as_json:
-            raise InputError("these options are for checking levels, so give their files too")
+        warn_of_unused({"an option": bool(options or as_json)}, "is for checking level files")
         _check_game(problem)
         return
     game, own_targets = problem_and_targets(problem)

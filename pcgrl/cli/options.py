@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -51,11 +52,11 @@ PartFiles = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print the results as JSON.")]
 
 
-def refuse_unused(given: Mapping[str, object], reason: str) -> None:
-    """Raises InputError if a flag in `given` has a value, since it would have no effect."""
+def warn_of_unused(given: Mapping[str, object], reason: str) -> None:
+    """Warns of each flag in `given` that has a value. Released scripts may pass them."""
     for flag, value in given.items():
         if value is not None and value is not False:
-            raise InputError(f"{flag} {reason}")
+            warnings.warn(f"{flag} has no effect: it {reason}", stacklevel=2)
 
 
 def as_flag(option: declarations.Option) -> Any:

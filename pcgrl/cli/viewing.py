@@ -13,7 +13,7 @@ from pcgrl.cli.options import (
     ProblemName,
     SourceName,
     problem_named,
-    refuse_unused,
+    warn_of_unused,
     with_flags,
 )
 from pcgrl.core import InputError
@@ -59,7 +59,7 @@ def watch(
     from pcgrl.viewer.screens.watch import WatchScreen
 
     if not gif:
-        refuse_unused({"-n": count, "--force": force}, "is for a recording, so add --gif FILE")
+        warn_of_unused({"-n": count, "--force": force}, "is for a recording, so add --gif FILE")
     announce_compiling()
     stream = stream_levels(source, **options)
     if gif:
@@ -148,7 +148,9 @@ def edit(
     size, targets = options.pop("size", None), options.pop("targets", None)  # those of the draft
     generator = prepared_source(source, **part_of(options, SourceOptions))
     if file and file.exists():
-        refuse_unused({"--size": size, "--seed": seed}, f"is for a new level, and {file} exists")
+        if size:
+            raise InputError(f"--size is for a new level, and {file} exists")
+        warn_of_unused({"--seed": seed}, f"is for a new level, and {file} exists")
         workspace = Workspace.load(generator.problem, file)
     else:
         workspace = Workspace.new(first_draft(generator, size, seed), file)

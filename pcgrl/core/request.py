@@ -212,7 +212,7 @@ class GenerateOptions(SourceOptions, total=False):
     scheduler: Annotated[str | None, Option(
         "--scheduler ADDRESS",
         "A Dask scheduler whose workers share the work, such as tcp://node1:8786.",
-        only="generate",
+        only="generate animate",
     )]
 # fmt: on
 
