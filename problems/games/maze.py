@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
-from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.measures.floods import (
     REGION_PLANES,
@@ -74,6 +74,15 @@ class Maze(MazeRules):
     starts = Lattice()
     generation_starts = Lattice(has_rooms=True)
     metrics = (Metric("regions", Range(1, 1), weight=3, parted_by=("solid",)), _PATH_LENGTH)
+
+    def draw_generation_starts(
+        self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
+    ) -> None:
+        # A user's own starts for a maze serve `generate` too.
+        is_ours = self.starts is Maze.starts and type(self).draw_starts is Maze.draw_starts
+        is_given = self.generation_starts is not Maze.generation_starts
+        draw = super().draw_generation_starts if is_ours or is_given else self.draw_starts
+        draw(grids, locks, streams, rows)
 
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:
         regions, path_length = self.metrics

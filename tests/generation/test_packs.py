@@ -42,8 +42,10 @@ def test_levels_spread_over_a_range_and_record_all_of_it():
 
 
 def test_a_range_that_is_mostly_out_of_reach_loses_no_attempt():
-    levels, _ = generate("maze", 300, size="6x6", targets={"path_length": "10..900"})
-    assert levels[255].details["attempt"] < 270
+    targets = {"path_length": "10..900"}
+    stream = stream_levels("maze", 300, size="6x6", targets=targets, seed=0, method="search")
+    levels = list(stream)
+    assert stream.attempts - stream.repeats == len(levels) == 300  # so small a maze often repeats
     assert all(10 <= length <= 26 for length in measured("maze", levels, "path_length"))
 
 

@@ -133,7 +133,7 @@ def test_control_keys_work_and_a_hang_up_loses_nothing(terminal):
 
 
 def test_watching_and_resizing(terminal):
-    user = terminal("watch", "maze", "--terminal", "--size", "60x30")
+    user = terminal("watch", "maze", "--terminal", "--size", "60x30", "--method", "policy")
     user.expect("of 60x30")
     user.type(" n.")
     user.expect("level 2  (paused)")
