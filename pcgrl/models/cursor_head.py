@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-MASKED_LOGIT = -1e9  # finite, so that entropy and a row with no useful action stay finite
+from pcgrl.models.network_config import MASKED_LOGIT
 
 
 class CursorHead(nn.Module):

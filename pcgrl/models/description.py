@@ -80,6 +80,11 @@ class Description(TaskConfig):
         return self.model_copy(update={"rules_version": problem.version, "network": network})
 
 
+def weights_do_not_fit(where: object) -> InputError:
+    """Returns the error for weights that are not those of the network described beside them."""
+    return InputError(f"{where} is damaged: its weights do not fit the network that it names")
+
+
 def with_parts(
     content: Mapping[str, Any], parts: Parts, where: object, *, needs_middleware: bool = True
 ) -> dict[str, Any]:

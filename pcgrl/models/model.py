@@ -1,29 +1,47 @@
 """A trained generator, and its folder: JSON and safetensors, with no pickle."""
 
 import hashlib
+import math
 import os
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
-import safetensors.torch
-import torch
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
 from pydantic import Field
-from torch import Tensor
 
 from pcgrl.core import InputError
-from pcgrl.engine import Task
+from pcgrl.core.arrays import Floats, Ints
+from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import Features
-from pcgrl.models.description import Description
+from pcgrl.engine.placement import useful_actions
+from pcgrl.models.compiled_network import (
+    CompiledNetwork,
+    can_compile,
+    log_probabilities,
+    weight_shapes,
+)
+from pcgrl.models.description import Description, weights_do_not_fit
+from pcgrl.models.idle_scores import IdleScores
+from pcgrl.models.network_config import NetworkConfig
 from pcgrl.models.network_policy import NetworkPolicy, Singles
-from pcgrl.models.networks import AnyNetwork, blank_network
 from pcgrl.models.runs import MODEL, model_folder
 from pcgrl.models.shipped import shipped_folder
 from pcgrl.system.settings import Settings
 from pcgrl.system.storage import PathLike, aside, read_json_object, write_atomically, write_json
 from pcgrl.system.user_parts import Parts, is_reference
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from pcgrl.models.networks import AnyNetwork
+
+Arrays = Mapping[str, NDArray[Any]]
 
 _HEADER_ALLOWANCE = 2**20
 _Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -41,7 +59,7 @@ class TrainerState(NamedTuple):
     """What resuming needs beside the weights."""
 
     bookmark: Bookmark
-    optimizer: Mapping[str, Tensor]
+    optimizer: Mapping[str, "Tensor"]
 
 
 class _Stored(Description):
@@ -53,18 +71,50 @@ class _Stored(Description):
     score_episodes: int | None = Field(None, ge=1)
 
 
+class _Weights(NamedTuple):
+    """A network as it was read, which torch has not yet been given."""
+
+    config: NetworkConfig
+    arrays: Arrays
+
+
 class Model(NetworkPolicy):
-    """A policy for `rollout`, with the task that it was trained on."""
+    """A policy for `rollout`, with the task that it was trained on.
+
+    The usual networks run without torch, which takes a second to import.
+    """
 
     def __init__(
-        self, task: Task, network: AnyNetwork, steps: int = 0, score: float | None = None
+        self,
+        task: Task,
+        network: "AnyNetwork | _Weights",
+        steps: int = 0,
+        score: float | None = None,
     ) -> None:
-        self.network, self.config = network, network.config
+        self._network, self.config = network, network.config
         self.steps, self.score = steps, score
         # With this many episodes, `evaluate` gives the score. None where it may give another.
         self.score_episodes: int | None = None
         config = network.config
         super().__init__(task, config.sight, config.memory_shape, config.fits_any_size(task))
+        self._can_compile, self._idle = can_compile(task, config), WeakKeyDictionary[Engine, IdleScores]()
+        self._as_read = CompiledNetwork(*network) if isinstance(network, _Weights) else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_idle": {}}
+
+    @property
+    def network(self) -> "AnyNetwork":
+        """The torch module, whose weights the model follows from now on."""
+        if isinstance(self._network, _Weights):
+            from pcgrl.models.tensors import network_with
+
+            self.network = network_with(self.task, *self._network)
+        return self._network
+
+    @network.setter
+    def network(self, network: "AnyNetwork") -> None:
+        self._network, self._as_read = network, None
 
     @property
     def parts(self) -> list[str]:
@@ -76,13 +126,38 @@ class Model(NetworkPolicy):
     def multiply_adds(self, task: Task) -> int:
         return self.config.multiply_adds(task)
 
+    def action_weights(self, engine: Engine, agents: Ints) -> Floats:
+        task = engine.task
+        if not (self.sight.sees_whole_level(task) and (compiled := self._compiled())):
+            return super().action_weights(engine, agents)
+        if (idle := self._idle.get(engine)) is None or idle.task is not task:
+            idle = self._idle[engine] = IdleScores(engine)
+        idle.refresh(engine, rows := agents // task.agents, self.sight, compiled)
+        cursors, steers = engine.cursors[agents], task.representation.steers_cursor
+        logits = compiled.cursor_logits(idle.scores, idle.placeable, rows, cursors, steers)
+        return np.exp(log_probabilities(logits, useful_actions(engine, agents))).astype(np.float64)
+
+    def _compiled(self) -> CompiledNetwork | None:
+        """A torch module's weights may have changed since the last step, so they are read anew."""
+        if self._as_read or not self._can_compile:
+            return self._as_read
+        weights = dict(self.network.named_parameters())
+        if not all(each.is_cpu for each in weights.values()):
+            return None
+        return CompiledNetwork(self.config, {k: v.detach().numpy() for k, v in weights.items()})
+
     def _run(self, features: Features, memory: Singles | None) -> tuple[Singles, Singles | None]:
-        device = next(self.network.parameters()).device
-        with torch.inference_mode():
-            inputs = {name: torch.as_tensor(part, device=device) for name, part in features.items()}
-            before = None if memory is None else torch.as_tensor(memory, device=device)
-            logits, _, after = self.network(inputs, before)
-        return logits.cpu().numpy(), None if after is None else after.cpu().numpy()
+        if not (compiled := self._compiled()):
+            from pcgrl.models.tensors import run_network
+
+            return run_network(self.network, features, memory)
+        logits = compiled.scores(features)
+        if "cursor_cell" in features:
+            rows, steers = np.arange(len(logits)), self.task.representation.steers_cursor
+            y, x = np.divmod(features["cursor_cell"].reshape(len(rows), -1).argmax(1), logits.shape[2])
+            placeable = np.asarray(features["placeable"], bool).reshape(logits.shape)
+            logits = compiled.cursor_logits(logits, placeable, rows, np.column_stack([x, y]), steers)
+        return log_probabilities(logits, features["mask"]), None
 
     def save(self, folder: PathLike, trainer: TrainerState | None = None) -> None:
         """Writes the model, and the state of `trainer` if it is to be resumed, to `folder`.
@@ -102,13 +177,15 @@ class Model(NetworkPolicy):
             shutil.rmtree(temporary, ignore_errors=True)
 
     def _write(self, folder: Path, trainer: TrainerState | None) -> None:
+        from pcgrl.models.tensors import as_bytes
+
         # Tensor files are named after their content, so that one rename switches them all.
         parts = {"weights": self.network.state_dict()}
         if trainer:
             parts["optimizer"] = dict(trainer.optimizer)
         digests = {}
         for kind, tensors in parts.items():
-            data = safetensors.torch.save(portable(tensors))
+            data = as_bytes(tensors)
             digests[kind] = hashlib.sha256(data).hexdigest()
             write_atomically(_tensor_path(folder, kind, digests[kind]), data)
         stored = _Stored.of(
@@ -122,11 +199,6 @@ class Model(NetworkPolicy):
             for old in set(folder.glob(f"{kind}-*.safetensors")) - current:
                 with suppress(PermissionError):  # Windows keeps an open file until the next save
                     old.unlink()
-
-
-def portable(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Returns copies that safetensors takes: on the CPU, contiguous, and sharing no memory."""
-    return {name: tensor.cpu().contiguous().clone() for name, tensor in tensors.items()}
 
 
 def load_model(source: PathLike, parts: Parts = ()) -> Model:
@@ -156,13 +228,14 @@ def load_model(source: PathLike, parts: Parts = ()) -> Model:
 
 def load_trainer_state(folder: Path, model: Model) -> TrainerState:
     """Returns what resuming `model` needs. Raises InputError if `folder` lacks it."""
+    from pcgrl.models.tensors import as_tensors
+
     stored = _read_stored(folder, model.parts)
     if stored.bookmark is None or stored.optimizer_sha256 is None:
         raise InputError(f"{folder} has no optimiser to resume with; use --init-from")
     most = 3 * sum(tensor.nbytes for tensor in model.network.parameters())
-    return TrainerState(
-        stored.bookmark, _read_tensors(folder, "optimizer", stored.optimizer_sha256, most)
-    )
+    arrays = _read_arrays(folder, "optimizer", stored.optimizer_sha256, most)
+    return TrainerState(stored.bookmark, as_tensors(arrays))
 
 
 def _tensor_path(folder: Path, kind: str, digest: str) -> Path:
@@ -173,40 +246,38 @@ def _read_stored(folder: Path, parts: Parts) -> _Stored:
     return _Stored.read(read_json_object(folder / MODEL), folder / MODEL, parts)
 
 
-def _read_tensors(folder: Path, kind: str, digest: str, most_bytes: int) -> dict[str, Tensor]:
+def _read_arrays(folder: Path, kind: str, digest: str, most_bytes: int) -> Arrays:
     path = _tensor_path(folder, kind, digest)
     try:
         with path.open("rb") as file:
             data = file.read(min(most_bytes + _HEADER_ALLOWANCE, path.stat().st_size))
         if hashlib.sha256(data).hexdigest() != digest:
             raise InputError(f"{path} is damaged: its checksum is not the one in {MODEL}")
-        tensors = safetensors.torch.load(data)
+        arrays = safetensors.numpy.load(data)
     except OSError as error:
         raise InputError(f"{folder} is damaged: {path.name}: {error.strerror}") from None
-    except safetensors.SafetensorError as error:
+    except (safetensors.SafetensorError, KeyError) as error:  # the key is a type of number
         raise InputError(f"{path} is damaged: {error}") from None
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+    if not all(np.isfinite(each).all() for each in arrays.values()):
         raise InputError(f"{path} is damaged: some of its numbers are not finite")
-    return tensors
+    return arrays
 
 
 def _load(folder: Path, stored: _Stored) -> Model:
-    most = sum(
-        tensor.nbytes
-        for tensor in blank_network(stored.task(), stored.network).state_dict().values()
-    )
-    tensors = _read_tensors(folder, "weights", stored.weights_sha256, most)
-    model = Model(stored.task(), network_of(stored, tensors, folder), stored.steps, stored.score)
+    task, config = stored.task(), stored.network
+    network: AnyNetwork | _Weights
+    if can_compile(task, config):
+        shapes = weight_shapes(task, config)
+        most = 4 * sum(map(math.prod, shapes.values()))
+        network = _Weights(config, _read_arrays(folder, "weights", stored.weights_sha256, most))
+        found = {name: each.shape for name, each in network.arrays.items()}
+        if found != shapes or any(each.dtype != np.float32 for each in network.arrays.values()):
+            raise weights_do_not_fit(folder)
+    else:
+        from pcgrl.models.tensors import as_tensors, network_of, weight_bytes
+
+        arrays = _read_arrays(folder, "weights", stored.weights_sha256, weight_bytes(task, config))
+        network = network_of(stored, as_tensors(arrays), folder)
+    model = Model(task, network, stored.steps, stored.score)
     model.score_episodes = stored.score_episodes
     return model
-
-
-def network_of(stored: Description, tensors: Mapping[str, Tensor], where: object) -> AnyNetwork:
-    """Returns the described network with these weights. Raises InputError if they do not fit."""
-    network = blank_network(stored.task(), stored.network)
-    expected = network.state_dict()
-    found, wanted = ({k: (v.shape, v.dtype) for k, v in t.items()} for t in (tensors, expected))
-    if found != wanted:
-        raise InputError(f"{where} is damaged: its weights do not fit the network that it names")
-    network.load_state_dict(tensors, assign=True)
-    return network.eval()

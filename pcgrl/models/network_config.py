@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import cycle, islice
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
@@ -16,6 +17,8 @@ from pcgrl.system.user_parts import is_reference
 INPUTS = ("map", "metrics", "cursor", "previous_action")
 PUBLISHED = "gym-pcgrl"  # a whole network, which has no embedders or merger
 MIDDLEWARE = ("dense", "resconv", "lstm", PUBLISHED)
+MASKED_LOGIT = -1e9  # finite, so that entropy and a row with no useful action stay finite
+VALUE_UNITS = 64
 
 
 class Embedder(Settings):
@@ -40,6 +43,10 @@ class NetworkConfig(Settings):
     middleware: str = "resconv"  # one of MIDDLEWARE, or FILE.py:Class
     width: int = Field(16, ge=1, le=1024)  # channels, or units in a layer
     depth: int = Field(2, ge=1, le=16)  # layers of middleware
+    # How far apart the cells are that each convolution reads. The layers take these in turn.
+    dilations: Annotated[
+        list[Annotated[int, Field(ge=1, le=16)]], BeforeValidator(listed), Field(max_length=16)
+    ] = []
     shared: bool = True  # False: each head has a trunk of its own
     # Factors on the gradient that each head sends into a shared trunk
     policy_gradient: float = Field(1.0, ge=0)
@@ -61,6 +68,11 @@ class NetworkConfig(Settings):
     def is_spatial(self) -> bool:
         """Whether the trunk keeps a vector for each cell."""
         return self.map.kind == "conv" and self.middleware not in ("dense", PUBLISHED)
+
+    @property
+    def layer_dilations(self) -> list[int]:
+        """The dilation of each layer of middleware."""
+        return list(islice(cycle(self.dilations or [1]), self.depth))
 
     @property
     def memory_shape(self) -> tuple[int, ...] | None:
@@ -137,6 +149,8 @@ class NetworkConfig(Settings):
             raise InputError("network.map.kind cannot be none: a policy must see the level")
         if self.middleware == "resconv" and self.map.kind != "conv":
             raise InputError("network.middleware=resconv needs network.map.kind=conv")
+        if self.dilations and (not self.is_spatial or is_reference(self.middleware)):
+            raise InputError("network.dilations needs network.middleware=resconv")
         if self.sees == "tiles" and self.metrics.kind != "none":
             raise InputError("network.sees=tiles needs network.metrics.kind=none")
         if self.view == "level":

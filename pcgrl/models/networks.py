@@ -7,13 +7,11 @@ from torch import Tensor, nn
 
 from pcgrl.engine import Task
 from pcgrl.engine.features import feature_shapes, has_cell_actions
-from pcgrl.models.cursor_head import MASKED_LOGIT, CursorHead
-from pcgrl.models.network_config import PUBLISHED, NetworkConfig
+from pcgrl.models.cursor_head import CursorHead
+from pcgrl.models.network_config import MASKED_LOGIT, PUBLISHED, VALUE_UNITS, NetworkConfig
 from pcgrl.models.parts import Output, Signal, Trunk, describe_parts
 from pcgrl.models.published_network import PublishedNetwork
 from pcgrl.system.user_parts import is_reference, without_folder
-
-_VALUE_UNITS = 64
 
 
 class Network(nn.Module):
@@ -33,7 +31,7 @@ class Network(nn.Module):
         self.value: nn.Module = nn.Linear(summary, 1)
         if config.is_spatial:
             # The middleware's summary is only a mean, so the value gets a layer of its own.
-            hidden = nn.Linear(summary, _VALUE_UNITS), nn.ReLU(), nn.Linear(_VALUE_UNITS, 1)
+            hidden = nn.Linear(summary, VALUE_UNITS), nn.ReLU(), nn.Linear(VALUE_UNITS, 1)
             self.value = nn.Sequential(*hidden)
             if self._window:
                 summary += config.width

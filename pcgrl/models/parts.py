@@ -113,8 +113,8 @@ class ResidualConvolutions(nn.Module):
         self.lstm = Lstm(summary, width) if config.middleware == "lstm" else None
         self.context = nn.Linear(summary + width * bool(self.lstm), width)
         self.own = OwnLayers(config) if is_reference(config.middleware) else None
-        depth = 0 if self.own else config.depth
-        self.layers = nn.ModuleList(Convolution(width, width) for _ in range(depth))
+        dilations = [] if self.own else config.layer_dilations
+        self.layers = nn.ModuleList(Convolution(width, width, each) for each in dilations)
         self.outputs = summary
 
     def forward(
@@ -171,8 +171,8 @@ class OwnLayers(nn.Module):
 class Convolution(nn.Conv2d):
     """A 3x3 convolution and a ReLU, over `[i, y, x, channel]`."""
 
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(inputs, outputs, 3, padding=1)
+    def __init__(self, inputs: int, outputs: int, dilation: int = 1) -> None:
+        super().__init__(inputs, outputs, 3, padding=dilation, dilation=dilation)
 
     def forward(self, cells: Tensor) -> Tensor:
         cells = super().forward(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)

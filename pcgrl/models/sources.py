@@ -14,6 +14,7 @@ from pcgrl.core.size import SizeLike
 from pcgrl.engine import Task
 from pcgrl.engine.task import Sketch
 from pcgrl.models.agent import Agent, load_agent
+from pcgrl.models.model import load_model
 from pcgrl.models.network_policy import NetworkPolicy
 from pcgrl.models.runs import model_folder
 from pcgrl.models.shipped import shipped_folder
@@ -87,7 +88,7 @@ def open_source(
         source: A run, a model or its folder, an .onnx file, an `Agent` or its `FILE.py:NAME`, a
             game file, or a problem or its name.
         game: The Python game that the model was trained on.
-        shipped: With False, a problem's shipped model is left unread, which saves loading torch.
+        shipped: With False, a problem's shipped model is left unread.
         parts: The files of the model's own representation or middleware.
 
     Raises:
@@ -136,20 +137,13 @@ def _open(source: SourceLike, shipped: bool, parts: Parts) -> Source:
         raise InputError(
             f"{name!r} is not a run, a model, a game file or a problem ({known}){hint}"
         )
-    model = _model_in(path, parts)
+    model = load_model(path, parts)
     return Source(name, model.task, model)
 
 
 def _of_problem(name: str, problem: Problem, shipped: bool) -> Source:
     folder = shipped_folder(problem.name) if shipped and not problem.record() else None
-    model = _model_in(folder) if folder else None
+    model = load_model(folder) if folder else None
     if model and model.task.problem.metrics != problem.metrics:  # a changed copy of the game
         model = None
     return Source(name, Task.create(problem, budget=DEFAULT_BUDGET), model, model is not None)
-
-
-def _model_in(folder: Path, parts: Parts = ()) -> NetworkPolicy:
-    # Only a model needs torch, which takes a second to import.
-    from pcgrl.models.model import load_model
-
-    return load_model(folder, parts)

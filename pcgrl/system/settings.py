@@ -17,6 +17,7 @@ _ADDED_LATER = (
     "idle_gamma",
     "clip_range_vf",
     "preset",
+    "dilations",
 )
 
 

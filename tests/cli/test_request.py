@@ -92,7 +92,6 @@ def test_one_request_means_the_same_to_every_job(cli):
         ("evaluate", "start"),
         ("evaluate", "method"),
         ("train", "start"),
-        ("animate", "scheduler"),
         ("generate", "sise"),
     ],
 )
@@ -105,11 +104,14 @@ def test_options_that_cannot_go_together_are_refused(cli):
     with pytest.raises(pcgrl.InputError, match="cannot go with --starts"):
         pcgrl.generate("maze", start=["..."], starts="noise")
     assert "check does not take --size, which is for generate" in cli("check", "--size=3x3").err
-    for arguments in (("watch", "maze", "-n", 2), ("bench", "--threads", 2), ("bench", "--out=a")):
-        result = cli(*arguments)
-        assert (result.code, " is for " in result.err) == (2, True)
     cli("new", "game.toml")
     assert cli("check", "game.toml", "--layer", "walls").code == 2
+
+
+def test_a_released_flag_that_has_no_effect_gets_a_warning(cli):
+    for flag in ("--threads=2", "--out=a"):
+        result = cli("bench", "maze-narrow-v0", "--time", "0.01s", flag)
+        assert (result.code, f"{flag.partition('=')[0]} has no effect" in result.err) == (0, True)
 
 
 def test_starts_may_be_a_value_but_a_run_needs_their_name(cli):

@@ -93,7 +93,7 @@ def check_a_sweep_outlives_a_worker_and_a_bad_trial(client, cli):
     Path("s.toml").write_text(SWEEP.replace(', "99.."', ""))
     done = cli("sweep", "s.toml")
     assert (done.code, "to run" in done.err) == (0, False)
-    assert f"{good['success_mean']:.1%}" in done.out
+    assert f"{100 * good['success_mean']:.1f}" == done.out.splitlines()[1].split()[4]
 
 
 def check_the_same_levels_come_with_a_worker_killed(client, cli):

@@ -17,10 +17,10 @@ from torch import Tensor
 from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.models.description import Description
-from pcgrl.models.model import network_of, portable
 from pcgrl.models.network_config import NetworkConfig
 from pcgrl.models.networks import make_network
 from pcgrl.models.parts import Output
+from pcgrl.models.tensors import network_of, portable
 from pcgrl.system.storage import PathLike, write_atomically
 from pcgrl.system.user_parts import Parts
 from pcgrl.training.config.schema import OptimizerConfig
