@@ -16,7 +16,7 @@ from pcgrl.core.errors import checked_seed, whole_number
 from pcgrl.core.metric import ANY, Targets
 from pcgrl.engine import starts, stepping
 from pcgrl.engine.hooking import HookRunner
-from pcgrl.engine.step_threads import MAX_THREADS, StepThreads
+from pcgrl.engine.step_threads import LEAST_ROWS, MAX_THREADS, StepThreads
 from pcgrl.engine.task import MAX_AGENTS, Task
 from pcgrl.engine.variation import Variation
 from pcgrl.kernels.streams import seeded_streams
@@ -24,6 +24,7 @@ from pcgrl.kernels.streams import seeded_streams
 MAX_ROWS = 65_536
 MAX_BATCH_CELLS = 2**26
 
+_LEAST_ANALYSED_ROWS = 32  # for a thread. Drawing planes makes a row dearer
 _SERIALS = itertools.count()
 _NUMBERS = (np.int64, int)
 
@@ -206,6 +207,7 @@ class Engine:
                 lambda start, end: self._edit(
                     checked[start * each : end * each], rows[start:end], self._listed[start:end]
                 ),
+                _LEAST_ANALYSED_ROWS if self._analysis else LEAST_ROWS,
             )
         else:
             self._edit(checked, rows, self._listed)

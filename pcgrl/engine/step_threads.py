@@ -1,31 +1,36 @@
-"""Threads that share the rows of a step. Kernels release the GIL, so plain threads serve."""
+"""Threads that share the rows of a batch. Kernels release the GIL, so plain threads serve."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from itertools import pairwise
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 MAX_THREADS = 256
-_LEAST_ROWS = 256  # for a thread: fewer take less time than waking it
+LEAST_ROWS = 256  # for a thread: fewer take less time than waking it
 
 
 class StepThreads:
     """A pool of `threads` threads, of which the caller's is one."""
 
     def __init__(self, threads: int) -> None:
-        self._threads = threads
-        self._helpers = ThreadPoolExecutor(threads - 1, "pcgrl-engine")
+        self.count = threads
+        self._helpers = ThreadPoolExecutor(max(1, threads - 1), "pcgrl-engine")
 
-    def share(self, rows: int, work: Callable[[int, int], None]) -> None:
-        """Calls `work(start, end)` on parts of `range(rows)`, and waits for them all."""
-        parts = max(1, min(self._threads, rows // _LEAST_ROWS))
-        own, *others = pairwise(rows * part // parts for part in range(parts + 1))
-        pending = [self._helpers.submit(work, *part) for part in others]
+    def share(self, rows: int, work: Callable[[int, int], None], least: int = LEAST_ROWS) -> None:
+        """Calls `work(start, end)` on parts of `range(rows)`, of at least `least` rows each."""
+        parts = max(1, min(self.count, rows // least))
+        self.each(lambda part: work(rows * part // parts, rows * (part + 1) // parts), parts)
+
+    def each(self, work: Callable[[int], Result], parts: int) -> list[Result]:
+        """Returns `work(k)` for each k below `parts`."""
+        own = -(-parts // self.count)
+        pending = [self._helpers.submit(work, part) for part in range(own, parts)]
         try:
-            work(*own)
+            results = [work(part) for part in range(own)]
         finally:
             wait(pending)
-        for each in pending:
-            each.result()
+        return results + [each.result() for each in pending]
 
     def __reduce__(self) -> tuple[type["StepThreads"], tuple[int]]:
-        return StepThreads, (self._threads,)
+        return StepThreads, (self.count,)

@@ -1,19 +1,22 @@
 """The usual convolutional network, run by our own kernels. It needs no torch, and is quicker."""
 
-import functools
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.core.arrays import PLANE_ON, Bytes, Ints
+from pcgrl.core.arrays import Bytes, Flags, Ints
 from pcgrl.engine import Task
 from pcgrl.engine.features import Features, feature_shapes, has_cell_actions
-from pcgrl.kernels.compiler import kernel, large_lean_kernel
-from pcgrl.kernels.convolution import CELLS_AT_ONCE, LANES, Singles, convolve, packed
+from pcgrl.kernels import convolutions
+from pcgrl.kernels.compiler import large_lean_kernel
+from pcgrl.kernels.convolutions import CONTEXT, FIRST_MEANS, LAST_MEANS, Layout, Weights
+from pcgrl.kernels.products import LANES, Singles, aligned
 from pcgrl.models.network_config import MASKED_LOGIT, VALUE_UNITS, NetworkConfig
 
 _WIDEST = 64  # torch's threads and blocking pay for wider ones
 _STEM, _MIDDLE = "trunks.0.embedders.map", "trunks.0.middleware"
+_CONTEXT = f"{_MIDDLE}.context"
 
 
 def can_compile(task: Task, config: NetworkConfig) -> bool:
@@ -35,7 +38,7 @@ def weight_shapes(task: Task, config: NetworkConfig) -> dict[str, tuple[int, ...
     summary = width + inputs.get("metrics", (0,))[0]
     layers: dict[str, tuple[int, ...]] = {
         _STEM: (width, inputs["map"][2], 3, 3),
-        f"{_MIDDLE}.context": (width, summary),
+        _CONTEXT: (width, summary),
         **{f"{_MIDDLE}.layers.{k}": (width, width, 3, 3) for k in range(config.depth)},
         "value.0": (VALUE_UNITS, summary),
         "value.2": (1, VALUE_UNITS),
@@ -48,51 +51,123 @@ def weight_shapes(task: Task, config: NetworkConfig) -> dict[str, tuple[int, ...
     return shapes
 
 
+class Pass(NamedTuple):
+    """The results of a forward pass, and what its gradients are computed from."""
+
+    scores: Singles  # [i, y, x, tile]
+    means: Singles  # [i, channel] of the last layer
+    maps: Bytes
+    numbers: Singles
+    at: Layout
+    kept: Singles
+    summaries: Singles
+
+
 class CompiledNetwork:
-    """The policy head of a `Network` that `can_compile`, with a copy of its `weights`."""
+    """The trunk and the policy head of a `Network` that `can_compile`, with these `weights`."""
 
     def __init__(self, config: NetworkConfig, weights: Mapping[str, Singles]) -> None:
-        def layer(name: str) -> Singles:
-            return packed(np.moveaxis(weights[f"{name}.weight"], 1, -1), weights[f"{name}.bias"])
+        self._given, self._dilations = weights, tuple(config.layer_dilations)
+        self._width, self._tiles = config.width, len(weights["policy.bias"])
+        self._channels = channels = -(-max(self._width, self._tiles) // LANES) * LANES
+        self._layer_names = [f"{_MIDDLE}.layers.{k}" for k in range(config.depth)]
+        self._planes = weights[f"{_STEM}.weight"].shape[1]
+        self._numbers = weights[f"{_CONTEXT}.weight"].shape[1] - self._width
+        inputs = 9 * self._planes, channels + self._numbers, 9 * channels, channels
+        stem, context, layer, head = ((each + 1) * channels for each in inputs)
+        self._shapes = (stem,), (context // channels, channels), (config.depth, layer), (head,)
+        self._context_rows = np.r_[: self._width, channels : channels + self._numbers]
+        self._weights = self._zeros()
+        for name, view in self._views(self._weights).items():
+            view[...] = weights[name]
+        self._weights.context[self._context_rows, : self._width] = weights[f"{_CONTEXT}.weight"].T
 
-        self._width, self._dilations = config.width, tuple(config.layer_dilations)
-        self._stem, self._head, self._tiles = layer(_STEM), layer("policy"), len(weights["policy.bias"])
-        self._layers = np.stack([layer(f"{_MIDDLE}.layers.{k}") for k in range(config.depth)])
-        context = weights[f"{_MIDDLE}.context.weight"].T, weights[f"{_MIDDLE}.context.bias"]
-        self._context = np.ascontiguousarray(np.vstack(context))
-        self._aim = [float(weights[name][0]) for name in ("aim.sharpness", "aim.delay") if name in weights]
+    def _zeros(self) -> Weights:
+        return Weights(*map(aligned, self._shapes))
+
+    def _views(self, flat: Weights) -> dict[str, Singles]:
+        """Returns the parts of `flat` in torch's shapes and by its names, but for one weight."""
+        channels, width, head = self._channels, self._width, flat.head.reshape(-1, self._channels)
+        views = {
+            f"{_CONTEXT}.bias": flat.context[-1, :width],
+            "policy.weight": head[:width, : self._tiles].T,
+            "policy.bias": head[-1, : self._tiles],
+        }
+        for name, layer in zip([_STEM, *self._layer_names], [flat.stem, *flat.layers], strict=True):
+            inputs = self._planes if name == _STEM else width
+            taps = layer[:-channels].reshape(3, 3, -1, channels)[:, :, :inputs, :width]
+            views[f"{name}.weight"] = taps.transpose(3, 2, 0, 1)
+            views[f"{name}.bias"] = layer[-channels:][:width]
+        return views
 
     def scores(self, features: Features) -> Singles:
         """Returns the score of every edit, as `[i, y, x, tile]`."""
+        return self.forward(features).scores
+
+    def forward(self, features: Features, *, learns: bool = False) -> Pass:
+        """Runs the network. With `learns`, the result can be given to `gradients`.
+
+        Raises:
+            ValueError: The features have other planes or metrics than the network takes.
+        """
         maps = np.ascontiguousarray(features["map"], np.uint8)
-        count, height, width, channels = maps.shape
+        count, height, width, planes = maps.shape
         numbers = np.ascontiguousarray(features.get("metrics", np.zeros((count, 0))), np.float32)
-        expected = (self._stem.shape[1] // 9, (count, len(self._context) - 1 - self._width))
-        if (channels, numbers.shape) != expected:  # the kernel checks no bounds
+        if (planes, *numbers.shape) != (self._planes, count, self._numbers):
             raise ValueError("these features are not those of this network's task")
-        stride = LANES * -(-max(channels, self._width, self._tiles) // LANES)
-        size, places, first, later = _layout(
-            height, width, stride, channels, self._width, self._dilations
-        )
+        at = convolutions.layout_of(maps.shape[1:], self._channels, self._tiles, self._dilations)
+        maps = maps.reshape(count, height, width * planes)
+        kept = aligned((count if learns else 1, len(self._dilations) + 1, at.length), np.empty)
+        summaries = np.zeros((count, 3, self._channels), np.float32)
         scores = np.empty((count, height, width, self._tiles), np.float32)
-        _score(
-            maps.reshape(count, -1, channels), numbers, np.zeros((2, size), np.float32), places,
-            first, later, self._stem, self._context, self._layers, self._head,
-            scores.reshape(count, -1, self._tiles),
+        by_cell = scores.reshape(count, height * width, self._tiles)
+        spare = self._spare(at)
+        convolutions.forward(maps, numbers, self._weights, at, kept, summaries, by_cell, spare)
+        means = summaries[:, LAST_MEANS, : self._width]
+        return Pass(scores, means, maps, numbers, at, kept, summaries)
+
+    def gradients(self, done: Pass, by_scores: Singles, by_means: Singles) -> dict[str, Singles]:
+        """Returns the gradient of each weight by its name, given those of the two results."""
+        channels, width, tiles, flat = self._channels, self._width, self._tiles, self._weights
+        taps = flat.layers[:, :-channels].reshape(len(flat.layers), 9, channels, channels)
+        layers = aligned((len(taps), taps[0].size))
+        layers.reshape(taps.shape)[:] = taps[:, ::-1].swapaxes(2, 3)
+        mirrored = Weights(
+            flat.stem, flat.context[:channels].T.copy(),
+            layers,
+            flat.head.reshape(-1, channels)[:-1, :tiles].T.flatten(),
         )  # fmt: skip
-        return scores
+        by_summaries, found = np.zeros_like(done.summaries), self._zeros()
+        by_summaries[:, LAST_MEANS, :width] = by_means / (done.scores[0].size // tiles)
+        by_scores = np.ascontiguousarray(by_scores).reshape(len(by_scores), -1)
+        convolutions.backward(
+            done.maps, mirrored, done.at, done.kept, done.summaries, by_scores, by_summaries, found,
+            self._spare(done.at),
+        )  # fmt: skip
+        by_context = by_summaries[:, CONTEXT, :width]
+        told_of = np.hstack([done.summaries[:, FIRST_MEANS, :width], done.numbers])
+        return self._views(found) | {
+            f"{_CONTEXT}.weight": np.einsum("io,ik->ok", by_context, told_of),
+            f"{_CONTEXT}.bias": by_context.sum(axis=0),
+            "policy.weight": found.head.reshape(-1, channels)[:tiles, :width],
+            "policy.bias": by_scores.sum(axis=0).reshape(-1, tiles).sum(axis=0),
+        }
+
+    def _spare(self, at: Layout) -> Singles:
+        room = at.length // self._channels * max(self._channels, self._planes)
+        return aligned((convolutions.SPARE_ROWS, -(-room // LANES) * LANES))
 
     def cursor_logits(
-        self, scores: Singles, placeable: np.ndarray, rows: Ints, cursors: Ints, steers: bool
+        self, scores: Singles, placeable: Flags, rows: Ints, cursors: Ints, steers: bool
     ) -> Singles:
         """Does what `CursorHead` does, for a cursor at `cursors[i]` in the level `rows[i]`."""
         logits = np.empty((len(rows), (4 if steers else 1) + self._tiles), np.float32)
-        sharpness, delay = self._aim
+        sharpness, delay = (float(self._given[f"aim.{name}"][0]) for name in ("sharpness", "delay"))
         _aim(scores, placeable, rows, np.ascontiguousarray(cursors), sharpness, delay, logits)
         return logits
 
 
-def log_probabilities(logits: Singles, mask: np.ndarray) -> Singles:
+def log_probabilities(logits: Singles, mask: Flags) -> Singles:
     """Returns the log-softmax of each row, among the actions that `mask` allows."""
     allowed = np.where(mask, logits.reshape(len(mask), -1), np.float32(MASKED_LOGIT))
     allowed -= allowed.max(axis=1, keepdims=True)
@@ -100,79 +175,10 @@ def log_probabilities(logits: Singles, mask: np.ndarray) -> Singles:
     return allowed
 
 
-@functools.lru_cache(maxsize=4)
-def _layout(
-    height: int, width: int, stride: int, inputs: int, channels: int, dilations: tuple[int, ...]
-) -> tuple[int, Ints, Ints, Ints]:
-    """A level's length with its margin, its cells' places, and the shifts of stem and layers."""
-    margin = max(dilations)
-    across = width + margin  # one row's right margin is the next one's left
-    cells = (np.arange(height)[:, None] + margin) * across + np.arange(width) + margin
-    places = np.pad(cells.ravel(), (0, -cells.size % CELLS_AT_ONCE), "edge") * stride
-    taps = (np.arange(-1, 2)[:, None] * across + np.arange(-1, 2)).reshape(9, 1) * stride
-    later = [(dilation * taps + np.arange(channels)).ravel() for dilation in dilations]
-    size = ((height + 2 * margin) * across + margin) * stride
-    return size, places, (taps + np.arange(inputs)).ravel(), np.array(later)
-
-
-@kernel
-def _score(
-    maps: Bytes,
-    numbers: Singles,
-    buffers: Singles,
-    places: Ints,
-    first: Ints,
-    later: Ints,
-    stem: Singles,
-    context: Singles,
-    layers: Singles,
-    head: Singles,
-    scores: Singles,
-) -> None:
-    """One level at a time, so that all its layers stay in the nearest caches."""
-    cells, width = maps.shape[1], context.shape[1]
-    own, sums = np.arange(width), np.empty((2, width), np.float32)
-    for i in range(len(maps)):
-        source, target = buffers[0], buffers[1]
-        for cell in range(cells):
-            for channel in range(maps.shape[2]):
-                value = np.float32(maps[i, cell, channel]) * np.float32(1 / PLANE_ON)
-                target[np.uintp(places[cell] + channel)] = value
-        convolve(target, source, places, first, stem, 0.0, 0.0)
-        _add_context(source, places[:cells], numbers[i], context, sums)
-        for layer in range(len(layers)):
-            convolve(source, target, places, later[layer], layers[layer], 0.0, 1.0)
-            source, target = target, source
-        convolve(source, target, places, own, head, -np.inf, 0.0)
-        for cell in range(cells):
-            for tile in range(scores.shape[2]):
-                scores[i, cell, tile] = target[np.uintp(places[cell] + tile)]
-
-
-@large_lean_kernel
-def _add_context(
-    cells: Singles, places: Ints, numbers: Singles, context: Singles, sums: Singles
-) -> None:
-    """Adds to each cell a dense layer of the cells' mean and `numbers`."""
-    totals, told, width = sums[0], sums[1], context.shape[1]
-    for channel in range(width):
-        totals[channel], told[channel] = 0, context[-1, channel]
-    for place in places:
-        for channel in range(width):
-            totals[channel] += cells[np.uintp(place + channel)]
-    for term in range(len(context) - 1):
-        value = totals[term] / np.float32(len(places)) if term < width else numbers[term - width]
-        for channel in range(width):
-            told[channel] += value * context[term, channel]
-    for place in places:
-        for channel in range(width):
-            cells[np.uintp(place + channel)] += told[channel]
-
-
 @large_lean_kernel
 def _aim(
     scores: Singles,
-    placeable: np.ndarray,
+    placeable: Flags,
     rows: Ints,
     cursors: Ints,
     sharpness: float,

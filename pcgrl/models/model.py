@@ -53,6 +53,7 @@ class Bookmark(Settings):
     seconds: float = Field(0.0, ge=0, le=1e10)
     episodes: int = Field(0, ge=0)
     monitor_bytes: list[Annotated[int, Field(ge=0)]] = []  # by rank
+    has_imitated: bool = False  # so that a run that is made longer does not go back to that
 
 
 class TrainerState(NamedTuple):

@@ -59,15 +59,24 @@ class Network(nn.Module):
         ]
         for_policy = _with_gradient_factor(results[0][0], self.config.policy_gradient)
         for_value = _with_gradient_factor(results[-1][0], self.config.value_gradient)
-        logits = self._logits(for_policy).float()
+        after = None if memory is None else torch.stack([after for _, after in results], dim=1)
+        return self.output(self._logits(for_policy).float(), for_value.vector, features, after)
+
+    def output(
+        self,
+        logits: Tensor,
+        summary: Tensor | None,
+        features: Mapping[str, Tensor],
+        memory: Tensor | None = None,
+    ) -> Output:
+        """Returns the masked odds of the policy head's `logits`, and the value of `summary`."""
         if self.aim and "cursor_cell" in features:  # given wide's features, it plays wide
             logits = self.aim(logits, features["placeable"], features["cursor_cell"])
-        logits = logits.flatten(1)
-        logits = torch.where(features["mask"].bool(), logits, MASKED_LOGIT)
+        logits = torch.where(features["mask"].bool(), logits.flatten(1), MASKED_LOGIT)
         return Output(
             torch.unflatten(logits, 1, (self._draws, -1)).log_softmax(dim=2).flatten(1),
-            self.value(for_value.vector).float().flatten(),
-            None if memory is None else torch.stack([after for _, after in results], dim=1),
+            self.value(summary).float().flatten(),
+            memory,
         )
 
     def describe(self) -> list[str]:

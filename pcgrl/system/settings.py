@@ -18,6 +18,10 @@ _ADDED_LATER = (
     "clip_range_vf",
     "preset",
     "dilations",
+    "method",
+    "imitation",
+    "muon_rate",
+    "has_imitated",
 )
 
 
@@ -52,8 +56,8 @@ class Settings(BaseModel):
 
     def _unset(self) -> Iterator[str]:
         for name, value in self:
-            if name not in self.model_fields_set and name not in _ADDED_LATER:
-                yield name
+            if name not in self.model_fields_set:
+                yield from () if name in _ADDED_LATER else (name,)
             elif isinstance(value, Settings):
                 yield from (f"{name}.{inner}" for inner in value._unset())
 

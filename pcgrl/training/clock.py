@@ -23,7 +23,7 @@ class RunClock:
         self._seconds, self._total_steps, self.seconds_before = seconds, steps, seconds_done
         self.steps = steps_done
         self._last_evaluation = self._all_evaluations = 0.0  # seconds
-        self.interrupted = False
+        self.interrupted = self.has_imitated = False
         self._leg_end = 1.0
         self._agreed: tuple[float, bool] | None = None
         self.start()

@@ -10,6 +10,7 @@ import torch
 
 from pcgrl.core import InputError
 from pcgrl.system.processes import cores
+from pcgrl.training.compiled_learning import can_learn_compiled
 from pcgrl.training.config.schema import TrainConfig
 from pcgrl.training.process_group import ProcessGroup
 
@@ -25,8 +26,16 @@ def fitted_to_machine(config: TrainConfig, team: ProcessGroup = ProcessGroup()) 
     device = torch.device(name)
     made = {"device": str(device), "threads": config.threads or _default_threads()}
     if config.precision == "auto":
-        made["precision"] = "bfloat16" if _has_fast_bfloat16(device) else "float32"
+        is_quicker = _has_fast_bfloat16(device) and not uses_own_kernels(config)
+        made["precision"] = "bfloat16" if is_quicker else "float32"
     return config.model_copy(update=made)
+
+
+def uses_own_kernels(config: TrainConfig) -> bool:
+    """Returns whether the network trains through `CompiledLearner`, and not torch's layers."""
+    device = automatic_device() if config.device == "auto" else config.device
+    suits = torch.device(device).type == "cpu" and config.precision != "bfloat16"
+    return suits and can_learn_compiled(config.task(), config.network)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""One stretch of PPO, with its envs, callbacks and logs."""
+"""One stretch of learning, with its envs, callbacks and logs."""
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -9,20 +9,26 @@ from typing import cast
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+from stable_baselines3.common.vec_env import VecEnv
 
 from pcgrl.engine import Task
+from pcgrl.engine.step_threads import MAX_THREADS, StepThreads
 from pcgrl.engine.variation import Variation
 from pcgrl.envs.live_view import LiveView
 from pcgrl.models import runs
+from pcgrl.models.networks import Network
+from pcgrl.training import hardware
 from pcgrl.training.callbacks.checkpoints import CheckpointCallback
 from pcgrl.training.callbacks.distributed import SyncCallback, average_gradients
 from pcgrl.training.callbacks.live import LiveCallback
 from pcgrl.training.callbacks.reporting import Progress, ReportCallback
 from pcgrl.training.clock import RunClock
+from pcgrl.training.compiled_learning import CompiledLearner
 from pcgrl.training.optimizers import restore_optimizer
 from pcgrl.training.planning import Plan, other_sizes
 from pcgrl.training.resuming import Checkpoint
 from pcgrl.training.sb3.algorithm import EntropySchedule, env_seed, make_ppo
+from pcgrl.training.sb3.imitation import Imitation, PositionLog
 from pcgrl.training.sb3.logs import RunLogger
 from pcgrl.training.sb3.multi_size import alternate_sizes
 from pcgrl.training.sb3.policy import NetworkHolder
@@ -64,6 +70,11 @@ class Learner:
         self._stopwatch = Stopwatch(clock)
         self._envs = plan.config.envs // plan.team.size
         self._first_rank = plan.team.rank * self._envs
+        self._uses_own_kernels = hardware.uses_own_kernels(plan.config)
+        # A user's Python may not be safe in threads, and torch's own would spin beside them.
+        is_safe = type(plan.task.problem).__module__.startswith("pcgrl.") and not plan.config.parts
+        is_safe &= "python" not in plan.task.problem.record()
+        self._env_threads = min(MAX_THREADS, plan.config.threads or 1) if is_safe and self._uses_own_kernels else 1
 
     def learn(self, task: Task, start: Checkpoint) -> Run:
         """Trains in `task` from `start`. Models are evaluated and saved for the plan's task."""
@@ -122,7 +133,7 @@ class Learner:
         config = self._plan.config
         env = FeatureVecEnv(
             task, self._envs, config.network, hooks=self._plan.hooks, first_rank=self._first_rank,
-            variation=Variation(task, config.vary_targets, config.vary_locks),
+            variation=Variation(task, config.vary_targets, config.vary_locks), threads=self._env_threads,
         )  # fmt: skip
         self._stopwatch.watch("env", env, "step_wait")
         return env
@@ -131,14 +142,23 @@ class Learner:
         self, task: Task, monitor: VecRankMonitor, start: Checkpoint
     ) -> OnPolicyAlgorithm:
         plan, config = self._plan, self._plan.config
-        env = LearnerRewards(monitor, config.reward_scale, config.edit_cost)
+        imitates = config.method == "imitation" and not self._clock.has_imitated
+        imitates &= not task.representation.has_cursor
+        batches: list[VecEnv] = [monitor, *map(self._batch_of, other_sizes(task, config))]
+        for number, other in enumerate(batches[1:], 1):
+            other.seed(env_seed(config, self._clock, number))
+        logs = [PositionLog(each) for each in batches if imitates]
+        env, *others = (
+            LearnerRewards(each, config.reward_scale, config.edit_cost) for each in logs or batches
+        )
         ppo = make_ppo(env, plan.task, config, self._clock, plan.team)
-        if others := [self._batch_of(each) for each in other_sizes(task, config)]:
-            for number, other in enumerate(others, 1):
-                other.seed(env_seed(config, self._clock, number))
-            rewarded = [LearnerRewards(e, config.reward_scale, config.edit_cost) for e in others]
-            alternate_sizes(ppo, rewarded)
+        if others:
+            alternate_sizes(ppo, others)
+        if imitates:
+            Imitation(ppo, logs, config, self._clock, StepThreads(self._env_threads))
         policy = cast(NetworkHolder, ppo.policy)
+        if self._uses_own_kernels:
+            policy.run_through(CompiledLearner(cast(Network, policy.network), config.threads or 1))
         if weights := start.model or plan.initial:
             policy.network.load_state_dict(weights.network.state_dict())
         if start.trainer:

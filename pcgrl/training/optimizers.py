@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from pcgrl.training.config.schema import OptimizerConfig
 
 _EPSILON = 1e-5  # SB3's, where torch's is 1e-8
+_MOMENTUM = 0.9
 
 
 def make_optimizer(parameters: Iterable[Tensor], config: OptimizerConfig) -> torch.optim.Optimizer:
@@ -19,7 +20,43 @@ def make_optimizer(parameters: Iterable[Tensor], config: OptimizerConfig) -> tor
     if config.kind == "adamw":
         decay = config.weight_decay
         return torch.optim.AdamW(parameters, rate, eps=_EPSILON, weight_decay=decay, fused=True)
+    if config.kind == "muon":
+        return Muon(parameters, rate, config.muon_rate)
     return torch.optim.Adam(parameters, rate, eps=_EPSILON, fused=True)
+
+
+class Muon(torch.optim.Adam):
+    """Keller Jordan's Muon for the weights of convolutions, at `factor` times the rate.
+
+    It steps along the momentum with all its singular values made about equal. Adam has the rest.
+    """
+
+    def __init__(self, parameters: Iterable[Tensor], rate: float, factor: float) -> None:
+        super().__init__(parameters, rate, eps=_EPSILON, fused=True)
+        self._factor = factor
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        group = self.param_groups[0]
+        for weights in group["params"]:
+            if weights.ndim == 4 and weights.grad is not None:
+                if not (state := self.state[weights]):
+                    state |= {"step": torch.zeros(()), "exp_avg": torch.zeros_like(weights)}
+                ahead = weights.grad.lerp(state["exp_avg"].lerp_(weights.grad, 1 - _MOMENTUM), _MOMENTUM)
+                direction = _orthogonalised(ahead.flatten(1)).view_as(weights)
+                weights.sub_(direction, alpha=group["lr"] * self._factor)
+                weights.grad = None  # so that Adam passes it over
+        return super().step(closure)
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    """Five steps of a Newton-Schulz iteration, with Muon's published coefficients."""
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
+    return matrix
 
 
 def scheduled_rate(config: OptimizerConfig, fraction: float, steps: int) -> float:

@@ -10,13 +10,15 @@ from pcgrl.core import Hooks, InputError
 from pcgrl.core.options import takes_options
 from pcgrl.core.request import Request
 from pcgrl.engine import Engine
+from pcgrl.engine.features import observe
 from pcgrl.engine.rollout import rollout
 from pcgrl.generation.sketches import request_as_settings
 from pcgrl.levels.examples import styled
 from pcgrl.models import runs
 from pcgrl.models.model import Model
 from pcgrl.models.network_config import PUBLISHED
-from pcgrl.models.networks import make_network
+from pcgrl.models.networks import Network, make_network
+from pcgrl.models.tensors import as_tensors
 from pcgrl.problems import ProblemLike, get_problem, with_puzzle_options
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.representations import get_representation
@@ -29,6 +31,7 @@ from pcgrl.training.callbacks.distributed import sync_clock
 from pcgrl.training.callbacks.live import muted_by_view, open_view
 from pcgrl.training.callbacks.reporting import Progress
 from pcgrl.training.clock import RunClock
+from pcgrl.training.compiled_learning import CompiledLearner
 from pcgrl.training.config.overrides import gathered
 from pcgrl.training.learning import Learner, Run
 from pcgrl.training.planning import Plan, plan_run
@@ -64,7 +67,7 @@ def train(
     parts: Parts = (),
     **request: Unpack[Request],
 ) -> Run:
-    """Trains a generator with PPO. Ctrl-C saves it and returns early.
+    """Trains a generator. Ctrl-C saves it and returns early.
 
     Named arguments win over `settings`, those over `config`, and that over the defaults. Under
     `torchrun`, every worker makes the same call.
@@ -131,10 +134,13 @@ def train(
         chosen, folder = plan.config, plan.folder
         if is_locked := group.is_main and folder.exists():
             cleanup.enter_context(runs.locked(folder))
-        cleanup.enter_context(hardware.torch_threads(chosen.threads or 1))
+        # Between calls torch's threads spin, on the cores that our own would use.
+        for_torch = 1 if hardware.uses_own_kernels(chosen) else chosen.threads or 1
+        cleanup.enter_context(hardware.torch_threads(for_torch))
         start = _checkpoint(plan) if resume else Checkpoint()
         seconds = start.bookmark.seconds
         clock = RunClock(chosen.time, chosen.steps, seconds, start.steps)
+        clock.has_imitated = start.bookmark.has_imitated
         sync_clock(group, clock)
         if start.was_evaluated and clock.fraction >= 1:
             on_message(
@@ -196,4 +202,7 @@ def _compile_kernels(plan: Plan) -> Model:
     engine.reset()
     engine.goal_met[:] = False
     next(rollout(engine, model))
+    if isinstance(model.network, Network) and hardware.uses_own_kernels(plan.config):
+        features = as_tensors(observe(engine, engine.all_rows, model.sight))
+        CompiledLearner(model.network, 1)(features).values.sum().backward()
     return model

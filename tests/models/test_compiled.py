@@ -14,6 +14,7 @@ from pcgrl.models.compiled_network import can_compile, weight_shapes
 from pcgrl.models.model import Model, load_model
 from pcgrl.models.network_config import NetworkConfig
 from pcgrl.models.networks import make_network
+from pcgrl.training.compiled_learning import CompiledLearner
 from tests.conftest import run_python
 
 RAW = {"metrics": {"kind": "raw"}}
@@ -58,6 +59,23 @@ def test_the_odds_are_torchs_at_every_step(case):
             assert model.action_weights(engine, agents) == pytest.approx(expected, abs=1e-4)
             assert np.exp(model.logits(features, agents)) == pytest.approx(expected, abs=1e-4)
     assert engine.edits.any()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: "-".join(case[:2]))
+def test_the_gradients_are_torchs(case, threads):
+    model = untrained(*case)
+    engine = Engine(model.task, 5, analysis=model.needs_analysis)
+    engine.seed(0)
+    engine.reset()
+    features = {k: torch.as_tensor(v) for k, v in by_torch(model, engine)[0].items()}
+    factors, found = torch.randn(features["mask"].shape) * features["mask"], []
+    for module in (model.network, CompiledLearner(model.network, threads)):
+        logits, values, _ = module(features)
+        loss = (logits.exp() * factors).sum() + values.square().sum()
+        found.append(torch.autograd.grad(loss, list(model.network.parameters())))
+    for expected, ours in zip(*found, strict=True):
+        assert (ours - expected).abs().max() <= 1e-3 * expected.abs().max() + 1e-6
 
 
 def test_a_loaded_model_follows_changes_to_its_module(tmp_path):

@@ -33,7 +33,8 @@ def average_gradients(policy: NetworkHolder) -> None:
     """Gives every worker the first one's weights, and averages their gradients from now on."""
     network = policy.network
     may_skip_some = network.aim is not None or is_reference(network.config.middleware)
-    policy.learn_through(DistributedDataParallel(network, find_unused_parameters=may_skip_some))
+    shared = DistributedDataParallel(policy.module, find_unused_parameters=may_skip_some)
+    policy.learn_through(shared)
 
 
 class SyncCallback(BaseCallback):
@@ -66,7 +67,10 @@ class SyncCallback(BaseCallback):
         """Returns how far the run and all the workers' logs have come."""
         others = [size for each in self._others for size in each.monitor_bytes]
         sizes = [*self._monitor.log.sizes(), *others]
-        return Bookmark(seconds=self._clock.elapsed, episodes=self.episodes, monitor_bytes=sizes)
+        return Bookmark(
+            seconds=self._clock.elapsed, episodes=self.episodes, monitor_bytes=sizes,
+            has_imitated=self._clock.has_imitated,
+        )  # fmt: skip
 
     def _on_training_start(self) -> None:
         self._clock.start()

@@ -16,8 +16,9 @@ from pcgrl.system.user_parts import is_reference
 class OptimizerConfig(Settings):
     """The `optimizer.` settings."""
 
-    kind: Literal["adam", "adamw", "rmsprop"] = "adam"
+    kind: Literal["adam", "adamw", "rmsprop", "muon"] = "adam"
     learning_rate: float = Field(3e-3, gt=0, le=1)
+    muon_rate: float = Field(5.0, gt=0, le=1000)  # times the learning rate, for convolutions
     # linear: to zero at the run's end. staircase: times decay_rate after every decay_steps.
     schedule: Literal["constant", "linear", "staircase"] = "linear"
     decay_rate: float = Field(0.5, gt=0, le=1)
@@ -31,6 +32,7 @@ class OptimizerConfig(Settings):
             "decay_rate": "schedule=staircase",
             "decay_steps": "schedule=staircase",
             "weight_decay": "kind=adamw",
+            "muon_rate": "kind=muon",
         }
         for name, need in needs.items():
             is_set = getattr(self, name) != type(self).model_fields[name].default
@@ -59,6 +61,15 @@ class PPOConfig(Settings):
     max_grad_norm: float = Field(0.5, gt=0)
 
 
+class ImitationConfig(Settings):
+    """The `imitation.` settings, for the start of a run whose `method` is imitation."""
+
+    share: float = Field(0.25, gt=0, le=1)  # of the run
+    tries: int = Field(64, ge=2, le=4096)  # edits that are looked ahead at in each level
+    temperature: float = Field(0.25, gt=0)  # of the labels, in units of reward
+    batch_size: int = Field(128, ge=1)
+
+
 def _sizes(given: object) -> list[str]:
     sizes = listed(given)
     return [str(Size.parse(each)) for each in (sizes if isinstance(sizes, list) else [sizes])]
@@ -68,6 +79,7 @@ class TrainConfig(TaskConfig):
     """All the settings of a run."""
 
     preset: Literal["default", "gym-pcgrl"] = "default"  # whose defaults the other settings take
+    method: Literal["imitation", "ppo"] = "ppo"  # imitation: of a look-ahead, and then PPO
     time: Annotated[float, BeforeValidator(parse_duration)] | None = None  # seconds
     steps: int | None = Field(None, ge=1, le=MAX_STEPS)
     seed: int = Field(0, ge=0, le=MAX_SEED)
@@ -89,6 +101,7 @@ class TrainConfig(TaskConfig):
     network: NetworkConfig = NetworkConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
     ppo: PPOConfig = PPOConfig()
+    imitation: ImitationConfig = ImitationConfig()
     keep: list[str] = []  # rows of the cells that every start has locked, with ~ for the others
     hooks: list[str] = []  # as file.py:Class or module:Class
     init_from: str | None = None  # the model that it was fine-tuned from
@@ -121,6 +134,13 @@ class TrainConfig(TaskConfig):
     def _has_no_idle_setting(self) -> Self:
         if self.wide_share and (self.network.view != "level" or self.representation == "wide"):
             raise InputError("wide_share needs narrow or turtle, with network.view=level")
+        if self.method == "ppo" and self.imitation != ImitationConfig():
+            raise InputError("the imitation. settings need method=imitation")
+        if self.method == "imitation":
+            if self.network.middleware == "lstm":
+                raise InputError("method=imitation cannot go with network.middleware=lstm")
+            if self.representation != "wide" and self.imitation.share > self.wide_share:
+                raise InputError("method=imitation needs wide, or wide_share of imitation.share or more")
         if self.wide_share and self.agents > 1:
             raise InputError("wide_share needs agents=1")
         if self.vary_sizes and (self.keep or self.network.middleware == "lstm"):

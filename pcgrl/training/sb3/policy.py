@@ -12,7 +12,7 @@ from stable_baselines3.common.distributions import Distribution, make_proba_dist
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.utils import get_device
-from torch import Tensor
+from torch import Tensor, nn
 
 from pcgrl.core import InputError
 from pcgrl.engine import Task
@@ -64,6 +64,7 @@ class NetworkHolder(BasePolicy):
         self.action_dist = make_proba_distribution(action_space)
         # In a list, or torch would take it for a second part of this module.
         self._learner: list[Callable[..., Output]] = [self.network]
+        self._actor: list[nn.Module] = [self.network]
         if optimizer is None and (optimizer_class or optimizer_kwargs):
             options = {"lr": lr_schedule(1), **(optimizer_kwargs or {})}
             self.optimizer = (optimizer_class or torch.optim.Adam)(self.parameters(), **options)
@@ -103,12 +104,26 @@ class NetworkHolder(BasePolicy):
     def _distribution(self, output: Output) -> Distribution:
         return make_proba_distribution(self.action_space).proba_distribution(output.logits)
 
+    @property
+    def module(self) -> nn.Module:
+        """What is called for the network's results: itself, unless `run_through` gave another."""
+        return self._actor[0]
+
+    def run_through(self, module: nn.Module) -> None:
+        """Calls `module` in place of the network, for acting and for learning."""
+        self._learner, self._actor = [module], [module]
+
     def learn_through(self, wrapper: Callable[..., Output]) -> None:
         """Calls `wrapper` in place of the network wherever gradients are wanted."""
         self._learner = [wrapper]
 
-    def _run(self, features: Any, memory: Tensor | None = None, sequences: bool = False) -> Output:
-        network = self._learner[0] if torch.is_grad_enabled() else self.network
+    def regularised(self, values: Tensor) -> Tensor:
+        """Returns `values`, such that a loss made from them gains the term of `optimizer.l2`."""
+        return with_l2(values, self.network, self._l2)
+
+    def run(self, features: Any, memory: Tensor | None = None, sequences: bool = False) -> Output:
+        """Returns the network's output, in the policy's precision."""
+        network = self._learner[0] if torch.is_grad_enabled() else self.module
         with torch.autocast(features["map"].device.type, torch.bfloat16, self.low_precision):
             output: Output = network(features, memory, sequences)
         return output
@@ -131,7 +146,7 @@ class NetworkHolder(BasePolicy):
         # softmax and not exp, which takes a slow path on the masked entries
         entropy = -(logits.softmax(dim=1) * logits).view(count, -1).sum(dim=1)
         chosen = logits.gather(1, actions.long().reshape(-1, 1)).view(count, -1).sum(dim=1)
-        return with_l2(output.values, self.network, self._l2)[:, None], chosen, entropy
+        return self.regularised(output.values)[:, None], chosen, entropy
 
     def _by_draw(self, output: Output) -> Tensor:
         return output.logits.view(len(output.logits) * self.task.representation.draws, -1)
@@ -141,16 +156,16 @@ class EditorPolicy(NetworkHolder, ActorCriticPolicy):
     """Our network as a policy for PPO or A2C. Pass the `policy_kwargs` of a FeatureVecEnv."""
 
     def forward(self, obs: Any, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        return self._act(self._run(obs), deterministic)
+        return self._act(self.run(obs), deterministic)
 
     def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        return self._evaluate(self._run(obs), actions)
+        return self._evaluate(self.run(obs), actions)
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self._run(obs).values[:, None]
+        return self.run(obs).values[:, None]
 
     def get_distribution(self, obs: Any) -> Distribution:
-        return self._distribution(self._run(obs))
+        return self._distribution(self.run(obs))
 
     def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
         return self.forward(observation, deterministic)[0]

@@ -40,25 +40,25 @@ class RecurrentEditorPolicy(NetworkHolder, RecurrentActorCriticPolicy):
     def forward(
         self, obs: Any, lstm_states: RNNStates, episode_starts: Tensor, deterministic: bool = False
     ) -> tuple[Tensor, Tensor, Tensor, RNNStates]:
-        output = self._run(obs, _memory(lstm_states.pi, episode_starts))
+        output = self.run(obs, _memory(lstm_states.pi, episode_starts))
         after = _state(output)
         return *self._act(output, deterministic), RNNStates(after, after)
 
     def get_distribution(
         self, obs: Any, lstm_states: LstmState, episode_starts: Tensor
     ) -> tuple[Distribution, LstmState]:
-        output = self._run(obs, _memory(lstm_states, episode_starts))
+        output = self.run(obs, _memory(lstm_states, episode_starts))
         return self._distribution(output), _state(output)
 
     def evaluate_actions(
         self, obs: Any, actions: Tensor, lstm_states: RNNStates, episode_starts: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         return self._evaluate(
-            self._run(obs, _memory(lstm_states.pi, episode_starts), True), actions
+            self.run(obs, _memory(lstm_states.pi, episode_starts), True), actions
         )
 
     def predict_values(self, obs: Any, lstm_states: LstmState, episode_starts: Tensor) -> Tensor:
-        return self._run(obs, _memory(lstm_states, episode_starts)).values[:, None]
+        return self.run(obs, _memory(lstm_states, episode_starts)).values[:, None]
 
     def _predict(
         self,
