@@ -20,6 +20,7 @@ from pcgrl.system.storage import PathLike, write_json
 from pcgrl.training.config.overrides import build_config, recorded_settings
 
 _FLAGS = ("steps", "time", "threads", "seed", "budget", "size")
+_LEADING = ("method", "network.sees", "size")
 
 
 def ship(
@@ -68,7 +69,10 @@ def command_of(run: PathLike) -> str:
     config = runs.read_run_config(Path(run))
     recorded = recorded_settings(config, run) | config.get(runs.MACHINE, {})
     pairing = {name: recorded[name] for name in ("problem", "representation")}
-    usual, settings = flattened(build_config(pairing).model_dump()), flattened(recorded)
+    settings, plain = flattened(recorded), flattened(build_config(pairing).model_dump())
+    # The other defaults follow these.
+    leading = {k: settings[k] for k in _LEADING if settings[k] != plain[k]}
+    usual = flattened(build_config(pairing, leading).model_dump()) | {k: plain[k] for k in leading}
     words = ["pcgrl", "train", pairing["problem"], "-r", pairing["representation"]]
     for name in sorted(settings, key=lambda name: name not in _FLAGS):
         if settings[name] not in (usual.get(name), None):
@@ -78,7 +82,7 @@ def command_of(run: PathLike) -> str:
 
 
 def _as_typed(value: Any) -> str:
-    return ",".join(value) if isinstance(value, list) else str(value)
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from pcgrl.core import Representation
+from pcgrl.core import Problem, Representation
 from pcgrl.engine import Task
 from pcgrl.models.network_config import PUBLISHED
 from pcgrl.representations import get_representation
@@ -104,7 +104,36 @@ _WHOLE_LEVEL = {
     "ppo.ent_decay": 0.1,
     "steps_per_cell": 12,
 }
-_ANY_VIEW = ("network.sees", "network.width", "network.depth")
+_ANY_VIEW = ("network.sees", "network.width", "network.depth", "network.dilations")
+
+# With method=imitation, these go over the settings of wide above.
+_IMITATION: dict[str, Any] = {"method": "imitation", "ppo.ent_coef": 0.01, "ppo.gae_lambda": 0.7}
+_IMITATION_BY_PROBLEM: dict[str, dict[str, Any]] = {
+    # One edit ahead says little of a puzzle's length.
+    "sokoban": {
+        "imitation.share": 0.03,
+        "imitation.temperature": 1.5,
+        "network.depth": 3,
+        "ppo.ent_coef": 0.04,
+        "ppo.gae_lambda": 0.6,
+    },
+    "sidescroller": {"ppo.gae_lambda": 0.3},
+}
+_MUON = {"optimizer.kind": "muon", "optimizer.learning_rate": 8e-3, "optimizer.muon_rate": 8}
+# From tiles alone, a network must trace the paths by itself.
+_FROM_TILES: dict[str, Any] = {
+    "network.width": 32,
+    "network.depth": 6,
+    "network.dilations": [1, 1, 2, 1, 3, 1],
+    "envs": 512,
+    "ppo.n_steps": 4,
+    "ppo.gae_lambda": 0.6,
+    "imitation.share": 0.4,
+    "imitation.tries": 200,
+    "imitation.batch_size": 64,
+}
+_MUON_FROM_TILES = _MUON | {"optimizer.learning_rate": 4e-3, "optimizer.muon_rate": 6}
+_WHOLE_LEVEL_WITH_IMITATION = ("binary",)
 
 # gym-pcgrl's train.py, which takes the defaults of PPO2 in Stable Baselines 2
 PUBLISHED_VIEWS = {"binary": 28, "zelda": 22, "sokoban": 10}
@@ -144,16 +173,22 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     given = given or {}
     if given.get("preset") == PUBLISHED:
         return _published(task, given)
-    if _sees_the_level(task, given):
-        wide = preset(replace(task, representation=get_representation("wide"), agents=1), given)
+    imitates = given.get("method", _usual_method(task, given)) == "imitation"
+    if _sees_the_level(task, given, imitates):
+        as_wide = replace(task, representation=get_representation("wide"), agents=1)
+        is_all_cursor = task.agents > 1 or given.get("wide_share") in (0, "0")
+        wide = preset(as_wide, {"method": "ppo", **given} if is_all_cursor else given)
         wide["envs"] = max(1, wide["envs"] // task.agents)
-        return wide | _WHOLE_LEVEL | ({} if task.agents == 1 else {"wide_share": 0})
+        wide |= _WHOLE_LEVEL | ({"wide_share": 0.98} if "method" in wide else {})
+        return wide | ({} if task.agents == 1 else {"wide_share": 0})
     kind = _most_like(representation)
     settings = (
         _BY_REPRESENTATION[kind]
         | _BY_PROBLEM.get(task.problem.family, {})
         | _BY_PAIRING.get(f"{task.problem.family}-{kind}", {})
     )
+    if imitates and representation.name == "wide":
+        settings |= _for_imitation(task, given)
     if given.get("network.middleware") == "lstm":
         settings.pop("ppo.idle_gamma", None)
     plain = "dense" if given.get("network.merger") == "sum" else "raw"
@@ -166,13 +201,35 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
         settings["network.cursor.kind"] = plain
 
     in_envs = _CELLS_IN_CURSOR_ENVS if representation.has_cursor else _CELLS_IN_WIDE_ENVS
-    if cells * settings["envs"] > in_envs:
+    shorter = 16 // settings.get("ppo.n_steps", 16)  # so many times the envs fit in a rollout
+    if cells * settings["envs"] > in_envs * shorter:
         envs = max(1, in_envs // cells)
-        settings |= {"envs": envs, "ppo.batch_size": 2 * envs}
+        settings |= {"envs": envs * shorter, "ppo.batch_size": 2 * envs}
+        if "method" in settings:
+            settings["imitation.batch_size"] = min(envs, settings.get("imitation.batch_size", envs))
     settings["envs"] = max(1, settings["envs"] // task.agents)
     if cells * 256 > _CELLS_IN_EVALUATION:
         settings["eval_episodes"] = max(1, _CELLS_IN_EVALUATION // cells)
     return settings
+
+
+def _usual_method(task: Task, given: Mapping[str, Any]) -> str:
+    """A look-ahead knows no hook's rewards, would undo fine-tuning, and is dear in Python."""
+    has_slow_rules = task.problem.attempts_at_once < Problem.attempts_at_once
+    is_plain = not (given.get("hooks") or given.get("init_from") or task.representation.reference)
+    is_usual_network = given.get("network.middleware", "resconv") == "resconv"
+    return "imitation" if is_plain and is_usual_network and not has_slow_rules else "ppo"
+
+
+def _for_imitation(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
+    settings, muon = dict(_IMITATION), _MUON
+    if given.get("network.middleware", "resconv") != "resconv":
+        return settings
+    if given.get("network.sees") == "tiles":
+        settings, muon = settings | _FROM_TILES, _MUON_FROM_TILES
+    if given.get("optimizer.kind", "muon") == "muon":
+        settings |= muon
+    return settings | _IMITATION_BY_PROBLEM.get(task.problem.family, {})
 
 
 def _most_like(representation: Representation) -> str:
@@ -189,11 +246,11 @@ def _published(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
         view = PUBLISHED_VIEWS.get(task.problem.family, 28)
         return _PUBLISHED | {"network.middleware": PUBLISHED, "network.view": view}
     # Another network in the published setting sees the tiles alone, unless told otherwise.
-    ours = preset(task, {"network.sees": "tiles", **given, "preset": None})
+    ours = preset(task, {"network.sees": "tiles", **given, "preset": None, "method": "ppo"})
     return {k: v for k, v in ours.items() if k.startswith("network.")} | _PUBLISHED
 
 
-def _sees_the_level(task: Task, given: Mapping[str, Any]) -> bool:
+def _sees_the_level(task: Task, given: Mapping[str, Any], imitates: bool) -> bool:
     """Settings that are meant for a window, several agents and hooks all keep the window."""
     if task.representation.reference or task.representation.name not in ("narrow", "turtle"):
         return False
@@ -201,4 +258,5 @@ def _sees_the_level(task: Task, given: Mapping[str, Any]) -> bool:
         return bool(given["network.view"] == "level")
     shapes_network = any(key.startswith("network.") and key not in _ANY_VIEW for key in given)
     is_plain = task.agents == 1 and not given.get("hooks") and not shapes_network
-    return is_plain and task.problem.family in _WHOLE_LEVEL_GAMES
+    gains = task.problem.family in _WHOLE_LEVEL_WITH_IMITATION or given.get("network.sees") == "tiles"
+    return is_plain and (task.problem.family in _WHOLE_LEVEL_GAMES or (imitates and gains))

@@ -24,6 +24,7 @@ from pcgrl.training.config.schema import TrainConfig
 from pcgrl.training.sb3.policy import NetworkHolder
 
 _FLATTENING = 2.0  # divides the logits by which edits are drawn, so that unlikely ones are tried
+_VALUE_WEIGHT = 0.05  # enough to ready the value head for PPO. More slows the imitation
 
 
 class PositionLog(VecEnvWrapper):
@@ -84,13 +85,15 @@ class Imitation:
         returns, losses = buffer.to_torch(buffer.returns.ravel()), []
         policy.set_training_mode(True)
         ppo._update_learning_rate(policy.optimizer)
+        for group in policy.optimizer.param_groups:
+            group["lr"] *= self._config.rate
         batches = min(count, -(-count * self._workers // self._config.batch_size))
         for rows in np.array_split(np.random.permutation(count), batches):
             output = policy.run({name: buffer.to_torch(part[rows]) for name, part in seen.items()})
             loss = self._ranking_loss(output.logits, log, levels, rows)
             errors = policy.regularised(output.values) - returns[rows]
             policy.optimizer.zero_grad()
-            (loss + ppo.vf_coef * errors.square().mean()).backward()  # type: ignore[no-untyped-call]
+            (loss + _VALUE_WEIGHT * errors.square().mean()).backward()  # type: ignore[no-untyped-call]
             torch.nn.utils.clip_grad_norm_(policy.parameters(), ppo.max_grad_norm)
             policy.optimizer.step()
             losses.append(loss.item())
