@@ -52,7 +52,7 @@ class Engine:
         `variation` gives training its random targets and locks. `threads` changes no result. Raises
         InputError for a batch that is too large.
         """
-        self._threads = (
+        self.threads = (
             StepThreads(threads) if whole_number("threads", threads, 1, MAX_THREADS) > 1 else None
         )
         self.task, self.count = task, checked_batch(task, count)
@@ -174,7 +174,10 @@ class Engine:
         starts.lay_border(self.task, self.grids, self.locks, rows)
         if self.task.representation.first_cursor_is_random():
             stepping.scatter_cursors(self.cursors, self.streams, rows, *self.task.size)
-        self.measure(rows)
+        if self.threads:
+            self.threads.share(len(rows), lambda start, end: self.measure(rows[start:end]))
+        else:
+            self.measure(rows)
         stepping.note_starts(
             rows, self.grids, self.starts, self.values, goals, self.targets, self.in_goal
         )
@@ -200,9 +203,9 @@ class Engine:
             raise InputError("reset must be called before the first step")
         if hooks.before_edit:
             hooks.call(hooks.before_edit, rows)
-        if self._threads:
+        if self.threads:
             each = self.task.agents
-            self._threads.share(
+            self.threads.share(
                 len(rows),
                 lambda start, end: self._edit(
                     checked[start * each : end * each], rows[start:end], self._listed[start:end]

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 Result = TypeVar("Result")
 
@@ -21,6 +24,12 @@ class StepThreads:
         """Calls `work(start, end)` on parts of `range(rows)`, of at least `least` rows each."""
         parts = max(1, min(self.count, rows // least))
         self.each(lambda part: work(rows * part // parts, rows * (part + 1) // parts), parts)
+
+    def copy(self, array: NDArray[Any]) -> NDArray[Any]:
+        """Returns a copy of `array`, of which each thread makes some rows."""
+        copy = np.empty_like(array)
+        self.share(len(array), lambda start, end: np.copyto(copy[start:end], array[start:end]))
+        return copy
 
     def each(self, work: Callable[[int], Result], parts: int) -> list[Result]:
         """Returns `work(k)` for each k below `parts`."""

@@ -178,7 +178,8 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
         )
         ended = (engine.terminated | engine.truncated) & present
         if np.count_nonzero(ended):
-            info["level"], info["_level"] = engine.grids.copy(), ended
+            grids = engine.threads.copy(engine.grids) if engine.threads else engine.grids.copy()
+            info["level"], info["_level"] = grids, ended
         return info
 
 

@@ -2,10 +2,11 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -54,7 +55,10 @@ def template(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
+    # None of ours is kept in a list of functions, which is all that needs this wrapper.
+    options["no_cfunc_wrapper"] = str(function.__module__).startswith("pcgrl.")
     dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher.compile = _without_collecting()(dispatcher.compile)
     # A constant argument has a type of its own, for which the kernel would be compiled again.
     for_types = dispatcher.get_call_template
     dispatcher.get_call_template = lambda given, named: for_types(
@@ -64,6 +68,18 @@ def _compiled(function: Function, **options: Any) -> Function:
     with contextlib.suppress(RuntimeError, OSError):
         _replace_private(dispatcher, "_cache", _SourceKeyedCache(function))
     return cast(Function, dispatcher)
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The compiler makes so many objects that collecting them takes a tenth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _replace_private(owner: object, name: str, value: object) -> None:

@@ -102,7 +102,9 @@ def forward(
         for k in range(at.length):
             x[0, k] = 0
         shifts = at.stem_taps[: len(stem) // channels - 1]
-        multiply(inputs, at.inputs, shifts, stem, at.stem_rows, stem[-channels:], x[0], cells, 0.0, 0.0)
+        multiply(
+            inputs, at.inputs, shifts, stem, at.stem_rows, stem[-channels:], x[0], cells, 0.0, 0.0
+        )
         _add_cells(x[0], at, count, 1 / count, spare, means)
         for term in range(len(context)):
             value = means[term] if term < channels else np.float32(1)
@@ -116,7 +118,9 @@ def forward(
             for k in range(at.length):
                 after[k] = before[k]
             shifts = at.taps[n, : 9 * channels]
-            multiply(before, cells, shifts, layer, at.rows, layer[-channels:], after, cells, 0.0, 1.0)
+            multiply(
+                before, cells, shifts, layer, at.rows, layer[-channels:], after, cells, 0.0, 1.0
+            )
         _add_cells(x[-1], at, count, 1 / count, spare, summaries[i, LAST_MEANS])
         bias = head[-channels:][: -(-tiles // LANES) * LANES]
         multiply(x[-1], cells, at.channels, head, at.rows, bias, out, cells, _NO_FLOOR, 0.0)
@@ -155,16 +159,60 @@ def backward(
     inputs, flow, passed, none = spare[0], spare[1], spare[2], spare[_ZEROS, :channels]
     for i in range(len(maps)):
         x, given, by = kept[i], by_scores[i], by_summaries[i]
-        multiply(given, at.scores, at.tiles[:tiles], mirrored.head, at.rows, by[LAST_MEANS], flow, cells, _NO_FLOOR, 0.0)
-        multiply(given, at.tiles, at.scores[:count], x[-1], cells, none, gradients.head, at.tile_rows, _NO_FLOOR, 1.0)
+        multiply(
+            given,
+            at.scores,
+            at.tiles[:tiles],
+            mirrored.head,
+            at.rows,
+            by[LAST_MEANS],
+            flow,
+            cells,
+            _NO_FLOOR,
+            0.0,
+        )
+        multiply(
+            given,
+            at.tiles,
+            at.scores[:count],
+            x[-1],
+            cells,
+            none,
+            gradients.head,
+            at.tile_rows,
+            _NO_FLOOR,
+            1.0,
+        )
         for n in range(len(x) - 2, -1, -1):
             before, after, into = x[n], x[n + 1], gradients.layers[n]
             for k in range(at.length):  # a ReLU was open where it added something
                 passed[k] = flow[k] * np.float32(after[k] > before[k])
-            multiply(before, at.taps[n], cells[:count], passed, cells, none, into, at.rows, _NO_FLOOR, 1.0)
+            multiply(
+                before,
+                at.taps[n],
+                cells[:count],
+                passed,
+                cells,
+                none,
+                into,
+                at.rows,
+                _NO_FLOOR,
+                1.0,
+            )
             _add_cells(passed, at, count, 1.0, spare, into[-channels:])
             shifts = at.taps[n, : 9 * channels]
-            multiply(passed, cells, shifts, mirrored.layers[n], at.rows, none, flow, cells, _NO_FLOOR, 1.0)
+            multiply(
+                passed,
+                cells,
+                shifts,
+                mirrored.layers[n],
+                at.rows,
+                none,
+                flow,
+                cells,
+                _NO_FLOOR,
+                1.0,
+            )
         _add_cells(flow, at, count, 1.0, spare, by[CONTEXT])
         for term in range(channels):
             value = by[CONTEXT, term] / np.float32(count)
@@ -176,7 +224,18 @@ def backward(
         for k in range(at.length):
             passed[k] = flow[k] * np.float32(after[k] > passed[k])
         _read_map(maps[i], at.inputs, count, inputs)
-        multiply(inputs, at.stem_taps, at.inputs[:count], passed, cells, none, into, at.stem_rows, _NO_FLOOR, 1.0)
+        multiply(
+            inputs,
+            at.stem_taps,
+            at.inputs[:count],
+            passed,
+            cells,
+            none,
+            into,
+            at.stem_rows,
+            _NO_FLOOR,
+            1.0,
+        )
         _add_cells(passed, at, count, 1.0, spare, into[-channels:])
 
 

@@ -98,7 +98,10 @@ class Model(NetworkPolicy):
         self.score_episodes: int | None = None
         config = network.config
         super().__init__(task, config.sight, config.memory_shape, config.fits_any_size(task))
-        self._can_compile, self._idle = can_compile(task, config), WeakKeyDictionary[Engine, IdleScores]()
+        self._can_compile, self._idle = (
+            can_compile(task, config),
+            WeakKeyDictionary[Engine, IdleScores](),
+        )
         self._as_read = CompiledNetwork(*network) if isinstance(network, _Weights) else None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -155,9 +158,13 @@ class Model(NetworkPolicy):
         logits = compiled.scores(features)
         if "cursor_cell" in features:
             rows, steers = np.arange(len(logits)), self.task.representation.steers_cursor
-            y, x = np.divmod(features["cursor_cell"].reshape(len(rows), -1).argmax(1), logits.shape[2])
+            y, x = np.divmod(
+                features["cursor_cell"].reshape(len(rows), -1).argmax(1), logits.shape[2]
+            )
             placeable = np.asarray(features["placeable"], bool).reshape(logits.shape)
-            logits = compiled.cursor_logits(logits, placeable, rows, np.column_stack([x, y]), steers)
+            logits = compiled.cursor_logits(
+                logits, placeable, rows, np.column_stack([x, y]), steers
+            )
         return log_probabilities(logits, features["mask"]), None
 
     def save(self, folder: PathLike, trainer: TrainerState | None = None) -> None:

@@ -74,7 +74,9 @@ class Learner:
         # A user's Python may not be safe in threads, and torch's own would spin beside them.
         is_safe = type(plan.task.problem).__module__.startswith("pcgrl.") and not plan.config.parts
         is_safe &= "python" not in plan.task.problem.record()
-        self._env_threads = min(MAX_THREADS, plan.config.threads or 1) if is_safe and self._uses_own_kernels else 1
+        self._env_threads = (
+            min(MAX_THREADS, plan.config.threads or 1) if is_safe and self._uses_own_kernels else 1
+        )
 
     def learn(self, task: Task, start: Checkpoint) -> Run:
         """Trains in `task` from `start`. Models are evaluated and saved for the plan's task."""

@@ -42,7 +42,9 @@ class Muon(torch.optim.Adam):
             if weights.ndim == 4 and weights.grad is not None:
                 if not (state := self.state[weights]):
                     state |= {"step": torch.zeros(()), "exp_avg": torch.zeros_like(weights)}
-                ahead = weights.grad.lerp(state["exp_avg"].lerp_(weights.grad, 1 - _MOMENTUM), _MOMENTUM)
+                ahead = weights.grad.lerp(
+                    state["exp_avg"].lerp_(weights.grad, 1 - _MOMENTUM), _MOMENTUM
+                )
                 direction = _orthogonalised(ahead.flatten(1)).view_as(weights)
                 weights.sub_(direction, alpha=group["lr"] * self._factor)
                 weights.grad = None  # so that Adam passes it over

@@ -183,5 +183,6 @@ def test_training_and_generating_with_several_agents(cli):
 
 @pytest.mark.slow
 def test_several_agents_learn(tmp_path):
-    run = pcgrl.train("maze", "turtle", agents=3, steps=1_500_000, out=tmp_path)
-    assert pcgrl.evaluate(run, episodes=100)["success_rate"] > 0.3
+    once = {"evaluations": 1, "eval_episodes": 1}
+    run = pcgrl.train("maze", "turtle", agents=3, steps=1_500_000, out=tmp_path, settings=once)
+    assert pcgrl.evaluate(run, episodes=100, baselines=False)["success_rate"] > 0.3

@@ -79,7 +79,7 @@ def test_it_is_steered_by_size_target_and_lock(game, tmp_path):
     width, height = pcgrl.get_problem(game).default_size
     keep = ["~" * width] * height
     keep[height // 2] = "~##".ljust(width, "~")
-    count = 400 if game == "sokoban" else 30  # with the walls, it only just passes half
+    count = 30
     report, played = play(game, count, tmp_path, size=size)
     assert {f"{len(rows[0])}x{len(rows)}" for rows in played} == {size}
     assert report["success_rate"] >= 0.5
@@ -89,6 +89,7 @@ def test_it_is_steered_by_size_target_and_lock(game, tmp_path):
     hits = sum(pcgrl.Range.parse(wanted).holds(plain.metrics(game, rows)[name]) for rows in played)
     assert hits / count == report["hit_rate"] >= report["success_rate"] >= 0.5
 
+    count = 400 if game == "sokoban" else count  # with the walls, it only just passes half
     _, played = play(game, count, tmp_path, keep=keep)
     assert all(rows[height // 2][1:3] == "##" for rows in played)
     assert sum(plain.meets_default_goal(game, rows) for rows in played) >= count / 2

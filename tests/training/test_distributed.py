@@ -90,8 +90,19 @@ def test_two_workers_learn_as_one_does(tmp_path):
     assert by_worker[0] != by_worker[1]
     assert len(list(run.glob("events.*"))) == 1
 
-    alone = pcgrl.train("zelda", steps=81_920, out=tmp_path / "one", settings={"evaluations": 1})
+    as_with_hooks = {"evaluations": 1, "method": "ppo"}
+    alone = pcgrl.train("zelda", steps=81_920, out=tmp_path / "one", settings=as_with_hooks)
     assert assert_score_reproduces(run) > alone.best_score - 0.15 > 0.3
+
+
+@pytest.mark.slow
+def test_two_workers_imitate_and_then_go_on_to_ppo(tmp_path):
+    arguments = "zelda", "--steps", 30_000, "--set", "evaluations=1", "--out", "two"
+    with workers(*arguments, "--set", "imitation.share=0.5", cwd=tmp_path) as team:
+        finish(team)
+    progress = pd.read_csv(tmp_path / "two/progress.csv")
+    assert progress[["train/imitation_loss", "train/clip_fraction"]].notna().any().all()
+    assert load_model(tmp_path / "two").score > 0.7
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ import pcgrl
 from pcgrl import InputError
 from pcgrl.engine import Task
 from pcgrl.evaluation.plots import read_episodes
-from pcgrl.evaluation.scorecard import evaluate_policy
+from pcgrl.evaluation.scorecard import evaluate_baseline, evaluate_policy
 from pcgrl.training import CheckpointCallback, EditorPolicy, FeatureVecEnv, Model, load_model
 from pcgrl.training.config.overrides import build_config
 from tests.conftest import EXAMPLES, TINY, files_under, start_python, wait_until
@@ -32,18 +32,18 @@ def test_a_short_training_beats_random_edits(maze_run):
     ("problem", "representation", "steps"),
     [
         ("maze", "narrowmulti", 900_000),
-        ("maze", "wide", 60_000),
-        ("binary", "narrow", 900_000),
-        ("binary", "turtle", 700_000),
-        ("platformer", "wide", 100_000),
-        ("ddave", "wide", 100_000),
+        ("maze", "wide", 12_000),
+        ("binary", "narrow", 30_000),
+        ("binary", "turtle", 30_000),
+        ("platformer", "wide", 30_000),
+        ("ddave", "wide", 40_000),
         ("zelda", "narrowcast", 700_000),
         ("zelda", "turtlecast", 1_200_000),
-        ("sokoban", "wide", 250_000),
-        ("sokoban", "turtle", 250_000),
-        ("dungeon", "wide", 100_000),
+        ("sokoban", "wide", 100_000),
+        ("sokoban", "turtle", 100_000),
+        ("dungeon", "wide", 30_000),
         ("sidescroller", "narrow", 400_000),
-        (EXAMPLES / "crypt.toml", "wide", 80_000),
+        (EXAMPLES / "crypt.toml", "wide", 16_000),
     ],
     ids=lambda each: getattr(each, "name", each),
 )
@@ -52,12 +52,13 @@ def test_each_game_and_representation_learns_with_its_defaults(
 ):
     settings = {"evaluations": 1, "eval_episodes": 1}
     run = pcgrl.train(problem, representation, steps=steps, out=tmp_path, settings=settings)
+    model = load_model(run)
+    task, episodes = Task.create(problem, representation, budget=0.4), 100
     if problem == "sidescroller":  # one episode that idles would take a million steps
-        model = load_model(run)
-        report = evaluate_policy(model.task.cut_at(8), model, episodes=20)
-    else:
-        report = pcgrl.evaluate(run, episodes=100)
-    assert report["success_rate"] > report["baselines"]["random"]["success_rate"] + 0.15
+        task, episodes = model.task.cut_at(8), 20
+    report = evaluate_policy(task, model, episodes=episodes, baselines=False)
+    random = evaluate_baseline(task, "random", episodes)
+    assert report["success_rate"] > random["success_rate"] + 0.15
 
 
 def test_the_run_folder(maze_run):

@@ -133,6 +133,7 @@ _FROM_TILES: dict[str, Any] = {
     "imitation.batch_size": 64,
 }
 _MUON_FROM_TILES = _MUON | {"optimizer.learning_rate": 4e-3, "optimizer.muon_rate": 6}
+_TRIES_WITH_SLOW_RULES = 16
 _WHOLE_LEVEL_WITH_IMITATION = ("binary",)
 
 # gym-pcgrl's train.py, which takes the defaults of PPO2 in Stable Baselines 2
@@ -176,8 +177,9 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     imitates = given.get("method", _usual_method(task, given)) == "imitation"
     if _sees_the_level(task, given, imitates):
         as_wide = replace(task, representation=get_representation("wide"), agents=1)
-        is_all_cursor = task.agents > 1 or given.get("wide_share") in (0, "0")
-        wide = preset(as_wide, {"method": "ppo", **given} if is_all_cursor else given)
+        # A share of the user's own may leave no time to imitate.
+        keeps_to_ppo = task.agents > 1 or "wide_share" in given
+        wide = preset(as_wide, {"method": "ppo", **given} if keeps_to_ppo else given)
         wide["envs"] = max(1, wide["envs"] // task.agents)
         wide |= _WHOLE_LEVEL | ({"wide_share": 0.98} if "method" in wide else {})
         return wide | ({} if task.agents == 1 else {"wide_share": 0})
@@ -214,11 +216,10 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
 
 
 def _usual_method(task: Task, given: Mapping[str, Any]) -> str:
-    """A look-ahead knows no hook's rewards, would undo fine-tuning, and is dear in Python."""
-    has_slow_rules = task.problem.attempts_at_once < Problem.attempts_at_once
+    """A look-ahead knows nothing of a hook's rewards, and would undo what is fine-tuned."""
     is_plain = not (given.get("hooks") or given.get("init_from") or task.representation.reference)
     is_usual_network = given.get("network.middleware", "resconv") == "resconv"
-    return "imitation" if is_plain and is_usual_network and not has_slow_rules else "ppo"
+    return "imitation" if is_plain and is_usual_network else "ppo"
 
 
 def _for_imitation(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -229,6 +230,8 @@ def _for_imitation(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
         settings, muon = settings | _FROM_TILES, _MUON_FROM_TILES
     if given.get("optimizer.kind", "muon") == "muon":
         settings |= muon
+    if task.problem.attempts_at_once < Problem.attempts_at_once:  # its rules are slow
+        settings["imitation.tries"] = _TRIES_WITH_SLOW_RULES
     return settings | _IMITATION_BY_PROBLEM.get(task.problem.family, {})
 
 
@@ -258,5 +261,7 @@ def _sees_the_level(task: Task, given: Mapping[str, Any], imitates: bool) -> boo
         return bool(given["network.view"] == "level")
     shapes_network = any(key.startswith("network.") and key not in _ANY_VIEW for key in given)
     is_plain = task.agents == 1 and not given.get("hooks") and not shapes_network
-    gains = task.problem.family in _WHOLE_LEVEL_WITH_IMITATION or given.get("network.sees") == "tiles"
+    gains = (
+        task.problem.family in _WHOLE_LEVEL_WITH_IMITATION or given.get("network.sees") == "tiles"
+    )
     return is_plain and (task.problem.family in _WHOLE_LEVEL_GAMES or (imitates and gains))

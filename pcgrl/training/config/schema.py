@@ -141,7 +141,9 @@ class TrainConfig(TaskConfig):
             if self.network.middleware == "lstm":
                 raise InputError("method=imitation cannot go with network.middleware=lstm")
             if self.representation != "wide" and self.imitation.share > self.wide_share:
-                raise InputError("method=imitation needs wide, or wide_share of imitation.share or more")
+                raise InputError(
+                    "method=imitation needs wide, or wide_share of imitation.share or more"
+                )
         if self.wide_share and self.agents > 1:
             raise InputError("wide_share needs agents=1")
         if self.vary_sizes and (self.keep or self.network.middleware == "lstm"):

@@ -117,7 +117,10 @@ class Imitation:
         logits = logits.gather(1, edits)
         places = np.flatnonzero((logits > MASKED_LOGIT / 2).cpu())
         tried = rows[places // tries], edits.cpu().numpy().ravel()[places]
-        rewards, lookaheads = np.full(edits.numel(), MASKED_LOGIT, np.float32), self._lookaheads[log]
+        rewards, lookaheads = (
+            np.full(edits.numel(), MASKED_LOGIT, np.float32),
+            self._lookaheads[log],
+        )
 
         def look(part: int) -> None:
             own, most = np.arange(part, len(places), len(lookaheads)), lookaheads[part].at_once
@@ -127,4 +130,6 @@ class Imitation:
 
         self._threads.each(look, len(lookaheads))
         wanted = torch.as_tensor(rewards, device=logits.device).view_as(logits)
-        return torch.nn.functional.cross_entropy(logits, (wanted / self._config.temperature).softmax(1))
+        return torch.nn.functional.cross_entropy(
+            logits, (wanted / self._config.temperature).softmax(1)
+        )

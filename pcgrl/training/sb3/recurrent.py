@@ -53,9 +53,7 @@ class RecurrentEditorPolicy(NetworkHolder, RecurrentActorCriticPolicy):
     def evaluate_actions(
         self, obs: Any, actions: Tensor, lstm_states: RNNStates, episode_starts: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        return self._evaluate(
-            self.run(obs, _memory(lstm_states.pi, episode_starts), True), actions
-        )
+        return self._evaluate(self.run(obs, _memory(lstm_states.pi, episode_starts), True), actions)
 
     def predict_values(self, obs: Any, lstm_states: LstmState, episode_starts: Tensor) -> Tensor:
         return self.run(obs, _memory(lstm_states, episode_starts)).values[:, None]

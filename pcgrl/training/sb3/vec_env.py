@@ -205,7 +205,12 @@ class FeatureVecEnv(_EngineVecEnv):
         self.network = network or default_network(task)
         self._sight = self.network.sight
         engine = Engine(
-            task, num_envs, analysis=self._sight.has_planes, hooks=hooks, variation=variation, threads=threads
+            task,
+            num_envs,
+            analysis=self._sight.has_planes,
+            hooks=hooks,
+            variation=variation,
+            threads=threads,
         )
         engine.stats.first_rank, self._per_level = first_rank, task.agents
         self._first_stream = _FIRST_TRAINING_STREAM + first_rank

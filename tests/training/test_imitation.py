@@ -1,0 +1,148 @@
+"""The look-ahead, the phase that imitates it, and Muon."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import pcgrl
+from pcgrl.engine import Engine, Task
+from pcgrl.engine.lookahead import Lookahead, Positions
+from pcgrl.training.config.overrides import build_config
+from pcgrl.training.optimizers import Muon
+from pcgrl.training.sb3.imitation import Imitation
+from tests import plain_rules
+from tests.conftest import EXAMPLES, TINY
+
+
+@pytest.fixture
+def imitated(monkeypatch):
+    """The steps that the run had taken at each update by imitation."""
+    steps, real = set(), Imitation._ranking_loss
+
+    def spy(self, *arguments):
+        steps.add(self._ppo.num_timesteps)
+        return real(self, *arguments)
+
+    monkeypatch.setattr(Imitation, "_ranking_loss", spy)
+    return steps
+
+
+def test_a_look_ahead_earns_what_the_edit_would_and_changes_nothing():
+    task = Task.create("maze", size="5x4", targets={"path_length": "9.."})
+    engine = Engine(task, 30)
+    engine.seed(0)
+    engine.reset()
+    before, edits = engine.grids.copy(), np.random.default_rng(0).integers(40, size=30)
+    rewards, is_good = Lookahead(task).rewards(Positions.of(engine), engine.all_rows, edits)
+    assert (engine.grids == before).all()
+    engine.step(task.unflatten(edits))
+    assert rewards.tolist() == engine.rewards.tolist()
+    found = [plain_rules.maze_metrics(engine.level(row).rows) for row in range(30)]
+    assert is_good.tolist() == [each["regions"] == 1 and each["path_length"] >= 9 for each in found]
+    assert len(set(rewards)) > 3
+
+
+def test_the_default_learns_in_fewer_steps_than_plain_ppo(tmp_path):
+    def score(**settings):
+        settings |= {"evaluations": 1, "eval_episodes": 100}
+        return pcgrl.train(
+            "zelda", steps=20_000, out=tmp_path, force=True, settings=settings
+        ).best_score
+
+    assert score() > score(method="ppo") + 0.4
+
+
+@pytest.mark.parametrize(
+    ("given", "method"),
+    [
+        ({}, "imitation"),
+        ({"problem": str(EXAMPLES / "vault.toml")}, "imitation"),
+        ({"problem": "binary", "representation": "narrow"}, "imitation"),
+        ({"representation": "turtle", "network.sees": "tiles"}, "imitation"),
+        ({"representation": "turtle"}, "ppo"),
+        ({"problem": "binary", "representation": "narrow", "network.view": 7}, "ppo"),
+        ({"problem": "sokoban", "representation": "narrow", "wide_share": 0}, "ppo"),
+        ({"problem": "sokoban", "representation": "narrow", "wide_share": 0.01}, "ppo"),
+        ({"hooks": ["mine.py:Mine"]}, "ppo"),
+        ({"init_from": "maze"}, "ppo"),
+        ({"network.middleware": "lstm"}, "ppo"),
+        ({"preset": "gym-pcgrl", "problem": "binary"}, "ppo"),
+        ({"method": "ppo"}, "ppo"),
+    ],
+    ids=str,
+)
+def test_the_usual_method(given, method):
+    config = build_config({"problem": "maze"} | given)
+    assert (config.method, config.optimizer.kind == "muon") == (method, method == "imitation")
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"method": "imitation", "representation": "narrowcast"}, "needs wide"),
+        ({"method": "imitation", "network.middleware": "lstm"}, "cannot go with"),
+        ({"method": "ppo", "imitation.tries": 8}, "need method=imitation"),
+        ({"optimizer.kind": "adam", "optimizer.muon_rate": 2}, "needs optimizer.kind=muon"),
+        ({"network.middleware": "dense", "network.dilations": "1,2"}, "needs network.middleware"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(given, message):
+    with pytest.raises(pcgrl.InputError, match=message):
+        build_config({"problem": "maze"} | given)
+
+
+def test_a_run_that_is_stopped_while_it_imitates_resumes_there(tmp_path, imitated, monkeypatch):
+    real = Imitation._update
+
+    def stop_after_one(self):
+        real(self)
+        self._clock.interrupt()
+
+    settings = TINY | {"imitation.share": 0.5, "vary_sizes": "5x5", "threads": 2}
+    with monkeypatch.context() as patch:
+        patch.setattr(Imitation, "_update", stop_after_one)
+        first = pcgrl.train("maze", steps=1280, out=tmp_path, settings=settings)
+    assert first.interrupted
+    assert imitated == {128}
+    pcgrl.train("maze", out=tmp_path, resume=True)
+    assert len(imitated) > 3
+    assert 640 <= max(imitated) < 768
+    assert pd.read_csv(tmp_path / "progress.csv")["train/clip_fraction"].notna().any()
+
+
+def test_a_run_that_is_made_longer_does_not_imitate_again(tmp_path, imitated):
+    pcgrl.train("maze", steps=512, out=tmp_path, settings=TINY)
+    assert pcgrl.train("maze", steps=4096, out=tmp_path, resume=True).steps == 4096
+    assert imitated == {128}
+
+
+def test_a_run_from_before_the_choice_goes_on_with_ppo(tmp_path, imitated):
+    pcgrl.train("maze", steps=128, out=tmp_path / "old", settings=TINY | {"method": "ppo"})
+    path = tmp_path / "old/config.json"
+    config = json.loads(path.read_text())
+    del config["method"], config["imitation"], config["optimizer"]["muon_rate"]
+    path.write_text(json.dumps(config))
+    pcgrl.train("maze", config=path, out=tmp_path / "again")
+    pcgrl.train("maze", steps=1024, out=tmp_path / "old", resume=True)
+    assert not imitated
+
+
+def test_muon_steps_along_the_gradients_singular_vectors():
+    torch.manual_seed(0)
+    layer = torch.nn.Conv2d(4, 6, 3)
+    before = [each.detach().clone() for each in layer.parameters()]
+    for each in layer.parameters():
+        each.grad = torch.randn_like(each) * torch.logspace(-1, 0, 6).view(
+            6, *[1] * (each.ndim - 1)
+        )
+    left, _, right = torch.linalg.svd(layer.weight.grad.flatten(1), full_matrices=False)
+    signs = layer.bias.grad.sign()
+    Muon(layer.parameters(), 0.01, 3).step()
+    weight, bias = (old - new.detach() for old, new in zip(before, layer.parameters(), strict=True))
+    lengths = left.T @ weight.flatten(1) @ right.T / 0.03
+    assert (lengths - torch.diag(lengths.diag())).abs().max() < 1e-3
+    assert ((lengths.diag() > 0.6) & (lengths.diag() < 1.3)).all()
+    assert bias.tolist() == pytest.approx((0.01 * signs).tolist(), rel=0.01)  # Adam's first step
