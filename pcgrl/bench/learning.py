@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pcgrl.core import InputError
 from pcgrl.core.duration import parse_duration
-from pcgrl.core.errors import unknown_name
+from pcgrl.core.errors import unknown_name, whole_number
 from pcgrl.engine import Task
 from pcgrl.evaluation.scorecard import evaluate_policy
 from pcgrl.models import runs
@@ -42,19 +42,32 @@ CELLS = (
     Cell("platformer", "wide"),
     *(Cell("binary", "wide", 0.2, seed) for seed in (1, 2)),
     *(Cell("binary", "wide", budget, sees="tiles") for budget in (0.2, 0.4)),
-    *(Cell(p, cursor, budget) for cursor in ("narrow", "turtle") for p, budget in _PUBLISHED),
+    *(Cell(p, "wide", budget, sees="tiles") for p, budget in _PUBLISHED[2:]),
+    *(
+        Cell(problem, cursor, budget, sees=sees)
+        for sees in ("analysis", "tiles")
+        for cursor in ("narrow", "turtle")
+        for problem, budget in _PUBLISHED
+    ),
 )
 
 
-def chosen_cells(names: Sequence[str]) -> list[Cell]:
-    """Returns the cells whose names are, or contain, `names`. Raises InputError for no match."""
+def chosen_cells(names: Sequence[str], seeds: int | None = None) -> list[Cell]:
+    """Returns the cells whose names are, or contain, `names`, each with so many `seeds`.
+
+    Raises InputError for a name that matches none.
+    """
     cells = []
     for name in names:
         found = [c for c in CELLS if c.name == name] or [c for c in CELLS if name in c.name]
         if not found:
             raise unknown_name("cell", name, [cell.name for cell in CELLS])
         cells += found
-    return list(dict.fromkeys(cells or CELLS))
+    cells = cells or list(CELLS)
+    if seeds is not None:
+        numbers = range(whole_number("seeds", seeds, 1, 100))
+        cells = [cell._replace(seed=seed) for cell in cells for seed in numbers]
+    return list(dict.fromkeys(cells))
 
 
 def learning_table(
@@ -84,7 +97,11 @@ def learning_table(
         task = Task.create(cell.problem, cell.representation, budget=cell.budget)
         used = runs.read_run_config(folder)[runs.MACHINE]["threads"]
         with torch_threads(used):
-            evaluation = evaluate_policy(task, load_model(folder), episodes=EPISODES)
+            # Every seed is scored on the same starts, so one set of baselines serves.
+            model, first = load_model(folder), min(c.seed for c in cells if c[:3] == cell[:3])
+            evaluation = evaluate_policy(
+                task, model, episodes=EPISODES, baselines=cell.seed == first
+            )
         result = {
             "format_version": FORMAT_VERSION,
             "cell": cell.name,

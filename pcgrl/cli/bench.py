@@ -53,7 +53,9 @@ _LEARNING = {
     "steps": ("steps", ","),
     "success_rate": ("success", ".1%"),
     "mean_edits": ("edits", ".1f"),
+    "greedy": ("greedy", ".1%"),
     "search": ("search", ".1%"),
+    "levels_per_cpu_second": ("levels per CPU-s", ",.0f"),
     "route_diversity": ("route div.", ".2f"),
     "landmark_share": ("landmark", ".1%"),
 }
@@ -109,6 +111,9 @@ def bench(
         Option(metavar="FOLDER", help="Where --learning keeps its runs, so that it can go on."),
     ] = _RUNS,
     as_json: AsJson = False,
+    seeds: Annotated[
+        int | None, Option(metavar="N", help="With how many seeds --learning trains each row.")
+    ] = None,
 ) -> None:
     """Measure the speed of the envs, of training or of making levels."""
     from pcgrl.bench import stepping as benchmark
@@ -121,7 +126,7 @@ def bench(
     if not (trainer or learning):
         warn_of_unused({"--threads": threads}, "is for --trainer and --learning")
     if not learning:
-        warn_of_unused({"--out": out != _RUNS}, "is for --learning")
+        warn_of_unused({"--out": out != _RUNS, "--seeds": seeds}, "is for --learning")
     if render or trainer or generation or learning:
         warn_of_unused({"--envs": envs != _BATCH}, "is only for measuring the envs")
     if render and names:
@@ -149,7 +154,7 @@ def bench(
             "Good levels per CPU-second.",
         )
     elif learning:
-        _bench_learning(chosen, out, time or "10m", threads, as_json)
+        _bench_learning(chosen, out, time or "10m", threads, as_json, seeds)
     else:
         report = benchmark.bench(chosen, peer_python=peer_python, envs=envs, seconds=time or "1s")
         about = f"Steps per CPU-second with random actions; a batch is {envs} envs."
@@ -169,18 +174,18 @@ def _show(report: Report, columns: Columns, as_json: bool, about: str = "") -> N
 
 
 def _bench_learning(
-    names: list[str], out: Path, time: str, threads: int | None, as_json: bool
+    names: list[str], out: Path, time: str, threads: int | None, as_json: bool, seeds: int | None
 ) -> None:
     from pcgrl.bench.learning import FORMAT_VERSION, chosen_cells, learning_table
 
-    cells, results = chosen_cells(names), []
+    cells, results = chosen_cells(names, seeds), []
     with ProgressBar() as bar:
         for result in learning_table(
             cells, out, time, threads, lambda each, now: bar.update(now.fraction, each.name)
         ):
             figures = result.pop("evaluation")
-            search = figures["baselines"]["search"]["success_rate"]
-            results.append(figures | result | {"search": search})
+            rates = {name: each["success_rate"] for name, each in figures["baselines"].items()}
+            results.append(figures | result | {k: rates.get(k) for k in ("greedy", "search")})
     _show({"format_version": FORMAT_VERSION, "results": results}, _LEARNING, as_json)
     if len(results) < len(cells):
         say(f"Stopped after {len(results)} of {len(cells)} cells; the same command goes on.")

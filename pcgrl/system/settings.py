@@ -18,7 +18,7 @@ _ADDED_LATER = (
     "clip_range_vf",
     "preset",
     "dilations",
-    "method",
+    "algorithm",
     "imitation",
     "muon_rate",
     "has_imitated",

@@ -11,6 +11,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
+from pcgrl.core import Problem
 from pcgrl.engine import Task
 from pcgrl.engine.step_threads import MAX_THREADS, StepThreads
 from pcgrl.engine.variation import Variation
@@ -71,12 +72,9 @@ class Learner:
         self._envs = plan.config.envs // plan.team.size
         self._first_rank = plan.team.rank * self._envs
         self._uses_own_kernels = hardware.uses_own_kernels(plan.config)
-        # A user's Python may not be safe in threads, and torch's own would spin beside them.
-        is_safe = type(plan.task.problem).__module__.startswith("pcgrl.") and not plan.config.parts
-        is_safe &= "python" not in plan.task.problem.record()
-        self._env_threads = (
-            min(MAX_THREADS, plan.config.threads or 1) if is_safe and self._uses_own_kernels else 1
-        )
+        # Beside torch's own threads, which spin, more would gain nothing.
+        may_share = self._uses_own_kernels and _is_all_ours(plan)
+        self._threads = min(MAX_THREADS, plan.config.threads or 1) if may_share else 1
 
     def learn(self, task: Task, start: Checkpoint) -> Run:
         """Trains in `task` from `start`. Models are evaluated and saved for the plan's task."""
@@ -135,7 +133,8 @@ class Learner:
         config = self._plan.config
         env = FeatureVecEnv(
             task, self._envs, config.network, hooks=self._plan.hooks, first_rank=self._first_rank,
-            variation=Variation(task, config.vary_targets, config.vary_locks), threads=self._env_threads,
+            variation=Variation(task, config.vary_targets, config.vary_locks),
+            threads=self._threads,
         )  # fmt: skip
         self._stopwatch.watch("env", env, "step_wait")
         return env
@@ -144,7 +143,7 @@ class Learner:
         self, task: Task, monitor: VecRankMonitor, start: Checkpoint
     ) -> OnPolicyAlgorithm:
         plan, config = self._plan, self._plan.config
-        imitates = config.method == "imitation" and not self._clock.has_imitated
+        imitates = config.algorithm == "imitation" and not self._clock.has_imitated
         imitates &= not task.representation.has_cursor
         batches: list[VecEnv] = [monitor, *map(self._batch_of, other_sizes(task, config))]
         for number, other in enumerate(batches[1:], 1):
@@ -157,7 +156,7 @@ class Learner:
         if others:
             alternate_sizes(ppo, others)
         if imitates:
-            Imitation(ppo, logs, config, self._clock, StepThreads(self._env_threads))
+            Imitation(ppo, logs, config, self._clock, StepThreads(self._threads))
         policy = cast(NetworkHolder, ppo.policy)
         if self._uses_own_kernels:
             policy.run_through(CompiledLearner(cast(Network, policy.network), config.threads or 1))
@@ -171,3 +170,12 @@ class Learner:
         self._stopwatch.watch("inference", policy, "predict_values")
         self._stopwatch.watch("update", ppo, "train")
         return ppo
+
+
+def _is_all_ours(plan: Plan) -> bool:
+    """A user's own Python may not be safe in threads."""
+    problem = plan.task.problem
+    is_ours = type(problem).__module__.startswith("pcgrl.") and "python" not in problem.record()
+    return (
+        is_ours and problem.attempts_at_once == Problem.attempts_at_once and not plan.config.parts
+    )

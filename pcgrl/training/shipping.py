@@ -20,7 +20,7 @@ from pcgrl.system.storage import PathLike, write_json
 from pcgrl.training.config.overrides import build_config, recorded_settings
 
 _FLAGS = ("steps", "time", "threads", "seed", "budget", "size")
-_LEADING = ("method", "network.sees", "size")
+_LEADING = ("algorithm", "network.sees", "size")
 
 
 def ship(

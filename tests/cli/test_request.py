@@ -104,14 +104,14 @@ def test_options_that_cannot_go_together_are_refused(cli):
     with pytest.raises(pcgrl.InputError, match="cannot go with --starts"):
         pcgrl.generate("maze", start=["..."], starts="noise")
     assert "check does not take --size, which is for generate" in cli("check", "--size=3x3").err
-    cli("new", "game.toml")
-    assert cli("check", "game.toml", "--layer", "walls").code == 2
 
 
 def test_a_released_flag_that_has_no_effect_gets_a_warning(cli):
     for flag in ("--threads=2", "--out=a"):
         result = cli("bench", "maze-narrow-v0", "--time", "0.01s", flag)
         assert (result.code, f"{flag.partition('=')[0]} has no effect" in result.err) == (0, True)
+    cli("new", "game.toml")
+    assert "--layer has no effect" in cli("check", "game.toml", "--layer", "walls").err
 
 
 def test_starts_may_be_a_value_but_a_run_needs_their_name(cli):

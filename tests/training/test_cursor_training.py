@@ -54,9 +54,9 @@ def test_a_turtle_heads_for_the_best_edit_and_a_narrow_cursor_waits_for_it():
 @pytest.mark.parametrize(
     ("given", "view", "wide_share"),
     [
-        ({}, "level", 0.9),
-        ({"network.width": 8}, "level", 0.9),
-        ({"problem": "maze", "network.view": "level"}, "level", 0.9),
+        ({}, "level", 0.98),
+        ({"network.width": 8}, "level", 0.98),
+        ({"problem": "maze", "network.view": "level"}, "level", 0.98),
         ({"agents": 2, "network.view": "level"}, "level", 0),
         ({"agents": 2}, 7, 0),
         ({"network.middleware": "lstm"}, 7, 0),

@@ -90,7 +90,7 @@ def test_two_workers_learn_as_one_does(tmp_path):
     assert by_worker[0] != by_worker[1]
     assert len(list(run.glob("events.*"))) == 1
 
-    as_with_hooks = {"evaluations": 1, "method": "ppo"}
+    as_with_hooks = {"evaluations": 1, "algorithm": "ppo"}
     alone = pcgrl.train("zelda", steps=81_920, out=tmp_path / "one", settings=as_with_hooks)
     assert assert_score_reproduces(run) > alone.best_score - 0.15 > 0.3
 

@@ -16,6 +16,8 @@ from pcgrl.training.sb3.imitation import Imitation
 from tests import plain_rules
 from tests.conftest import EXAMPLES, TINY
 
+VAULT = pcgrl.get_problem(EXAMPLES / "vault.toml")
+
 
 @pytest.fixture
 def imitated(monkeypatch):
@@ -52,14 +54,14 @@ def test_the_default_learns_in_fewer_steps_than_plain_ppo(tmp_path):
             "zelda", steps=20_000, out=tmp_path, force=True, settings=settings
         ).best_score
 
-    assert score() > score(method="ppo") + 0.4
+    assert score() > score(algorithm="ppo") + 0.4
 
 
 @pytest.mark.parametrize(
-    ("given", "method"),
+    ("given", "algorithm"),
     [
         ({}, "imitation"),
-        ({"problem": str(EXAMPLES / "vault.toml")}, "imitation"),
+        ({"problem": VAULT.name, "game": VAULT.record()}, "imitation"),
         ({"problem": "binary", "representation": "narrow"}, "imitation"),
         ({"representation": "turtle", "network.sees": "tiles"}, "imitation"),
         ({"representation": "turtle"}, "ppo"),
@@ -70,21 +72,23 @@ def test_the_default_learns_in_fewer_steps_than_plain_ppo(tmp_path):
         ({"init_from": "maze"}, "ppo"),
         ({"network.middleware": "lstm"}, "ppo"),
         ({"preset": "gym-pcgrl", "problem": "binary"}, "ppo"),
-        ({"method": "ppo"}, "ppo"),
+        ({"algorithm": "ppo"}, "ppo"),
     ],
-    ids=str,
 )
-def test_the_usual_method(given, method):
+def test_the_usual_algorithm(given, algorithm):
     config = build_config({"problem": "maze"} | given)
-    assert (config.method, config.optimizer.kind == "muon") == (method, method == "imitation")
+    assert (config.algorithm, config.optimizer.kind == "muon") == (
+        algorithm,
+        algorithm == "imitation",
+    )
 
 
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"method": "imitation", "representation": "narrowcast"}, "needs wide"),
-        ({"method": "imitation", "network.middleware": "lstm"}, "cannot go with"),
-        ({"method": "ppo", "imitation.tries": 8}, "need method=imitation"),
+        ({"algorithm": "imitation", "representation": "narrowcast"}, "needs wide"),
+        ({"algorithm": "imitation", "network.middleware": "lstm"}, "cannot go with"),
+        ({"algorithm": "ppo", "imitation.tries": 8}, "need algorithm=imitation"),
         ({"optimizer.kind": "adam", "optimizer.muon_rate": 2}, "needs optimizer.kind=muon"),
         ({"network.middleware": "dense", "network.dilations": "1,2"}, "needs network.middleware"),
     ],
@@ -120,10 +124,10 @@ def test_a_run_that_is_made_longer_does_not_imitate_again(tmp_path, imitated):
 
 
 def test_a_run_from_before_the_choice_goes_on_with_ppo(tmp_path, imitated):
-    pcgrl.train("maze", steps=128, out=tmp_path / "old", settings=TINY | {"method": "ppo"})
+    pcgrl.train("maze", steps=128, out=tmp_path / "old", settings=TINY | {"algorithm": "ppo"})
     path = tmp_path / "old/config.json"
     config = json.loads(path.read_text())
-    del config["method"], config["imitation"], config["optimizer"]["muon_rate"]
+    del config["algorithm"], config["imitation"], config["optimizer"]["muon_rate"]
     path.write_text(json.dumps(config))
     pcgrl.train("maze", config=path, out=tmp_path / "again")
     pcgrl.train("maze", steps=1024, out=tmp_path / "old", resume=True)

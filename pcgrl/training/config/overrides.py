@@ -57,8 +57,8 @@ def build_config(
 
 
 def default_network(task: Task) -> NetworkConfig:
-    """Returns the network that `pcgrl train` would use for `task`, with `method=ppo`."""
-    return NetworkConfig.parse(gathered(preset(task, {"method": "ppo"}))["network"])
+    """Returns the network that `pcgrl train` would use for `task`, with `algorithm=ppo`."""
+    return NetworkConfig.parse(gathered(preset(task, {"algorithm": "ppo"}))["network"])
 
 
 def recorded_settings(content: Mapping[str, Any], where: object) -> dict[str, Any]:
@@ -67,7 +67,7 @@ def recorded_settings(content: Mapping[str, Any], where: object) -> dict[str, An
     notes = ("format_version", "pcgrl_version", MACHINE)
     settings = {k: v for k, v in content.items() if k not in notes}
     if "pcgrl_version" in content:
-        settings.setdefault("method", "ppo")  # a run from before there was a choice
+        settings.setdefault("algorithm", "ppo")  # a run from before there was a choice
     if "pcgrl_version" in content and MACHINE not in content:
         # Such a run's file holds what `auto` took on its machine, which may not suit this one.
         if settings.get("precision") == "bfloat16":

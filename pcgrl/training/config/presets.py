@@ -106,8 +106,8 @@ _WHOLE_LEVEL = {
 }
 _ANY_VIEW = ("network.sees", "network.width", "network.depth", "network.dilations")
 
-# With method=imitation, these go over the settings of wide above.
-_IMITATION: dict[str, Any] = {"method": "imitation", "ppo.ent_coef": 0.01, "ppo.gae_lambda": 0.7}
+# With algorithm=imitation, these go over the settings of wide above.
+_IMITATION: dict[str, Any] = {"algorithm": "imitation", "ppo.ent_coef": 0.01, "ppo.gae_lambda": 0.7}
 _IMITATION_BY_PROBLEM: dict[str, dict[str, Any]] = {
     # One edit ahead says little of a puzzle's length.
     "sokoban": {
@@ -174,14 +174,14 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     given = given or {}
     if given.get("preset") == PUBLISHED:
         return _published(task, given)
-    imitates = given.get("method", _usual_method(task, given)) == "imitation"
+    imitates = given.get("algorithm", _usual_algorithm(task, given)) == "imitation"
     if _sees_the_level(task, given, imitates):
         as_wide = replace(task, representation=get_representation("wide"), agents=1)
         # A share of the user's own may leave no time to imitate.
         keeps_to_ppo = task.agents > 1 or "wide_share" in given
-        wide = preset(as_wide, {"method": "ppo", **given} if keeps_to_ppo else given)
+        wide = preset(as_wide, {"algorithm": "ppo", **given} if keeps_to_ppo else given)
         wide["envs"] = max(1, wide["envs"] // task.agents)
-        wide |= _WHOLE_LEVEL | ({"wide_share": 0.98} if "method" in wide else {})
+        wide |= _WHOLE_LEVEL | ({"wide_share": 0.98} if "algorithm" in wide else {})
         return wide | ({} if task.agents == 1 else {"wide_share": 0})
     kind = _most_like(representation)
     settings = (
@@ -207,7 +207,7 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     if cells * settings["envs"] > in_envs * shorter:
         envs = max(1, in_envs // cells)
         settings |= {"envs": envs * shorter, "ppo.batch_size": 2 * envs}
-        if "method" in settings:
+        if "algorithm" in settings:
             settings["imitation.batch_size"] = min(envs, settings.get("imitation.batch_size", envs))
     settings["envs"] = max(1, settings["envs"] // task.agents)
     if cells * 256 > _CELLS_IN_EVALUATION:
@@ -215,7 +215,7 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     return settings
 
 
-def _usual_method(task: Task, given: Mapping[str, Any]) -> str:
+def _usual_algorithm(task: Task, given: Mapping[str, Any]) -> str:
     """A look-ahead knows nothing of a hook's rewards, and would undo what is fine-tuned."""
     is_plain = not (given.get("hooks") or given.get("init_from") or task.representation.reference)
     is_usual_network = given.get("network.middleware", "resconv") == "resconv"
@@ -249,7 +249,7 @@ def _published(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
         view = PUBLISHED_VIEWS.get(task.problem.family, 28)
         return _PUBLISHED | {"network.middleware": PUBLISHED, "network.view": view}
     # Another network in the published setting sees the tiles alone, unless told otherwise.
-    ours = preset(task, {"network.sees": "tiles", **given, "preset": None, "method": "ppo"})
+    ours = preset(task, {"network.sees": "tiles", **given, "preset": None, "algorithm": "ppo"})
     return {k: v for k, v in ours.items() if k.startswith("network.")} | _PUBLISHED
 
 

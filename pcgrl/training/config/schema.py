@@ -62,7 +62,7 @@ class PPOConfig(Settings):
 
 
 class ImitationConfig(Settings):
-    """The `imitation.` settings, for the start of a run whose `method` is imitation."""
+    """The `imitation.` settings, for the start of a run whose `algorithm` is imitation."""
 
     share: float = Field(0.25, gt=0, le=1)  # of the run
     tries: int = Field(64, ge=2, le=4096)  # edits that are looked ahead at in each level
@@ -80,7 +80,7 @@ class TrainConfig(TaskConfig):
     """All the settings of a run."""
 
     preset: Literal["default", "gym-pcgrl"] = "default"  # whose defaults the other settings take
-    method: Literal["imitation", "ppo"] = "ppo"  # imitation: of a look-ahead, and then PPO
+    algorithm: Literal["imitation", "ppo"] = "ppo"  # imitation: of a look-ahead, and then PPO
     time: Annotated[float, BeforeValidator(parse_duration)] | None = None  # seconds
     steps: int | None = Field(None, ge=1, le=MAX_STEPS)
     seed: int = Field(0, ge=0, le=MAX_SEED)
@@ -135,14 +135,14 @@ class TrainConfig(TaskConfig):
     def _has_no_idle_setting(self) -> Self:
         if self.wide_share and (self.network.view != "level" or self.representation == "wide"):
             raise InputError("wide_share needs narrow or turtle, with network.view=level")
-        if self.method == "ppo" and self.imitation != ImitationConfig():
-            raise InputError("the imitation. settings need method=imitation")
-        if self.method == "imitation":
+        if self.algorithm == "ppo" and self.imitation != ImitationConfig():
+            raise InputError("the imitation. settings need algorithm=imitation")
+        if self.algorithm == "imitation":
             if self.network.middleware == "lstm":
-                raise InputError("method=imitation cannot go with network.middleware=lstm")
+                raise InputError("algorithm=imitation cannot go with network.middleware=lstm")
             if self.representation != "wide" and self.imitation.share > self.wide_share:
                 raise InputError(
-                    "method=imitation needs wide, or wide_share of imitation.share or more"
+                    "algorithm=imitation needs wide, or wide_share of imitation.share or more"
                 )
         if self.wide_share and self.agents > 1:
             raise InputError("wide_share needs agents=1")
