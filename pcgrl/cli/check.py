@@ -11,6 +11,7 @@ from pcgrl.cli.console import BAD_INPUT, FELL_SHORT, announce_compiling, say
 from pcgrl.cli.options import AsJson, ProblemName, problem_and_targets, warn_of_unused, with_flags
 from pcgrl.core import InputError, Level
 from pcgrl.core.errors import printable
+from pcgrl.core.options import declared
 from pcgrl.core.request import CheckOptions
 from pcgrl.problems import get_problem, is_game_file, is_puzzlescript_file
 
@@ -33,7 +34,8 @@ def check(
 
     announce_compiling()
     if not files and not is_puzzlescript_file(problem):
-        warn_of_unused({"an option": bool(options or as_json)}, "is for checking level files")
+        flags = {declared(CheckOptions)[name].flag.split()[0]: True for name in options}
+        warn_of_unused(flags | {"--json": as_json}, "is for checking level files")
         _check_game(problem)
         return
     game, own_targets = problem_and_targets(problem)

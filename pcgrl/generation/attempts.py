@@ -47,7 +47,9 @@ class Attempts:
         self.aims = Aims(task)
         problem, cells = task.problem, task.size.cells
         margin = _AIMED_MARGIN if self.aims else _MARGIN
-        self._searcher = Searcher(self.task, margin, self.begin) if searches else None
+        self._searcher = (
+            Searcher(self.task, margin, self.begin, bool(self.aims)) if searches else None
+        )
         trained_at = policy.task.size if isinstance(policy, NetworkPolicy) else problem.default_size
         usual = max(problem.default_size.cells, trained_at.cells)
         if self._searcher and self._searcher.builder and cells > LARGE * usual:

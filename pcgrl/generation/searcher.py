@@ -19,7 +19,8 @@ from pcgrl.generation.search import climb, tidy
 
 LARGE = 2  # times the usual area
 _LEAST_GOOD_SHARE = 1 / 6  # a smaller share of good levels may be luck
-_SHORT_CLIMB = 100  # steps; every second block gets twice that, every fourth four times, ...
+_SHORT_CLIMB = 100  # steps
+_AIMED_CLIMB = 150  # after which a block that has levels to give is not held back
 _CLIMB_ON_A_DRAFT = 12
 _SAMPLE = 30
 
@@ -31,9 +32,17 @@ class Searcher:
         task: What the levels are for.
         margin: How many times dearer than fresh attempts a block's levels may become.
         begin: Draws the starts in an engine, given the number of its first attempt.
+        is_aimed: Whether each attempt aims at a part of a range, which may be out of reach.
     """
 
-    def __init__(self, task: Task, margin: float, begin: Callable[[Engine, int], None]) -> None:
+    def __init__(
+        self,
+        task: Task,
+        margin: float,
+        begin: Callable[[Engine, int], None],
+        is_aimed: bool = False,
+    ) -> None:
+        self._is_aimed = is_aimed
         self._task, self._begin, self.builder = task, begin, builder_of(task)
         is_repair = task.sketch is not None and not task.sketch.redraw
         designer = None if is_repair else task.problem.designer
@@ -57,6 +66,7 @@ class Searcher:
         `fresh_cost` is what a good level has cost the policy, and `block` is this block's number.
         """
         task, steps = self._task, None
+        longer = block + 1 & -(block + 1)  # 2 in every second block, 4 in every fourth, and so on
         if task.sketch:  # a pin may be what stands in the way
             engine.locks[:] = users_locks(task)
         if self.builder:
@@ -67,10 +77,15 @@ class Searcher:
                 effort.add_search_step(work)
                 yield None
             if is_large:  # a fresh attempt is the better bet, but for a rare long climb
-                steps = _SHORT_CLIMB * (block + 1 & -(block + 1))
+                steps = _SHORT_CLIMB * longer
         elif are_drafted(task) and self._margin < math.inf:  # a fresh draft costs a few tries
-            steps = _CLIMB_ON_A_DRAFT * (block + 1 & -(block + 1))
-        yield from self._climb(engine, effort, fresh_cost, steps)
+            steps = _CLIMB_ON_A_DRAFT * longer
+        may_cut = self._is_aimed and not self.builder and self._margin < math.inf
+        enough = _AIMED_CLIMB * longer if may_cut else math.inf
+        for step, _ in enumerate(self._climb(engine, effort, fresh_cost, steps)):
+            yield None
+            if step >= enough and good_levels(engine) >= engine.count * _LEAST_GOOD_SHARE:
+                return
 
     def tidy(self, engine: Engine, rows: Ints) -> Iterator[Ints]:
         """Undoes the edits that the goal does not need in `rows`, and pauses after each."""

@@ -40,7 +40,7 @@ def weight_shapes(task: Task, config: NetworkConfig) -> dict[str, tuple[int, ...
         _STEM: (width, inputs["map"][2], 3, 3),
         _CONTEXT: (width, summary),
         **{f"{_MIDDLE}.layers.{k}": (width, width, 3, 3) for k in range(config.depth)},
-        "value.0": (VALUE_UNITS, summary),
+        "value.0": (VALUE_UNITS, summary + config.numbers_for_value(task)),
         "value.2": (1, VALUE_UNITS),
         "policy": (task.problem.placeable_count, width),
     }
@@ -112,7 +112,8 @@ class CompiledNetwork:
         """
         maps = np.ascontiguousarray(features["map"], np.uint8)
         count, height, width, planes = maps.shape
-        numbers = np.ascontiguousarray(features.get("metrics", np.zeros((count, 0))), np.float32)
+        given = features["metrics"] if self._numbers else np.zeros((count, 0))
+        numbers = np.ascontiguousarray(given, np.float32)
         if (planes, *numbers.shape) != (self._planes, count, self._numbers):
             raise ValueError("these features are not those of this network's task")
         at = convolutions.layout_of(maps.shape[1:], self._channels, self._tiles, self._dilations)

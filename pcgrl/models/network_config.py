@@ -47,6 +47,8 @@ class NetworkConfig(Settings):
     dilations: Annotated[
         list[Annotated[int, Field(ge=1, le=16)]], BeforeValidator(listed), Field(max_length=16)
     ] = []
+    # In training, the value head is given the metrics even where the policy is not.
+    informed_value: bool = False
     shared: bool = True  # False: each head has a trunk of its own
     # Factors on the gradient that each head sends into a shared trunk
     policy_gradient: float = Field(1.0, ge=0)
@@ -63,6 +65,16 @@ class NetworkConfig(Settings):
         """The inputs that the network must be given."""
         view = None if self.view == "level" else self.view
         return Sight(tuple(self.embedders), view, self.sees == "analysis", tuple(self.unseen))
+
+    @property
+    def training_sight(self) -> Sight:
+        """The inputs that it must be given for its value to mean something."""
+        sight = self.sight
+        return sight._replace(inputs=(*sight.inputs, "metrics")) if self.informed_value else sight
+
+    def numbers_for_value(self, task: Task) -> int:
+        """Returns how many inputs go to the value head alone."""
+        return feature_shapes(task, self.training_sight)["metrics"][0] if self.informed_value else 0
 
     @property
     def is_spatial(self) -> bool:
@@ -151,6 +163,10 @@ class NetworkConfig(Settings):
             raise InputError("network.middleware=resconv needs network.map.kind=conv")
         if self.dilations and (not self.is_spatial or is_reference(self.middleware)):
             raise InputError("network.dilations needs network.middleware=resconv")
+        if self.informed_value and (self.metrics.kind != "none" or not self.is_spatial):
+            raise InputError(
+                "network.informed_value needs network.metrics.kind=none, and middleware=resconv"
+            )
         if self.sees == "tiles" and self.metrics.kind != "none":
             raise InputError("network.sees=tiles needs network.metrics.kind=none")
         if self.view == "level":

@@ -28,11 +28,12 @@ class Network(nn.Module):
         trunks = [Trunk(shapes, config) for _ in range(1 if config.shared else 2)]
         self.trunks = nn.ModuleList(trunks)
         summary, actions = trunks[0].middleware.outputs, shapes["mask"][0]
+        self._for_value = config.numbers_for_value(task)
         self.value: nn.Module = nn.Linear(summary, 1)
         if config.is_spatial:
             # The middleware's summary is only a mean, so the value gets a layer of its own.
-            hidden = nn.Linear(summary, VALUE_UNITS), nn.ReLU(), nn.Linear(VALUE_UNITS, 1)
-            self.value = nn.Sequential(*hidden)
+            hidden = nn.Linear(summary + self._for_value, VALUE_UNITS)
+            self.value = nn.Sequential(hidden, nn.ReLU(), nn.Linear(VALUE_UNITS, 1))
             if self._window:
                 summary += config.width
             elif self._per_cell:
@@ -72,6 +73,9 @@ class Network(nn.Module):
         """Returns the masked odds of the policy head's `logits`, and the value of `summary`."""
         if self.aim and "cursor_cell" in features:  # given wide's features, it plays wide
             logits = self.aim(logits, features["placeable"], features["cursor_cell"])
+        if self._for_value and summary is not None:  # outside training, the value goes unused
+            unknown = summary.new_zeros(summary.shape[0], self._for_value)
+            summary = torch.cat([summary, features.get("metrics", unknown)], dim=1)
         logits = torch.where(features["mask"].bool(), logits.flatten(1), MASKED_LOGIT)
         return Output(
             torch.unflatten(logits, 1, (self._draws, -1)).log_softmax(dim=2).flatten(1),

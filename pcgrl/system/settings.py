@@ -18,6 +18,7 @@ _ADDED_LATER = (
     "clip_range_vf",
     "preset",
     "dilations",
+    "informed_value",
     "algorithm",
     "imitation",
     "muon_rate",

@@ -93,7 +93,8 @@ def test_resuming_after_a_crash(tmp_path, monkeypatch, settings):
     assert run.steps == 12 * ROLLOUT
     assert_logs_have_no_gap_or_repeat(tmp_path, ROLLOUT // 2)
     rates = read_progress(tmp_path)["train/learning_rate"].dropna().tolist()
-    assert rates == pytest.approx([rates[0] * (1 - rollout / 12) for rollout in range(12)])
+    first = json.loads((tmp_path / "config.json").read_text())["optimizer"]["learning_rate"]
+    assert rates == pytest.approx([first * (1 - rollout / 12) for rollout in range(12)])
     assert (tmp_path / "monitor" / "0.monitor.csv").read_text().startswith(header)
 
 

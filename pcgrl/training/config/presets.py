@@ -125,10 +125,12 @@ _FROM_TILES: dict[str, Any] = {
     "network.width": 32,
     "network.depth": 6,
     "network.dilations": [1, 1, 2, 1, 3, 1],
+    "network.informed_value": True,
+    "vary_targets": 0,  # it could not see them
     "envs": 512,
     "ppo.n_steps": 4,
     "ppo.gae_lambda": 0.6,
-    "imitation.share": 0.4,
+    "imitation.share": 0.3,
     "imitation.tries": 200,
     "imitation.batch_size": 64,
 }

@@ -203,7 +203,7 @@ class FeatureVecEnv(_EngineVecEnv):
         threads: int = 1,
     ) -> None:
         self.network = network or default_network(task)
-        self._sight = self.network.sight
+        self._sight = self.network.training_sight
         engine = Engine(
             task,
             num_envs,
