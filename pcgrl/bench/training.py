@@ -1,7 +1,9 @@
 """Where training's time goes, and what watching it costs."""
 
-import time
+import operator
+import timeit
 from collections.abc import Sequence
+from functools import partial
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,6 +16,8 @@ from pcgrl.engine.features import blank_features
 from pcgrl.envs.registration import ENV_IDS
 from pcgrl.models import runs
 from pcgrl.models.model import Model, load_model
+from pcgrl.system.processes import cores
+from pcgrl.training.config.overrides import build_config
 from pcgrl.training.hardware import torch_threads
 from pcgrl.training.trainer import train
 
@@ -30,7 +34,11 @@ def trainer_shares(
     results = []
     for problem, representation in [ENV_IDS[one_of("env", e, ENV_IDS)] for e in env_ids or _USUAL]:
         with TemporaryDirectory() as folder:
-            run = train(problem, representation, time=seconds, threads=threads, out=folder)
+            usual = build_config({"problem": problem, "representation": representation})
+            # The look-ahead would count as part of the update.
+            brief = {"imitation.share": 1e-9} if usual.algorithm == "imitation" else {}
+            options: dict[str, Any] = {"time": seconds, "threads": threads, "settings": brief}
+            run = train(problem, representation, out=folder, **options)
             config, model = runs.read_run_config(run.path), load_model(run)
         took = config[runs.MACHINE]
         operations = _operations_per_sample(model) * run.steps * config["ppo"]["n_epochs"]
@@ -60,13 +68,11 @@ def _operations_per_sample(model: Model) -> int:
 def _matmul_rate(precision: str, threads: int) -> float:
     """Operations a second, in the quickest of 50 products of two square matrices."""
     matrix = torch.randn(_MATRIX_SIDE, _MATRIX_SIDE).to(getattr(torch, precision))
-    times = []
+    # NumPy's is quicker on some processors, but it always takes every core.
+    both = [matrix, matrix.numpy()] if precision == "float32" and threads >= cores() else [matrix]
     with torch_threads(threads):
-        for _ in range(50):
-            started = time.perf_counter()
-            matrix @ matrix
-            times.append(time.perf_counter() - started)
-    return 2 * _MATRIX_SIDE**3 / min(times)
+        times = [timeit.repeat(partial(operator.matmul, m, m), number=1, repeat=50) for m in both]
+    return 2 * _MATRIX_SIDE**3 / min(map(min, times))
 
 
 def viewer_cost(front: str, time: str | float) -> dict[str, Any]:

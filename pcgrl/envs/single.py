@@ -66,7 +66,7 @@ class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
         self.stats.first_rank = whole_number("rank", rank, 0, 2**62 - 1)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
-        """An option that was never given is still this env's, and no wrapper's."""
+        """Sets an attribute. An option is this env's, even if it was never given."""
         force = force or (not hasattr(self, name) and self._is_option(name))
         return super().set_wrapper_attr(name, value, force=force)
 

@@ -72,8 +72,9 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, Info]:
-        """One seed gives row k the stream of `rank=k`; a list seeds each row as a single env.
+        """Begins new episodes, and returns their observations and info.
 
+        One seed gives row k the stream of `rank=k`; a list seeds each row as a single env.
         `options` are a single env's, and `reset_mask`: a boolean array of the rows to reset.
         """
         chosen = dict(options or {})  # wrappers look for the mask after this call

@@ -102,6 +102,7 @@ class Model(NetworkPolicy):
             can_compile(task, config),
             WeakKeyDictionary[Engine, IdleScores](),
         )
+        self._task_as_read = task
         self._as_read = CompiledNetwork(*network) if isinstance(network, _Weights) else None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -110,11 +111,12 @@ class Model(NetworkPolicy):
     @property
     def network(self) -> "AnyNetwork":
         """The torch module, whose weights the model follows from now on."""
-        if isinstance(self._network, _Weights):
-            from pcgrl.models.tensors import network_with
+        if not isinstance(self._network, _Weights):
+            return self._network
+        from pcgrl.models.tensors import network_with
 
-            self.network = network_with(self.task, *self._network)
-        return self._network
+        self.network = network = network_with(self._task_as_read, *self._network)
+        return network
 
     @network.setter
     def network(self, network: "AnyNetwork") -> None:
@@ -131,14 +133,15 @@ class Model(NetworkPolicy):
         return self.config.multiply_adds(task)
 
     def action_weights(self, engine: Engine, agents: Ints) -> Floats:
-        task = engine.task
-        if not (self.sight.sees_whole_level(task) and (compiled := self._compiled())):
-            return super().action_weights(engine, agents)
-        if (idle := self._idle.get(engine)) is None or idle.task is not task:
-            idle = self._idle[engine] = IdleScores(engine)
-        idle.refresh(engine, rows := agents // task.agents, self.sight, compiled)
+        task, rows, idle = engine.task, agents // engine.task.agents, self._idle.get(engine)
+        # Through an episode, the weights are taken to stay as they were at its start.
+        if idle is None or idle.task is not task or not engine.steps[rows].all():
+            if not (self.sight.sees_whole_level(task) and (compiled := self._compiled())):
+                return super().action_weights(engine, agents)
+            idle = self._idle[engine] = IdleScores(engine, compiled)
+        idle.refresh(engine, rows, self.sight)
         cursors, steers = engine.cursors[agents], task.representation.steers_cursor
-        logits = compiled.cursor_logits(idle.scores, idle.placeable, rows, cursors, steers)
+        logits = idle.network.cursor_logits(idle.scores, idle.placeable, rows, cursors, steers)
         return np.exp(log_probabilities(logits, useful_actions(engine, agents))).astype(np.float64)
 
     def _compiled(self) -> CompiledNetwork | None:

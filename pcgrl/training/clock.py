@@ -109,8 +109,8 @@ class RunClock:
 
     @property
     def is_last_leg(self) -> bool:
-        """Whether this phase ends the run."""
-        return self._leg_end == 1
+        """Whether this phase ends the run. Rounded up to rollouts, a first may take every step."""
+        return self._leg_end == 1 or (self._seconds is None and self.fraction >= 1)
 
     @property
     def evaluation_seconds(self) -> float:

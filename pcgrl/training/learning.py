@@ -156,7 +156,7 @@ class Learner:
         if others:
             alternate_sizes(ppo, others)
         if imitates:
-            Imitation(ppo, logs, config, self._clock, StepThreads(self._threads))
+            Imitation(ppo, logs, config, self._clock, StepThreads(self._threads)).take_over()
         policy = cast(NetworkHolder, ppo.policy)
         if self._uses_own_kernels:
             policy.run_through(CompiledLearner(cast(Network, policy.network), config.threads or 1))

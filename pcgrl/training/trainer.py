@@ -176,8 +176,9 @@ def train(
             with clock.until(chosen.wide_share):
                 wide = replace(plan.task, representation=get_representation("wide"))
                 run = learner.learn(wide, start)
-            if run.interrupted or clock.fraction >= 1:
-                return run
+                # With no time left the next phase still runs, for its full evaluation.
+                if run.interrupted or clock.is_last_leg:
+                    return run
             start = _checkpoint(plan)
         return learner.learn(plan.task, start)
 

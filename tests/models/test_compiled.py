@@ -23,7 +23,7 @@ CASES = [
     ("binary", "wide", "3x3", {"sees": "tiles", "width": 5, "depth": 3, "dilations": [1, 4]}),
     ("zelda", "wide", "9x5", RAW | {"width": 40, "depth": 4, "dilations": [2, 1, 3]}),
     ("sokoban", "narrow", "5x6", RAW | {"view": "level", "width": 32}),
-    ("zelda", "turtle", "7x4", {"sees": "tiles", "view": "level", "depth": 1}),
+    ("zelda", "turtle", "7x4", {"sees": "tiles", "view": "level", "informed_value": True}),
 ]
 
 
@@ -37,7 +37,7 @@ def untrained(game, representation, size, settings, agents=1):
 
 
 def by_torch(model, engine):
-    features = observe(engine, engine.agents_of(engine.all_rows), model.sight)
+    features = observe(engine, engine.agents_of(engine.all_rows), model.config.training_sight)
     with torch.no_grad():
         logits = model.network({name: torch.as_tensor(part) for name, part in features.items()})[0]
     return features, logits.exp().numpy()

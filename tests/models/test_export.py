@@ -30,6 +30,7 @@ def exported(maze_run, tmp_path_factory):
         ("wide", {}),
         ("wide", {"middleware": "lstm", "shared": False, "previous_action__kind": "dense"}),
         ("wide", {"middleware": "dense", "sees": "tiles"}),
+        ("wide", {"sees": "tiles", "dilations": [1, 2], "informed_value": True}),
         ("turtle", {"middleware": "lstm", "value_gradient": 0.5, "policy_gradient": 2}),
         ("narrow", {"map__kind": "conv", "middleware": "resconv", "width": 8}),
         ("turtle", {"view": "level"}),

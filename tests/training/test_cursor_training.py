@@ -129,3 +129,12 @@ def test_settings_that_cannot_work_are_refused(tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
         pcgrl.train("maze", steps=128, out=tmp_path / "run", settings=settings)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_run_that_has_no_time_left_after_wide_is_still_scored_in_full(tmp_path):
+    settings = TINY | {"wide_share": 0.9999, "steps_per_cell": 0.04}  # which cuts every episode
+    for length in ({"time": 0.5}, {"steps": 1}):
+        run = pcgrl.train(
+            "sokoban", "narrow", out=tmp_path, force=True, settings=settings, **length
+        )
+        assert pcgrl.load_model(run.path / "latest").score_episodes == TINY["eval_episodes"]

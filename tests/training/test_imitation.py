@@ -9,7 +9,9 @@ import torch
 
 import pcgrl
 from pcgrl.engine import Engine, Task
+from pcgrl.engine.features import observe
 from pcgrl.engine.lookahead import Lookahead, Positions
+from pcgrl.models.tensors import as_tensors
 from pcgrl.training.config.overrides import build_config
 from pcgrl.training.optimizers import Muon
 from pcgrl.training.sb3.imitation import Imitation
@@ -150,3 +152,15 @@ def test_muon_steps_along_the_gradients_singular_vectors():
     assert (lengths - torch.diag(lengths.diag())).abs().max() < 1e-3
     assert ((lengths.diag() > 0.6) & (lengths.diag() < 1.3)).all()
     assert bias.tolist() == pytest.approx((0.01 * signs).tolist(), rel=0.01)  # Adam's first step
+
+
+def test_a_policy_from_tiles_is_blind_to_what_its_value_head_is_given(tmp_path):
+    settings = TINY | {"network.sees": "tiles"}
+    model = pcgrl.load_model(pcgrl.train("zelda", steps=64, out=tmp_path, settings=settings))
+    assert (model.sight.inputs, model.needs_analysis) == (("map",), False)
+    engine = Engine(model.task, 3)
+    engine.reset()
+    seen = as_tensors(observe(engine, engine.all_rows, model.config.training_sight))
+    first, second = model.network(seen), model.network(seen | {"metrics": 1 - seen["metrics"]})
+    assert first.logits.equal(second.logits)
+    assert not first.values.equal(second.values)

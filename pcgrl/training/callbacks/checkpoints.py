@@ -23,7 +23,7 @@ SAVE_SECONDS = 15.0
 
 
 def held_out_success(model: Model, episodes: int, clock: RunClock, in_full: bool) -> float:
-    """The success that `evaluate` gives `model` with HELD_OUT_SEED, unless an episode is cut short.
+    """Returns what `evaluate` gives `model` with HELD_OUT_SEED, unless an episode is cut short.
 
     One is cut when the clock's allowance is spent or, unless `in_full`, where training would cut
     it. It then counts as failed, and `model.score_episodes` becomes None.

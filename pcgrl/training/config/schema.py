@@ -68,7 +68,6 @@ class ImitationConfig(Settings):
     tries: int = Field(64, ge=2, le=4096)  # edits that are looked ahead at in each level
     temperature: float = Field(0.25, gt=0)  # of the labels, in units of reward
     batch_size: int = Field(128, ge=1)
-    rate: float = Field(1.0, gt=0, le=100)  # times the optimiser's learning rate
 
 
 def _sizes(given: object) -> list[str]:

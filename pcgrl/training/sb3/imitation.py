@@ -45,11 +45,11 @@ class PositionLog(VecEnvWrapper):
 
 
 class Imitation:
-    """Takes over the updates of `ppo` until `imitation.share` of the run has passed.
+    """Makes the updates of `ppo` until `imitation.share` of the run has passed.
 
     Args:
         ppo: The algorithm, with a policy that edits as wide does.
-        logs: One round each batch of envs that `ppo` collects from.
+        logs: A wrapper of each batch of envs that `ppo` collects from.
         config: The run's settings.
         clock: The run's clock, on which all workers agree.
         threads: Share the look-ahead.
@@ -70,7 +70,10 @@ class Imitation:
         self._lookaheads = {
             log: [Lookahead(log.batch.task) for _ in range(threads.count)] for log in logs
         }
-        vars(ppo)["train"] = self._update
+
+    def take_over(self) -> None:
+        """Puts this phase's update in the place of PPO's."""
+        vars(self._ppo)["train"] = self._update
 
     def _update(self) -> None:
         clock, share = self._clock, self._config.share
@@ -85,8 +88,6 @@ class Imitation:
         returns, losses = buffer.to_torch(buffer.returns.ravel()), []
         policy.set_training_mode(True)
         ppo._update_learning_rate(policy.optimizer)
-        for group in policy.optimizer.param_groups:
-            group["lr"] *= self._config.rate
         batches = min(count, -(-count * self._workers // self._config.batch_size))
         for rows in np.array_split(np.random.permutation(count), batches):
             output = policy.run({name: buffer.to_torch(part[rows]) for name, part in seen.items()})
@@ -117,10 +118,8 @@ class Imitation:
         logits = logits.gather(1, edits)
         places = np.flatnonzero((logits > MASKED_LOGIT / 2).cpu())
         tried = rows[places // tries], edits.cpu().numpy().ravel()[places]
-        rewards, lookaheads = (
-            np.full(edits.numel(), MASKED_LOGIT, np.float32),
-            self._lookaheads[log],
-        )
+        rewards = np.full(edits.numel(), MASKED_LOGIT, np.float32)
+        lookaheads = self._lookaheads[log]
 
         def look(part: int) -> None:
             own, most = np.arange(part, len(places), len(lookaheads)), lookaheads[part].at_once

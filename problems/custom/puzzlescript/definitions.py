@@ -16,6 +16,8 @@ _WORD = re.compile(r"\w+")
 
 @dataclass
 class GameObject:
+    """An object of the OBJECTS section, with its look and its collision layer."""
+
     line: int
     colours: list[str] = field(default_factory=list)  # names, or codes such as #ff8000
     sprite: list[str] = field(default_factory=list)  # rows of dots and digits; none for a square

@@ -15,6 +15,7 @@ _STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 
 
 def places_of(cells: Flags) -> list[Place]:
+    """Returns the (y, x) of each cell that is set."""
     ys, xs = np.nonzero(cells)
     return list(zip(ys.tolist(), xs.tolist(), strict=True))
 

@@ -55,6 +55,8 @@ class CellRule(NamedTuple):
 
 
 class ConcreteRule(NamedTuple):
+    """One form of a written rule, with one direction and no relative movement."""
+
     written: Rule
     direction: str
     patterns: tuple[tuple[CellRule | None, ...], ...]  # None is an ellipsis

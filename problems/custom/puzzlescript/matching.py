@@ -17,17 +17,19 @@ Words = Any  # an array of them
 
 @lean_kernel
 def read(array: Any, index: int) -> Any:
-    """An unsigned index spares the test for a negative one, which is a third of a turn's time."""
+    """Returns one word. Testing for a negative index would take a third of a turn's time."""
     return array[np.uint64(index)]
 
 
 @lean_kernel
 def bit_of(index: int) -> Word:
+    """Returns a word with the bit of `index` set."""
     return ONE << np.uint64(index & 63)
 
 
 @lean_kernel
 def lowest_bit(word: Word) -> int:
+    """Returns the place of the lowest bit that is set."""
     return int(np.int64(_trailing_zeros(word)))
 
 
@@ -52,6 +54,7 @@ def passing(code: Ints, board: Words, tests: int, cell: int, among: Word) -> Wor
 
 @lean_kernel
 def note_trouble(notes: Ints, trouble: int, line: int) -> None:
+    """Records a trouble and its line, unless a worse one is known."""
     if trouble > notes[at.TROUBLE]:
         notes[at.TROUBLE], notes[at.TROUBLE_LINE] = trouble, line
 

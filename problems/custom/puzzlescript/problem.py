@@ -132,7 +132,7 @@ class PuzzleProblem(Problem):
 
     @classmethod
     def from_record(cls, name: str, record: Mapping[str, Any]) -> "PuzzleProblem":
-        """The reverse of `record`. Raises InputError if it is damaged."""
+        """Returns the game that `record` stored. Raises InputError if it is damaged."""
         stored, needs, border = (
             record["puzzlescript"],
             record.get("needs", []),

@@ -28,6 +28,8 @@ _TOKEN = re.compile(r"[\[\]|]|->|(?:(?!->)[^\s\[\]|])+")
 
 
 class Item(NamedTuple):
+    """One word of a cell in a rule, with what stands before it."""
+
     modifier: str  # a movement, "no", or ""
     name: str
 
@@ -39,6 +41,8 @@ ELLIPSIS: Cell = (Item("", "..."),)
 
 @dataclass(frozen=True)
 class Rule:
+    """A rule as it is written."""
+
     line: int
     group: int  # the line of the first rule of its group
     loop: int  # the line of the `startloop` that it is in, or 0

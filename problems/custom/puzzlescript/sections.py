@@ -37,6 +37,8 @@ class Line(NamedTuple):
 
 
 class Sections(NamedTuple):
+    """The lines of a source, by section."""
+
     lines: dict[str, list[Line]]  # of "prelude" and of each of `SECTIONS`
     open_comments: int  # how many brackets are still open at the end
 

@@ -28,12 +28,16 @@ _SOUND_OF_OBJECT = re.compile(
 
 
 class WinCondition(NamedTuple):
+    """One line of the WINCONDITIONS section."""
+
     quantifier: str  # all, some or no
     subject: Meaning
     place: Meaning | None  # what follows `on`
 
 
 class SourceLevel(NamedTuple):
+    """A level of the LEVELS section, and where it stands in the source."""
+
     lines: tuple[int, ...]  # the number of each row's line
     columns: tuple[int, ...]  # where in that line it begins
     rows: tuple[str, ...]  # in lower case, and all of one length

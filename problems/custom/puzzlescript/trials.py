@@ -25,6 +25,8 @@ _PIECE, _TWICE_THE_STATES, _FREE_STATES = 0.2, 1.0, 256
 
 
 class Trial(NamedTuple):
+    """A level that has been searched and scored."""
+
     grid: Bytes
     result: SearchResult
     shortcut: SearchResult | None  # a search that did not show a rule to be needed

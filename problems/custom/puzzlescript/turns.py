@@ -22,6 +22,7 @@ START = -2  # in place of a move: what happens as a level opens
 
 @lean_kernel
 def copy_words(source: Words, begin: int, target: Words, to: int, count: int) -> None:
+    """Copies `count` words from `source[begin:]` to `target[to:]`."""
     for index in range(count):
         target[np.uint64(to + index)] = read(source, begin + index)
 
