@@ -25,8 +25,8 @@ def test_the_table_has_every_published_cell():
     names = [cell.name for cell in learning.chosen_cells(["binary-wide-0.2", "sokoban"])]
     both = [f"sokoban-{r}-0.4{s}" for r in ("wide", "narrow", "turtle") for s in ("", "-tiles")]
     assert sorted(names) == sorted(["binary-wide-0.2", *both])
-    assert [cell.seed for cell in chosen_cells(["zelda-turtle-0.4-tiles"], 3)] == [0, 1, 2]
-    assert len(learning.chosen_cells([])) == 13 + 2 + 2  # with two more seeds, and tiles only
+    assert [cell.seed for cell in learning.chosen_cells(["zelda-turtle-0.4-tiles"], 3)] == [0, 1, 2]
+    assert len(learning.chosen_cells([])) == 13 + 2 + 12  # with two more seeds, and tiles only
 
 
 @pytest.mark.slow
