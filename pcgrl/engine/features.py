@@ -33,6 +33,7 @@ class Sight(NamedTuple):
     view: int | None  # the side of the square seen around a cursor. None: the whole map
     has_planes: bool  # whether the map includes the problem's analysis planes
     unseen: tuple[str, ...] = ()  # metrics that are left out
+    edits_per_cell: int | None = None  # after which the masks rule a cell out
 
     def window(self, task: Task) -> int | None:
         """Returns the side of the square that is seen, or None if the whole level is."""
@@ -113,11 +114,13 @@ def observe(engine: Engine, agents: Ints, sight: Sight) -> Features:
     if sight.has_planes and planes.shape[3] != len(task.problem.planes):
         raise InputError("this policy sees analysis planes: make the engine with analysis=True")
     features = _blank(shapes, len(agents))
-    features["mask"] = useful_actions(engine, agents)
+    features["mask"] = useful_actions(engine, agents, sight.edits_per_cell)
     corners = cursors - side // 2 if (side := sight.window(task)) else 0 * cursors
     _draw_map(engine.grids, engine.locks, planes, corners, rows, features["map"])
     if sight.sees_whole_level(task):
-        features["placeable"] = placeable_in(engine, rows, corners, *task.size)
+        features["placeable"] = placeable_in(
+            engine, rows, corners, *task.size, sight.edits_per_cell
+        )
         features["cursor_cell"][np.arange(len(agents)), cursors[:, 1], cursors[:, 0]] = True
     if (out := features.get("metrics")) is not None:
         out[:, -1] = 1 - engine.edits[rows] / engine.max_edits

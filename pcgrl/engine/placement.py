@@ -21,24 +21,33 @@ def tile_traits(problem: Problem) -> Ints:
     return np.append(2 ** np.arange(len(table), dtype=np.int64) @ table, problem.walled)
 
 
-def useful_actions(engine: Engine, agents: Ints) -> Flags:
+def useful_actions(engine: Engine, agents: Ints, edits_per_cell: int | None = None) -> Flags:
     """Returns `[i, flat action]`, which is False where an edit is idle or misplaces a tile."""
     task, cursors = engine.task, engine.cursors[agents]
     side = math.isqrt(task.representation.edits_per_step)
     width, height = (side, side) if task.representation.has_cursor else task.size
-    placeable = placeable_in(engine, agents // task.agents, cursors - side // 2, width, height)
+    rows, corners = agents // task.agents, cursors - side // 2
+    placeable = placeable_in(engine, rows, corners, width, height, edits_per_cell)
     by_cell = placeable.reshape(len(agents), height * width, -1)
     return task.representation.useful_actions(task.size, by_cell, cursors)
 
 
-def placeable_in(engine: Engine, rows: Ints, corners: Ints, width: int, height: int) -> Flags:
+def placeable_in(
+    engine: Engine,
+    rows: Ints,
+    corners: Ints,
+    width: int,
+    height: int,
+    edits_per_cell: int | None = None,
+) -> Flags:
     """Returns which tiles are worth placing, as `[i, y, x, tile]`, in a window of each row.
 
-    Window i has its top left at `corners[i]`.
+    Window i has its top left at `corners[i]`. A cell that has had `edits_per_cell` takes no more.
     """
     problem = engine.task.problem
     placeable = np.zeros((len(rows), height, width, problem.placeable_count), bool)
-    _fill(engine.grids, engine.locks, corners, rows, tile_traits(problem), placeable)
+    locks = engine.locks | (engine.heatmaps >= edits_per_cell) if edits_per_cell else engine.locks
+    _fill(engine.grids, locks, corners, rows, tile_traits(problem), placeable)
     return placeable
 
 

@@ -55,7 +55,9 @@ def plot_learning_curves(
         curves = [read_progress(run).reindex(columns=[along, column]).dropna() for run in folders]
         for run, curve in zip(folders, curves, strict=True):
             if curve.empty:
-                raise InputError(f"{run} has logged no {column}; y may be {', '.join(_CURVES)}")
+                others = ", ".join(name for name in _CURVES if name != y)
+                cause = ", as in a run that is too short" if y in _CURVES else ""
+                raise InputError(f"{run} has logged no {column}{cause}; y may be {others}")
         last = min(curve[along].max() for curve in curves)
         first = min(last, max(curve[along].min() for curve in curves))
         xs = np.unique(np.linspace(first, last, _POINTS))

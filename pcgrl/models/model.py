@@ -142,7 +142,8 @@ class Model(NetworkPolicy):
         idle.refresh(engine, rows, self.sight)
         cursors, steers = engine.cursors[agents], task.representation.steers_cursor
         logits = idle.network.cursor_logits(idle.scores, idle.placeable, rows, cursors, steers)
-        return np.exp(log_probabilities(logits, useful_actions(engine, agents))).astype(np.float64)
+        mask = useful_actions(engine, agents, self.sight.edits_per_cell)
+        return np.exp(log_probabilities(logits, mask)).astype(np.float64)
 
     def _compiled(self) -> CompiledNetwork | None:
         """A torch module's weights may have changed since the last step, so they are read anew."""

@@ -21,6 +21,13 @@ MASKED_LOGIT = -1e9  # finite, so that entropy and a row with no useful action s
 VALUE_UNITS = 64
 
 
+_Dilation = Annotated[int, Field(ge=1, le=16)]
+
+
+def _numbers(given: object) -> object:
+    return [given] if isinstance(given, int) else listed(given)
+
+
 class Embedder(Settings):
     """How an input enters: by a 3x3 conv, by a dense layer, raw, or not at all (none)."""
 
@@ -44,11 +51,11 @@ class NetworkConfig(Settings):
     width: int = Field(16, ge=1, le=1024)  # channels, or units in a layer
     depth: int = Field(2, ge=1, le=16)  # layers of middleware
     # How far apart the cells are that each convolution reads. The layers take these in turn.
-    dilations: Annotated[
-        list[Annotated[int, Field(ge=1, le=16)]], BeforeValidator(listed), Field(max_length=16)
-    ] = []
+    dilations: Annotated[list[_Dilation], BeforeValidator(_numbers), Field(max_length=16)] = []
     # In training, the value head is given the metrics even where the policy is not.
     informed_value: bool = False
+    # The masks then rule the cell out, or a turtle might make and undo one edit for ever.
+    edits_per_cell: int | None = Field(None, ge=1, le=1000)
     shared: bool = True  # False: each head has a trunk of its own
     # Factors on the gradient that each head sends into a shared trunk
     policy_gradient: float = Field(1.0, ge=0)
@@ -64,7 +71,8 @@ class NetworkConfig(Settings):
     def sight(self) -> Sight:
         """The inputs that the network must be given."""
         view = None if self.view == "level" else self.view
-        return Sight(tuple(self.embedders), view, self.sees == "analysis", tuple(self.unseen))
+        inputs, has_planes = tuple(self.embedders), self.sees == "analysis"
+        return Sight(inputs, view, has_planes, tuple(self.unseen), self.edits_per_cell)
 
     @property
     def training_sight(self) -> Sight:

@@ -18,6 +18,7 @@ _ADDED_LATER = (
     "clip_range_vf",
     "preset",
     "dilations",
+    "edits_per_cell",
     "informed_value",
     "algorithm",
     "imitation",

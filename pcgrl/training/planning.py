@@ -115,7 +115,8 @@ def _inherited(model: Model | None, given: Mapping[str, Any]) -> dict[str, Any]:
 def _check_weights_fit(model: Model, task: Task, config: TrainConfig) -> None:
     wanted = blank_network(task, config.network).state_dict()
     found = model.network.state_dict()
-    if {k: v.shape for k, v in wanted.items()} != {k: v.shape for k, v in found.items()}:
+    shapes = [{name: each.shape for name, each in part.items()} for part in (wanted, found)]
+    if shapes[0] != shapes[1] or model.config.layer_dilations != config.network.layer_dilations:
         old, new = flattened(model.config.model_dump()), flattened(config.network.model_dump())
         changed = [f"network.{name}={old[name]}" for name in old if old[name] != new[name]]
         raise InputError(

@@ -22,7 +22,7 @@ CASES = [
     ("binary", "wide", "14x14", RAW),
     ("binary", "wide", "3x3", {"sees": "tiles", "width": 5, "depth": 3, "dilations": [1, 4]}),
     ("zelda", "wide", "9x5", RAW | {"width": 40, "depth": 4, "dilations": [2, 1, 3]}),
-    ("sokoban", "narrow", "5x6", RAW | {"view": "level", "width": 32}),
+    ("sokoban", "narrow", "5x6", RAW | {"view": "level", "width": 32, "edits_per_cell": 1}),
     ("zelda", "turtle", "7x4", {"sees": "tiles", "view": "level", "informed_value": True}),
 ]
 

@@ -1,5 +1,6 @@
 """What helps a cursor to learn: a discount for idle steps, aiming, and a start as wide."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,7 @@ from gymnasium import spaces
 import pcgrl
 from pcgrl import InputError
 from pcgrl.engine import Engine
+from pcgrl.engine.rollout import rollout
 from pcgrl.evaluation.plots import read_episodes
 from pcgrl.models.cursor_head import CursorHead
 from pcgrl.training import load_model
@@ -138,3 +140,16 @@ def test_a_run_that_has_no_time_left_after_wide_is_still_scored_in_full(tmp_path
             "sokoban", "narrow", out=tmp_path, force=True, settings=settings, **length
         )
         assert pcgrl.load_model(run.path / "latest").score_episodes == TINY["eval_episodes"]
+
+
+def test_a_turtle_edits_no_cell_more_often_than_it_may(tmp_path):
+    most = {}
+    for limit in (2, None):
+        settings = TINY | {"network.edits_per_cell": limit, "budget": 1}
+        run = pcgrl.train("sokoban", "turtle", steps=1, out=tmp_path, force=True, settings=settings)
+        engine = Engine(replace(load_model(run).task, max_steps=None), 50, analysis=True)
+        engine.seed(0)
+        engine.reset()
+        list(rollout(engine, load_model(run)))
+        most[limit] = engine.heatmaps.max()
+    assert most[2] == 2 < most[None]

@@ -70,6 +70,8 @@ def test_the_default_learns_in_fewer_steps_than_plain_ppo(tmp_path):
         ({"problem": "binary", "representation": "narrow", "network.view": 7}, "ppo"),
         ({"problem": "sokoban", "representation": "narrow", "wide_share": 0}, "ppo"),
         ({"problem": "sokoban", "representation": "narrow", "wide_share": 0.01}, "ppo"),
+        ({"problem": "binary", "representation": "narrow", "wide_share": "0.5"}, "imitation"),
+        ({"network.dilations": 2}, "imitation"),
         ({"hooks": ["mine.py:Mine"]}, "ppo"),
         ({"init_from": "maze"}, "ppo"),
         ({"network.middleware": "lstm"}, "ppo"),
@@ -90,7 +92,7 @@ def test_the_usual_algorithm(given, algorithm):
     [
         ({"algorithm": "imitation", "representation": "narrowcast"}, "needs wide"),
         ({"algorithm": "imitation", "network.middleware": "lstm"}, "cannot go with"),
-        ({"algorithm": "ppo", "imitation.tries": 8}, "need algorithm=imitation"),
+        ({"algorithm": "ppo", "imitation.tries": 8}, "no use for imitation.tries"),
         ({"optimizer.kind": "adam", "optimizer.muon_rate": 2}, "needs optimizer.kind=muon"),
         ({"network.middleware": "dense", "network.dilations": "1,2"}, "needs network.middleware"),
     ],
@@ -164,3 +166,10 @@ def test_a_policy_from_tiles_is_blind_to_what_its_value_head_is_given(tmp_path):
     first, second = model.network(seen), model.network(seen | {"metrics": 1 - seen["metrics"]})
     assert first.logits.equal(second.logits)
     assert not first.values.equal(second.values)
+
+
+def test_weights_are_not_given_to_layers_with_other_dilations(tmp_path):
+    with pytest.raises(pcgrl.InputError, match=r"keep its network\.dilations"):
+        pcgrl.train(
+            "maze", steps=1, out=tmp_path, init_from="maze", settings={"network.dilations": 2}
+        )

@@ -9,6 +9,7 @@ from pcgrl.engine import Task
 from pcgrl.models.network_config import PUBLISHED
 from pcgrl.representations import get_representation
 from pcgrl.system.user_parts import is_reference
+from pcgrl.training.config.schema import ImitationConfig
 
 _CURSOR: dict[str, Any] = {
     "envs": 256,
@@ -104,7 +105,13 @@ _WHOLE_LEVEL = {
     "ppo.ent_decay": 0.1,
     "steps_per_cell": 12,
 }
-_ANY_VIEW = ("network.sees", "network.width", "network.depth", "network.dilations")
+_ANY_VIEW = (
+    "network.sees",
+    "network.width",
+    "network.depth",
+    "network.dilations",
+    "network.edits_per_cell",
+)
 
 # With algorithm=imitation, these go over the settings of wide above.
 _IMITATION: dict[str, Any] = {"algorithm": "imitation", "ppo.ent_coef": 0.01, "ppo.gae_lambda": 0.7}
@@ -136,6 +143,7 @@ _FROM_TILES: dict[str, Any] = {
 }
 _MUON_FROM_TILES = _MUON | {"optimizer.learning_rate": 4e-3, "optimizer.muon_rate": 6}
 _TRIES_WITH_SLOW_RULES = 16
+_CURSOR_AFTER_IMITATION = {"wide_share": 0.98, "network.edits_per_cell": 2}
 _WHOLE_LEVEL_WITH_IMITATION = ("binary",)
 
 # gym-pcgrl's train.py, which takes the defaults of PPO2 in Stable Baselines 2
@@ -179,11 +187,11 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     imitates = given.get("algorithm", _usual_algorithm(task, given)) == "imitation"
     if _sees_the_level(task, given, imitates):
         as_wide = replace(task, representation=get_representation("wide"), agents=1)
-        # A share of the user's own may leave no time to imitate.
-        keeps_to_ppo = task.agents > 1 or "wide_share" in given
-        wide = preset(as_wide, {"algorithm": "ppo", **given} if keeps_to_ppo else given)
+        wide = preset(as_wide, given)
+        if task.agents > 1 or _leaves_no_time_to_imitate({**wide, **given}):
+            wide = preset(as_wide, {"algorithm": "ppo", **given})
         wide["envs"] = max(1, wide["envs"] // task.agents)
-        wide |= _WHOLE_LEVEL | ({"wide_share": 0.98} if "algorithm" in wide else {})
+        wide |= _WHOLE_LEVEL | (_CURSOR_AFTER_IMITATION if "algorithm" in wide else {})
         return wide | ({} if task.agents == 1 else {"wide_share": 0})
     kind = _most_like(representation)
     settings = (
@@ -222,6 +230,14 @@ def _usual_algorithm(task: Task, given: Mapping[str, Any]) -> str:
     is_plain = not (given.get("hooks") or given.get("init_from") or task.representation.reference)
     is_usual_network = given.get("network.middleware", "resconv") == "resconv"
     return "imitation" if is_plain and is_usual_network else "ppo"
+
+
+def _leaves_no_time_to_imitate(settings: Mapping[str, Any]) -> bool:
+    share = settings.get("imitation.share", ImitationConfig().share)
+    try:
+        return float(settings.get("wide_share", 1)) < float(share)
+    except (TypeError, ValueError):  # the schema names the fault
+        return False
 
 
 def _for_imitation(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:

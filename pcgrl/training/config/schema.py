@@ -134,14 +134,17 @@ class TrainConfig(TaskConfig):
     def _has_no_idle_setting(self) -> Self:
         if self.wide_share and (self.network.view != "level" or self.representation == "wide"):
             raise InputError("wide_share needs narrow or turtle, with network.view=level")
-        if self.algorithm == "ppo" and self.imitation != ImitationConfig():
-            raise InputError("the imitation. settings need algorithm=imitation")
+        usual = dict(ImitationConfig())
+        changed = [f"imitation.{name}" for name, value in self.imitation if value != usual[name]]
+        if self.algorithm == "ppo" and changed:
+            raise InputError(f"algorithm=ppo has no use for {', '.join(changed)}: leave that out")
         if self.algorithm == "imitation":
             if self.network.middleware == "lstm":
                 raise InputError("algorithm=imitation cannot go with network.middleware=lstm")
             if self.representation != "wide" and self.imitation.share > self.wide_share:
                 raise InputError(
-                    "algorithm=imitation needs wide, or wide_share of imitation.share or more"
+                    "algorithm=imitation needs wide; or narrow or turtle, with network.view=level "
+                    "and a wide_share of imitation.share or more"
                 )
         if self.wide_share and self.agents > 1:
             raise InputError("wide_share needs agents=1")
