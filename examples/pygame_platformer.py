@@ -46,6 +46,8 @@ class Map:
         for x, y, gid in self.tiled.layers[0].iter_data():
             self.names[x, y] = self.tiled.get_tile_properties_by_gid(gid)["type"]
             self.pictures[self.names[x, y]] = self.tiled.get_tile_image_by_gid(gid)
+        if "hero" not in self.pictures:
+            sys.exit(f"{path}: this game reads one layer, with a hero; leave out --layered")
         x, y = next(cell for cell, name in self.names.items() if name == "hero")
         self.names[x, y], self.start = "air", Body(x + 0.5, y + 1.0)
 

@@ -35,8 +35,9 @@ class Findings(NamedTuple):
         ends *= not any(metric.kind == "dead_ends" for metric in metrics)
         asked = {name for metric in metrics if metric.kind == "reachable" for name in metric.tiles}
         lost = [f"the {name} at {x},{y}" for (x, y), name in names.items() if name not in asked]
+        how = ", or too weak to win," * bool(getattr(compiled_rules(level.problem), "health", 0))
         found = {
-            f"the player can be stuck alive at {_listed(ends)}": ends,
+            f"the player can be stuck alive{how} at {_listed(ends)}": ends,
             f"no winning play takes {_listed(lost)}": lost,
             "the search for dead ends reached its cap": not self.is_complete,
         }

@@ -95,6 +95,11 @@ class Format(ABC):
     def check_target(cls, problem: Problem, path: Path) -> None:
         """Raises InputError if levels of this game cannot be written to `path`, as it is now."""
 
+    @classmethod
+    def kept_levels(cls, problem: Problem, path: Path) -> list[Level]:
+        """Returns the levels that `path` will hold before any that are written to it."""
+        return []
+
     @abstractmethod
     def add(self, level: Level) -> None:
         """Writes one more level to `self.file`. Raises InputError if it cannot be held."""

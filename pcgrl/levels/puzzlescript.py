@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,11 +24,7 @@ class PuzzleScriptFormat(Format):
 
     @classmethod
     def recognises(cls, problem: Problem, source: LevelFile) -> bool:
-        if _game_of(problem) is None or source.suffix not in cls.suffixes:
-            return False
-        from pcgrl.problems.custom.puzzlescript.reading import looks_like_a_source
-
-        return source.path.is_file() and looks_like_a_source(source.path)
+        return _game_of(problem) is not None and is_source(source.path)
 
     @classmethod
     def read(cls, problem: Problem, source: LevelFile) -> Iterator[Entry]:
@@ -55,6 +52,14 @@ class PuzzleScriptFormat(Format):
         if _game_of(problem) is None:
             raise InputError(f"{problem.name} is not a PuzzleScript game, so it has no source")
 
+    @classmethod
+    def kept_levels(cls, problem: Problem, path: Path) -> list[Level]:
+        game, levels = _game_of(problem), []
+        for each in game.source.levels if game else ():
+            with suppress(InputError):  # a level that cannot be read is no copy of a new one
+                levels.append(Level.from_rows(problem, each.rows))
+        return levels
+
     def add(self, level: Level) -> None:
         game = _game_of(level.problem)
         assert game is not None  # see `check_room`
@@ -67,6 +72,15 @@ class PuzzleScriptFormat(Format):
             text += ")" * game.source.open_comments + ending * bool(game.source.open_comments)
         text += ending.join(["", *_checked_rows(level), ""])
         self.file.write(text.encode(game.encoding, "surrogateescape"))
+
+
+def is_source(path: Path) -> bool:
+    """Returns whether there is a PuzzleScript source at `path`."""
+    if path.suffix.lower() not in PUZZLESCRIPT_SUFFIXES or not path.is_file():
+        return False
+    from pcgrl.problems.custom.puzzlescript.reading import looks_like_a_source
+
+    return looks_like_a_source(path)
 
 
 def _game_of(problem: Problem) -> "PuzzleScript | None":

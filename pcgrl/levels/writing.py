@@ -18,6 +18,7 @@ from pcgrl.core.errors import one_of
 from pcgrl.core.tile_mapping import Terrain
 from pcgrl.drawing.autotiling import Shape, describe_missing, missing_shapes
 from pcgrl.levels.formats import Format
+from pcgrl.levels.puzzlescript import is_source
 from pcgrl.levels.registry import FORMATS, formats_by_suffix, suffixes_of
 from pcgrl.system.storage import (
     PathLike,
@@ -75,6 +76,8 @@ class LevelOutput:
             raise InputError(
                 f"{path}: end the name in {', '.join(known)}, or give --format for a folder"
             )
+        if format is None and force and is_source(self.path):  # bare grids would erase the game
+            format = "puzzlescript"
         self.format = one_of("format", (format or known.get(suffix, suffix)).lstrip("."), FORMATS)
         self._suffix = suffixes_of(self.format)[0]
         if not self._is_folder and suffix not in suffixes_of(self.format):

@@ -16,7 +16,7 @@ from pcgrl.viewer.screens.editor import EditorScreen
 from pcgrl.viewer.screens.pack import PackScreen
 from pcgrl.viewer.screens.workspace import Workspace
 from tests import plain_rules
-from tests.conftest import wait_until
+from tests.conftest import EXAMPLES, wait_until
 from tests.viewer.driver import editor
 
 BLANK = "..... ..... ..... ....."
@@ -188,3 +188,17 @@ def test_a_region_that_cannot_be_repaired_whole_is_changed_patch_by_patch(monkey
     assert not (found.grid != made.grid)[~region].any()
     assert found != made
     assert plain_rules.meets_default_goal("maze", found.rows)
+
+
+def test_a_pack_that_is_saved_to_its_games_source_neither_erases_nor_repeats_it(drive):
+    source = Path("game.txt")
+    source.write_bytes(before := (EXAMPLES / "magnets.txt").read_bytes())
+    levels = list(read_levels(source, source))
+    mirrored = Level.from_rows(levels[0].problem, [row[::-1] for row in levels[0].rows])
+    for shown in (levels, [*levels, mirrored]):
+        user = drive(PackScreen("", shown, [""] * len(shown), lambda: open_source(source)))
+        user.press("s")
+        user.save_as("game.txt")
+        user.press("y")
+        assert source.read_bytes().startswith(before)
+        assert [each.rows for each in read_levels(source, source)] == [e.rows for e in shown]

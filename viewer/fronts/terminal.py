@@ -52,7 +52,12 @@ def run_terminal(app: App, on_ready: Callable[[], None]) -> None:
             kind = os.environ.get("TERM", "")
             raise NoFrontError(f"TERM={kind} cannot draw a screen (try TERM=xterm)") from None
     os.environ.setdefault("ESCDELAY", "25")
-    curses.wrapper(_run, app, on_ready)
+    try:
+        curses.wrapper(_run, app, on_ready)
+    except curses.error as error:
+        if isinstance(error.__context__, SystemExit):  # a terminal that has gone cannot be restored
+            raise error.__context__ from None
+        raise
 
 
 def _run(screen: curses.window, app: App, on_ready: Callable[[], None]) -> None:

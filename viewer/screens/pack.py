@@ -222,9 +222,14 @@ class PackScreen(GalleryScreen):
             return
         output = LevelOutput(path, format, force=True)
         output.expect(levels[0].problem, len(levels), self.largest)
+        kept = [each.rows for each in FORMATS[output.format].kept_levels(levels[0].problem, path)]
+        levels = [level for level in levels if level.rows not in kept]
+        if not levels:
+            raise InputError(f"{path} keeps its own levels, in their order, and these add none.")
         with output.all_or_nothing():
             for level in levels:
                 output.add(level)
         self._saved = self._cards
-        self.app.say(f"Saved {len(levels)} level{'s' * (len(levels) != 1)} to {path}", "good")
+        said = f"Saved {len(levels)} level{'s' * (len(levels) != 1)} to {path}"
+        self.app.say(said + f", after all {len(kept)} of its own" * bool(kept), "good")
         then()

@@ -77,6 +77,7 @@ class PlayScreen(Screen):
         )
         return [
             key_help("left right" if "jump" in self._letters else "arrows", "move"),
+            *[key_help("up down", "climb")] * ({"jump", "up"} <= self._letters.keys()),
             *moves,
             Action("u z backspace ctrl-z", self._undo, "undo"),
             Action("r", self._restart, "restart"),

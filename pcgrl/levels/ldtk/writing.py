@@ -45,6 +45,12 @@ class LdtkFormat(Format):
     def check_target(cls, problem: Problem, path: Path) -> None:
         _users_project(problem, path)
 
+    @classmethod
+    def kept_levels(cls, problem: Problem, path: Path) -> list[Level]:
+        if not (editor := _users_project(problem, path)):
+            return []
+        return [each.level for each in read_ldtk(problem, editor.project.path) if each.level]
+
     def add(self, level: Level) -> None:
         self._editor = self._editor or _users_project(level.problem, self.path)
         if self._editor is None:
