@@ -18,7 +18,7 @@ from pcgrl.api import stream_levels
 
 LEVELS = 100
 TRIES = 150  # levels that are looked at for each place in the pack
-POOL = 1500  # puzzles for each number of crates and least length
+POOL = 1000  # puzzles for each number of crates and least length
 # The benchmark's number for each of our tiles. It has one kind of enemy.
 TILES = {"binary": [1, 0], "zelda": [1, 0, 2, 3, 4, 5, 5, 5], "sokoban": [1, 0, 2, 3, 4]}
 STEPS = {"r": (1, 0), "l": (-1, 0), "d": (0, 1), "u": (0, -1)}
@@ -94,8 +94,8 @@ def chosen_puzzles(judge, source):
     for crates, least in itertools.product((2, 3, 4, 5), (10, 30)):
         targets = {"crates": crates, "solution_length": f"{least}.."}
         levels = stream_levels(source, POOL, seed=0, targets=targets, method="search")
-        # The benchmark's solver gives up on most of those that take ours longer.
-        easy = (level for level in levels if level.metrics["states_opened"] < 1500)
+        # The benchmark's solver is slow on those that take ours longer, or gives up.
+        easy = (level for level in levels if level.metrics["states_opened"] < 400)
         routes |= {level: turns(level.solution) for level in easy}
 
     def likeness(level, others):
