@@ -203,16 +203,18 @@ def _search_speed(task: Task, episodes: int, seed: int) -> float:
 
 
 def _versus_search(policy: dict[str, Any], search: dict[str, Any], speed: float) -> dict[str, Any]:
-    """A policy beats search if it succeeds at least as often, and makes good levels faster."""
+    """A policy beats search if it mends some starts, succeeds as often, and is faster."""
     ours, theirs, own_speed = (
         policy["success_rate"],
         search["success_rate"],
         policy["levels_per_cpu_second"] or 0.0,
     )
     is_surer, is_faster = ours >= theirs, own_speed > speed
-    verdict = "beats search" if is_surer and is_faster else "does not beat search"
+    # Where it only passes good starts on, the two speeds differ by chance.
+    wins = is_surer and is_faster and ours > policy["good_starts"]
+    verdict = "beats search" if wins else "does not beat search"
     return {
-        "beats_search": is_surer and is_faster,
+        "beats_search": wins,
         "succeeds_as_often": is_surer,
         "is_faster": is_faster,
         "search_levels_per_cpu_second": speed,
