@@ -171,12 +171,12 @@ class NetworkConfig(Settings):
             raise InputError("network.middleware=resconv needs network.map.kind=conv")
         if self.dilations and (not self.is_spatial or is_reference(self.middleware)):
             raise InputError("network.dilations needs network.middleware=resconv")
+        if self.sees == "tiles" and self.metrics.kind != "none":
+            raise InputError("network.sees=tiles needs network.metrics.kind=none")
         if self.informed_value and (self.metrics.kind != "none" or not self.is_spatial):
             raise InputError(
                 "network.informed_value needs network.metrics.kind=none, and middleware=resconv"
             )
-        if self.sees == "tiles" and self.metrics.kind != "none":
-            raise InputError("network.sees=tiles needs network.metrics.kind=none")
         if self.view == "level":
             if not self.is_spatial or self.memory_shape:
                 raise InputError("network.view=level needs network.middleware=resconv")
