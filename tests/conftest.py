@@ -23,6 +23,12 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest slow tests go first, or one worker would end the run alone."""
+    longest = ("test_installed.py", "test_notebooks.py", "test_collections.py", "test_cluster.py")
+    items.sort(key=lambda item: not (item.get_closest_marker("slow") and item.path.name in longest))
+
+
 @pytest.fixture(autouse=True)
 def no_display(monkeypatch):
     """No test opens a window on the desktop of whoever runs it."""
