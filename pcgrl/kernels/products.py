@@ -22,9 +22,10 @@ from pcgrl.kernels.compiler import large_lean_kernel
 Singles = NDArray[np.float32]
 
 LANES = 16  # the columns that are summed at once
-ROWS_AT_ONCE = 7  # each has its own register, so that no addition waits for the one before
-# Vectors that share each number read. Only AVX-512 has the registers for two.
-_WIDE = 2 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 1
+_HAS_AVX512 = "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features())
+# Each row sums in registers of its own, so that no addition waits for the one before. Only AVX-512
+# has enough for seven rows of two vectors: elsewhere some would spill, at half the speed.
+ROWS_AT_ONCE, _WIDE = (7, 2) if _HAS_AVX512 else (5, 1)
 
 _INDEX, _VECTOR = ir.IntType(32), ir.VectorType(ir.FloatType(), LANES)
 
