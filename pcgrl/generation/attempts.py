@@ -74,7 +74,7 @@ class Attempts:
         self.aims.take(engine, first_attempt)
 
     def compile(self) -> None:
-        """Takes one step of each kind, so that compiling does not count against a time limit."""
+        """Takes one step of each kind, so that no later step waits for the compiler."""
         engine = self.new_engine(1)
         self.begin(engine, 0)
         if not len(engine.undecided(engine.all_rows)):

@@ -85,7 +85,7 @@ class Pack:
             yield from self.ramp.add(level) if self.ramp else [level]
 
     def compile(self) -> None:
-        """Compiles what it needs, so that this does not count against a time limit."""
+        """Compiles what it needs now, and not when the first level is offered."""
         if self._mends:
             engine = self._runner.new_engine(1)
             self._runner.begin(engine, 0)

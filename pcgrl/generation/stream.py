@@ -164,7 +164,6 @@ class LevelStream:
         return "; ".join(filter(None, [text, gaps, self.obstacle]))
 
     def __iter__(self) -> Iterator[Level]:
-        self.compile()
         self.limit.start()
         yield from self._fill()
         if self._pack.ramp:

@@ -6,6 +6,7 @@ import gc
 import hashlib
 import inspect
 import re
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,6 +14,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import config
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.types.misc import unliteral
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,11 +24,17 @@ _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^(?:from|import) pcgrl\.([\w.]+)", re.MULTILINE)
 
 _first_compile_listeners: list[Callable[[], None]] = []
+_seconds_compiling = 0.0
 
 
 def on_first_compile(listener: Callable[[], None]) -> None:
     """Calls `listener` once, when a kernel is next found missing from the cache."""
     _first_compile_listeners[:] = [listener]
+
+
+def seconds_compiling() -> float:
+    """Returns how long this process has spent on compiling kernels, and on loading them."""
+    return _seconds_compiling
 
 
 def kernel(function: Function) -> Function:
@@ -57,8 +66,9 @@ def template(function: Function) -> Function:
 def _compiled(function: Function, **options: Any) -> Function:
     # None of ours is kept in a list of functions, which is all that needs this wrapper.
     options["no_cfunc_wrapper"] = str(function.__module__).startswith("pcgrl.")
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    dispatcher.compile = _without_collecting()(dispatcher.compile)
+    options |= {"nogil": True, "error_model": "numpy", "pipeline_class": _Compiler}
+    dispatcher: Any = numba.njit(**options)(function)
+    dispatcher.compile = _compiling()(dispatcher.compile)
     # A constant argument has a type of its own, for which the kernel would be compiled again.
     for_types = dispatcher.get_call_template
     dispatcher.get_call_template = lambda given, named: for_types(
@@ -71,15 +81,31 @@ def _compiled(function: Function, **options: Any) -> Function:
 
 
 @contextlib.contextmanager
-def _without_collecting() -> Iterator[None]:
-    """The compiler makes so many objects that collecting them takes a tenth of its time."""
-    was_on = gc.isenabled()
+def _compiling() -> Iterator[None]:
+    """The compiler makes so many objects that collecting them would take a tenth of its time."""
+    global _seconds_compiling
+    was_on, so_far, began = gc.isenabled(), _seconds_compiling, time.monotonic()
     gc.disable()
     try:
         yield
     finally:
+        _seconds_compiling = so_far + time.monotonic() - began  # which covers its helpers
         if was_on:
             gc.enable()
+
+
+class _Compiler(Compiler):
+    def compile_extra(self, func: Callable[..., Any]) -> Any:
+        self.state.library = _Library(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(func)
+
+
+class _Library(JITCodeLibrary):
+    """Numba optimises each function alone, and then the whole module. The second is enough."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
 
 
 def _replace_private(owner: object, name: str, value: object) -> None:

@@ -3,11 +3,13 @@
 import itertools
 from types import SimpleNamespace
 
+import numba
 import pytest
 
 import pcgrl
 from pcgrl.api import stream_levels
 from pcgrl.generation import attempts, searcher
+from pcgrl.kernels import compiler
 from pcgrl.models.sources import open_source
 from pcgrl.system import time_limit
 from pcgrl.viewer.screens.assistant import Assistant
@@ -56,6 +58,21 @@ def test_a_slow_block_gives_all_its_good_levels_and_they_begin_the_whole_list(at
     assert sorted(level.details["attempt"] for level in levels) == good
     assert levels == whole[: len(good)]
     assert ("interrupted" if by == "interrupt" else "time limit") in stream.shortfall
+
+
+def test_compiling_does_not_count(clock, monkeypatch, tmp_path):
+    monkeypatch.setattr(compiler, "time", time_limit.time)
+    monkeypatch.setattr(compiler, "_seconds_compiling", 0.0)
+    compiler.on_first_compile(lambda: vars(clock).update(seconds=60))
+    limit = time_limit.TimeLimit(10)
+    limit.start()
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert compiler.kernel(lambda: 3)() == 3
+    assert clock.seconds == 60
+    clock.seconds = 69
+    assert not limit.has_passed()
+    clock.seconds = 70
+    assert limit.has_passed()
 
 
 def test_levels_are_the_same_however_often_they_are_delivered(monkeypatch):

@@ -58,3 +58,14 @@ def test_kernels_run_with_no_folder_for_a_cache(kernels):
     (kernels / "__pycache__").touch()
     nowhere = str(kernels / "caller.py")
     assert probe(kernels, HOME=nowhere, XDG_CACHE_HOME=nowhere) == (1, 1)
+
+
+def test_levels_that_the_policy_makes_do_not_wait_for_the_kernels_of_search():
+    script = """
+import pcgrl
+from pcgrl.generation.search import _propose
+for method in ("auto", "search"):
+    pcgrl.generate("platformer", 3, seed=0, method=method)
+    print(len(_propose.signatures))
+"""
+    assert run_python("-c", script).split() == ["0", "1"]
