@@ -52,9 +52,7 @@ class Engine:
         `variation` gives training its random targets and locks. `threads` changes no result. Raises
         InputError for a batch that is too large.
         """
-        self.threads = (
-            StepThreads(threads) if whole_number("threads", threads, 1, MAX_THREADS) > 1 else None
-        )
+        self.threads = StepThreads(whole_number("threads", threads, 1, MAX_THREADS))
         self.task, self.count = task, checked_batch(task, count)
         self.all_rows = np.arange(count, dtype=np.int64)
         self.term_names = (*task.problem.metric_names, "goal")
@@ -119,6 +117,7 @@ class Engine:
         self.edits, self.steps = self._counters
         self.goal_met, self.terminated, self.truncated = self._flags
         self.cursors_by_row = self.cursors.reshape(self.count, -1)
+        self._actions_by_row = self.last_actions.reshape(self.count, -1)
         self._edits_by_row = self.last_edits.reshape(self.count, -1, 3)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -174,10 +173,7 @@ class Engine:
         starts.lay_border(self.task, self.grids, self.locks, rows)
         if self.task.representation.first_cursor_is_random():
             stepping.scatter_cursors(self.cursors, self.streams, rows, *self.task.size)
-        if self.threads:
-            self.threads.share(len(rows), lambda start, end: self.measure(rows[start:end]))
-        else:
-            self.measure(rows)
+        self.threads.split(self.measure, rows)
         stepping.note_starts(
             rows, self.grids, self.starts, self.values, goals, self.targets, self.in_goal
         )
@@ -191,29 +187,32 @@ class Engine:
     def step(self, actions: Any, rows: Ints | None = None) -> None:
         """Takes one step in each of `rows`. Raises InputError for actions that are not valid."""
         rows = self._checked_rows(rows)
-        hooks, agents = self.hooks, self.agents_of(rows)
         if type(actions) in _NUMBERS and 0 <= actions < self._lone_choices and len(rows):
             checked = self.last_actions  # a single env, where each call counts
             checked[0, 0] = actions
         else:
             checked = self.checked_actions(actions, len(rows))
-            checked = checked.reshape(len(agents), self.last_actions.shape[1])
-            stepping.remember(checked, agents, self.last_actions)
+            stepping.remember(checked, rows, self._actions_by_row)
+        self._step(checked, rows)
+
+    def step_unended(self, actions: Any) -> Ints:
+        """Takes an action for every row, and ignores those of rows whose episodes have ended.
+
+        Returns those rows. Raises InputError for actions that are not valid.
+        """
+        checked, rows = self.checked_actions(actions, self.count), np.empty(self.count, np.int64)
+        going = stepping.set_ended_aside(self._flags, checked, self._actions_by_row, rows)
+        self._step(checked[:going], rows[:going])
+        return rows[going:]
+
+    def _step(self, actions: Ints, rows: Ints) -> None:
+        hooks = self.hooks
         if not self._was_reset:
             raise InputError("reset must be called before the first step")
         if hooks.before_edit:
             hooks.call(hooks.before_edit, rows)
-        if self.threads:
-            each = self.task.agents
-            self.threads.share(
-                len(rows),
-                lambda start, end: self._edit(
-                    checked[start * each : end * each], rows[start:end], self._listed[start:end]
-                ),
-                _LEAST_ANALYSED_ROWS if self._analysis else LEAST_ROWS,
-            )
-        else:
-            self._edit(checked, rows, self._listed)
+        least = _LEAST_ANALYSED_ROWS if self._analysis else LEAST_ROWS
+        self.threads.split(self._edit, rows, actions, self._listed, least=least)
         if hooks.after_edit:
             hooks.call(hooks.after_edit, rows)
         if hooks.pending or hooks.own_terms:
@@ -225,9 +224,11 @@ class Engine:
         if ended and hooks.after_episode:
             hooks.call(hooks.after_episode, self._listed[:ended])
 
-    def _edit(self, actions: Ints, rows: Ints, listed: Ints) -> None:
+    def _edit(self, rows: Ints, actions: Ints, listed: Ints) -> None:
         """Edits and scores. It touches only `rows` and `listed`, so threads can share a step."""
         task, agents = self.task, self.agents_of(rows)
+        if task.agents > 1:
+            actions = actions.reshape(len(agents), self.last_actions.shape[1])
         task.representation.act(
             task.size, actions, agents, self.cursors, self.streams, self.last_edits
         )
@@ -240,8 +241,10 @@ class Engine:
         if changed and task.problem.measure(self.grids, listed[:changed], self.values, self.planes):
             self._has_given_up = True
         if self._has_given_up and self.decides_last_levels:
-            ends = (self.edits[rows] >= self.max_edits) | (self.steps[rows] + 1 >= self._step_limit)
-            for row in self.undecided(rows[ends]):
+            ending = stepping.list_ending(
+                rows, self._counters, self.max_edits, self._step_limit, listed
+            )
+            for row in self.undecided(listed[:ending]):
                 self.decide(row)
         self.compute_rewards(rows)
 
@@ -250,10 +253,11 @@ class Engine:
 
         Every metric that depends on the win is then 0, and all the others are in the goal.
         """
-        values, (low, high) = self.values[rows], self.targets[rows].transpose(2, 0, 1)
-        may_hold = (values == 0) | ~self.in_goal[rows] | ((low <= values) & (values <= high))
-        found: Ints = rows[self._has_given_up & (values[:, self._win] == 0) & may_hold.all(axis=1)]
-        return found
+        if not self._has_given_up:
+            return rows[:0]
+        found = np.array(rows, np.int64)
+        count = stepping.keep_undecided(found, self.values, self.targets, self.in_goal, self._win)
+        return found[:count]
 
     def decide(self, row: int) -> None:
         """Brings the `values` of one row up to date, searching as far as `check` does."""
@@ -323,7 +327,7 @@ class Engine:
     def reward_terms(self, rows: int | slice = slice(None)) -> dict[str, Any]:
         """Returns the last reward by term: numbers for one row, or else arrays."""
         terms = self.terms[rows]
-        named = self._name_terms(terms.tolist() if terms.ndim == 1 else terms.T.copy())
+        named = self._name_terms(terms.tolist() if terms.ndim == 1 else terms.copy().T)
         for name, amounts in self.hooks.own_terms.items():
             named[name] = float(amounts[rows]) if terms.ndim == 1 else amounts[rows].copy()
         return named

@@ -1,7 +1,7 @@
 """Threads that share the rows of a batch. Kernels release the GIL, so plain threads serve."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,16 +20,27 @@ class StepThreads:
         self.count = threads
         self._helpers = ThreadPoolExecutor(max(1, threads - 1), "pcgrl-engine")
 
-    def share(self, rows: int, work: Callable[[int, int], None], least: int = LEAST_ROWS) -> None:
+    def share(self, rows: int, work: Callable[[int, int], object], least: int = LEAST_ROWS) -> None:
         """Calls `work(start, end)` on parts of `range(rows)`, of at least `least` rows each."""
         parts = max(1, min(self.count, rows // least))
         self.each(lambda part: work(rows * part // parts, rows * (part + 1) // parts), parts)
 
-    def copy(self, array: NDArray[Any]) -> NDArray[Any]:
-        """Returns a copy of `array`, of which each thread makes some rows."""
-        copy = np.empty_like(array)
-        self.share(len(array), lambda start, end: np.copyto(copy[start:end], array[start:end]))
-        return copy
+    def split(
+        self, work: Callable[..., object], *arrays: NDArray[Any], least: int = LEAST_ROWS
+    ) -> None:
+        """Calls `work` on the same part of each array. The first sets the number of rows."""
+        if self.count == 1:
+            work(*arrays)
+        else:
+            self.share(len(arrays[0]), lambda a, b: work(*(each[a:b] for each in arrays)), least)
+
+    def copies(self, *arrays: NDArray[Any]) -> list[NDArray[Any]]:
+        """Returns a copy of each of `arrays`, which have as many rows. Each thread makes some."""
+        if self.count == 1:
+            return [array.copy() for array in arrays]
+        copies = [np.empty_like(array) for array in arrays]
+        self.split(_copy_halves, *copies, *arrays)
+        return copies
 
     def each(self, work: Callable[[int], Result], parts: int) -> list[Result]:
         """Returns `work(k)` for each k below `parts`."""
@@ -38,8 +49,15 @@ class StepThreads:
         try:
             results = [work(part) for part in range(own)]
         finally:
-            wait(pending)
+            for each in pending:
+                each.exception()  # waits, so that none is left at work if this thread has failed
         return results + [each.result() for each in pending]
 
     def __reduce__(self) -> tuple[type["StepThreads"], tuple[int]]:
         return StepThreads, (self.count,)
+
+
+def _copy_halves(*arrays: NDArray[Any]) -> None:
+    """Copies the later half of `arrays` to the earlier."""
+    for copy, array in zip(arrays, arrays[len(arrays) // 2 :], strict=False):
+        np.copyto(copy, array)

@@ -43,6 +43,26 @@ def remember(actions: Ints, agents: Ints, last_actions: Ints) -> None:
 
 
 @lean_kernel
+def set_ended_aside(flags: Flags, actions: Ints, last_actions: Ints, rows: Ints) -> int:
+    """Fills `rows` with those whose episodes go on and then the rest, and counts the first.
+
+    Their actions are remembered, and moved to the same places in `actions`.
+    """
+    going = 0
+    for row in range(len(rows)):
+        if not flags[TERMINATED, row] | flags[TRUNCATED, row]:
+            for part in range(actions.shape[1]):
+                last_actions[row, part] = actions[np.uintp(going), part] = actions[row, part]
+            rows[np.uintp(going)] = row
+            going += 1
+        else:
+            rows[len(rows) - 1 - (row - going)] = row
+    for k in range((len(rows) - going) // 2):
+        rows[going + k], rows[-1 - k] = rows[-1 - k], rows[going + k]
+    return going
+
+
+@lean_kernel
 def scatter_cursors(cursors: Ints, streams: Streams, rows: Ints, width: int, height: int) -> None:
     """Puts each cursor in `rows` on a random cell."""
     agents = len(cursors) // len(streams)
@@ -123,6 +143,30 @@ def compute_rewards(
             reward += gain
         ledger[TERMS, row, metrics] = weights[metrics] * met
         rewards[row], flags[GOAL_MET, row] = reward + weights[metrics] * met, met
+
+
+@lean_kernel
+def list_ending(rows: Ints, counters: Ints, max_edits: int, step_limit: int, ending: Ints) -> int:
+    """Lists the rows that this step, not yet counted, takes to a limit. Returns their number."""
+    count = 0
+    for row in rows:
+        ending[np.uintp(count)] = row
+        count += (counters[EDITS, row] >= max_edits) | (counters[STEPS, row] + 1 >= step_limit)
+    return count
+
+
+@lean_kernel
+def keep_undecided(rows: Ints, values: Ints, targets: Floats, in_goal: Flags, win: int) -> int:
+    """Moves the rows of `Engine.undecided` to the front of `rows`, and returns their number."""
+    count = 0
+    for row in rows:
+        may_hold = values[row, win] == 0
+        for metric, value in enumerate(values[row]):
+            off = distance(value, targets[row, metric, 0], targets[row, metric, 1])
+            may_hold &= (value == 0) | (off == 0) | (not in_goal[row, metric])
+        rows[count] = row
+        count += may_hold
+    return count
 
 
 @lean_kernel

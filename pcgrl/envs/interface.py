@@ -67,14 +67,8 @@ def observation_space(task: Task) -> spaces.Dict:
 
 def observation(engine: Engine, rows: int | slice | Ints = slice(None)) -> Observation:
     """Returns the usual parts as copies, since trainers keep them past the next step."""
-    grids, heat = engine.grids[rows], engine.heatmaps[rows]
-    if engine.threads and grids.ndim == 3:
-        parts: Observation = {
-            "map": engine.threads.copy(grids),
-            "heatmap": engine.threads.copy(heat),
-        }
-    else:
-        parts = {"map": grids.copy(), "heatmap": heat.copy()}
+    grids, heat = engine.threads.copies(engine.grids[rows], engine.heatmaps[rows])
+    parts: Observation = {"map": grids, "heatmap": heat}
     if engine.task.representation.has_cursor:
         parts["pos"] = engine.cursors_by_row[rows].copy()
     return parts

@@ -1,5 +1,6 @@
 """Ties Gymnasium's `np_random` to the engine's random streams."""
 
+import marshal
 import secrets
 from collections.abc import Sequence
 
@@ -43,5 +44,6 @@ class Seeded:
         self._last_mark = self._mark()
 
     def _mark(self) -> object:
-        # As text, because some generators keep their state in arrays.
-        return self._np_random, self._np_random and repr(self._np_random.bit_generator.state)
+        # As bytes, because some generators keep their state in arrays.
+        random = self._np_random
+        return random, random and marshal.dumps(dict(random.bit_generator.state), 2)

@@ -55,6 +55,7 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
         self._autoreset = modes[one_of("autoreset_mode", name, modes)]
         self.metadata = {**self.metadata, "autoreset_mode": self._autoreset}
         engine = Engine(task, num_envs, analysis=shown.needs_analysis, hooks=hooks, threads=threads)
+        self._every_env = np.ones(num_envs, bool)
         self._attach(engine, problem, options, render_mode)
         self._seed(None)
 
@@ -122,28 +123,27 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
         engine, shown = self.engine, self._interface
         if shown.is_flat:
             actions = shown.engine_actions(engine, actions, self.num_envs)
-        ended = engine.terminated | engine.truncated
-        if not len(resetting := ended.nonzero()[0]):
-            engine.step(actions)
-        elif self._autoreset is AutoresetMode.DISABLED:
+        if self._autoreset is AutoresetMode.DISABLED and (ended := self._ended()).any():
             raise InputError(
-                f"the episode of env {resetting[0]} has ended, and autoreset is disabled: "
+                f"the episode of env {ended.argmax()} has ended, and autoreset is disabled: "
                 "call reset(options={'reset_mask': terminated | truncated}) first"
             )
-        else:
-            going = (~ended).nonzero()[0]
-            engine.step(engine.checked_actions(actions, self.num_envs).take(going, 0), going)
+        if len(resetting := engine.step_unended(actions)):
             self._follow_np_random()
             engine.reset(resetting)
         self._renderer.after_step()
         results = engine.rewards.copy(), engine.terminated.copy(), engine.truncated.copy()
         final = self._reset_ended() if self._autoreset is AutoresetMode.SAME_STEP else None
-        info = self._info(np.ones(self.num_envs, bool))
+        info = self._info(self._every_env.copy())
         return shown.observation(engine), *results, info | final if final else info
+
+    def _ended(self) -> Flags:
+        ended: Flags = self.engine.terminated | self.engine.truncated
+        return ended
 
     def _reset_ended(self) -> Info:
         """Returns the last observation and info of the rows that it resets, as Gymnasium does."""
-        ended = self.engine.terminated | self.engine.truncated
+        ended = self._ended()
         if not len(rows := ended.nonzero()[0]):
             return {}
         last, each = self._interface.observation(self.engine, rows), np.full(self.num_envs, None)
@@ -163,25 +163,24 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
 
     def _info(self, present: Flags) -> Info:
         engine = self.engine
-
-        def with_masks(parts: Info) -> Info:
-            # Gymnasium's wrappers expect `_key` to say which envs have `key`.
-            return parts | dict.fromkeys(_mask_keys(tuple(parts)), present)
-
-        values = engine.values.T.copy()
-        info = with_masks(
-            {
-                "metrics": with_masks(dict(zip(engine.term_names, values, strict=False))),
-                "reward_terms": with_masks(engine.reward_terms()),
-                "edits": engine.edits.copy(),
-                "is_success": engine.goal_met.copy(),
-            }
-        )
-        ended = (engine.terminated | engine.truncated) & present
+        parts = {
+            "metrics": _with_masks(
+                dict(zip(engine.term_names, engine.values.copy().T, strict=False)), present
+            ),
+            "reward_terms": _with_masks(engine.reward_terms(), present),
+            "edits": engine.edits.copy(),
+            "is_success": engine.goal_met.copy(),
+        }
+        info, ended = _with_masks(parts, present), self._ended() & present
         if np.count_nonzero(ended):
-            grids = engine.threads.copy(engine.grids) if engine.threads else engine.grids.copy()
-            info["level"], info["_level"] = grids, ended
+            info["level"], info["_level"] = *engine.threads.copies(engine.grids), ended
         return info
+
+
+def _with_masks(parts: Info, present: Flags) -> Info:
+    """Gymnasium's wrappers expect `_key` to say which envs have `key`."""
+    parts.update(dict.fromkeys(_mask_keys(tuple(parts)), present))
+    return parts
 
 
 @functools.lru_cache(maxsize=16)

@@ -31,10 +31,24 @@ def _mix(bits: np.uint64) -> np.uint64:
 
 
 @lean_kernel
+def _fraction(state: np.uint64) -> float:
+    return float(np.int64(_mix(state) >> np.uint64(11))) * 2.0**-53
+
+
+@lean_kernel
 def uniform(streams: Streams, row: int) -> float:
     """Draws a number in [0, 1) from the stream of `row`."""
     streams[row] += _INCREMENT
-    return float(np.int64(_mix(streams[row]) >> np.uint64(11))) * 2.0**-53
+    return _fraction(streams[row])
+
+
+@lean_kernel
+def fill_uniform(streams: Streams, row: int, numbers: Floats) -> None:
+    """Fills `numbers` as so many calls of `uniform` would, but several at a time."""
+    state = streams[row]
+    for k in range(len(numbers)):
+        numbers[k] = _fraction(state + np.uint64(k + 1) * _INCREMENT)
+    streams[row] = state + np.uint64(len(numbers)) * _INCREMENT
 
 
 @lean_kernel

@@ -19,7 +19,7 @@ from pcgrl.problems.measures.floods import (
     load,
     new_board,
 )
-from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.measures.regions import regions_of
 from pcgrl.problems.rules import traits
 from pcgrl.problems.rules.tile_rules import TileRules
 from pcgrl.problems.rules.walking import (
@@ -230,13 +230,14 @@ def _measure(
     scratch = np.empty((4, len(board.visits)), np.int32)
     from_exit, from_player = scratch[2], scratch[3]
     capped, capped_count, win = np.empty_like(rows), 0, NO_WIN
-    for row in rows:
+    regions = regions_of(board, grids, rows, 1 << SOLID)
+    for i, row in enumerate(rows):
         grid, out = grids[row], values[row]
         survey(board, grid, counts, places)
         out[_PLAYERS], out[_EXITS] = counts[PLAYER], counts[EXIT]
         out[_POTIONS], out[_TREASURES] = counts[POTION], counts[TREASURE]
         out[_ENEMIES] = enemies = counts[GOBLIN] + counts[OGRE]
-        out[_REGIONS] = regions_in(board, grid, 1 << SOLID)
+        out[_REGIONS] = regions[i]
         has_player, has_exit, walk, win = counts[PLAYER] == 1, counts[EXIT] == 1, FAR, NO_WIN
         if planes.size or (has_player and has_exit):
             load(board, grid, 1 << SOLID)

@@ -16,13 +16,14 @@ from pcgrl.problems.measures.floods import (
     new_board,
 )
 from pcgrl.problems.measures.regions import maze_figures
-from pcgrl.problems.rules.walking import FAR, MOVES, STEPS, draw_ways, offset, tile_at, walk_from
+from pcgrl.problems.rules.walking import FAR, MOVES, STEPS, draw_ways, tile_at, walk_from
 from pcgrl.problems.starts.lattice import Lattice
 
 _BLOCKING = 1 << SOLID
 _ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END, _OFF_PATH, _DETOUR = range(3, 9)
 _STRAY_CELLS = 2  # its column of `values`, in binary
 _NO_PATH = "no two empty cells touch, so there is no entrance and exit"
+_LETTERS = {step: letter for letter, step in STEPS.items()}
 _PATH_LENGTH = Metric("path_length", Range(49), legs=1)
 
 
@@ -47,8 +48,7 @@ class MazeRules(Problem):
         path = _shortest_path(grid.copy())
         if len(path) < 2:
             return Verdict("unplayable", _NO_PATH)
-        letters = {step: letter for letter, step in STEPS.items()}
-        moves = "".join(letters[dx, dy] for dx, dy in np.diff(path, axis=0).tolist())
+        moves = "".join([_LETTERS[dx, dy] for dx, dy in (path[1:] - path[:-1]).tolist()])
         return self.proven(grid, moves)
 
     def begin(self, grid: Bytes) -> PlayState:
@@ -129,31 +129,29 @@ def _analyse(grids: Bytes, rows: Ints, planes: Bytes) -> None:
             continue
         walk_from(board, entrance, to_entrance)
         walk_from(board, way_out, to_exit)
-        _draw_detours(to_entrance, to_exit, length, planes[row])
+        _draw_path(to_entrance, to_exit, length, planes[row])
         draw_ways(to_entrance, to_exit, length, planes[row], _BOTTLENECK)
-        for cell in range(len(to_exit)):
-            if to_exit[cell] == FAR:
-                continue
-            y, x = cell // board.stride - 1, cell % board.stride - 1
-            nearer = min(to_entrance[cell], to_exit[cell])
-            extra = to_entrance[cell] + to_exit[cell] - length
-            planes[row, y, x, _FROM_NEARER_END] = PLANE_ON * nearer // length
-            planes[row, y, x, _PATH_END] = PLANE_ON * (nearer == 0)
-            planes[row, y, x, _OFF_PATH] = min(PLANE_ON, 2 * extra)
-            planes[row, y, x, _ON_PATH] = PLANE_ON * (extra == 0)
 
 
 @lean_kernel
-def _draw_detours(to_entrance: Cells, to_exit: Cells, length: int, planes: Bytes) -> None:
-    """Draws on each wall how much longer than the path the way through it would be."""
+def _draw_path(to_entrance: Cells, to_exit: Cells, length: int, planes: Bytes) -> None:
+    """Draws how each cell lies to the path, and on a wall how much longer the way through it is.
+
+    It takes no branch that depends on the level, as a random one defeats prediction.
+    """
     stride = planes.shape[1] + 2
     for y in range(planes.shape[0]):
         for x in range(planes.shape[1]):
             cell, before, after, joined = (y + 1) * stride + x + 1, FAR, FAR, 0
-            for move in range(4 * (to_entrance[cell] == FAR)):
-                near = np.uintp(cell + offset(stride, move))
-                if to_entrance[near] < FAR:
-                    before, after = min(before, to_entrance[near]), min(after, to_exit[near])
-                    joined += 1
-            if joined > 1:
-                planes[y, x, _DETOUR] = max(0, min(PLANE_ON, 8 * (before + after + 2 - length)))
+            for near in (cell - stride, cell - 1, cell + 1, cell + stride):
+                before = min(before, to_entrance[np.uintp(near)])
+                after = min(after, to_exit[np.uintp(near)])
+                joined += to_entrance[np.uintp(near)] < FAR
+            back, on = to_entrance[np.uintp(cell)], to_exit[np.uintp(cell)]
+            is_open, detour = on < FAR, max(0, min(PLANE_ON, 8 * (before + after + 2 - length)))
+            nearer, extra = min(back, on) * is_open, back + on - length
+            planes[y, x, _ON_PATH] = PLANE_ON * (extra == 0)
+            planes[y, x, _FROM_NEARER_END] = np.uint32(PLANE_ON * nearer) // np.uint32(length)
+            planes[y, x, _PATH_END] = PLANE_ON * (min(back, on) == 0)
+            planes[y, x, _OFF_PATH] = min(PLANE_ON, 2 * extra) * is_open
+            planes[y, x, _DETOUR] = detour * ((joined > 1) & (not is_open))

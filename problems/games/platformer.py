@@ -12,7 +12,7 @@ from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.measures.bitboards import STRETCH, matching, ones
 from pcgrl.problems.measures.counting import lowest_bits, survey
 from pcgrl.problems.measures.floods import REGION_PLANES, Board, draw_region_planes, load, new_board
-from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.measures.regions import regions_of
 from pcgrl.problems.rules import traits
 from pcgrl.problems.rules.jumping import (
     DIAMOND,
@@ -150,13 +150,14 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
     counts_tight = values.shape[1] > _TIGHT_JUMPS  # a subclass may list only the older metrics
     for y in range(height):
         is_inner[y * width] = is_inner[(y + 1) * width - 1] = 0
-    for row in rows:
+    regions = regions_of(board, grids, rows, _BLOCKING)
+    for i, row in enumerate(rows):
         grid, out = grids[row], values[row]
         survey(board, grid, counts, places)
         out[_FLOATING], out[_CLUTTER] = _untidiness(board.flat_cells, is_inner, width)
         out[_PLAYERS], out[_EXITS], out[_KEYS] = counts[PLAYER], counts[EXIT], counts[KEY]
         out[_DIAMONDS], out[_SPIKES] = counts[DIAMOND], counts[SPIKE]
-        out[_REGIONS] = regions_in(board, grid, _BLOCKING)
+        out[_REGIONS] = regions[i]
         out[_SOLUTION_LENGTH] = out[_JUMPS] = 0
         if counts_tight:
             out[_TIGHT_JUMPS] = 0

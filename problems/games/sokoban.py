@@ -19,7 +19,7 @@ from pcgrl.problems.measures.floods import (
     load,
     new_board,
 )
-from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.measures.regions import regions_of
 from pcgrl.problems.rules.any_win import any_win
 from pcgrl.problems.rules.pushing import (
     CRATE,
@@ -124,8 +124,9 @@ class Sokoban(CappedProblem):
         self, room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
     ) -> tuple[Ints, Bytes]:
         # Few levels need the solver, and setting it up costs a single env more than the rest.
-        if _count(grids, rows, values) or planes.size:
-            return _solve(room, grids, rows, values, planes)
+        hopeful = _count(grids, rows, values)
+        if planes.size or len(hopeful):
+            return _solve(room, grids, rows if planes.size else hopeful, values, planes)
         return _NOTHING_SOLVED
 
     def judge(self, grid: Bytes, outcome: Outcome) -> Verdict:
@@ -195,23 +196,25 @@ def _position(grid: Bytes, x: int, y: int, crates: Sequence[int]) -> PlayState:
 
 
 @kernel
-def _count(grids: Bytes, rows: Ints, values: Ints) -> bool:
-    """Measures each level as if it had no win. Returns whether any has the pieces for one."""
-    board, any_has_pieces = new_board(grids.shape[1], grids.shape[2]), False
+def _count(grids: Bytes, rows: Ints, values: Ints) -> Ints:
+    """Measures each level as if it had no win. Returns the rows that have the pieces for one."""
+    board, hopeful, count = new_board(grids.shape[1], grids.shape[2]), np.empty_like(rows), 0
     counts, places = np.empty(7, np.int64), np.empty(7, np.int64)
-    for row in rows:
+    regions = regions_of(board, grids, rows, 1 << SOLID)
+    for i, row in enumerate(rows):
         grid, out = grids[row], values[row]
         survey(board, grid, counts, places)
         out[_PLAYERS] = counts[PLAYER] + counts[PLAYER_ON_TARGET]
         out[_CRATES] = counts[CRATE] + counts[CRATE_ON_TARGET]
         out[_TARGETS] = counts[TARGET] + counts[CRATE_ON_TARGET] + counts[PLAYER_ON_TARGET]
         out[_UNPAIRED] = abs(out[_CRATES] - out[_TARGETS])
-        out[_REGIONS] = regions_in(board, grid, 1 << SOLID)
+        out[_REGIONS] = regions[i]
         out[_SOLUTION_LENGTH], out[_PUSHES], out[_OUT_OF_REACH] = 0, 0, 2
         if len(out) > _STATES_OPENED:  # a subclass may list only the older metrics
             out[_CRATE_CHANGES] = out[_STATES_OPENED] = 0
-        any_has_pieces |= _has_pieces(out)
-    return any_has_pieces
+        hopeful[count] = row
+        count += _has_pieces(out)
+    return hopeful[:count]
 
 
 @lean_kernel
@@ -229,8 +232,6 @@ def _solve(room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> 
     capped, capped_count, win = np.empty_like(rows), 0, NO_WIN
     for row in rows:
         grid, out, win = grids[row], values[row], NO_WIN
-        if not (planes.size or _has_pieces(out)):
-            continue
         survey(board, grid, counts, places)
         player = places[PLAYER if counts[PLAYER] else PLAYER_ON_TARGET]
         live = stock(house, grid)

@@ -10,7 +10,7 @@ from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.measures.counting import survey
 from pcgrl.problems.measures.floods import REGION_PLANES, SOLID, draw_region_planes, load, new_board
-from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.measures.regions import regions_of
 from pcgrl.problems.rules import traits
 from pcgrl.problems.rules.tile_rules import TileRules
 from pcgrl.problems.rules.walking import (
@@ -23,6 +23,7 @@ from pcgrl.problems.rules.walking import (
     offset,
     spelt,
     walk_from,
+    walk_to_nearest,
 )
 from pcgrl.problems.solving.breadth_first import NOWHERE, explore, moves_to, new_search
 from pcgrl.problems.starts.noise import Noise
@@ -164,18 +165,23 @@ def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes, near: int) -
     board, counts, places = new_board(height, width), np.empty(8, np.int64), np.empty(8, np.int64)
     walks = np.empty((3, len(board.visits)), np.int32)
     from_player, from_key, from_door = walks[0], walks[1], walks[2]
-    for row in rows:
+    regions = regions_of(board, grids, rows, _BLOCKING)
+    for i, row in enumerate(rows):
         grid, out = grids[row], values[row]
         survey(board, grid, counts, places)
         out[_PLAYERS], out[_KEYS], out[_DOORS] = counts[PLAYER], counts[KEY], counts[DOOR]
         out[_ENEMIES] = counts[BAT] + counts[SCORPION] + counts[SPIDER]
-        out[_REGIONS] = regions_in(board, grid, _BLOCKING)
+        out[_REGIONS] = regions[i]
         out[_NEAREST_ENEMY] = out[_PATH_LENGTH] = out[_TO_KEY] = out[_TO_DOOR] = 0
         has_player, has_key, has_door = out[_PLAYERS] == 1, out[_KEYS] == 1, out[_DOORS] == 1
         to_key = to_door = FAR
         if has_player or planes.size:
             load(board, grid, _BLOCKING)
-        if has_key and (planes.size or (has_player and has_door)):
+        if not (planes.size or (has_player and has_key and has_door)):
+            if has_player:
+                out[_NEAREST_ENEMY] = walk_to_nearest(board, grid, places[PLAYER], _HOSTILE)
+            continue
+        if has_key:
             walk_from(board, places[KEY], from_key)
             for move in range(4 * has_door):
                 to_door = min(to_door, from_key[places[DOOR] + offset(board.stride, move)] + 1)

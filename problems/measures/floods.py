@@ -17,6 +17,8 @@ BLOCKED = -1
 MOST_STRAY = 12  # the most cells of one region that count as stray
 REGION_PLANES = ("main_region", "joins_regions", "splits_region")
 
+_NEVER = 2**30  # later than any cell is entered
+
 
 class Board(NamedTuple):
     """Scratch space for one size of level."""
@@ -111,58 +113,51 @@ def draw_region_planes(board: Board, planes: Bytes) -> None:
     """Clears `planes[y, x]`, and fills the first three with the loaded board's REGION_PLANES."""
     labels, splits, main = _label_regions(board)
     stride = board.stride
+    for k in range(planes.size):
+        planes.flat[k] = 0
     for y in range(planes.shape[0]):
         for x in range(planes.shape[1]):
-            cell = (y + 1) * stride + x + 1
-            for plane in range(planes.shape[2]):
-                planes[y, x, plane] = 0
-            if labels[cell]:
-                planes[y, x, 0] = PLANE_ON * (labels[cell] == main)
-                planes[y, x, 2] = PLANE_ON * splits[cell]
-                continue
-            met = 0
+            cell, least, most = (y + 1) * stride + x + 1, len(labels), 0
             for neighbour in (cell - stride, cell - 1, cell + 1, cell + stride):
-                if labels[neighbour]:
-                    if met and met != labels[neighbour]:
-                        planes[y, x, 1] = PLANE_ON
-                    met = labels[neighbour]
+                label = labels[np.uintp(neighbour)]
+                least, most = min(least, label if label else least), max(most, label)
+            own = labels[np.uintp(cell)]
+            planes[y, x, 0] = PLANE_ON * ((own == main) & (own > 0))
+            planes[y, x, 1] = PLANE_ON * ((own == 0) & (least < most))
+            planes[y, x, 2] = PLANE_ON * splits[np.uintp(cell)]
 
 
 @kernel
 def _label_regions(board: Board) -> tuple[Cells, Cells, int]:
     """Returns each cell's region (0: blocked) and whether it is a cut vertex; and the largest."""
     cells, stack = len(board.visits), board.queue
-    scratch = np.zeros((5, cells), np.int32)
-    labels, splits, entered, lowest, tried = (
-        scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
-    )  # fmt: skip
-    steps = (-board.stride, -1, 1, board.stride)
-    main, main_size = 0, 0
+    scratch = np.zeros((4, cells), np.int32)
+    labels, splits, entered, lowest = scratch[0], scratch[1], scratch[2], scratch[3]
+    stride, main, main_size = board.stride, 0, 0
+    for cell in range(cells):
+        entered[cell] = _NEVER * (board.visits[cell] == BLOCKED)
     for root in range(cells):
-        if board.visits[root] == BLOCKED or labels[root]:
+        if entered[root]:
             continue
-        # Tarjan's depth-first search, with its own stack.
+        # Tarjan's depth-first search, with its own stack. Each turn enters a cell or leaves one.
         labels[root], entered[root], lowest[root], stack[0] = root, 1, 1, root
         top, size, root_children = 0, 1, 0
         while top >= 0:
-            cell = stack[top]
-            if tried[cell] < 4:
-                neighbour = cell + steps[tried[cell]]
-                tried[cell] += 1
-                if labels[neighbour]:
-                    lowest[cell] = min(lowest[cell], entered[neighbour])
-                elif board.visits[neighbour] != BLOCKED:
-                    top, size = top + 1, size + 1
-                    labels[neighbour], entered[neighbour], lowest[neighbour] = root, size, size
-                    stack[top] = neighbour
-                continue
-            top -= 1
-            if top == 0:
-                root_children += 1
-            elif top > 0:
-                parent = stack[top]
-                lowest[parent] = min(lowest[parent], lowest[cell])
-                splits[parent] |= lowest[cell] >= entered[parent]
+            cell = stack[np.uintp(top)]
+            fresh, low = 0, lowest[np.uintp(cell)]
+            for neighbour in (cell - stride, cell - 1, cell + 1, cell + stride):
+                order = entered[np.uintp(neighbour)]
+                fresh, low = fresh if order else neighbour, min(low, order if order else low)
+            lowest[np.uintp(cell)] = low
+            if fresh:
+                top, size = top + 1, size + 1
+                new, stack[np.uintp(top)] = np.uintp(fresh), fresh
+                labels[new], entered[new], lowest[new] = root, size, size
+            elif (top := top - 1) >= 0:
+                parent = np.uintp(stack[np.uintp(top)])
+                lowest[parent] = min(lowest[parent], low)
+                splits[parent] |= low >= entered[parent]
+                root_children += top == 0
         splits[root] = root_children > 1
         if size > main_size:
             main, main_size = root, size

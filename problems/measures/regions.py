@@ -1,7 +1,9 @@
 """The measures of `floods`, several times quicker, on bitboards where the level fits one."""
 
-from pcgrl.core.arrays import Bytes
-from pcgrl.kernels.compiler import lean_kernel
+import numpy as np
+
+from pcgrl.core.arrays import Bytes, Ints
+from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.measures.bitboards import (
     Bitboard,
     above,
@@ -15,14 +17,27 @@ from pcgrl.problems.measures.bitboards import (
 )
 from pcgrl.problems.measures.counting import pack_rows
 from pcgrl.problems.measures.floods import MOST_STRAY, Board, count_regions, load, longest_path
+from pcgrl.problems.measures.shrinking import WIDEST, regions_by_shrinking
+
+_MOST_CELLS_TO_SHRINK = 256
+
+
+@kernel
+def regions_of(board: Board, grids: Bytes, rows: Ints, blocking: int) -> Ints:
+    """Returns what `regions_in` would for each of `rows`."""
+    height, width = grids.shape[1:]
+    if height * width <= _MOST_CELLS_TO_SHRINK and width <= WIDEST:
+        return regions_by_shrinking(board, grids, rows, blocking)
+    regions = np.zeros(len(rows), np.int64)
+    for i, row in enumerate(rows):
+        regions[i] = regions_in(board, grids[row], blocking)
+    return regions
 
 
 @lean_kernel
 def regions_in(board: Board, grid: Bytes, blocking: int) -> int:
     """Returns the number of regions. The board need not be loaded, and may be left unloaded."""
     side = _pack(board, grid, blocking)
-    if side <= 16:
-        return _count_regions(from_rows(board.rows, 16))
     if side <= 32:
         return _count_regions(from_rows(board.rows, 32))
     if side <= 64:

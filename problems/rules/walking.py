@@ -40,6 +40,28 @@ def nearest(grid: Bytes, distances: Cells, chosen: int) -> int:
     return least if least < FAR else 0
 
 
+@lean_kernel
+def walk_to_nearest(board: Board, grid: Bytes, start: int, chosen: int) -> int:
+    """Returns what `nearest` would for a walk from `start`, and goes no farther than that.
+
+    The Board must be freshly loaded, and must be loaded again before another walk.
+    """
+    visits, queue, stride = board.visits, board.queue, board.stride
+    visits[start], queue[0], head, tail = 1, start, 0, 1
+    while head < tail:
+        cell, head = np.uint32(queue[np.uintp(head)]), head + 1
+        y, x = divmod(cell, np.uint32(stride))
+        if head > 1 and (chosen >> grid[y - 1, x - 1]) & 1:
+            return int(visits[cell] - 1)
+        for move in range(4):
+            neighbour = np.uintp(cell + offset(stride, move))
+            fresh = visits[neighbour] == 0
+            visits[neighbour] += fresh * (visits[cell] + 1)
+            queue[np.uintp(tail)] = neighbour
+            tail += fresh
+    return 0
+
+
 @kernel
 def walk_from(board: Board, start: int, distances: Cells) -> None:
     """Fills `distances` with the moves from the cell `start` of a loaded Board, or FAR."""

@@ -9,8 +9,10 @@ import numpy as np
 from pcgrl.core import InputError, Problem, Starts
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
 from pcgrl.kernels.compiler import kernel
-from pcgrl.kernels.streams import uniform
+from pcgrl.kernels.streams import fill_uniform, uniform
 from pcgrl.problems.starts.furnishing import furnish
+
+_AT_ONCE = 16  # a loop over a whole number of so many cells is all in vector instructions
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,19 @@ def _thresholds(problem: Problem) -> Floats:
 
 @kernel
 def _draw(grids: Bytes, streams: Streams, rows: Ints, thresholds: Floats) -> None:
+    height, width = grids.shape[1:]
+    cells = -(-height * width // _AT_ONCE) * _AT_ONCE
+    drawn, tiles = np.zeros(cells), np.zeros(cells, np.int64)
     for row in rows:
-        for y in range(grids.shape[1]):
-            for x in range(grids.shape[2]):
-                drawn, tile = uniform(streams, row), 0
-                for threshold in thresholds:
-                    tile += drawn >= threshold
-                grids[row, y, x] = tile
+        fill_uniform(streams, row, drawn[: height * width])
+        for cell in range(cells):
+            tiles[cell] = 0
+        for threshold in thresholds:
+            for cell in range(cells):
+                tiles[cell] += drawn[cell] >= threshold
+        for y in range(height):
+            for x in range(width):
+                grids[row, y, x] = tiles[np.uintp(y * width + x)]
 
 
 @kernel

@@ -60,13 +60,13 @@ def test_the_trainer_report_has_every_part(cli):
 
 def test_a_cost_that_goes_with_the_cells_grows_as_the_area_does(cli, monkeypatch):
     """On a clock that counts the cells of the levels that are really stepped."""
-    cells, step = [0], Engine.step
+    cells, step = [0], Engine._step
 
-    def counted(engine, actions, rows=None):
-        cells[0] += (engine.grids if rows is None else engine.grids[rows]).size
+    def counted(engine, actions, rows):
+        cells[0] += engine.grids[rows].size
         step(engine, actions, rows)
 
-    monkeypatch.setattr(Engine, "step", counted)
+    monkeypatch.setattr(Engine, "_step", counted)
     monkeypatch.setattr(stepping._rate, "__defaults__", (lambda: cells[0],))
     (row,) = results(cli, "--scaling", "--envs", 2, "--time", 0.01)
     assert row["cost_growth"] == pytest.approx(row["area_growth"])

@@ -5,6 +5,8 @@ import pytest
 
 from pcgrl import Level, get_problem
 from pcgrl.engine import Engine, Task
+from pcgrl.problems.measures.floods import new_board
+from pcgrl.problems.measures.regions import regions_of
 from tests import plain_rules
 from tests.conftest import run_python
 
@@ -44,6 +46,23 @@ def test_regions_with_several_blocking_tiles(shape):
     assert level.metrics["regions"] == len(
         plain_rules.regions(plain_rules.cells_of(level.rows, ".b"))
     )
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [(1, 1), (1, 62), (4, 62), (4, 63), (256, 1), (8, 8), (16, 16), (7, 11), (13, 20)],
+    ids=str,
+)
+def test_the_regions_of_some_rows_of_a_batch(shape):
+    rng, rows = np.random.default_rng(2), np.array([39, *range(0, 38, 2)])
+    grids = np.where(
+        rng.random((40, *shape)) < np.linspace(0, 1, 40)[:, None, None],
+        rng.choice([1, 4], (40, *shape)),
+        rng.choice([0, 5], (40, *shape)),
+    ).astype(np.uint8)
+    found = regions_of(new_board(*shape), grids, rows, 1 << 1 | 1 << 4)
+    open_cells = [{(x, y) for y, x in np.argwhere(grids[row] % 5 == 0).tolist()} for row in rows]
+    assert found.tolist() == [len(plain_rules.regions(each)) for each in open_cells]
 
 
 @pytest.mark.slow
