@@ -133,6 +133,7 @@ NAMES: dict[str, dict[str, str]] = {
     "core.problem": {"scaled_metrics": "core.goals:scaled_metrics"},
     "core.tile_mapping": {"Skin": "TileMapping"},
     "drawing.art": {"atlas": "compat.retired.drawing:atlas"},
+    "models.model": {"Bookmark": "models.model_files:Bookmark"},
     "drawing.frames": {"Window": "drawing.board:Region"},
     "levels": {"dressed": "with_tileset"},
     "levels.tilesets": {"dressed": "with_tileset"},

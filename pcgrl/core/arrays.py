@@ -7,6 +7,7 @@ Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 Cells = NDArray[np.int32]
 Ints = NDArray[np.int64]
+Singles = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Streams = NDArray[np.uint64]
 

@@ -14,12 +14,9 @@ from numba import types
 from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-from pcgrl.core.arrays import Ints
+from pcgrl.core.arrays import Ints, Singles
 from pcgrl.kernels.compiler import large_lean_kernel
-
-Singles = NDArray[np.float32]
 
 LANES = 16  # the columns that are summed at once
 _HAS_AVX512 = "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features())

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Flags, Ints
+from pcgrl.core.arrays import Bytes, Flags, Ints, Singles
 from pcgrl.engine import Task
 from pcgrl.engine.features import Features, feature_shapes, has_cell_actions
 from pcgrl.kernels import convolutions
 from pcgrl.kernels.compiler import large_lean_kernel
 from pcgrl.kernels.convolutions import CONTEXT, FIRST_MEANS, LAST_MEANS, Layout, Weights
-from pcgrl.kernels.products import LANES, Singles, aligned
+from pcgrl.kernels.products import LANES, aligned
 from pcgrl.models.network_config import MASKED_LOGIT, VALUE_UNITS, NetworkConfig
 
 _WIDEST = 64  # torch's threads and blocking pay for wider ones

@@ -1,22 +1,15 @@
-"""A trained generator, and its folder: JSON and safetensors, with no pickle."""
+"""A trained generator."""
 
-import hashlib
 import math
 import os
-import shutil
-from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import safetensors.numpy
-from numpy.typing import NDArray
-from pydantic import Field
 
 from pcgrl.core import InputError
-from pcgrl.core.arrays import Floats, Ints
+from pcgrl.core.arrays import Floats, Ints, Singles
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import Features
 from pcgrl.engine.placement import useful_actions
@@ -26,50 +19,25 @@ from pcgrl.models.compiled_network import (
     log_probabilities,
     weight_shapes,
 )
-from pcgrl.models.description import Description, weights_do_not_fit
+from pcgrl.models.description import weights_do_not_fit
 from pcgrl.models.idle_scores import IdleScores
+from pcgrl.models.model_files import (
+    Arrays,
+    StoredModel,
+    TrainerState,
+    read_arrays,
+    read_stored,
+    write_model,
+)
 from pcgrl.models.network_config import NetworkConfig
-from pcgrl.models.network_policy import NetworkPolicy, Singles
+from pcgrl.models.network_policy import NetworkPolicy
 from pcgrl.models.runs import MODEL, model_folder
 from pcgrl.models.shipped import shipped_folder
-from pcgrl.system.settings import Settings
-from pcgrl.system.storage import PathLike, aside, read_json_object, write_atomically, write_json
+from pcgrl.system.storage import PathLike
 from pcgrl.system.user_parts import Parts, is_reference
 
 if TYPE_CHECKING:
-    from torch import Tensor
-
     from pcgrl.models.networks import AnyNetwork
-
-Arrays = Mapping[str, NDArray[Any]]
-
-_HEADER_ALLOWANCE = 2**20
-_Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
-
-
-class Bookmark(Settings):
-    """How far a run and its logs had come when a model was saved."""
-
-    seconds: float = Field(0.0, ge=0, le=1e10)
-    episodes: int = Field(0, ge=0)
-    monitor_bytes: list[Annotated[int, Field(ge=0)]] = []  # by rank
-    has_imitated: bool = False  # so that a run that is made longer does not go back to that
-
-
-class TrainerState(NamedTuple):
-    """What resuming needs beside the weights."""
-
-    bookmark: Bookmark
-    optimizer: Mapping[str, "Tensor"]
-
-
-class _Stored(Description):
-    """The content of model.json."""
-
-    weights_sha256: _Sha256
-    optimizer_sha256: _Sha256 | None = None
-    bookmark: Bookmark | None = None
-    score_episodes: int | None = Field(None, ge=1)
 
 
 class _Weights(NamedTuple):
@@ -113,9 +81,10 @@ class Model(NetworkPolicy):
         """The torch module, whose weights the model follows from now on."""
         if not isinstance(self._network, _Weights):
             return self._network
-        from pcgrl.models.tensors import network_with
+        from pcgrl.models.tensors import as_tensors, network_of
 
-        self.network = network = network_with(self._task_as_read, *self._network)
+        config, arrays = self._network
+        self.network = network = network_of(self._task_as_read, config, as_tensors(arrays), MODEL)
         return network
 
     @network.setter
@@ -176,41 +145,8 @@ class Model(NetworkPolicy):
 
         At every moment the folder is absent or holds a whole model: the earlier one or this.
         """
-        folder = Path(folder)
-        if folder.exists():
-            self._write(folder, trainer)
-            return
-        temporary = aside(folder)
-        try:
-            temporary.mkdir(parents=True, exist_ok=True)
-            self._write(temporary, trainer)
-            temporary.rename(folder)
-        finally:
-            shutil.rmtree(temporary, ignore_errors=True)
-
-    def _write(self, folder: Path, trainer: TrainerState | None) -> None:
-        from pcgrl.models.tensors import as_bytes
-
-        # Tensor files are named after their content, so that one rename switches them all.
-        parts = {"weights": self.network.state_dict()}
-        if trainer:
-            parts["optimizer"] = dict(trainer.optimizer)
-        digests = {}
-        for kind, tensors in parts.items():
-            data = as_bytes(tensors)
-            digests[kind] = hashlib.sha256(data).hexdigest()
-            write_atomically(_tensor_path(folder, kind, digests[kind]), data)
-        stored = _Stored.of(
-            self.task, self.config, steps=self.steps, score=self.score,
-            weights_sha256=digests["weights"], optimizer_sha256=digests.get("optimizer"),
-            bookmark=trainer and trainer.bookmark, score_episodes=self.score_episodes,
-        )  # fmt: skip
-        write_json(folder / MODEL, stored.model_dump())
-        current = {_tensor_path(folder, kind, digest) for kind, digest in digests.items()}
-        for kind in ("weights", "optimizer"):
-            for old in set(folder.glob(f"{kind}-*.safetensors")) - current:
-                with suppress(PermissionError):  # Windows keeps an open file until the next save
-                    old.unlink()
+        about = {"steps": self.steps, "score": self.score, "score_episodes": self.score_episodes}
+        write_model(Path(folder), self.task, self.network, trainer, **about)
 
 
 def load_model(source: PathLike, parts: Parts = ()) -> Model:
@@ -228,12 +164,12 @@ def load_model(source: PathLike, parts: Parts = ()) -> Model:
         raise InputError(f"{source} holds no model: give a run folder from `pcgrl train`")
     if folder is None:
         raise InputError(f"{source} holds no model: there is no {MODEL} in it or in its best/")
-    stored = _read_stored(folder, parts)
+    stored = read_stored(folder, parts)
     try:
         return _load(folder, stored)
     except InputError:
         # A running trainer may have replaced the model between our two reads.
-        if (newer := _read_stored(folder, parts)) == stored:
+        if (newer := read_stored(folder, parts)) == stored:
             raise
         return _load(folder, newer)
 
@@ -242,54 +178,29 @@ def load_trainer_state(folder: Path, model: Model) -> TrainerState:
     """Returns what resuming `model` needs. Raises InputError if `folder` lacks it."""
     from pcgrl.models.tensors import as_tensors
 
-    stored = _read_stored(folder, model.parts)
+    stored = read_stored(folder, model.parts)
     if stored.bookmark is None or stored.optimizer_sha256 is None:
         raise InputError(f"{folder} has no optimiser to resume with; use --init-from")
     most = 3 * sum(tensor.nbytes for tensor in model.network.parameters())
-    arrays = _read_arrays(folder, "optimizer", stored.optimizer_sha256, most)
+    arrays = read_arrays(folder, "optimizer", stored.optimizer_sha256, most)
     return TrainerState(stored.bookmark, as_tensors(arrays))
 
 
-def _tensor_path(folder: Path, kind: str, digest: str) -> Path:
-    return folder / f"{kind}-{digest[:12]}.safetensors"
-
-
-def _read_stored(folder: Path, parts: Parts) -> _Stored:
-    return _Stored.read(read_json_object(folder / MODEL), folder / MODEL, parts)
-
-
-def _read_arrays(folder: Path, kind: str, digest: str, most_bytes: int) -> Arrays:
-    path = _tensor_path(folder, kind, digest)
-    try:
-        with path.open("rb") as file:
-            data = file.read(min(most_bytes + _HEADER_ALLOWANCE, path.stat().st_size))
-        if hashlib.sha256(data).hexdigest() != digest:
-            raise InputError(f"{path} is damaged: its checksum is not the one in {MODEL}")
-        arrays = safetensors.numpy.load(data)
-    except OSError as error:
-        raise InputError(f"{folder} is damaged: {path.name}: {error.strerror}") from None
-    except (safetensors.SafetensorError, KeyError) as error:  # the key is a type of number
-        raise InputError(f"{path} is damaged: {error}") from None
-    if not all(np.isfinite(each).all() for each in arrays.values()):
-        raise InputError(f"{path} is damaged: some of its numbers are not finite")
-    return arrays
-
-
-def _load(folder: Path, stored: _Stored) -> Model:
+def _load(folder: Path, stored: StoredModel) -> Model:
     task, config = stored.task(), stored.network
     network: AnyNetwork | _Weights
     if can_compile(task, config):
         shapes = weight_shapes(task, config)
         most = 4 * sum(map(math.prod, shapes.values()))
-        network = _Weights(config, _read_arrays(folder, "weights", stored.weights_sha256, most))
+        network = _Weights(config, read_arrays(folder, "weights", stored.weights_sha256, most))
         found = {name: each.shape for name, each in network.arrays.items()}
         if found != shapes or any(each.dtype != np.float32 for each in network.arrays.values()):
             raise weights_do_not_fit(folder)
     else:
         from pcgrl.models.tensors import as_tensors, network_of, weight_bytes
 
-        arrays = _read_arrays(folder, "weights", stored.weights_sha256, weight_bytes(task, config))
-        network = network_of(stored, as_tensors(arrays), folder)
+        arrays = read_arrays(folder, "weights", stored.weights_sha256, weight_bytes(task, config))
+        network = network_of(task, config, as_tensors(arrays), folder)
     model = Model(task, network, stored.steps, stored.score)
     model.score_episodes = stored.score_episodes
     return model

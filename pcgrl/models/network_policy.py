@@ -4,14 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pcgrl.core import InputError, Size
-from pcgrl.core.arrays import Floats, Ints
+from pcgrl.core.arrays import Floats, Ints, Singles
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import Features, Sight, observe
-
-Singles = NDArray[np.float32]
 
 _CELLS_IN_A_PASS = 16_384  # a forward pass that stays in the CPU's cache
 

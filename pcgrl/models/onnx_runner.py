@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from pcgrl.core import InputError
+from pcgrl.core.arrays import Singles
 from pcgrl.engine import Task
 from pcgrl.engine.features import Features, blank_features
 from pcgrl.models.description import Description
-from pcgrl.models.network_policy import NetworkPolicy, Singles
+from pcgrl.models.network_policy import NetworkPolicy
 from pcgrl.system.storage import PathLike
 from pcgrl.system.user_parts import Parts
 

@@ -8,11 +8,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from pcgrl.core.arrays import Singles
 from pcgrl.engine import Task
 from pcgrl.engine.features import Features
-from pcgrl.models.description import Description, weights_do_not_fit
+from pcgrl.models.description import weights_do_not_fit
 from pcgrl.models.network_config import NetworkConfig
-from pcgrl.models.network_policy import Singles
 from pcgrl.models.networks import AnyNetwork, blank_network
 
 
@@ -36,23 +36,16 @@ def weight_bytes(task: Task, config: NetworkConfig) -> int:
     return sum(tensor.nbytes for tensor in blank_network(task, config).state_dict().values())
 
 
-def network_of(stored: Description, tensors: Mapping[str, Tensor], where: object) -> AnyNetwork:
-    """Returns the described network with these weights. Raises InputError if they do not fit."""
-    network = blank_network(stored.task(), stored.network)
+def network_of(
+    task: Task, config: NetworkConfig, tensors: Mapping[str, Tensor], where: object
+) -> AnyNetwork:
+    """Returns the network for `task` with these weights. Raises InputError if they do not fit."""
+    network = blank_network(task, config)
     expected = network.state_dict()
     found, wanted = ({k: (v.shape, v.dtype) for k, v in t.items()} for t in (tensors, expected))
     if found != wanted:
         raise weights_do_not_fit(where)
     network.load_state_dict(tensors, assign=True)
-    return network.eval()
-
-
-def network_with(
-    task: Task, config: NetworkConfig, arrays: Mapping[str, NDArray[Any]]
-) -> AnyNetwork:
-    """Returns the network for `task` with these weights, which are known to fit."""
-    network = blank_network(task, config)
-    network.load_state_dict(as_tensors(arrays), assign=True)
     return network.eval()
 
 

@@ -9,7 +9,8 @@ from pcgrl.core import InputError
 from pcgrl.core.duration import clock_time
 from pcgrl.models import runs
 from pcgrl.models.description import with_parts
-from pcgrl.models.model import Bookmark, Model, TrainerState, load_model, load_trainer_state
+from pcgrl.models.model import Model, load_model, load_trainer_state
+from pcgrl.models.model_files import Bookmark, TrainerState
 from pcgrl.models.task_config import TaskConfig
 from pcgrl.problems import MissingGameError
 from pcgrl.system.settings import flattened

@@ -10,7 +10,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from pcgrl.engine import Task
 from pcgrl.engine.rollout import fresh_blocks, rollout
-from pcgrl.models.model import Bookmark, Model, TrainerState, load_model
+from pcgrl.models.model import Model, load_model
+from pcgrl.models.model_files import Bookmark, TrainerState
 from pcgrl.models.runs import BEST, LATEST
 from pcgrl.system.storage import PathLike
 from pcgrl.system.user_parts import Parts

@@ -6,7 +6,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from torch.nn.parallel import DistributedDataParallel
 
 from pcgrl.core import Stats
-from pcgrl.models.model import Bookmark
+from pcgrl.models.model_files import Bookmark
 from pcgrl.system.user_parts import is_reference
 from pcgrl.training.clock import RunClock
 from pcgrl.training.process_group import ProcessGroup

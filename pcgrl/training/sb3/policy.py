@@ -92,7 +92,8 @@ class NetworkHolder(BasePolicy):
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged, or is not a saved policy") from None
         stored = Description.read(about, path, parts)
-        task, network = stored.task(), network_of(stored, tensors, path)
+        task = stored.task()
+        network = network_of(task, stored.network, tensors, path)
         both = feature_spaces(task, stored.network.training_sight)
         policy = cls(*both, cls._dummy_schedule, task=task, network=stored.network)
         policy.network.load_state_dict(network.state_dict())

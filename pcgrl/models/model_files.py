@@ -1,0 +1,129 @@
+"""A model's folder: JSON and safetensors, with no pickle."""
+
+import hashlib
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from pydantic import Field
+
+from pcgrl.core import InputError
+from pcgrl.engine import Task
+from pcgrl.models.description import Description
+from pcgrl.models.runs import MODEL
+from pcgrl.system.settings import Settings
+from pcgrl.system.storage import aside, read_json_object, write_atomically, write_json
+from pcgrl.system.user_parts import Parts
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from pcgrl.models.networks import AnyNetwork
+
+Arrays = Mapping[str, NDArray[Any]]
+
+_HEADER_ALLOWANCE = 2**20
+_Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Bookmark(Settings):
+    """How far a run and its logs had come when a model was saved."""
+
+    seconds: float = Field(0.0, ge=0, le=1e10)
+    episodes: int = Field(0, ge=0)
+    monitor_bytes: list[Annotated[int, Field(ge=0)]] = []  # by rank
+    has_imitated: bool = False  # so that a run that is made longer does not go back to that
+
+
+class TrainerState(NamedTuple):
+    """What resuming needs beside the weights."""
+
+    bookmark: Bookmark
+    optimizer: Mapping[str, "Tensor"]
+
+
+class StoredModel(Description):
+    """The content of model.json."""
+
+    weights_sha256: _Sha256
+    optimizer_sha256: _Sha256 | None = None
+    bookmark: Bookmark | None = None
+    score_episodes: int | None = Field(None, ge=1)
+
+
+def write_model(
+    folder: Path, task: Task, network: "AnyNetwork", trainer: TrainerState | None, **about: Any
+) -> None:
+    """Writes a model so that `folder` is never seen in part. `about` holds more of model.json."""
+    if folder.exists():
+        _write(folder, task, network, trainer, about)
+        return
+    temporary = aside(folder)
+    try:
+        temporary.mkdir(parents=True, exist_ok=True)
+        _write(temporary, task, network, trainer, about)
+        temporary.rename(folder)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def _write(
+    folder: Path,
+    task: Task,
+    network: "AnyNetwork",
+    trainer: TrainerState | None,
+    about: Mapping[str, Any],
+) -> None:
+    from pcgrl.models.tensors import as_bytes
+
+    # Tensor files are named after their content, so that one rename switches them all.
+    parts = {"weights": network.state_dict()}
+    if trainer:
+        parts["optimizer"] = dict(trainer.optimizer)
+    digests = {}
+    for kind, tensors in parts.items():
+        data = as_bytes(tensors)
+        digests[kind] = hashlib.sha256(data).hexdigest()
+        write_atomically(_tensor_path(folder, kind, digests[kind]), data)
+    stored = StoredModel.of(
+        task, network.config, weights_sha256=digests["weights"],
+        optimizer_sha256=digests.get("optimizer"), bookmark=trainer and trainer.bookmark, **about,
+    )  # fmt: skip
+    write_json(folder / MODEL, stored.model_dump())
+    current = {_tensor_path(folder, kind, digest) for kind, digest in digests.items()}
+    for kind in ("weights", "optimizer"):
+        for old in set(folder.glob(f"{kind}-*.safetensors")) - current:
+            with suppress(PermissionError):  # Windows keeps an open file until the next save
+                old.unlink()
+
+
+def _tensor_path(folder: Path, kind: str, digest: str) -> Path:
+    return folder / f"{kind}-{digest[:12]}.safetensors"
+
+
+def read_stored(folder: Path, parts: Parts) -> StoredModel:
+    """Returns the content of model.json. Raises InputError if it is damaged, or needs `parts`."""
+    return StoredModel.read(read_json_object(folder / MODEL), folder / MODEL, parts)
+
+
+def read_arrays(folder: Path, kind: str, digest: str, most_bytes: int) -> Arrays:
+    """Returns the tensors of a `kind`. Raises InputError if their file is damaged."""
+    path = _tensor_path(folder, kind, digest)
+    try:
+        with path.open("rb") as file:
+            data = file.read(min(most_bytes + _HEADER_ALLOWANCE, path.stat().st_size))
+        if hashlib.sha256(data).hexdigest() != digest:
+            raise InputError(f"{path} is damaged: its checksum is not the one in {MODEL}")
+        arrays = safetensors.numpy.load(data)
+    except OSError as error:
+        raise InputError(f"{folder} is damaged: {path.name}: {error.strerror}") from None
+    except (safetensors.SafetensorError, KeyError) as error:  # the key is a type of number
+        raise InputError(f"{path} is damaged: {error}") from None
+    if not all(np.isfinite(each).all() for each in arrays.values()):
+        raise InputError(f"{path} is damaged: some of its numbers are not finite")
+    return arrays
