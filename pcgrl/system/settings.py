@@ -23,6 +23,8 @@ _ADDED_LATER = (
     "algorithm",
     "imitation",
     "muon_rate",
+    "muon_decay",
+    "goal_reward",
     "has_imitated",
 )
 

@@ -150,7 +150,8 @@ class Learner:
             other.seed(env_seed(config, self._clock, number))
         logs = [PositionLog(each) for each in batches if imitates]
         env, *others = (
-            LearnerRewards(each, config.reward_scale, config.edit_cost) for each in logs or batches
+            LearnerRewards(each, config.reward_scale, config.edit_cost, config.goal_reward)
+            for each in logs or batches
         )
         ppo = make_ppo(env, plan.task, config, self._clock, plan.team)
         if others:

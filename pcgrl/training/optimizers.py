@@ -21,7 +21,7 @@ def make_optimizer(parameters: Iterable[Tensor], config: OptimizerConfig) -> tor
         decay = config.weight_decay
         return torch.optim.AdamW(parameters, rate, eps=_EPSILON, weight_decay=decay, fused=True)
     if config.kind == "muon":
-        return Muon(parameters, rate, config.muon_rate)
+        return Muon(parameters, rate, config.muon_rate, config.muon_decay)
     return torch.optim.Adam(parameters, rate, eps=_EPSILON, fused=True)
 
 
@@ -29,11 +29,14 @@ class Muon(torch.optim.Adam):
     """Keller Jordan's Muon for the weights of convolutions, at `factor` times the rate.
 
     It steps along the momentum with all its singular values made about equal. Adam has the rest.
+    Without `decay`, a long run's weights grow until many channels never fire.
     """
 
-    def __init__(self, parameters: Iterable[Tensor], rate: float, factor: float) -> None:
+    def __init__(
+        self, parameters: Iterable[Tensor], rate: float, factor: float, decay: float = 0.0
+    ) -> None:
         super().__init__(parameters, rate, eps=_EPSILON, fused=True)
-        self._factor = factor
+        self._factor, self._decay = factor, decay
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -46,7 +49,9 @@ class Muon(torch.optim.Adam):
                     state["exp_avg"].lerp_(weights.grad, 1 - _MOMENTUM), _MOMENTUM
                 )
                 direction = _orthogonalised(ahead.flatten(1)).view_as(weights)
-                weights.sub_(direction, alpha=group["lr"] * self._factor)
+                weights.sub_(
+                    direction.add_(weights, alpha=self._decay), alpha=group["lr"] * self._factor
+                )
                 weights.grad = None  # so that Adam passes it over
         return super().step(closure)
 

@@ -13,8 +13,11 @@ from pcgrl.engine.features import observe
 from pcgrl.engine.lookahead import Lookahead, Positions
 from pcgrl.models.tensors import as_tensors
 from pcgrl.training.config.overrides import build_config
-from pcgrl.training.optimizers import Muon
+from pcgrl.training.config.schema import OptimizerConfig
+from pcgrl.training.optimizers import Muon, make_optimizer
 from pcgrl.training.sb3.imitation import Imitation
+from pcgrl.training.sb3.vec_env import FeatureVecEnv
+from pcgrl.training.sb3.vec_wrappers import LearnerRewards
 from tests import plain_rules
 from tests.conftest import EXAMPLES, TINY
 
@@ -132,10 +135,20 @@ def test_a_run_from_before_the_choice_goes_on_with_ppo(tmp_path, imitated):
     path = tmp_path / "old/config.json"
     config = json.loads(path.read_text())
     del config["algorithm"], config["imitation"], config["optimizer"]["muon_rate"]
+    del config["goal_reward"], config["optimizer"]["muon_decay"]
     path.write_text(json.dumps(config))
     pcgrl.train("maze", config=path, out=tmp_path / "again")
     pcgrl.train("maze", steps=1024, out=tmp_path / "old", resume=True)
     assert not imitated
+
+
+def test_a_runs_settings_gain_nothing_that_a_later_preset_has(tmp_path):
+    today = build_config({"problem": "sokoban"}).model_dump()
+    assert today.pop("goal_reward") > 0
+    assert today["optimizer"].pop("muon_decay") > 0
+    (tmp_path / "config.json").write_text(json.dumps(today | {"pcgrl_version": "1.0"}))
+    again = build_config(tmp_path / "config.json")
+    assert (again.algorithm, again.goal_reward, again.optimizer.muon_decay) == ("imitation", 0, 0)
 
 
 def test_muon_steps_along_the_gradients_singular_vectors():
@@ -154,6 +167,33 @@ def test_muon_steps_along_the_gradients_singular_vectors():
     assert (lengths - torch.diag(lengths.diag())).abs().max() < 1e-3
     assert ((lengths.diag() > 0.6) & (lengths.diag() < 1.3)).all()
     assert bias.tolist() == pytest.approx((0.01 * signs).tolist(), rel=0.01)  # Adam's first step
+
+
+def test_muon_decays_the_weights_of_convolutions_only():
+    layer = torch.nn.Conv2d(4, 6, 3)
+    weight, bias = (each.detach().clone() for each in layer.parameters())
+    for each in layer.parameters():
+        each.grad = torch.zeros_like(each)
+    config = OptimizerConfig(kind="muon", learning_rate=0.1, muon_rate=4, muon_decay=0.5)
+    make_optimizer(layer.parameters(), config).step()
+    assert torch.allclose(layer.weight, 0.8 * weight)
+    assert layer.bias.equal(bias)
+
+
+@pytest.mark.parametrize("agents", [1, 2])
+def test_the_learner_alone_is_given_the_goal_reward(agents):
+    task = Task.create("maze", "turtle", size="3x3", agents=agents, budget=0.3)
+    plain, given = (LearnerRewards(FeatureVecEnv(task, 20), 0.5, 0, more) for more in (0, 6))
+    for env in (plain, given):
+        env.seed(0)
+        env.reset()
+    ends = []
+    for actions in np.random.default_rng(0).integers(6, size=(30, 20 * agents)):
+        (_, before, _, infos), (_, after, dones, _) = plain.step(actions), given.step(actions)
+        won = np.array([info.get("is_success", False) for info in infos])
+        assert after - before == pytest.approx(3 * won, abs=1e-5)
+        ends += won[dones].tolist()
+    assert set(ends) == {True, False}
 
 
 def test_a_policy_from_tiles_is_blind_to_what_its_value_head_is_given(tmp_path):

@@ -120,9 +120,12 @@ _IMITATION_BY_PROBLEM: dict[str, dict[str, Any]] = {
     "sokoban": {
         "imitation.share": 0.03,
         "imitation.temperature": 1.5,
+        "goal_reward": 30,  # a puzzle that is a move too short would earn nearly as much
         "network.depth": 3,
         "ppo.ent_coef": 0.04,
+        "ppo.ent_decay": 0.08,
         "ppo.gae_lambda": 0.6,
+        "ppo.vf_coef": 0.35,
     },
     "sidescroller": {"ppo.gae_lambda": 0.3},
 }
@@ -141,7 +144,19 @@ _FROM_TILES: dict[str, Any] = {
     "imitation.tries": 200,
     "imitation.batch_size": 64,
 }
+# Such a policy soon learns a favourite cell for the player. Entropy and labels both spread it out.
+_FROM_TILES_BY_PROBLEM: dict[str, dict[str, Any]] = {
+    "zelda": {"imitation.share": 0.85, "ppo.ent_coef": 0.03, "ppo.ent_decay": 0.5},
+    "sokoban": {"ppo.ent_coef": 0.1, "ppo.ent_decay": 0.5},
+}
 _MUON_FROM_TILES = _MUON | {"optimizer.learning_rate": 4e-3, "optimizer.muon_rate": 6}
+_MUON_BY_PROBLEM: dict[str, dict[str, Any]] = {
+    "sokoban": {
+        "optimizer.learning_rate": 4e-3,
+        "optimizer.muon_rate": 12,
+        "optimizer.muon_decay": 0.03,
+    },
+}
 _TRIES_WITH_SLOW_RULES = 16
 _CURSOR_AFTER_IMITATION = {"wide_share": 0.98, "network.edits_per_cell": 2}
 _WHOLE_LEVEL_WITH_IMITATION = ("binary",)
@@ -241,16 +256,18 @@ def _leaves_no_time_to_imitate(settings: Mapping[str, Any]) -> bool:
 
 
 def _for_imitation(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
-    settings, muon = dict(_IMITATION), _MUON
     if given.get("network.middleware", "resconv") != "resconv":
-        return settings
+        return _IMITATION
+    family, own = task.problem.family, _IMITATION_BY_PROBLEM.get(task.problem.family, {})
+    settings, muon = _IMITATION | own, _MUON
     if given.get("network.sees") == "tiles":
-        settings, muon = settings | _FROM_TILES, _MUON_FROM_TILES
+        settings = _IMITATION | _FROM_TILES | own | _FROM_TILES_BY_PROBLEM.get(family, {})
+        muon = _MUON_FROM_TILES
     if given.get("optimizer.kind", "muon") == "muon":
-        settings |= muon
+        settings |= muon | _MUON_BY_PROBLEM.get(family, {})
     if task.problem.attempts_at_once < Problem.attempts_at_once:  # its rules are slow
         settings["imitation.tries"] = _TRIES_WITH_SLOW_RULES
-    return settings | _IMITATION_BY_PROBLEM.get(task.problem.family, {})
+    return settings
 
 
 def _most_like(representation: Representation) -> str:

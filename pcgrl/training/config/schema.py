@@ -19,6 +19,7 @@ class OptimizerConfig(Settings):
     kind: Literal["adam", "adamw", "rmsprop", "muon"] = "adam"
     learning_rate: float = Field(3e-3, gt=0, le=1)
     muon_rate: float = Field(5.0, gt=0, le=1000)  # times the learning rate, for convolutions
+    muon_decay: float = Field(0.0, ge=0, le=1)  # of those weights, as in AdamW
     # linear: to zero at the run's end. staircase: times decay_rate after every decay_steps.
     schedule: Literal["constant", "linear", "staircase"] = "linear"
     decay_rate: float = Field(0.5, gt=0, le=1)
@@ -33,6 +34,7 @@ class OptimizerConfig(Settings):
             "decay_steps": "schedule=staircase",
             "weight_decay": "kind=adamw",
             "muon_rate": "kind=muon",
+            "muon_decay": "kind=muon",
         }
         for name, need in needs.items():
             is_set = getattr(self, name) != type(self).model_fields[name].default
@@ -94,6 +96,7 @@ class TrainConfig(TaskConfig):
     vary_sizes: Annotated[list[str], BeforeValidator(_sizes), Field(max_length=16)] = []
     reward_scale: float = Field(0.1, gt=0)
     edit_cost: float = Field(0.0, ge=0)  # taken from the reward that the learner sees
+    goal_reward: float = Field(0.0, ge=0)  # added to that reward when the goal is met
     steps_per_cell: float = Field(4.0, gt=0, le=1e6)  # training cuts an episode after this many
     wide_share: float = Field(0.0, ge=0, lt=1)  # of the run, in which a cursor trains as wide
     eval_episodes: int = Field(256, ge=1, le=100_000)

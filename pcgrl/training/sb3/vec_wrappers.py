@@ -66,20 +66,27 @@ class LearnerRewards(_EngineWrapper):
     """The rewards that PPO learns from. Monitors belong inside it, to record the true ones.
 
     The scale keeps returns near one. The cost of an edit stops a cursor from spending its budget
-    on edits that gain nothing, which the entropy bonus would otherwise encourage.
+    on edits that gain nothing, which the entropy bonus would otherwise encourage. `goal_reward`
+    makes meeting the goal count for more than coming near it.
     """
 
-    def __init__(self, venv: VecEnv, scale: float, edit_cost: float) -> None:
+    def __init__(
+        self, venv: VecEnv, scale: float, edit_cost: float, goal_reward: float = 0.0
+    ) -> None:
         super().__init__(venv)
-        self._scale, self._edit_cost = scale, edit_cost
+        self._scale, self._edit_cost, self._goal_reward = scale, edit_cost, goal_reward
         self.edited = np.zeros(self.num_envs, bool)  # whether the last step changed the level
 
     def step_wait(self) -> VecEnvStepReturn:
         edits = -self._engine.edits
         observation, rewards, dones, infos = self.venv.step_wait()
         edits += self._engine.edits
+        by_level = rewards.reshape(len(edits), -1)
         for row in np.flatnonzero(dones[:: self._per_level]).tolist():  # it has been reset
-            edits[row] += infos[row * self._per_level]["edits"]
+            info = infos[row * self._per_level]
+            edits[row] += info["edits"]
+            if self._goal_reward and info["is_success"]:
+                by_level[row] += self._goal_reward
         edits = edits.repeat(self._per_level)
         self.edited = edits > 0
         rewards -= self._edit_cost * edits
