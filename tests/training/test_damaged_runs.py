@@ -226,3 +226,14 @@ def test_automatic_choices_are_made_again_on_another_machine(run, monkeypatch, a
     content = json.loads(path.read_text())
     assert content["machine"] == {"threads": 1, "device": "cpu", "precision": expected}
     assert content["precision"] == asked.replace("earlier", "auto")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("algorithm", ["imitation", "ppo"])
+def test_a_run_that_diverges_says_so_and_keeps_its_last_sound_model(tmp_path, algorithm):
+    settings = SETTINGS | {"reward_scale": 1e39, "algorithm": algorithm}
+    with pytest.raises(InputError, match="training diverged"):
+        pcgrl.train("maze", steps=256, out=tmp_path, settings=settings)
+    model = load_model(tmp_path / "latest")
+    load_trainer_state(tmp_path / "latest", model)
+    assert all(weights.isfinite().all() for weights in model.network.parameters())

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.engine.rollout import fresh_blocks, rollout
 from pcgrl.models.model import Model, load_model
@@ -146,5 +147,11 @@ class CheckpointCallback(BaseCallback):
 
     def _save_latest(self, model: Model) -> None:
         optimizer = optimizer_tensors(self.model.policy.optimizer)
+        tensors = (*model.network.state_dict().values(), *optimizer.values())
+        if not all(each.isfinite().all() for each in tensors):
+            raise InputError(
+                f"training diverged by step {model.steps:,}, and {self._folder} is left as it was "
+                "last saved: try smaller rewards, or a lower optimizer.learning_rate"
+            )
         model.save(self._folder / LATEST, TrainerState(self._bookmark(), optimizer))
         self._saved = time.monotonic()
