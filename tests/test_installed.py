@@ -72,7 +72,8 @@ def test_the_wheel_has_every_file_that_the_commands_need(tmp_path, install):
     assert [name for name in own if "dist-info" not in name] == ["pcgrl"]
     assert len(list(installed.site.glob("pcgrl/models/shipped/*/weights-*"))) == 6
 
-    first = ["pcgrl", "generate", "platformer", "--out", "try.png", "--force"]
+    # Another seed may need the kernels of search, which are compiled when they are first used.
+    first = ["pcgrl", "generate", "platformer", "--seed", "0", "--out", "try.png", "--force"]
     assert "Compiling" in installed.run(first)[1]
     assert "Compiling" not in installed.run(first)[1]
     installed.run(["pcgrl", "export", "platformer", "--out", "a.onnx"])
