@@ -16,7 +16,7 @@ from pcgrl.problems.measures.floods import (
     longest_path,
     new_board,
 )
-from pcgrl.problems.measures.regions import regions_in
+from pcgrl.problems.measures.regions import regions_of
 from pcgrl.problems.rules.travel import Layout, Trip, build_walls, parts_of, travel, winning_states
 from pcgrl.problems.rules.walking import FAR, draw_distances, draw_ways, nearest, walk_from
 from pcgrl.problems.solving.breadth_first import NO_WIN, Search, new_search, step_back
@@ -61,10 +61,11 @@ def measure(
     walls = np.empty((1 << plan.keys, height, width), np.uint8)
     walks = np.empty((2, len(board.visits)), np.int32)
     scratch = _Scratch(board, new_search(height << layout.y), walls, tiles[0], tiles[1], walks)
-    for row in rows:
+    regions = regions_of(board, grids, rows, plan.blocking)
+    for i, row in enumerate(rows):
         grid, out, drawn = grids[row], values[row], planes[row]
         survey(board, grid, scratch.counts, scratch.places)
-        regions, jumps, short_by = regions_in(board, grid, plan.blocking), 0, 0
+        jumps, short_by = 0, 0
         load(board, grid, plan.blocking)
         if planes.size:
             draw_region_planes(board, drawn)
@@ -75,7 +76,7 @@ def measure(
             if kind == COUNT:
                 out[metric] = _count(scratch.counts, chosen)
             elif kind == REGIONS:
-                out[metric] = regions
+                out[metric] = regions[i]
             elif kind == SHORT_BY:
                 out[metric] = short_by
             elif kind == LONGEST_PATH:
