@@ -39,7 +39,12 @@ class StepThreads:
         if self.count == 1:
             return [array.copy() for array in arrays]
         copies = [np.empty_like(array) for array in arrays]
-        self.split(_copy_halves, *copies, *arrays)
+
+        def fill(start: int, end: int) -> None:
+            for copy, array in zip(copies, arrays, strict=True):
+                copy[start:end] = array[start:end]
+
+        self.share(len(arrays[0]), fill)
         return copies
 
     def each(self, work: Callable[[int], Result], parts: int) -> list[Result]:
@@ -55,9 +60,3 @@ class StepThreads:
 
     def __reduce__(self) -> tuple[type["StepThreads"], tuple[int]]:
         return StepThreads, (self.count,)
-
-
-def _copy_halves(*arrays: NDArray[Any]) -> None:
-    """Copies the later half of `arrays` to the earlier."""
-    for copy, array in zip(arrays, arrays[len(arrays) // 2 :], strict=False):
-        np.copyto(copy, array)
