@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.core.metric import Range
@@ -20,6 +20,8 @@ class SearchRequest(NamedTuple):
     # Draws another start from the attempt's own stream, with the locked cells laid over it
     fresh: Callable[[], Bytes] | None = None
     attempt: int = 0  # its number, where the level is an attempt's
+    fixed: Flags | None = None  # floor that may take a counted tile, and nothing else
+    details: dict[str, Any] | None = None  # where a designer notes more for the level's record
 
 
 class Designer(ABC):

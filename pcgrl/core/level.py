@@ -79,7 +79,8 @@ class Level:
     @cached_property
     def metrics(self) -> dict[str, int]:
         """The value of each of the game's metrics, by its name."""
-        return self.problem.measure_level(self.grid)
+        measured = self.problem.measure_level(self.grid)
+        return measured | self.problem.measure_with(self.grid, self.details)
 
     @cached_property
     def verdict(self) -> Verdict:

@@ -137,6 +137,10 @@ class ProblemBase(Hooks):
         self.measure(grid[None].copy(), np.zeros(1, np.int64), values, no_planes)
         return dict(zip(self.metric_names, values[0].tolist(), strict=True))
 
+    def measure_with(self, grid: Bytes, details: Mapping[str, Any]) -> dict[str, int]:
+        """Returns the metrics that also need a level's `details`, such as where its rooms lie."""
+        return {}
+
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:
         """Returns the metrics, with their targets scaled to `size`."""
         return scaled_metrics(self.metrics, size, self.default_size)

@@ -150,7 +150,7 @@ class Attempts:
             return batch.engine.missed(row) + batch.reasons.get(row, [])
         details = {
             "seed": self.seed, "attempt": batch.first_attempt + row, "source": self.source,
-            "method": method,
+            "method": method, **batch.details.get(row, {}),
         }  # fmt: skip
         level = batch.engine.level(row, details)
         if (measured := batch.measured.get(row)) == level:

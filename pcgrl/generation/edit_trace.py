@@ -44,7 +44,7 @@ def stages(stream: LevelStream, attempt: int) -> Iterator[Stage | None]:
             continue
         y, x = np.argwhere(changed)[-1].tolist()
         cursors = engine.cursors_of(0) if editor == "policy" else []
-        level = engine.level(0, details)
+        level = engine.level(0, details | batch.details.get(0, {}))
         stage = Stage(
             level, editor, stage.edits + int(changed.sum()), stage.heat + changed, (x, y), cursors
         )

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,7 @@ class Batch:
         untidy: The rows to tidy once they are good.
         measured: Levels that a stage has measured afresh, by row.
         reasons: Why a stage has failed, by row, where no metric shows it.
+        details: What a stage has noted for the level's record, by row.
     """
 
     def __init__(self, engine: Engine, first_attempt: int = 0) -> None:
@@ -54,6 +56,7 @@ class Batch:
         self.untidy = np.zeros(engine.count, bool)
         self.measured: dict[int, Level] = {}
         self.reasons: dict[int, list[str]] = {}
+        self.details: dict[int, dict[str, Any]] = {}
         self._count(_WORK_OF_A_START * engine.count)
 
     @property

@@ -55,6 +55,7 @@ class Plan(NamedTuple):
     patterns: Floats  # the cost of each 3x3 pattern of walls
     locks: Flags  # by cell
     mix: Mix
+    fixed: Flags  # by cell: it is locked, or is floor that may take only a counted tile
 
 
 class Chain(NamedTuple):

@@ -90,7 +90,7 @@ class _Search:
             self._explorers.append(variant.explorer)
         numbers = list(np.arange(len(wishes.switches))[:, None])  # the tables of a `PythonEntry`
         tables = [each.table for each in self._explorers] or numbers
-        self._plan = plan_of(problem, brief.goal, wishes, tables, brief.locks)
+        self._plan = plan_of(problem, brief.goal, wishes, tables, brief.locks, brief.fixed)
         self._usual_patterns, self._tiles = self._plan.patterns.copy(), self._plan.tiles.copy()
         self._work = 0
         self._make_room(_ROOM * int(self._plan.settings[c.FREE_STATES]))

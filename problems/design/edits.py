@@ -83,11 +83,11 @@ def tile_at(grid: Bytes, cell: int) -> int:
 
 @large_lean_kernel
 def paint(plan: Plan, grid: Bytes, x: int, y: int, tile: int) -> bool:
-    """Paints a cell and its mirror image, unless either is locked or has a counted tile."""
+    """Paints a cell and its mirror image, unless either is fixed or has a counted tile."""
     (height, width), axis = grid.shape, plan.settings[c.MIRROR]
     far_x = width - 1 - x if axis == c.LEFT_RIGHT else x
     far_y = height - 1 - y if axis == c.TOP_BOTTOM else y
-    if plan.locks[y * width + x] or plan.locks[far_y * width + far_x]:
+    if plan.fixed[y * width + x] or plan.fixed[far_y * width + far_x]:
         return False
     if max(plan.tiles[grid[y, x], KIND], plan.tiles[grid[far_y, far_x], KIND]) >= PIECE:
         return False
@@ -112,7 +112,8 @@ def move(plan: Plan, grid: Bytes, origin: int, tile: int, cell: int) -> bool:
     ):
         return False
     if origin >= 0:
-        grid[origin // width, origin % width] = settings[WALL] if is_built_in else settings[FLOOR]
+        is_wall = is_built_in and not plan.fixed[origin]
+        grid[origin // width, origin % width] = settings[WALL] if is_wall else settings[FLOOR]
     grid[y, x] = tile
     return True
 

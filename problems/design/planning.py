@@ -86,6 +86,7 @@ def plan_of(
     wishes: Wishes,
     tables: Sequence[Ints],
     locks: Flags,
+    fixed: Flags | None = None,
 ) -> c.Plan:
     """Returns the plan for levels of the shape of `locks`. `tables` follow `wishes.switches`."""
     axes = [
@@ -106,7 +107,8 @@ def plan_of(
     asked = [each for effects in wishes.switches for each in effects if isinstance(each, int)]
     tiles[asked, c.IS_ASKED] = True
     mix = _FROM_THE_SIDE if _falls(problem) else _FROM_ABOVE
-    return c.Plan(np.array(settings, np.int64), tiles, padded, uses, costs, locks.flatten(), mix)
+    numbers, fixed = np.array(settings, np.int64), locks if fixed is None else locks | fixed
+    return c.Plan(numbers, tiles, padded, uses, costs, locks.flatten(), mix, fixed.flatten())
 
 
 def _falls(problem: Problem) -> bool:

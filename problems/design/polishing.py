@@ -101,7 +101,7 @@ def _dropped(plan: Plan, chain: Chain, cell: int, only_tools: bool) -> bool:
     if not goes or count_of(chain.trial, tile) <= plan.tiles[tile, c.LEAST]:
         return False
     is_built_in = plan.settings[c.SIDE_VIEW] and plan.tiles[tile, c.IS_SOLID]
-    chain.trial.flat[cell] = plan.settings[WALL if is_built_in else FLOOR]
+    chain.trial.flat[cell] = plan.settings[WALL if is_built_in and not plan.fixed[cell] else FLOOR]
     return True
 
 

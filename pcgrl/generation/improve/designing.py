@@ -50,11 +50,13 @@ class Designing(Improver):
         return SearchRequest(
             engine.grids[row], users_locks(task), goal, below(engine.streams, row, 2**53),
             self.shortfall, None if self.shortfall else fresh, batch.first_attempt + row,
+            details=batch.details.setdefault(row, {}),
         )  # fmt: skip
 
 
 def _measure(batch: Batch, row: int) -> None:
     engine = batch.engine
-    batch.measured[row] = level = Level(engine.task.problem, engine.grids[row])
+    level = Level(engine.task.problem, engine.grids[row], details=batch.details[row])
+    batch.measured[row] = level
     engine.values[row] = list(level.metrics.values())
     engine.compute_rewards(np.array([row]))
