@@ -22,6 +22,7 @@ class SearchRequest(NamedTuple):
     attempt: int = 0  # its number, where the level is an attempt's
     fixed: Flags | None = None  # floor that may take a counted tile, and nothing else
     details: dict[str, Any] | None = None  # where a designer notes more for the level's record
+    guidance: Any = None  # a `problems.guiding.guide.Guidance`, to choose among its edits
 
 
 class Designer(ABC):

@@ -17,6 +17,7 @@ from pcgrl.generation.propose.sketches import is_repair
 from pcgrl.generation.propose.target_bins import Aims
 from pcgrl.models.network_policy import NetworkPolicy
 from pcgrl.problems.custom.styled import Styled
+from pcgrl.problems.guiding.guide import Guidance
 from pcgrl.system.time_limit import TimeLimit
 
 Result = Level | list[str]  # a level that meets its goal, or the metrics it missed, and any reason
@@ -35,12 +36,21 @@ class Attempts:
     """
 
     def __init__(
-        self, task: Task, policy: AnyPolicy | None, *, searches: bool, seed: int, source: str
+        self,
+        task: Task,
+        policy: AnyPolicy | None,
+        *,
+        searches: bool,
+        seed: int,
+        source: str,
+        guidance: Guidance | None = None,
     ) -> None:
         self.task, self.policy = task.cut_at(_STEPS_PER_CELL), policy
         self.searches, self.seed, self.source = searches, seed, source
         self.are_repairs, self.aims = is_repair(task), Aims(task)
-        self._search = search_plan(self.task, is_aimed=bool(self.aims)) if searches else []
+        self._search = (
+            search_plan(self.task, is_aimed=bool(self.aims), guidance=guidance) if searches else []
+        )
         self.are_designed = searches and not self.are_repairs and bool(task.problem.designer)
         trained_at = policy.task.size.cells if isinstance(policy, NetworkPolicy) else 0
         if searches and builder_of(task) and is_large(task, trained_at):

@@ -82,6 +82,11 @@ class CompiledNetwork:
             view[...] = weights[name]
         self._weights.context[self._context_rows, : self._width] = weights[f"{_CONTEXT}.weight"].T
 
+    @property
+    def weights(self) -> Weights:
+        """Its weights, as the kernels take them."""
+        return self._weights
+
     def _zeros(self) -> Weights:
         return Weights(*map(aligned, self._shapes))
 

@@ -13,16 +13,22 @@ from pcgrl.problems.design.edits import edit, move
 from pcgrl.problems.design.looks import ugliness
 from pcgrl.problems.design.polishing import furnish, polish
 from pcgrl.problems.design.scoring import good_exit, is_unprovable, may_float, score_with, take_aim
+from pcgrl.problems.design.sight import draw_sight
+from pcgrl.problems.guiding import guide as g
+from pcgrl.problems.guiding.choosing import note_level, note_try, offer, pick, wanted
+from pcgrl.problems.guiding.guide import Guide
 from pcgrl.problems.solving.explorer import COMPARE, EVERYTHING, ONLY_STATES, UNTIL_WIN, Space
 
 PAUSED, FOUND, ENDED = range(3)
 _TEMPERATURE = 0.005
 _LEAST_GAIN, _MOST_DRAWS, _ANY = 0.01, 200, -1e12
-_POLISH_MAY_COST = 6.0
+_POLISH_MAY_COST, _WORTH_A_LOOK = 6.0, 0.1
 
 
 @kernel
-def climb(plan: Plan, chain: Chain, space: Space, entry: Any, work: int, patience: int) -> int:
+def climb(
+    plan: Plan, chain: Chain, space: Space, entry: Any, guide: Guide, work: int, patience: int
+) -> int:
     """Edits until the trial meets the goal, or about so many more states have been explored.
 
     `entry` is the address of the rules' kernel. For rules in Python it is a function, and this
@@ -31,10 +37,13 @@ def climb(plan: Plan, chain: Chain, space: Space, entry: Any, work: int, patienc
     marks, last = chain.marks, chain.marks[c.WORK] + work
     if marks[c.IS_KEPT]:
         _adopt(plan, chain)
+    is_guided = bool(guide.marks[g.IS_ON]) and marks[PHASE] == SEEKING
+    wait = patience * guide.habits[g.PATIENCE] if is_guided else float(patience)
     while marks[c.WORK] < last:
-        if marks[c.TRIED] > patience + 1.5 * marks[c.GAINED_AT]:
+        if marks[c.TRIED] > wait + 1.5 * marks[c.GAINED_AT]:
             return ENDED
-        least = _propose(plan, chain)
+        before, is_fresh = marks[c.WORK], marks[IS_FRESH]
+        least = _propose(plan, chain, guide, is_guided)
         if least == math.inf:
             return ENDED
         score = least
@@ -51,13 +60,22 @@ def climb(plan: Plan, chain: Chain, space: Space, entry: Any, work: int, patienc
             score = score_with(plan, chain, own, table)
             if score < least or is_unprovable(plan, chain):
                 break
-        if score >= least and _settle(plan, chain):
+        is_kept, gain = score >= least, 0.0 if is_fresh else score - chain.scores[SCORE]
+        guide.trace.counts[g.CALLS] += 1
+        if is_guided and not is_fresh:
+            outcome = g.WORSE if not is_kept else g.KEPT if chain.lacks[marks[BEST]] else g.GOOD
+            cost = marks[c.WORK] - before
+            note_try(guide.trace, guide.marks, chain.grid, chain.trial, outcome, gain, cost)
+        if is_kept and _settle(plan, chain):
             return FOUND
+        if is_kept and is_guided and not marks[IS_FRESH]:
+            draw_sight(plan, chain, guide.ties, guide.planes, guide.traits, guide.numbers)
+            note_level(guide, is_fresh or gain > _WORTH_A_LOOK, marks[c.TRIED] == 1)
     return PAUSED
 
 
 @kernel
-def _propose(plan: Plan, chain: Chain) -> float:
+def _propose(plan: Plan, chain: Chain, guide: Guide, is_guided: bool) -> float:
     """Makes the next trial, and returns the least score that it needs; or infinity for none."""
     marks, scores = chain.marks, chain.scores
     marks[c.TRIED], marks[c.WORK] = marks[c.TRIED] + 1, marks[c.WORK] + chain.grid.size // 4 + 1
@@ -73,7 +91,13 @@ def _propose(plan: Plan, chain: Chain) -> float:
             allowed = _POLISH_MAY_COST
         else:
             draws += 1
-            if not (furnish(plan, chain) if marks[PHASE] == c.FURNISHING else edit(plan, chain)):
+            if is_guided:
+                is_edited = _choose(plan, chain, guide, draws == 1)
+            elif marks[PHASE] == c.FURNISHING:
+                is_edited = furnish(plan, chain)
+            else:
+                is_edited = edit(plan, chain)
+            if not is_edited:
                 continue
             allowed = -math.log(1 - uniform(chain.streams, 0)) / plan.mix.fussiness
         scores[c.TRIAL_LOOKS] = ugliness(plan, chain.trial)
@@ -81,6 +105,20 @@ def _propose(plan: Plan, chain: Chain) -> float:
             luck = _TEMPERATURE * math.log(1 - uniform(chain.streams, 0))
             return float(scores[SCORE] + luck) if marks[PHASE] == SEEKING else -1.0
     return math.inf
+
+
+@kernel
+def _choose(plan: Plan, chain: Chain, guide: Guide, refills: bool) -> bool:
+    """Makes the trial the edit that the guide likes best, and returns whether there was one."""
+    count = wanted(guide, chain.grid) if refills or not guide.marks[g.POOLED] else 0
+    for _ in range(4 * count):
+        copy(chain.grid, chain.trial)
+        if edit(plan, chain):
+            offer(guide.head, guide.pool, guide.marks, guide.habits, chain.grid, chain.trial)
+            count -= 1
+        if not count:
+            break
+    return pick(guide.pool, guide.marks, chain.trial)
 
 
 @kernel

@@ -16,6 +16,7 @@ from pcgrl.problems.design.annealing import ENDED, FOUND, PAUSED, climb
 from pcgrl.problems.design.edits import fit_counts
 from pcgrl.problems.design.looks import patterns_in
 from pcgrl.problems.design.planning import plan_of, wishes_in
+from pcgrl.problems.design.probing import guide_for
 from pcgrl.problems.design.python_entry import PythonEntry
 from pcgrl.problems.metrics.kinds import KINDS, read
 from pcgrl.problems.rules.own_rules import NotCompiledError
@@ -92,7 +93,7 @@ class _Search:
         tables = [each.table for each in self._explorers] or numbers
         self._plan = plan_of(problem, brief.goal, wishes, tables, brief.locks, brief.fixed)
         self._usual_patterns, self._tiles = self._plan.patterns.copy(), self._plan.tiles.copy()
-        self._work = 0
+        self._work, self._guide = 0, guide_for(problem, brief, wishes, self._plan, self._explorers)
         self._make_room(_ROOM * int(self._plan.settings[c.FREE_STATES]))
 
     @property
@@ -230,7 +231,7 @@ class _Search:
         return False
 
     def _climb(self) -> int:
-        given = self._plan, self.chain, self._space, self._entry
+        given = self._plan, self.chain, self._space, self._entry, self._guide
         if not self._explorers:
             in_python: Any = climb
             return int(in_python.py_func(*given, _SLICE_IN_PYTHON, self._patience))

@@ -147,7 +147,7 @@ def _seen_to_count(problem: Problem) -> dict[str, int]:
 @functools.lru_cache(maxsize=8)
 def _carried(problem: Problem) -> set[int]:
     """Returns the tiles, but for the player's, whose places are part of the first state."""
-    start, found = _starts(problem, problem.default_size[::-1], 1)[0], set()
+    start, found = usual_starts(problem, problem.default_size[::-1], 1)[0], set()
     first, floors = player_without(problem, start).first, np.flatnonzero(start == problem.floor)
     for tile, cell in zip(*np.unique(start, return_index=True), strict=True):
         moved = start.copy()
@@ -186,11 +186,12 @@ def _tile_table(problem: Problem, goal: Mapping[str, Range]) -> Ints:
 
 @functools.lru_cache(maxsize=8)
 def _usual_patterns(problem: Problem, shape: tuple[int, int]) -> Floats:
-    starts = _starts(problem, shape, math.ceil(_CELLS_FOR_PATTERNS / math.prod(shape)))
+    starts = usual_starts(problem, shape, math.ceil(_CELLS_FOR_PATTERNS / math.prod(shape)))
     return pattern_costs(_tile_table(problem, {}), starts)
 
 
-def _starts(problem: Problem, shape: tuple[int, ...], count: int) -> Bytes:
+def usual_starts(problem: Problem, shape: tuple[int, ...], count: int) -> Bytes:
+    """Returns the first starts of the seed 0."""
     grids = np.zeros((count, *shape), np.uint8)
     streams, rows = seeded_streams(0, 0, count), np.arange(count)
     problem.draw_generation_starts(grids, np.zeros(grids.shape, bool), streams, rows)

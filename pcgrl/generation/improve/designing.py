@@ -13,6 +13,7 @@ from pcgrl.engine.starts import users_locks
 from pcgrl.generation.improver import Batch, Improver
 from pcgrl.generation.propose.drawing import drawn_start
 from pcgrl.kernels.streams import below
+from pcgrl.problems.guiding.guide import Guidance
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,12 @@ class Designing(Improver):
 
     designer: Designer
     shortfall: Callable[[Bytes], float] | None = None
-    name = "designer"
+    guidance: Guidance | None = None
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        """What a level's record calls this stage."""
+        return "designer" if self.guidance is None else "guided"
 
     def improve(self, batch: Batch) -> Iterator[float]:
         for row in batch.missing.tolist():
@@ -50,7 +56,7 @@ class Designing(Improver):
         return SearchRequest(
             engine.grids[row], users_locks(task), goal, below(engine.streams, row, 2**53),
             self.shortfall, None if self.shortfall else fresh, batch.first_attempt + row,
-            details=batch.details.setdefault(row, {}),
+            details=batch.details.setdefault(row, {}), guidance=self.guidance,
         )  # fmt: skip
 
 

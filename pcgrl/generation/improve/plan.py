@@ -17,6 +17,7 @@ from pcgrl.generation.improver import Batch, Improver
 from pcgrl.generation.propose.building import Building, builder_of, is_large
 from pcgrl.generation.propose.sketches import is_repair
 from pcgrl.models.network_policy import NetworkPolicy
+from pcgrl.problems.guiding.guide import Guidance
 
 # By so much a batch's levels may grow dearer than fresh attempts. It is more where attempts aim at
 # parts of a range, since to give up on the hard ones would leave those parts empty.
@@ -24,12 +25,12 @@ _MARGIN, _AIMED_MARGIN = 1.4, 4
 _LEAST_STEP = 1 / 16  # of a batch's rows. A step of fewer is no quicker
 
 
-def search_plan(task: Task, *, is_aimed: bool) -> list[Improver]:
+def search_plan(task: Task, *, is_aimed: bool, guidance: Guidance | None = None) -> list[Improver]:
     """Returns the stages that need no model. The last of them tidies the good levels."""
     if is_repair(task):
         return [Annealing(math.inf)]
     if task.problem.designer:
-        return [Designing(task.problem.designer)]
+        return [Designing(task.problem.designer, guidance=guidance)]
     margin = _AIMED_MARGIN if is_aimed else _MARGIN
     if (builder := builder_of(task)) is None:
         return [Annealing(margin, is_brief=are_drafted(task))]

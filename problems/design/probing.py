@@ -1,0 +1,157 @@
+"""Finds out what each tile does, by exploring a few starts with it and without it."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.core import Problem, Size
+from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, edge_cells
+from pcgrl.core.design import SearchRequest
+from pcgrl.problems.design import chain as c
+from pcgrl.problems.design.edits import fit_counts
+from pcgrl.problems.design.planning import Wishes, plan_of, usual_starts
+from pcgrl.problems.design.python_entry import PythonEntry
+from pcgrl.problems.guiding import inputs as seen
+from pcgrl.problems.guiding.guide import Guide, new_guide
+from pcgrl.problems.solving.explorer import ONLY_STATES, STATES, Explorer, most_contacts, new_space
+from pcgrl.problems.solving.graph import CELL, DEPTH
+
+# Is given a table's number and a level, and returns the states; or none, if the rules refuse it.
+Explore = Callable[[int, Bytes], Cells]
+
+_STARTS, _MOST_STATES, _MOST_STATES_IN_PYTHON, _ROOM, _WIDTH = 48, 1_000_000, 50_000, 16, 16
+_FOR_TRAITS, _FOR_A_NEED = 8, 4  # so many starts; for a need, of those in which it matters
+_FAR, _MORE_STATES = 2**20, 1.3
+
+
+class TileFacts(NamedTuple):
+    """A game's tiles, as a guide is told of them."""
+
+    traits: Bytes  # [tile, trait]
+    ties: Bytes  # [table, tile]: how often that need has ceased to matter without the tile
+
+
+class _Reach(NamedTuple):
+    moves: Ints  # by cell
+    states: int
+
+    def differs(self, other: "_Reach") -> bool:
+        return self.states != other.states or bool((self.moves != other.moves).any())
+
+
+def guide_for(
+    problem: Problem,
+    brief: SearchRequest,
+    wishes: Wishes,
+    plan: c.Plan,
+    explorers: Sequence[Explorer],
+) -> Guide:
+    """Returns the guide of one attempt, which is off if `brief` has no guidance."""
+    shape = brief.grid.shape
+    guide = new_guide(brief.guidance, shape, len(problem.tiles), brief.seed)
+    if brief.guidance is None:
+        return guide
+    known = _known_facts(problem)
+    if (key := (shape, repr(wishes.switches), bool(explorers))) not in known:
+        known[key] = _facts(problem, shape, wishes, plan.tables, explorers)
+    guide.traits[:] = known[key].traits
+    guide.traits[:, seen.IS_LANDMARK] = PLANE_ON * (plan.tiles[:, c.KIND] == c.LANDMARK)
+    guide.traits[:, seen.IS_COUNTED] = PLANE_ON * (plan.tiles[:, c.KIND] >= c.PIECE)
+    return guide._replace(ties=known[key].ties)
+
+
+@functools.lru_cache(maxsize=8)
+def _known_facts(problem: Problem) -> dict[object, TileFacts]:
+    return {}
+
+
+def _facts(
+    problem: Problem,
+    shape: tuple[int, ...],
+    wishes: Wishes,
+    tables: Ints,
+    explorers: Sequence[Explorer],
+) -> TileFacts:
+    """They depend on no attempt's aims or locks, or its level would depend on earlier attempts."""
+    locks = edge_cells(*shape) & (problem.border is not None)
+    plan = plan_of(problem, problem.goal(Size(*shape[::-1])), wishes, list(tables), locks)
+    space = new_space(_ROOM * int(plan.settings[c.FREE_STATES]), _WIDTH, most_contacts(locks))
+    chain, starts = c.new_chain(plan, shape, space, 0), usual_starts(problem, shape, _STARTS)
+    for start in starts:
+        chain.trial[:] = start
+        fit_counts(plan, chain, True)
+        start[:] = chain.trial
+    entry = explorers[0].entry if explorers else PythonEntry(problem, wishes.switches)
+
+    def explore(table: int, grid: Bytes) -> Cells:
+        try:
+            entry(tables[table], grid, space, ONLY_STATES)
+        except Exception:  # these levels are ours, and need not suit a user's rules
+            return space.states[:0]
+        return space.states[: space.tally[STATES]]
+
+    return probe(plan, starts, explore, _MOST_STATES if explorers else _MOST_STATES_IN_PYTHON)
+
+
+def probe(plan: c.Plan, starts: Bytes, explore: Explore, most_states: int) -> TileFacts:
+    """Returns what `starts` show of the tiles. It stops early after `most_states`."""
+    tiles, tables, spent = plan.tiles, len(plan.tables), 0
+    # Sums, and in how many cases
+    effects, ties = np.zeros((2, len(tiles), 4)), np.zeros((2, tables, len(tiles)))
+    cases = np.zeros(tables, int)
+
+    def reach(table: int, grid: Bytes) -> _Reach:
+        nonlocal spent
+        states, moves = explore(table, grid)[::-1], np.full(grid.size, _FAR)
+        moves[states[:, CELL]] = states[:, DEPTH]  # the first state is written last
+        spent += len(states)
+        return _Reach(moves, len(states))
+
+    for grid in starts:
+        if spent > most_states or (cases[0] >= _FOR_TRAITS and (cases[1:] >= _FOR_A_NEED).all()):
+            break
+        if (usual := reach(0, grid)).states < 2:
+            continue
+        asked = (table for table in range(1, tables) if cases[table] < _FOR_A_NEED)
+        mattering = [table for table in asked if reach(table, grid).differs(usual)]
+        cases[[0, *mattering]] += 1
+        is_reached = usual.moves.reshape(grid.shape) < _FAR
+        is_near = _beside(is_reached)
+        for tile in np.unique(grid[is_near]) if mattering or cases[0] <= _FOR_TRAITS else ():
+            effects[:, tile, 0] += is_reached[grid == tile].sum(), is_near[grid == tile].sum()
+            if tiles[tile, c.KIND] == c.TERRAIN or tile == grid.flat[usual.moves.argmin()]:
+                continue
+            bare = _without(plan, grid, tile, ~is_near)
+            if (found := reach(0, bare)).states < 2:
+                continue
+            elsewhere = grid.ravel() != tile
+            change = (found.moves - usual.moves)[elsewhere]
+            shrinks = _MORE_STATES * found.states < usual.states
+            effects[0, tile, 1:] += (change > 0).any(), (change < 0).any(), shrinks
+            effects[1, tile, 1:] += 1
+            for table in mattering:
+                ties[:, table, tile] += not reach(table, bare).differs(found), 1
+    traits = np.zeros((len(tiles), seen.TRAITS))
+    traits[plan.settings[c.FLOOR], seen.IS_FLOOR] = 1
+    traits[:, [seen.IS_SOLID, seen.IS_CARRIED]] = tiles[:, [c.IS_SOLID, c.IS_CARRIED]]
+    traits[:, seen.IS_GROUND] = tiles[:, c.IS_GROUND] * plan.settings[c.SIDE_VIEW]
+    measured = [seen.IS_ENTERED, seen.HELPS, seen.HINDERS, seen.ADDS_STATES]
+    traits[:, measured] = effects[0] / np.maximum(1, effects[1])
+    shares = np.where(ties[1] > 0, ties[0] / np.maximum(1, ties[1]), tiles[:, c.IS_ASKED])
+    return TileFacts((PLANE_ON * traits).astype(np.uint8), (PLANE_ON * shares).astype(np.uint8))
+
+
+def _beside(marked: Flags) -> Flags:
+    wide = np.pad(marked, 1)
+    return marked | wide[:-2, 1:-1] | wide[2:, 1:-1] | wide[1:-1, :-2] | wide[1:-1, 2:]
+
+
+def _without(plan: c.Plan, grid: Bytes, tile: int, is_far: Flags) -> Bytes:
+    """A landmark is not taken away but walled in, since the rules may insist on it."""
+    bare = np.where(grid == tile, np.uint8(plan.settings[c.FLOOR]), grid)
+    if plan.tiles[tile, c.KIND] == c.LANDMARK or plan.tiles[tile, c.IS_CARRIED]:
+        hidden = np.flatnonzero(is_far & (grid == plan.settings[c.WALL]))
+        bare.flat[hidden[: np.count_nonzero(grid == tile)]] = tile
+    return bare
