@@ -1,0 +1,1 @@
+"""Trains a guide: the network that chooses the edits of a search."""
