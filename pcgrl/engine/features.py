@@ -34,6 +34,7 @@ class ObservationSpec(NamedTuple):
     has_planes: bool  # whether the map includes the problem's analysis planes
     unseen: tuple[str, ...] = ()  # metrics that are left out
     edits_per_cell: int | None = None  # after which the masks rule a cell out
+    has_masks: bool = True  # False: every action is allowed
 
     def window(self, task: Task) -> int | None:
         """Returns the side of the square that is seen, or None if the whole level is."""
@@ -114,7 +115,10 @@ def observe(engine: Engine, agents: Ints, sight: ObservationSpec) -> Features:
     if sight.has_planes and planes.shape[3] != len(task.problem.planes):
         raise InputError("this policy sees analysis planes: make the engine with analysis=True")
     features = _blank(shapes, len(agents))
-    features["mask"] = useful_actions(engine, agents, sight.edits_per_cell)
+    if sight.has_masks:
+        features["mask"] = useful_actions(engine, agents, sight.edits_per_cell)
+    else:
+        features["mask"][:] = True
     corners = cursors - side // 2 if (side := sight.window(task)) else 0 * cursors
     _draw_map(engine.grids, engine.locks, planes, corners, rows, features["map"])
     if sight.sees_whole_level(task):

@@ -1,4 +1,4 @@
-"""How often a generator meets the goal by itself, beside four baselines."""
+"""How often a generator meets the goal by itself, beside other methods."""
 
 import math
 import time
@@ -20,6 +20,7 @@ from pcgrl.evaluation.baselines import RandomPolicy, greedy
 from pcgrl.evaluation.progress import OnProgress, Progress
 from pcgrl.evaluation.variety import Variety
 from pcgrl.generation.improve.annealing import anneal
+from pcgrl.generation.improve.guided import guided
 from pcgrl.models.agent import Agent
 
 FORMAT_VERSION = 1
@@ -67,7 +68,7 @@ def evaluate_policy(
     policy, deterministic = acting(policy, deterministic)
     editor = BASELINES["search"] if policy is None else partial(rollout, policy=policy)
     analysis = policy is not None and policy.needs_analysis
-    methods = len(BASELINES) + 2 * (policy is not None) if baselines else 1
+    methods = len(BASELINES) + 3 * (policy is not None) if baselines else 1
     progress = Progress(on_progress, methods, episodes)
     progress.begin("search" if policy is None else "policy")
     figures = _figures(task, editor, analysis, episodes, seed, on_level, progress)
@@ -80,6 +81,10 @@ def evaluate_policy(
     }
     versus = None
     if baselines and policy is not None:
+        search = partial(guided, policy=policy)
+        others["guided"] = _figures(
+            task, search, analysis, episodes, seed, None, progress.begin("guided")
+        )
         speed = _search_speed(task, episodes, seed, progress.begin("search with no budget"))
         versus = _versus_search(figures, others["search"], speed)
     return {

@@ -54,6 +54,7 @@ class NetworkConfig(Settings):
     dilations: Annotated[list[_Dilation], BeforeValidator(_numbers), Field(max_length=16)] = []
     # In training, the value head is given the metrics even where the policy is not.
     informed_value: bool = False
+    masks: bool = True  # False: it may take any action, even one that changes nothing
     # The masks then rule the cell out, or a turtle might make and undo one edit for ever.
     edits_per_cell: int | None = Field(None, ge=1, le=1000)
     shared: bool = True  # False: each head has a trunk of its own
@@ -72,7 +73,8 @@ class NetworkConfig(Settings):
         """The inputs that the network must be given."""
         view = None if self.view == "level" else self.view
         inputs, has_planes = tuple(self.embedders), self.sees == "analysis"
-        return ObservationSpec(inputs, view, has_planes, tuple(self.unseen), self.edits_per_cell)
+        unseen = tuple(self.unseen)
+        return ObservationSpec(inputs, view, has_planes, unseen, self.edits_per_cell, self.masks)
 
     @property
     def training_sight(self) -> ObservationSpec:
@@ -171,6 +173,10 @@ class NetworkConfig(Settings):
         if self.informed_value and (self.metrics.kind != "none" or not self.is_spatial):
             raise InputError(
                 "network.informed_value needs network.metrics.kind=none, and middleware=resconv"
+            )
+        if not self.masks and (self.edits_per_cell or self.view == "level"):
+            raise InputError(
+                "network.edits_per_cell and network.view=level need network.masks=true"
             )
         if self.view == "level":
             if not self.is_spatial or self.memory_shape:

@@ -21,7 +21,9 @@ class RunClock:
         steps: int | None = None,
         seconds_done: float = 0.0,
         steps_done: int = 0,
+        counts_cpu: bool = False,
     ) -> None:
+        self._now = time.process_time if counts_cpu else time.monotonic
         self._seconds, self._total_steps, self.seconds_before = seconds, steps, seconds_done
         self.steps = steps_done
         self.tried_edits = 0  # by the teacher, in this worker and phase
@@ -29,12 +31,12 @@ class RunClock:
         self.interrupted = self.has_imitated = False
         self._leg_end = 1.0
         self._agreed: tuple[float, bool] | None = None
-        self.stopwatch, self._resumed_at = Stopwatch(), seconds_done
+        self.stopwatch, self._resumed_at = Stopwatch(counts_cpu), seconds_done
         self.start()
 
     def start(self) -> None:
         """Starts counting time, from `seconds_before`."""
-        self._started = time.monotonic() - self.seconds_before
+        self._started = self._now() - self.seconds_before
 
     @contextmanager
     def until(self, fraction: float) -> Iterator[None]:
@@ -52,12 +54,12 @@ class RunClock:
         """Leaves the time inside the block uncounted."""
         elapsed = self.elapsed
         yield
-        self._started = time.monotonic() - elapsed
+        self._started = self._now() - elapsed
 
     @property
     def elapsed(self) -> float:
         """The seconds of training so far."""
-        return time.monotonic() - self._started
+        return self._now() - self._started
 
     def time_shares(self) -> dict[str, float]:
         """Returns the `stopwatch`'s shares of the time since the run began, or was resumed."""

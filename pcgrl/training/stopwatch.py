@@ -10,15 +10,16 @@ PARTS = ("env", "inference", "update", "evaluation")
 class Stopwatch:
     """Adds up the seconds that a run spends in each of PARTS."""
 
-    def __init__(self) -> None:
+    def __init__(self, counts_cpu: bool = False) -> None:
         self._seconds = dict.fromkeys(PARTS, 0.0)
+        self._now = time.process_time if counts_cpu else time.perf_counter
 
     @contextmanager
     def timing(self, part: str) -> Iterator[None]:
         """Counts the block towards `part`."""
-        started = time.perf_counter()
+        started = self._now()
         yield
-        self._seconds[part] += time.perf_counter() - started
+        self._seconds[part] += self._now() - started
 
     def shares(self, elapsed: float) -> dict[str, float]:
         """Returns each part's share of `elapsed` seconds. "bookkeeping" is what no part took."""

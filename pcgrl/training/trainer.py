@@ -147,7 +147,7 @@ def train(
         cleanup.enter_context(hardware.torch_threads(for_torch))
         start = _checkpoint(plan) if resume else Checkpoint()
         seconds = start.bookmark.seconds
-        clock = RunClock(chosen.time, chosen.steps, seconds, start.steps)
+        clock = RunClock(chosen.time, chosen.steps, seconds, start.steps, chosen.clock == "cpu")
         clock.has_imitated = start.bookmark.has_imitated
         sync_clock(group, clock)
         if start.was_evaluated and clock.fraction >= 1:

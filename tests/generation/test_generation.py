@@ -129,7 +129,7 @@ def test_evaluate_reports_what_its_episodes_show(maze_run, tmp_path):
     for episode in episodes:
         pairs = zip("".join(episode["start"]), "".join(episode["rows"]), strict=True)
         assert sum(a != b for a, b in pairs) <= episode["edits"] <= 15
-    assert set(report["baselines"]) == {"no_edits", "random", "search", "greedy"}
+    assert set(report["baselines"]) == {"no_edits", "random", "search", "greedy", "guided"}
     assert report["baselines"]["no_edits"]["mean_edits"] == 0
     assert report["baselines"]["search"]["mean_edits"] <= 15
 

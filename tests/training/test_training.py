@@ -1,6 +1,7 @@
 import json
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +15,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import pcgrl
 from pcgrl import InputError
-from pcgrl.engine import Task
+from pcgrl.engine import Engine, Task
+from pcgrl.engine.rollout import rollout
 from pcgrl.evaluation.plots import read_episodes
 from pcgrl.evaluation.scorecard import evaluate_baseline, evaluate_policy
 from pcgrl.system.claims import SavedBeside
@@ -264,3 +266,27 @@ def test_an_own_script_replaces_earlier_models_only_at_its_end(tmp_path):
     assert learn(0.2) == ({0.2}, 0.2)
     assert learn(0.4) == ({0.2}, 0.4)
     assert list(tmp_path.iterdir()) == [run]
+
+
+def test_without_masks_a_policy_takes_actions_that_change_nothing(tmp_path):
+    idle = {}
+    for masks in (True, False):
+        settings = TINY | {"network.masks": masks}
+        run = pcgrl.train(
+            "binary", size="5x5", steps=1, out=tmp_path / f"{masks}", settings=settings
+        )
+        engine = Engine(Task.create("binary", size="5x5"), 20, analysis=True)
+        engine.reset()
+        list(rollout(engine, pcgrl.load_model(run)))
+        idle[masks] = (engine.steps - engine.edits).sum()
+    assert idle[True] == 0 < idle[False]
+    with pytest.raises(pcgrl.InputError, match="masks=true"):
+        pcgrl.train("sokoban", "narrow", settings={"network.masks": 0, "network.view": "level"})
+
+
+def test_a_run_on_the_cpu_clock_is_not_charged_for_waiting(tmp_path):
+    settings, started = TINY | {"clock": "cpu"}, time.monotonic()
+    run = pcgrl.train(
+        "binary", time=0.2, out=tmp_path, settings=settings, on_progress=lambda _: time.sleep(1)
+    )
+    assert 0.15 < run.seconds < time.monotonic() - started - 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pcgrl.core.arrays import Ints
-from pcgrl.engine import Task
+from pcgrl.engine import Engine, Task
 from pcgrl.engine.policy import AnyPolicy
 from pcgrl.engine.rollout import rollout
 from pcgrl.engine.starts import are_drafted, users_locks
@@ -52,7 +52,11 @@ class Playing(Improver):
         side = policy.sight.window(task) if isinstance(policy, NetworkPolicy) else None
         looks = task.agents * (side**2 / task.size.cells if side else 1)
         work = looks * (1 if tuning.has_slow_rules else tuning.tries_per_look)
-        return (work * len(rows) for rows in rollout(batch.engine, policy))
+        return (work * len(rows) for rows in self.steps(batch.engine))
+
+    def steps(self, engine: Engine) -> Iterator[Ints]:
+        """Yields the rows that the policy has looked at, after each step."""
+        return rollout(engine, self.policy)
 
 
 @dataclass(frozen=True)

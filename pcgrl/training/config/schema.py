@@ -86,6 +86,7 @@ class TrainConfig(TaskConfig):
     algorithm: Literal["imitation", "ppo"] = "ppo"  # imitation: of a look-ahead, and then PPO
     time: Annotated[float, BeforeValidator(parse_duration)] | None = None  # seconds
     steps: int | None = Field(None, ge=1, le=MAX_STEPS)
+    clock: Literal["wall", "cpu"] = "wall"  # cpu: `time` is that of all the process's threads
     seed: int = Field(0, ge=0, le=MAX_SEED)
     envs: int = Field(128, ge=1, le=4096)
     threads: int | None = Field(None, ge=1, le=1024)  # None: one for each core, up to four
