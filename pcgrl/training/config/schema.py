@@ -100,6 +100,8 @@ class TrainConfig(TaskConfig):
     reward_scale: float = Field(0.1, gt=0)
     edit_cost: float = Field(0.0, ge=0)  # taken from the reward that the learner sees
     goal_reward: float = Field(0.0, ge=0)  # added to that reward when the goal is met
+    # Divides the logits in training, so that the saved policy is surer than the one that explored
+    temperature: float = Field(1.0, ge=1, le=10)
     steps_per_cell: float = Field(4.0, gt=0, le=1e6)  # training cuts an episode after this many
     wide_share: float = Field(0.0, ge=0, lt=1)  # of the run, in which a cursor trains as wide
     eval_episodes: int = Field(256, ge=1, le=100_000)

@@ -75,6 +75,7 @@ class RunAlgorithm(OnPolicyAlgorithm):
                 "task": task,
                 "network": config.network,
                 "optimizer": config.optimizer,
+                "temperature": config.temperature,
                 "bfloat16": config.precision == "bfloat16",
             },
             seed=(seed + team.rank * _SEEDS_APART) % 2**32,

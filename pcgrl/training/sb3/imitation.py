@@ -103,7 +103,7 @@ class Imitation:
         tries = min(self._config.tries, logits.shape[1])
         edits = (logits.detach() / _FLATTENING + noise).topk(tries, dim=1, sorted=False).indices
         logits = logits.gather(1, edits)
-        places = np.flatnonzero((logits > MASKED_LOGIT / 2).cpu())
+        places = np.flatnonzero((logits > MASKED_LOGIT / 100).cpu())
         tried = rows[places // tries], edits.cpu().numpy().ravel()[places]
         rewards = np.full(edits.numel(), MASKED_LOGIT, np.float32)
         lookaheads = self._lookaheads[log]

@@ -44,6 +44,7 @@ class NetworkHolder(BasePolicy):
         network: NetworkConfig,
         optimizer: OptimizerConfig | None = None,
         bfloat16: bool = False,
+        temperature: float = 1.0,
         use_sde: bool = False,
         optimizer_class: type[torch.optim.Optimizer] | None = None,
         optimizer_kwargs: dict[str, Any] | None = None,
@@ -58,9 +59,10 @@ class NetworkHolder(BasePolicy):
         self._given = {
             "task": task, "network": network, "optimizer": optimizer, "bfloat16": bfloat16,
             "optimizer_class": optimizer_class, "optimizer_kwargs": optimizer_kwargs,
+            "temperature": temperature,
         }  # fmt: skip
         self.task, self.low_precision, self.use_sde = task, bfloat16, False
-        self._l2 = optimizer.l2 if optimizer else 0.0
+        self._l2, self._temperature = optimizer.l2 if optimizer else 0.0, temperature
         self.network, self.stopwatch = make_network(task, network), Stopwatch()
         self.action_dist = make_proba_distribution(action_space)
         # In a list, or torch would take it for a second part of this module.
@@ -128,7 +130,10 @@ class NetworkHolder(BasePolicy):
         network = self._learner[0] if torch.is_grad_enabled() else self.module
         with torch.autocast(features["map"].device.type, torch.bfloat16, self.low_precision):
             output: Output = network(features, memory, sequences)
-        return output
+        if self._temperature == 1:
+            return output
+        flatter = (self._by_draw(output) / self._temperature).log_softmax(dim=1)
+        return output._replace(logits=flatter.view_as(output.logits))
 
     def _act(self, output: Output, deterministic: bool) -> tuple[Tensor, Tensor, Tensor]:
         logits = self._by_draw(output)
