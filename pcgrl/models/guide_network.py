@@ -18,7 +18,7 @@ TRUNK = NetworkConfig(width=16, depth=3, dilations=[1, 2, 4])
 GAIN, KEPT, COST = range(3)
 _UNITS = 32
 _PROMISE = 1.0, 0.0, -1.0  # by those three: an edit is chosen by its gain for its cost
-_HABITS = 0.3, 4.0, 0.25, 6.0, 0.5, -9.0  # as in `Guide.habits`
+_HABITS = 0.3, 4.0, 0.25, 6.0, 0.5, 0.0, 0.0  # as in `Guide.habits`
 
 
 def weight_shapes(trunk: NetworkConfig = TRUNK) -> dict[str, tuple[int, ...]]:

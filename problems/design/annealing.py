@@ -15,7 +15,7 @@ from pcgrl.problems.design.polishing import furnish, polish
 from pcgrl.problems.design.scoring import good_exit, is_unprovable, may_float, score_with, take_aim
 from pcgrl.problems.design.sight import draw_sight
 from pcgrl.problems.guiding import guide as g
-from pcgrl.problems.guiding.choosing import note_level, note_try, offer, pick, wanted
+from pcgrl.problems.guiding.choosing import note_level, note_try, offer, patience_of, pick, wanted
 from pcgrl.problems.guiding.guide import Guide
 from pcgrl.problems.solving.explorer import COMPARE, EVERYTHING, ONLY_STATES, UNTIL_WIN, Space
 
@@ -38,9 +38,9 @@ def climb(
     if marks[c.IS_KEPT]:
         _adopt(plan, chain)
     is_guided = bool(guide.marks[g.IS_ON]) and marks[PHASE] == SEEKING
-    wait = patience * guide.habits[g.PATIENCE] if is_guided else float(patience)
     while marks[c.WORK] < last:
-        if marks[c.TRIED] > wait + 1.5 * marks[c.GAINED_AT]:
+        share = patience_of(guide) if is_guided and marks[c.TRIED] > 1 else 1.0
+        if marks[c.TRIED] > share * patience + (1 + share / 2) * marks[c.GAINED_AT]:
             return ENDED
         before, is_fresh = marks[c.WORK], marks[IS_FRESH]
         least = _propose(plan, chain, guide, is_guided)
@@ -61,13 +61,14 @@ def climb(
             if score < least or is_unprovable(plan, chain):
                 break
         is_kept, gain = score >= least, 0.0 if is_fresh else score - chain.scores[SCORE]
+        cost = marks[c.WORK] - before
         guide.trace.counts[g.CALLS] += 1
+        guide.trace.counts[g.SOLVER_WORK] += cost
         if is_guided and not is_fresh:
             outcome = g.WORSE if not is_kept else g.KEPT if chain.lacks[marks[BEST]] else g.GOOD
-            cost = marks[c.WORK] - before
             note_try(guide.trace, guide.marks, chain.grid, chain.trial, outcome, gain, cost)
         if is_kept and _settle(plan, chain):
-            return FOUND
+            return ENDED if guide.habits[g.IS_PRACTICE] else FOUND
         if is_kept and is_guided and not marks[IS_FRESH]:
             draw_sight(plan, chain, guide.ties, guide.planes, guide.traits, guide.numbers)
             note_level(guide, is_fresh or gain > _WORTH_A_LOOK, marks[c.TRIED] == 1)

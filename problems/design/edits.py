@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcgrl.core.arrays import Bytes, Streams
-from pcgrl.kernels.compiler import kernel, large_lean_kernel, lean_kernel
+from pcgrl.kernels.compiler import large_lean_kernel, lean_kernel
 from pcgrl.kernels.streams import below, uniform
 from pcgrl.problems.design import chain as c
 from pcgrl.problems.design.chain import FLOOR, KIND, PIECE, SIDE_VIEW, WALL, Chain, Plan
@@ -16,7 +16,7 @@ _DRAWS, _IN_PAIRS, _IN_LINE = 40, 0.75, 0.6
 _SHAPES = ((1, 1), (3, 1), (1, 3), (5, 1), (1, 5), (2, 2), (3, 3), (1, 1), (2, 1), (1, 2))
 
 
-@kernel
+@large_lean_kernel
 def edit(plan: Plan, chain: Chain) -> bool:
     """Moves a counted tile, or paints a patch, mostly at a cell that matters."""
     streams, grid, settings = chain.streams, chain.trial, plan.settings
@@ -50,7 +50,7 @@ def edit(plan: Plan, chain: Chain) -> bool:
     return changed
 
 
-@kernel
+@large_lean_kernel
 def _stroke(plan: Plan, chain: Chain) -> bool:
     """Builds a long wall or slab, or clears a wide shaft. What lay there goes elsewhere."""
     grid, streams, (height, width) = chain.trial, chain.streams, chain.trial.shape
@@ -157,7 +157,7 @@ def _aimed(chain: Chain) -> int:
     return near(chain, _one_of(chain, aim), int(uniform(streams, 0) < _NEARBY))
 
 
-@kernel
+@large_lean_kernel
 def _place_for(plan: Plan, chain: Chain, tile: int) -> int:
     """Returns a floor cell, if a few draws find one. A tile that spreads likes its own kind."""
     cell = 0
@@ -185,7 +185,7 @@ def _in_line_with(chain: Chain, cell: int) -> int:
     return int(min(max(y + steps, 0), height - 1) * width + x)
 
 
-@kernel
+@large_lean_kernel
 def _some_carried(plan: Plan, chain: Chain) -> int:
     """Returns the cell of a tile whose place is part of the state, such as a block; or -1."""
     found, count = -1, 0
@@ -196,7 +196,7 @@ def _some_carried(plan: Plan, chain: Chain) -> int:
     return _some_cell_with(plan, chain, found) if count else -1
 
 
-@kernel
+@large_lean_kernel
 def _paired(plan: Plan, chain: Chain, carried: int) -> bool:
     """Puts a carried tile by a wall, where it has few states, and another along that wall."""
     grid, streams = chain.trial, chain.streams
@@ -210,10 +210,11 @@ def _paired(plan: Plan, chain: Chain, carried: int) -> bool:
         way = 2 * below(streams, 0, 2) - 1
         dx, steps = way * below(streams, 0, 2), 2 + below(streams, 0, 4)
         dy, side = way - dx, 2 * below(streams, 0, 2) - 1
-        fits = True
-        for step in range(-1, steps + 1):
+        fits, step = True, steps + 1
+        while fits and step >= 0:
+            step -= 1
             column, row = x + step * dx, y + step * dy
-            fits = fits and 0 < column < width - 1 and 0 < row < height - 1
+            fits = 0 < column < width - 1 and 0 < row < height - 1
             fits = fits and grid[row, column] == floor
             fits = fits and (step < 0 or grid[row + side * dx, column + side * dy] == wall)
         if fits and move(plan, grid, carried, tile_at(grid, carried), y * width + x):
@@ -222,18 +223,21 @@ def _paired(plan: Plan, chain: Chain, carried: int) -> bool:
     return False
 
 
-@kernel
+@large_lean_kernel
 def _some_cell_with(plan: Plan, chain: Chain, tile: int) -> int:
     (height, width), found, count = chain.trial.shape, -1, 0
     for y in range(height):
-        for x in range(width):
+        is_in_row = False
+        for x in range(width):  # many cells at a time
+            is_in_row |= chain.trial[y, x] == np.uint8(tile)
+        for x in range(width if is_in_row else 0):
             if chain.trial[y, x] == tile and not plan.locks[y * width + x]:
                 count += 1
                 found = found if below(chain.streams, 0, count) else y * width + x
     return found
 
 
-@kernel
+@large_lean_kernel
 def _some_piece(plan: Plan, chain: Chain) -> int:
     """Returns the cell of a counted tile, or -1."""
     tiles, found, total = plan.tiles, -1, 0
@@ -274,7 +278,7 @@ def count_of(grid: Bytes, tile: int) -> int:
     return count
 
 
-@kernel
+@large_lean_kernel
 def _recounted(plan: Plan, chain: Chain, origin: int) -> bool:
     """Adds one more of a tile, or takes this one away, if its count allows that."""
     grid, tile = chain.trial, tile_at(chain.trial, origin)
@@ -287,7 +291,7 @@ def _recounted(plan: Plan, chain: Chain, origin: int) -> bool:
     return True
 
 
-@kernel
+@large_lean_kernel
 def fit_counts(plan: Plan, chain: Chain, is_start: bool) -> bool:
     """Mirrors a start if it must be, and brings each count into its range, if there is room."""
     grid, tiles, fits = chain.trial, plan.tiles, True

@@ -32,11 +32,13 @@ from pcgrl.problems.guiding.guide import (
     NEW,
     OLD,
     OUTCOME,
+    PATIENCE,
     POOLED,
     REFILL,
     TEMPERATURE,
     TRIES,
     TRIES_KEPT,
+    TRUST,
     WORK,
     Guide,
     Head,
@@ -72,13 +74,13 @@ def wanted(guide: Guide, grid: Bytes) -> int:
 
 
 @large_lean_kernel
-def hope(guide: Guide) -> float:
-    """Returns the logit of what the network thinks that its last level's chain is worth."""
+def patience_of(guide: Guide) -> float:
+    """Returns what share of its usual patience a search should have, by the last look."""
     means, weights = guide.eye.summaries[0, LAST_MEANS], guide.head.hope
     total = weights[-1]
     for k in range(len(means)):
         total += means[k] * weights[k]
-    return float(total)
+    return float(guide.habits[PATIENCE] * min(max(math.exp(guide.habits[TRUST] * total), 0.05), 2))
 
 
 @called_kernel

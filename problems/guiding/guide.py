@@ -13,11 +13,11 @@ from pcgrl.problems.guiding.inputs import NUMBERS, PLANES, TRAITS
 # The entries of `Guide.marks`. The view IS_STALE once the level has changed, and IS_DUE if the
 # network must look again before the next try. IDLE is the work since its last look.
 IS_ON, IS_STALE, IS_DUE, IS_NEW, IDLE, POOLED, TRIES, WORK = range(8)
-# The entries of `Guide.habits`
-TEMPERATURE, CHOICE, REFILL, LOOK_COST, PATIENCE, LEAST_HOPE = range(6)
-# The entries of `Trace.counts`, in which a search counts its CALLS of the solver; and the
-# columns of its tries and changes
-LOOKS_KEPT, TRIES_KEPT, CHANGES_KEPT, CALLS = range(4)
+# The entries of `Guide.habits`, which `models/guide_network.py` explains
+TEMPERATURE, CHOICE, REFILL, LOOK_COST, PATIENCE, TRUST, IS_PRACTICE, HABITS = range(8)
+# The entries of `Trace.counts`, in which a search counts its CALLS of the solver and all its
+# SOLVER_WORK; and the columns of its tries and changes
+LOOKS_KEPT, TRIES_KEPT, CHANGES_KEPT, CALLS, SOLVER_WORK = range(5)
 LOOK, CHANGES, GAIN, COST, OUTCOME, TRY_COLUMNS = range(6)
 WORSE, KEPT, GOOD = range(3)  # outcomes
 CELL, OLD, NEW = range(3)
@@ -30,7 +30,7 @@ class Head(NamedTuple):
     tiles: Singles  # from the traits of a cell's old tile and its new one
     hidden: Singles  # from the most and the sum of that over the edit's cells
     score: Singles
-    hope: Singles  # from the level's means, to the logit of its chain's worth
+    hope: Singles  # from the level's means, to what its chain is worth
 
 
 class Trace(NamedTuple):
@@ -98,9 +98,8 @@ class Guidance(NamedTuple):
 
 def new_guide(guidance: Guidance | None, shape: tuple[int, ...], tiles: int, seed: int) -> Guide:
     """Returns a guide for one attempt. With no `guidance` it is off, and a search passes it by."""
-    if not (is_on := guidance is not None):
+    if guidance is None:
         guidance, shape, tiles = _NONE, (1, 1), 1
-    assert guidance is not None
     cells, channels, inputs = shape[0] * shape[1], guidance.head.tiles.shape[1], PLANES + TRAITS
     at = layout_of((*shape, inputs), channels, channels, guidance.dilations)
     room = at.length // channels * max(channels, inputs)
@@ -116,7 +115,7 @@ def new_guide(guidance: Guidance | None, shape: tuple[int, ...], tiles: int, see
         aligned((2, max(2 * channels, guidance.head.hidden.shape[1]))), seeded_streams(seed, 1, 1),
     )  # fmt: skip
     marks = np.zeros(WORK + 1, np.int64)
-    marks[IS_ON] = is_on
+    marks[IS_ON] = guidance.habits[CHOICE] > 0
     return Guide(
         np.zeros((cells, PLANES), np.uint8), np.zeros((tiles, TRAITS), np.uint8), eye.numbers[0],
         np.zeros((1, tiles), np.uint8), marks, guidance.habits, eye, guidance.head, pool,
@@ -127,7 +126,7 @@ def new_guide(guidance: Guidance | None, shape: tuple[int, ...], tiles: int, see
 def new_trace(shape: tuple[int, ...], tiles: int, looks: int) -> Trace:
     """Returns an empty trace, with room for so many looks and their usual tries."""
     return Trace(
-        np.zeros(CALLS + 1, np.int64),
+        np.zeros(SOLVER_WORK + 1, np.int64),
         np.empty((looks, shape[0], shape[1] * (PLANES + TRAITS)), np.uint8),
         np.empty((looks, NUMBERS), np.float32), np.empty((looks, tiles, TRAITS), np.uint8),
         np.empty(looks, np.int64), np.empty((32 * looks, TRY_COLUMNS)),
@@ -137,5 +136,5 @@ def new_trace(shape: tuple[int, ...], tiles: int, looks: int) -> Trace:
 
 _ROW, _TABLE = np.zeros(LANES, np.float32), np.zeros((1, LANES), np.float32)
 _NONE = Guidance(
-    Weights(_ROW, _TABLE, _TABLE, _ROW), (1,), Head(_TABLE, _TABLE, _ROW, _ROW), np.ones(6)
+    Weights(_ROW, _TABLE, _TABLE, _ROW), (1,), Head(_TABLE, _TABLE, _ROW, _ROW), np.zeros(HABITS)
 )
