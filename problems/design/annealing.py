@@ -50,7 +50,8 @@ def climb(
         for table in range(len(plan.tables)):
             compares = 0 < table <= len(plan.uses)
             job = COMPARE if compares else EVERYTHING if len(plan.uses) > table else ONLY_STATES
-            job = UNTIL_WIN if marks[PHASE] != SEEKING and table > len(plan.uses) else job
+            is_final = marks[PHASE] != SEEKING and table > len(plan.uses)
+            job = UNTIL_WIN if is_final or marks[c.ENDS_AT_WIN] else job
             states = chain.states[0 if compares else table]
             own = Space(
                 space.words, space.slots, states, space.edges, space.contacts, space.changed,

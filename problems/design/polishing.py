@@ -5,30 +5,38 @@ import numpy as np
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below
 from pcgrl.problems.design import chain as c
-from pcgrl.problems.design.chain import FLOOR, KIND, ROUTE, TURN, WALL, Chain, Plan
+from pcgrl.problems.design.chain import FLOOR, GROUP, IN_GROUP, KIND, ROUTE, TURN, WALL, Chain, Plan
 from pcgrl.problems.design.edits import count_of, move, near, paint, tile_at
 
-_TRIES_PER_PIECE, _DRAWS, _TRIES_NEARBY = 3, 12, 20
+_TRIES_PER_PIECE, _DRAWS, _TRIES_NEARBY, _MOST_AT_ONCE = 3, 12, 20, 8
 _REACHES = 3  # an undo is tried in a square of 5 cells a side, then of 3, then of 1
 _LAST = _REACHES + _TRIES_PER_PIECE + 3  # of the stages, each of which goes over all cells
 
 
 @kernel
 def polish(plan: Plan, chain: Chain) -> bool:
-    """Makes the next such edit in the trial, and returns False once there is none."""
+    """Makes the next such edits in the trial, and returns False once there are none.
+
+    Most moves of hazards are good, so they are tried in groups, which grow while they are kept.
+    """
     cells, marks = chain.trial.size, chain.marks
+    if marks[IN_GROUP] > 1:  # it was refused
+        marks[TURN], marks[GROUP] = marks[c.FIRST_TURN], marks[IN_GROUP] // 2
+    elif not marks[IN_GROUP]:
+        marks[GROUP] *= 2
+    marks[c.FIRST_TURN], marks[IN_GROUP] = marks[TURN], 0
     while True:
         stage, cell = divmod(marks[TURN], cells)
+        if marks[IN_GROUP] and (marks[IN_GROUP] >= marks[GROUP] or cell == 0):
+            return True
         marks[TURN] += 1
+        marks[GROUP] = min(marks[GROUP], _MOST_AT_ONCE) if _REACHES < stage < _LAST - 1 else 1
         if stage < _REACHES:
-            if _undone(plan, chain, cell, _REACHES - 1 - stage):
-                return True
+            marks[IN_GROUP] += _undone(plan, chain, cell, _REACHES - 1 - stage)
         elif stage in (_REACHES, _LAST - 2, _LAST - 1):  # the moves between may leave a tool idle
-            if _dropped(plan, chain, cell, stage != _LAST - 2):
-                return True
+            marks[IN_GROUP] += _dropped(plan, chain, cell, stage != _LAST - 2)
         elif stage < _LAST:
-            if _is_astray(plan, chain, cell) and _brought_near(plan, chain, cell):
-                return True
+            marks[IN_GROUP] += _is_astray(plan, chain, cell) and _brought_near(plan, chain, cell)
         else:
             return stage == _LAST and cell == 0 and _filled(plan, chain)
 

@@ -21,7 +21,16 @@ from pcgrl.kernels.guards import MOST_TURNS, EndlessLoopError, TooLargeError
 from pcgrl.kernels.user_functions import UserFunctions
 from pcgrl.problems.rules.own_step import entry_for
 from pcgrl.problems.solving.by_move import PYTHON_STATE_CAP, Player, walk
-from pcgrl.problems.solving.explorer import NO_MOVE, Entry, Explorer, graph_in, new_space, table_of
+from pcgrl.problems.solving.compiled import CompiledRules
+from pcgrl.problems.solving.explorer import (
+    NO_MOVE,
+    Entry,
+    Explorer,
+    Space,
+    graph_in,
+    new_space,
+    table_of,
+)
 from pcgrl.problems.solving.graph import CELL, CONTACT_KINDS, FIRST_CONTACT, SURE, TARGET, Graph
 from pcgrl.problems.solving.plays import Plays
 from pcgrl.problems.solving.switched_off import kinds_of, take_out
@@ -48,6 +57,10 @@ class CheckedGrid(np.ndarray):
             self.reads_left -= 1
             if self.reads_left < 0:
                 raise RuntimeError("this loop does not end")
+            if type(index) is tuple and len(index) == 2 == self.ndim:  # the usual case, quickly
+                (y, x), (height, width) = index, self.shape
+                if type(y) is type(x) is int and 0 <= y < height and 0 <= x < width:
+                    return self.item(y, x)
             for axis, place in enumerate(index if type(index) is tuple else (index,)):
                 is_number = type(place) is int or isinstance(place, np.integer)
                 if is_number and axis < self.ndim and not 0 <= place < self.shape[axis]:
@@ -86,7 +99,7 @@ class Compilation:
 
 
 @dataclass(frozen=True, eq=False)
-class OwnRules:
+class OwnRules(CompiledRules):
     """A game's `Rules`, in which the mechanics in `off` and the tiles in `gone` do nothing."""
 
     problem: Problem
@@ -118,27 +131,17 @@ class OwnRules:
         except (NumbaError, UnsupportedBytecodeError) as error:
             self.compilation.give_up(error)
 
-    def plays(self, grid: Bytes) -> Plays:
-        """Returns everything that a player can do. It may raise CapReachedError."""
-        states, edges, _ = graph_in(self.explorer.explore(grid))
+    def plays_in(self, space: Space, grid: Bytes) -> Plays:
+        states, edges, _ = graph_in(space)
         edges[:, FIRST_CONTACT] = np.arange(len(edges))  # a move touches the cell that it ends on
         contacts = states[edges[:-1, TARGET], CELL] * CONTACT_KINDS + SURE
         return Plays(Graph(states, edges, contacts), grid.size)
 
-    def may_be_won(self, grid: Bytes) -> bool:
-        """Returns whether the level has a win. It may raise CapReachedError."""
-        return self.explorer.shortest_win(grid) is not None
-
     @functools.cache  # noqa: B019  (a game has few, and they live as long as it does)
     def without(self, effect: int | str) -> "OwnRules":
-        """Returns the rules in which a mechanic, or a tile, is switched off."""
         if isinstance(effect, str):
             return replace(self, off=self.off | {effect})
         return replace(self, gone=self.gone | 1 << effect)
-
-    def watching(self, tiles: int) -> "OwnRules":
-        """Returns these rules, which note the cell that each move ends on."""
-        return self
 
     def begin(self, grid: Bytes) -> PlayState:
         """Returns the first position, by the user's plain function."""

@@ -1,5 +1,7 @@
 """The sidescroller's move, as rules for the explorer."""
 
+from functools import cached_property
+
 import numpy as np
 
 from pcgrl.core.arrays import Bytes, Cells, Ints
@@ -8,6 +10,7 @@ from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.rules import running
 from pcgrl.problems.rules.running import AIRS, EMPTY, SOLID, Course, cell_of, is_solid
 from pcgrl.problems.solving.breadth_first import NOWHERE
+from pcgrl.problems.solving.compiled import CompiledRules
 from pcgrl.problems.solving.explorer import (
     NO_MOVE,
     Explorer,
@@ -15,41 +18,32 @@ from pcgrl.problems.solving.explorer import (
     Space,
     Step,
     explore_all,
-    graph_in,
 )
 from pcgrl.problems.solving.graph import CONTACT_KINDS, MOVING, NO_CELL, STANDING, SURE, WON
-from pcgrl.problems.solving.plays import Plays
 
 _ALL_MOVES, _WITHOUT_BUTTON = 0b111111, 0b111
 _World = tuple[Course, int, int, int]  # with the level's height and width, and the first state
 
 
-class RunningRules:
+class RunningRules(CompiledRules):
     """The sidescroller's `tile_rules`. The tiles with a bit in `idle` have no effect."""
 
     def __init__(self, idle: int = 0) -> None:
         self._idle = idle
+
+    @cached_property
+    def explorer(self) -> Explorer:
         seen_as = [
-            (SOLID if tile != SOLID and is_solid(tile) else EMPTY) if idle >> tile & 1 else tile
+            (SOLID if tile != SOLID and is_solid(tile) else EMPTY)
+            if self._idle >> tile & 1
+            else tile
             for tile in range(MAX_TILES)
         ]
-        self.explorer = Explorer(_explore, np.array(seen_as, np.int64))
-
-    def plays(self, grid: Bytes) -> Plays:
-        """Returns everything that a player can do in the level."""
-        return Plays(graph_in(self.explorer.explore(grid)), grid.size)
-
-    def may_be_won(self, grid: Bytes) -> bool:
-        """Returns whether the level has a win."""
-        return self.plays(grid).can_win
+        return Explorer(_explore, np.array(seen_as, np.int64))
 
     def without(self, effect: int | str) -> "RunningRules":
         """Returns the rules in which a tile is plain ground, or else air."""
         return RunningRules(self._idle | 1 << int(effect))
-
-    def watching(self, tiles: int) -> "RunningRules":
-        """Returns these rules, which note every cell that is touched."""
-        return self
 
 
 @lean_kernel

@@ -44,6 +44,7 @@ from pcgrl.problems.rules.traits import (
     WATCHED,
 )
 from pcgrl.problems.solving.breadth_first import NOWHERE
+from pcgrl.problems.solving.compiled import CompiledRules
 from pcgrl.problems.solving.explorer import (
     EXPANDED,
     GRAPH_UNTIL_WIN,
@@ -69,7 +70,7 @@ _ROOMS = (2000, 20_000, 200_000, STATE_CAP)
 
 
 @dataclass(frozen=True, eq=False)
-class TileRules:
+class TileRules(CompiledRules):
     """How a player moves, and what wins.
 
     Attributes:
@@ -123,7 +124,6 @@ class TileRules:
 
     @cached_property
     def is_general_walk(self) -> bool:
-        """Whether its move is that of `general_walk`."""
         return self.movement == WALKS and self.has_mechanics
 
     @property
@@ -134,7 +134,6 @@ class TileRules:
 
     @cached_property
     def generous(self) -> "TileRules":
-        """Rules with a player who seldom fails where `may_be_won`, and is as quick to explore."""
         if self.movement != FLIES:
             return self
         traits = self.traits.copy()
@@ -144,7 +143,6 @@ class TileRules:
 
     @cached_property
     def tiles_of_health(self) -> dict[int, int]:
-        """What each tile that hurts or heals adds to the health, by its number."""
         return {tile: n for tile, n in enumerate(self.traits[:, HEALTH].tolist()) if n}
 
     def without(self, effect: int | str) -> "TileRules":
@@ -171,11 +169,11 @@ class TileRules:
         return self._variants["without", tile]
 
     def watching(self, tiles: int) -> "TileRules":
-        """Returns the same rules, with contacts recorded for each tile whose bit is in `tiles`."""
         if ("watching", tiles) not in self._variants:
             traits = self.traits.copy()
             traits[:, WATCHED] |= tiles >> np.arange(len(traits)) & 1
-            self._variants["watching", tiles] = replace(self, traits=traits)
+            is_new = (traits != self.traits).any()
+            self._variants["watching", tiles] = replace(self, traits=traits) if is_new else self
         return self._variants["watching", tiles]
 
     def through(self, starts: int, stops: list[int], single: int) -> "TileRules":
@@ -198,12 +196,14 @@ class TileRules:
 
         Raises CapReachedError past the explorer's cap.
         """
-        if position:
-            state, left, used = _parts(position)
-            space = self.explorer.explore_from(grid, state, position.y * grid.shape[1] + position.x)
-        else:
-            space, left, used = self.explorer.explore(grid), self.health, []
+        if not position:
+            return super().plays(grid)
+        state, left, used = _parts(position)
+        space = self.explorer.explore_from(grid, state, position.y * grid.shape[1] + position.x)
         return self._plays_in(space, grid, left, used)
+
+    def plays_in(self, space: Space, grid: Bytes) -> Plays:
+        return self._plays_in(space, grid, self.health, [])
 
     def near_plays(self, grid: Bytes) -> Plays:
         """Returns enough plays to hold a best win, or all of them if there is none.
@@ -213,10 +213,10 @@ class TileRules:
         if not (self.is_general_walk or self.traits[:, PATROL].any()):
             return self.plays(grid)
         if not self.health:
-            return self._plays_in(self.explorer.explore(grid, GRAPH_UNTIL_WIN), grid, 0, [])
+            return self.plays_in(self.explorer.explore(grid, GRAPH_UNTIL_WIN), grid)
         for room in _ROOMS:  # the first win that the explorer finds may not be survived
             space = self.explorer.explore_up_to(grid, room)
-            plays = self._plays_in(space, grid, self.health, [])
+            plays = self.plays_in(space, grid)
             if not space.tally[IS_FULL]:
                 return plays
             win = plays.best_win
@@ -258,7 +258,6 @@ class TileRules:
         return found
 
     def may_be_won(self, grid: Bytes) -> bool:
-        """Returns False only if not even perfect timing wins. It may raise CapReachedError."""
         if self.movement != FLIES:
             return self.near_plays(grid).can_win
         return _may_be_won(self, grid.shape, grid.tobytes())
@@ -351,7 +350,6 @@ class TileRules:
 
     @cached_property
     def explorer(self) -> Explorer:
-        """The rules as the explorer takes them, with health left aside."""
         keys = int(self.traits[:, [KEY, LOCK]].max()).bit_length()
         settings = [self.starts, self.single, keys, self.movement == HOPS, self.jump.pits]
         if self.is_general_walk:

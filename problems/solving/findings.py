@@ -1,8 +1,8 @@
 """What the plays of a level show, in any game whose move we know: dead ends and lost items."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, reduce
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -17,23 +17,14 @@ from pcgrl.problems.solving.by_move import (
     shortest_win,
     without_tiles,
 )
-from pcgrl.problems.solving.explorer import CapReachedError, Explorer
+from pcgrl.problems.solving.compiled import CompiledRules as CompiledRules
+from pcgrl.problems.solving.compiled import Effect as Effect
+from pcgrl.problems.solving.explorer import CapReachedError, Space
 from pcgrl.problems.solving.graph import CELL, CONTACT_KINDS, MOVE
 from pcgrl.problems.solving.plays import Plays
 
 Cell = tuple[int, int]  # (x, y)
-Effect = int | str  # a tile's number, or the name of a mechanic
-
-
-class CompiledRules(Protocol):
-    """What a game may have as its `tile_rules`, to be explored without calls to `move`."""
-
-    @property
-    def explorer(self) -> Explorer: ...
-    def plays(self, grid: Bytes) -> Plays: ...
-    def may_be_won(self, grid: Bytes) -> bool: ...
-    def without(self, effect: Effect) -> "CompiledRules": ...
-    def watching(self, tiles: int) -> "CompiledRules": ...
+Found = TypeVar("Found")
 
 
 def compiled_rules(problem: Problem) -> CompiledRules | None:
@@ -45,11 +36,6 @@ def compiled_rules(problem: Problem) -> CompiledRules | None:
         if {"begin", "move"} & vars(each).keys():
             break
     return None
-
-
-def changes_health(rules: CompiledRules | None, effect: Effect) -> bool:
-    """Returns whether an effect is a tile that hurts or heals, which a graph does not show."""
-    return effect in getattr(rules, "tiles_of_health", ())
 
 
 def without_all(rules: CompiledRules, effects: Sequence[Effect]) -> CompiledRules:
@@ -90,51 +76,47 @@ class Inspection:
         self._base: Any = problem  # PuzzleScript has searches of its own
         while hasattr(self._base, "base"):
             self._base = self._base.base
+        self._found: dict[str, Any] = {}
 
-    @cached_property
-    def _explored(self) -> Plays | CapReachedError:
-        try:
-            if self._rules:
-                return self._rules.plays(self.grid)
-            return plays_by_move(player_without(self.problem, self.grid))
-        except CapReachedError as error:
-            return error
+    def _once(self, name: str, search: Callable[[Bytes], Found]) -> Found:
+        """Returns what `search` finds, or raises its CapReachedError, and never runs it again."""
+        if name not in self._found:
+            try:
+                self._found[name] = search(self.grid)
+            except CapReachedError as error:
+                self._found[name] = error
+        if isinstance(found := self._found[name], CapReachedError):
+            raise found
+        return cast(Found, found)
+
+    def _space(self, rules: CompiledRules) -> Space:
+        return self._once("space", rules.explorer.explore)
 
     @property
     def plays(self) -> Plays:
         """Everything that a player can do."""
-        if isinstance(self._explored, CapReachedError):
-            raise self._explored
-        return self._explored
+        if rules := self._rules:
+            return self._once("plays", lambda grid: rules.plays_in(self._space(rules), grid))
+        return self._once("plays", lambda grid: plays_by_move(player_without(self.problem, grid)))
+
+    @property
+    def near_plays(self) -> Plays:
+        """Enough plays to hold a best win, or all of them if there is none."""
+        if self._rules and self._rules.is_general_walk:
+            return self._once("near_plays", self._rules.near_plays)
+        return self.plays
 
     @cached_property
     def shortest_win(self) -> str | None:
         """The letters of a shortest win, or None. The search goes no further than it must."""
         if not self._rules:
             return shortest_win(player_without(self.problem, self.grid))
-        if getattr(self._rules, "health", 0) or isinstance(vars(self).get("_explored"), Plays):
+        if self._rules.health or any(isinstance(each, Plays) for each in self._found.values()):
             win = self.near_plays.best_win
             moves = None if win is None else win[:, MOVE].tolist()
         else:
             moves = self._rules.explorer.shortest_win(self.grid)
         return None if moves is None else "".join(map(list(self.problem.moves).__getitem__, moves))
-
-    @cached_property
-    def _explored_near(self) -> Plays | CapReachedError:
-        rules: Any = self._rules
-        try:
-            return rules.near_plays(self.grid)  # type: ignore[no-any-return]
-        except CapReachedError as error:
-            return error
-
-    @property
-    def near_plays(self) -> Plays:
-        """Enough plays to hold a best win, or all of them if there is none."""
-        if not getattr(self._rules, "is_general_walk", False):
-            return self.plays
-        if isinstance(self._explored_near, CapReachedError):
-            raise self._explored_near
-        return self._explored_near
 
     def cells_with(self, tiles: int) -> list[int]:
         """Returns the cells, as `y * width + x`, of the tiles that have a bit in `tiles`."""
@@ -169,9 +151,10 @@ class Inspection:
             return int(self._base.uses_of_rules(self.grid, effects))
         if self.shortest_win is None:
             return 0
-        if self._rules and not any(changes_health(self._rules, each) for each in effects):
-            space = self._rules.explorer.explore(self.grid)
-            changed = without_all(self._rules, effects).explorer.compare(self.grid, space)
+        if (rules := self._rules) and not any(each in rules.tiles_of_health for each in effects):
+            space = self._space(rules)
+            space = space._replace(contacts=np.empty_like(space.contacts))  # it writes in them
+            changed = without_all(rules, effects).explorer.compare(self.grid, space)
             if (fewest := self.plays.fewest_marked(changed)) is not None:
                 return fewest
         other = player_without(self.problem, self.grid, effects)

@@ -66,8 +66,7 @@ def made_fair(level: Level, kept: Flags) -> Level | None:
 
 def _dead_ends(level: Level, found: Findings) -> list[Cell]:
     """Leaves out those that come from lost health, since to keep enough of it is the puzzle."""
-    health = getattr(compiled_rules(level.problem), "health", 0)
-    if not (found.dead_ends and health):
+    if not (found.dead_ends and (rules := compiled_rules(level.problem)) and rules.health):
         return found.dead_ends
     if not level.problem.side_view:
         return []

@@ -39,7 +39,7 @@ class Findings(NamedTuple):
         lost = [f"the {name} at {x},{y}" for (x, y), name in names.items() if name not in asked]
         tight = ["from {},{} to {},{}".format(*start, *end) for start, end in self.exact_timing]
         rules = compiled_rules(level.problem)
-        how = ", or too weak to win," * bool(getattr(rules, "health", 0))
+        how = ", or too weak to win," * bool(rules and rules.health)
         slack = ", short of exact timing" * (getattr(rules, "movement", None) == FLIES)
         found = {
             f"it needs exact timing {_listed(tight)}": tight,

@@ -40,6 +40,11 @@ def test_a_seed_keeps_its_levels(tombs):
     assert pcgrl.generate(TOMB, 3, seed=1) == tombs[:3]
 
 
+def test_levels_do_not_depend_on_where_the_kernel_pauses(tombs, monkeypatch):
+    monkeypatch.setattr(designer, "_SLICE", 777)
+    assert pcgrl.generate(TOMB, 6, seed=1) == tombs[:6]
+
+
 def test_landmarks_vary_and_hazards_lie_by_the_route(tombs):
     grids, numbers = np.array([level.grid for level in tombs]), tombs[0].problem.tile_numbers
     assert max((grids == numbers[char]).mean(axis=0).max() for char in "@EBpG") < 0.2
