@@ -1,9 +1,11 @@
 """A game that is written in plain Python, one level at a time."""
 
 import functools
+import math
 import operator
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from pcgrl.core import InputError, PlayState, Problem, Range, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.design import Designer
 from pcgrl.core.tuning import IN_PYTHON, Tuning
+from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems.design.designer import GraphDesigner
 from pcgrl.problems.rules.walking import MOVES
 from pcgrl.problems.solving.by_move import Player, shortest_win
@@ -19,13 +22,15 @@ from pcgrl.problems.solving.explorer import CapReachedError
 from pcgrl.problems.starts.furnishing import place_counted
 from pcgrl.problems.starts.terrain import draw_terrain
 
+_PROBES = 3
+
 
 class Game(Problem):
     """Declare `name`, `default_size`, `tiles` and `metrics`, and write three methods.
 
     They are `begin`, `move` and `measure_grid`. The solver, and a metric that is called
     `solution_length`, follow from the first two. That is 0 where a `unique` tile is missing or
-    doubled.
+    doubled. A game with no `move` has no win, and neither has one that says `has_win = False`.
     """
 
     summary = "a game of your own"
@@ -35,14 +40,36 @@ class Game(Problem):
     tuning = Tuning(mends="if asked", **IN_PYTHON)
 
     @abstractmethod
-    def measure_grid(self, grid: Bytes) -> Mapping[str, int]:
+    def measure_grid(self, grid: Bytes) -> Mapping[str, float]:
         """Returns each metric of the level `grid[y, x]`. It may leave out `solution_length`."""
+
+    def begin(self, grid: Bytes) -> PlayState:
+        if self._has_moves:
+            raise NotImplementedError(f"{type(self).__name__} has `move`, so it needs `begin`")
+        raise InputError(f"{self.name} cannot be played: it has no `begin` and `move`")
+
+    def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
+        raise NotImplementedError(f"{type(self).__name__} has `begin`, so it needs `move`")
+
+    @property
+    def _has_moves(self) -> bool:
+        return type(self).begin is not Game.begin or type(self).move is not Game.move
+
+    @functools.cached_property
+    def has_win(self) -> bool:  # type: ignore[override]
+        """Whether a good level must be won."""
+        return self._has_moves
+
+    @functools.cached_property
+    def fractional_metrics(self) -> frozenset[str]:
+        return super().fractional_metrics | seen_as_floats(self, self.measure_grid)
 
     @property
     def designer(self) -> Designer | None:  # type: ignore[override]
         """The general one, where there are walls to move, and a win that our search measures."""
         has_walls = any(tile.solid for tile in self.tiles)
-        is_ours = self.win_metric in self.metric_names and not self._measures_its_win
+        is_ours = self.win_metric in self.metric_names and self.has_win
+        is_ours = is_ours and not self._measures_its_win
         return GraphDesigner(self) if has_walls and is_ours else None
 
     @functools.cached_property
@@ -73,7 +100,7 @@ class Game(Problem):
                 odd = ", ".join(sorted(found.keys() ^ set(self.metric_names)))
                 raise InputError(f"measure_grid and metrics do not agree on: {odd}")
             values[row, : len(found)] = [
-                whole_value(name, found[name]) for name in self.metric_names
+                checked_value(self, name, found[name]) for name in self.metric_names
             ]
 
     def explain(self, grid: Bytes, metric: str) -> list[str]:
@@ -92,8 +119,20 @@ class Game(Problem):
         ]
 
     def solve(self, grid: Bytes) -> Verdict:
+        if not self.has_win:
+            return self._verdict_with_no_win(grid)
         moves, verdict = self._search(grid)
         return verdict if moves is None else self.proven(grid, moves)
+
+    def _verdict_with_no_win(self, grid: Bytes) -> Verdict:
+        try:
+            if self._has_moves:
+                self.begin(grid)
+        except InputError as error:
+            return Verdict("unplayable", str(error))
+        for fault in self._odd_landmarks(grid):
+            return Verdict("unplayable", fault)
+        return Verdict("playable", "the game has no win")
 
     def _search(self, grid: Bytes) -> tuple[str | None, Verdict]:
         """Returns a shortest win or None, and the verdict if there is none."""
@@ -111,9 +150,26 @@ class Game(Problem):
         return moves, Verdict("unplayable", "no order of moves wins")
 
 
-def whole_value(name: str, value: Any) -> int:
-    """Returns a metric's value as an int. Raises InputError if it is not a whole number."""
-    try:
-        return operator.index(int(value) if isinstance(value, np.bool_) else value)
-    except TypeError:
-        raise InputError(f"the metric {name} must be a whole number; got {value!r}") from None
+def seen_as_floats(
+    problem: Problem, measure: Callable[[Bytes], Mapping[str, Any]]
+) -> frozenset[str]:
+    """Returns the metrics for which a user's `measure` gives a float, in a few of the starts."""
+    grids, found = np.zeros((_PROBES, *problem.default_size[::-1]), np.uint8), set[str]()
+    with suppress(Exception):  # a real level will show what is wrong
+        streams, rows = seeded_streams(0, 0, _PROBES), np.arange(_PROBES)
+        problem.draw_generation_starts(grids, np.zeros(grids.shape, bool), streams, rows)
+        for grid in grids:
+            found |= {k for k, v in measure(grid).items() if isinstance(v, float | np.floating)}
+    return frozenset(found - {problem.win_metric})
+
+
+def checked_value(problem: Problem, name: str, value: Any) -> float:
+    """Returns a user's value of a metric. Raises InputError if the metric cannot have it."""
+    if not isinstance(value, float | np.floating):
+        with suppress(TypeError):
+            return operator.index(int(value) if isinstance(value, np.bool_) else value)
+    elif math.isfinite(value):
+        if name in problem.fractional_metrics or not value % 1:
+            return float(value)
+        raise InputError(f"the metric {name} is {value}: give its Metric fractional=True")
+    raise InputError(f"the metric {name} must be a finite number; got {value!r}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from pcgrl.core import Level, Range, Size
+from pcgrl.core.metric import shown
 from pcgrl.drawing.board import Board
 
 CURVE_TITLE = "success, 0 to 100%"
@@ -57,9 +58,11 @@ class Scene:
 
 def verdict_lines(level: Level) -> list[Line]:
     """Returns lines that say whether `level` can be won and meets its goal."""
-    if (solution := level.verdict.solution) is None:
+    if level.verdict.status != "playable":
         return [Line(level.verdict.status.capitalize(), "bad"), Line(level.verdict.reason, "bad")]
     goal = Line("Meets the goal", "good") if level.goal_met else Line("Misses the goal", "bad")
+    if (solution := level.verdict.solution) is None:
+        return [Line("The game has no win", "dim"), goal]
     timing = [
         Line("Exact timing from {},{} to {},{}".format(*start, *end), "bad")
         for start, end in solution.exact_timing[:1]
@@ -71,7 +74,7 @@ def metric_lines(metrics: Mapping[str, int], goal: Mapping[str, Range]) -> list[
     """Returns each metric against its target. A miss is marked by a sign as well as a colour."""
     lines = []
     for name in [*goal, *(name for name in metrics if name not in goal)]:
-        text = f"{name} {metrics[name]}"
+        text = f"{name} {shown(metrics[name])}"
         if name not in goal:
             lines.append(Line(f"  {text}", "dim"))
         elif goal[name].holds(metrics[name]):

@@ -84,6 +84,9 @@ def _check_game(name: str) -> None:
 
 def _describe(level: Level) -> str:
     if (solution := level.verdict.solution) is None:
+        if level.verdict.status == "playable":
+            missed = f"misses the goal: {'; '.join(level.faults)}"
+            return f"playable, with no win; {'meets the goal' if level.goal_met else missed}"
         return f"{level.verdict.status}: {level.verdict.reason}"
     otherwise = "it has no slack" if solution.exact_timing else "it is won before the first move"
     faults = "; ".join(level.faults) or otherwise

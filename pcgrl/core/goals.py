@@ -50,6 +50,8 @@ def scaled_metrics(metrics: Sequence[Metric], size: Size, default: Size) -> tupl
 
 def _scaled(metric: Metric, new: int, default: int) -> Metric:
     def scaled(end: Any) -> Any:
+        if metric.fractional or not metric.target.is_whole:
+            return end * new / default
         if end < 0:
             return -scaled(-end)
         return max(1, end * new // default) if 0 < end < math.inf else end

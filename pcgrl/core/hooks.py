@@ -45,13 +45,25 @@ class Step(Protocol):
         """Whether each level met its goal when it was last measured."""
 
     @property
+    def terminated(self) -> Flags:
+        """Whether this step ends each episode, by its goal or its budget. False before the edit."""
+
+    @property
+    def truncated(self) -> Flags:
+        """Whether this step ends each episode by the limit on steps. False before the edit."""
+
+    @property
+    def ended(self) -> Flags:
+        """Whether each episode is `terminated` or `truncated`."""
+
+    @property
     def stats(self) -> Stats:
         """The batch's stats, which `report` adds to."""
 
     def add_reward(self, name: str, amount: ArrayLike) -> None:
         """Adds `amount`, which is one number or one for each level, to the reward term `name`.
 
-        Raises InputError in `after_episode`, and for numbers that are not finite.
+        Raises InputError for numbers that are not finite.
         """
 
     def report(self, name: str, value: ArrayLike, aggregation: str = "average") -> None:
@@ -71,4 +83,4 @@ class Hooks:
         """Runs when all agents have acted and the levels have been measured."""
 
     def after_episode(self, step: Step) -> None:
-        """Runs for the levels whose episodes have just ended. It cannot add rewards."""
+        """Runs for the levels whose episodes have just ended. Its rewards join the last step's."""

@@ -14,7 +14,7 @@ import numpy as np
 from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.core.errors import InputError, counted
 from pcgrl.core.goals import goal_of, metrics_with_targets
-from pcgrl.core.metric import ANY, UNKNOWN, Range
+from pcgrl.core.metric import ANY, UNKNOWN, Range, shown
 from pcgrl.core.play import Verdict
 from pcgrl.core.problem import Problem
 from pcgrl.core.size import Size
@@ -124,7 +124,7 @@ class Level:
                 faults.append(f"{name} is not known to be {self.goal[name]}")
                 continue
             where = ", ".join(self.problem.explain(self.grid, name))
-            fault = f"{name} is {self.metrics[name]}, not {self.goal[name]}"
+            fault = f"{name} is {shown(self.metrics[name])}, not {self.goal[name]}"
             faults.append(f"{fault} ({where})" if where else fault)
         return faults
 
@@ -132,8 +132,10 @@ class Level:
     def goal_met(self) -> bool:
         """Whether every metric lies in the goal, and the level is won in one move or more.
 
-        A level that needs exact timing meets no goal.
+        A level that needs exact timing meets no goal. A game that has no win needs only a start.
         """
+        if not self.problem.has_win:
+            return not self.missed and self.verdict.status == "playable"
         found = None if self.missed else self.verdict.solution
         return bool(found and found.moves and not found.exact_timing)
 

@@ -4,13 +4,15 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from pcgrl.core.errors import InputError
 
 _MOST_DIGITS = 15  # the engine holds ranges as floats, which are exact up to here
-_END = rf"-?\d{{1,{_MOST_DIGITS}}}"
+_END = rf"-?\d{{1,{_MOST_DIGITS}}}(\.\d{{1,40}})?"
 
 
 class _Ends(NamedTuple):
@@ -29,54 +31,68 @@ class Range(_Ends):
         )
 
     @classmethod
-    def parse(cls, value: object) -> "Range":
+    def parse(cls, value: object, *, fractional: bool = False) -> "Range":
         """Reads `40`, `"40"`, `"-5..60"`, `"40.."`, `"..60"`, `".."`, or a pair of ends.
 
-        Raises InputError for anything else, and for a range that ends before it begins.
+        With `fractional`, an end may be such as 0.4. Raises InputError for anything else, and for
+        a range that ends before it begins.
         """
         ends = value
-        if isinstance(value, Integral):
+        if isinstance(value, Real if fractional else Integral):
             ends = value, value
         elif isinstance(value, str):
             text = value.replace(" ", "")
             if re.fullmatch(rf"{_END}|({_END})?\.\.({_END})?", text):
-                parts = [int(part) if part else None for part in text.split("..")]
+                parts = [float(part) if part else None for part in text.split("..")]
                 ends = parts[0], parts[-1]
         if isinstance(ends, tuple | list) and len(ends) == 2:
             low, high = _end(ends[0], -math.inf), _end(ends[1], math.inf)
-            if low is not None and high is not None:
+            if low is not None and high is not None and (fractional or cls(low, high).is_whole):
                 if low > high:
                     raise InputError(f"the range {value!r} ends before it begins")
                 return cls(low, high)
-        raise InputError(
-            f"a range is whole numbers, such as 40, 40..60, 40.. or ..60; got {value!r}"
-        )
+        kind = "numbers, such as 0.5, 0.4..0.6" if fractional else "whole numbers, such as 40, 40..60"
+        raise InputError(f"a range is {kind}, 40.. or ..60; got {value!r}")
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether each end is open, or a whole number."""
+        return not any(math.isfinite(end) and end % 1 for end in self)
 
     def holds(self, value: float) -> bool:
         return self.low <= value <= self.high
 
     def __str__(self) -> str:
-        low, high = (f"{end:.0f}" if math.isfinite(end) else "" for end in self)
+        low, high = (
+            np.format_float_positional(end, trim="-") if math.isfinite(end) else "" for end in self
+        )
         return low if self.low == self.high else f"{low}..{high}"
 
 
 def _end(value: object, open_end: float) -> float | None:
     if value is None or value == open_end:
         return open_end
-    if isinstance(value, bool) or not isinstance(value, Integral | float):
+    if isinstance(value, bool) or not isinstance(value, Real):
         return None
-    return int(value) if abs(value) < 10**_MOST_DIGITS and value == int(value) else None
+    if not -(10**_MOST_DIGITS) < value < 10**_MOST_DIGITS:  # type: ignore[operator]
+        return None
+    return float(value) if float(value) % 1 else int(float(value))
+
+
+def shown(value: float) -> str:
+    """Returns a metric's value for people to read."""
+    return f"{value:.4g}" if value % 1 and abs(value) < 1000 else f"{value:.0f}"
 
 
 ANY = Range()
 UNKNOWN = -1  # the value of a metric whose search reached its cap. It meets no goal.
-RangeLike = int | str | tuple[float | None, float | None]
+RangeLike = float | str | tuple[float | None, float | None]
 Targets = Mapping[str, RangeLike]
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A whole number measured in a level. The score loses `weight` per unit outside `target`."""
+    """A number measured in a level. The score loses `weight` per unit outside `target`."""
 
     name: str
     target: Range = ANY
@@ -98,3 +114,6 @@ class Metric:
     from_tiles: tuple[str, ...] = ()
     mechanics: tuple[str, ...] = ()  # abilities, or the names in a game's own rules
     axis: str = ""
+    one_in: int = 0  # for `win_chance`: one move in so many is random
+    # True allows values such as 0.4, where neither its target nor a first measurement shows that.
+    fractional: bool = False

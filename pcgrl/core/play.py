@@ -45,7 +45,10 @@ class Solution:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether a level can be won, with a `solution` if so and a `reason` if not."""
+    """Whether a level can be won, with a `solution` if so and a `reason` if not.
+
+    In a game that has no win, a level is playable if play can begin, and has no solution.
+    """
 
     status: Literal["playable", "unplayable", "unknown"]
     reason: str = ""

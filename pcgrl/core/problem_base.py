@@ -41,6 +41,7 @@ class ProblemBase(Hooks):
     tile_mapping: TileMapping = TileMapping()
     spelling: Spelling | None = None
     win_metric: str = "solution_length"  # the length of a shortest win, and 0 with none
+    has_win: bool = True  # False: play has no way to win, and the metrics are the whole goal
     move_keys: Mapping[str, str] = MappingProxyType({})  # the viewer's, by the move's letter
     mechanics: tuple[str, ...] = ()  # what `needs` and `uses` can switch off, beside its tiles
     planes: tuple[str, ...] = ()  # what `measure` can tell a policy about each cell
@@ -74,6 +75,8 @@ class ProblemBase(Hooks):
         other = copy.copy(self)
         for cached in ("metric_names", "placeable_count", "tile_numbers", "tile_rules"):
             vars(other).pop(cached, None)
+        if "metrics" in attributes:
+            vars(other).pop("fractional_metrics", None)
         vars(other).update(attributes)
         return other
 
@@ -130,12 +133,28 @@ class ProblemBase(Hooks):
         """The names of `metrics`, in order."""
         return tuple(metric.name for metric in self.metrics)
 
+    @cached_property
+    def fractional_metrics(self) -> frozenset[str]:
+        """The names of the metrics whose values need not be whole."""
+        return frozenset(m.name for m in self.metrics if m.fractional or not m.target.is_whole)
+
+    def new_values(self, levels: int) -> Any:
+        """Returns the `values` of `measure`. They are floats if any metric is fractional."""
+        return np.zeros((levels, len(self.metrics)), float if self.fractional_metrics else np.int64)
+
+    def named_values(self, values: Ints) -> dict[str, Any]:
+        """Returns one row of `values` by name, with an int for each metric that is whole."""
+        named = dict(zip(self.metric_names, values.tolist()))  # noqa: B905, as the keyword is slow
+        if fractional := self.fractional_metrics:
+            return {name: v if name in fractional else int(v) for name, v in named.items()}
+        return named
+
     def measure_level(self, grid: Bytes) -> dict[str, int]:
         """Returns the value of each metric in the level `grid`, by its name."""
-        values = np.zeros((1, len(self.metrics)), np.int64)
+        values = self.new_values(1)
         no_planes = np.zeros((1, *grid.shape, 0), np.uint8)
         self.measure(grid[None].copy(), np.zeros(1, np.int64), values, no_planes)
-        return dict(zip(self.metric_names, values[0].tolist(), strict=True))
+        return self.named_values(values[0])
 
     def measure_with(self, grid: Bytes, details: Mapping[str, Any]) -> dict[str, int]:
         """Returns the metrics that also need a level's `details`, such as where its rooms lie."""
@@ -160,7 +179,9 @@ class ProblemBase(Hooks):
         if not isinstance(targets, Mapping):
             raise InputError(f"targets must map metric names to ranges; got {targets!r}")
         return {
-            one_of("metric", name, self.metric_names): Range.parse(wanted)
+            one_of("metric", name, self.metric_names): Range.parse(
+                wanted, fractional=name in self.fractional_metrics
+            )
             for name, wanted in targets.items()
         }
 

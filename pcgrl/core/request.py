@@ -21,7 +21,7 @@ File = str | os.PathLike[str]
 Drawing = File | Level | Sequence[str]  # a file, a level, or its rows
 
 DEFAULT_BUDGET = 0.4  # of `train` and `generate`; an env's is gym-pcgrl's
-_MAKING = "generate animate watch"
+_MAKING = "generate animate watch explore"
 
 
 def _checked_budget(budget: object) -> float:
@@ -99,7 +99,7 @@ class Request(TypedDict, total=False):
     )]
     start: Annotated[Drawing | None, Option(
         "--from FILE", "A level to repair with a few edits, in place of new levels.",
-        Path, only=_MAKING,
+        Path, only="generate animate watch",
     )]
     like: Annotated[File | Level | Iterable[File | Level] | None, Option(
         "--like FILE...", "Example levels, whose style the levels must follow.",
@@ -228,7 +228,7 @@ class GenerateOptions(SourceOptions, total=False):
         "--fair/--no-fair",
         "Whether new levels must have no dead end, and nothing to collect that is out of reach. "
         "The default is yes in a built-in game, and no in your own.",
-        bool, only="generate",
+        bool, only="generate explore",
     )]
     scheduler: Annotated[str | None, Option(
         "--scheduler ADDRESS",

@@ -25,6 +25,7 @@ class Rules:
         mechanics: The names by which `needs` and `uses` can switch parts of `step` off.
         show: `show(grid, state)` changes a copy of the level to how it looks in that state, for
             the viewer, which adds the player.
+        has_win: False for a game in which `step` never returns WON. Its metrics are its goal.
     """
 
     begin: Callable[..., Any]
@@ -32,6 +33,7 @@ class Rules:
     moves: Sequence[str] | Mapping[str, str | tuple[str, str]] = "lrud"
     mechanics: Sequence[str] = ()
     show: Callable[..., Any] | None = None
+    has_win: bool = True
 
     def __post_init__(self) -> None:
         if not (callable(self.begin) and callable(self.step)):

@@ -62,8 +62,9 @@ class Engine(EngineState):
         self.hooks = HookRunner(self, [task.problem, task.representation, *hooks])
         self._analysis, self._variation = analysis, variation
         names, win = task.problem.metric_names, task.problem.win_metric
-        self._win = names.index(win) if win in names else -1
+        self._win = names.index(win) if win in names and task.problem.has_win else -1
         self._has_given_up = False  # whether measuring a level has ever reached its cap
+        self._has_open_goals = False  # whether any episode has had no metric in its goal
         self.decides_last_levels = True  # False: the caller calls `decide` where it wants to
         self._allocate(task)
         self.adopt(task)
@@ -141,6 +142,9 @@ class Engine(EngineState):
         if self._variation and not targets:
             self._variation.vary_targets(self.targets, self.in_goal, self.streams, rows)
         self.compute_rewards(rows)
+        self._has_open_goals |= not goals[:, 2].any()
+        if self._has_open_goals:
+            self.goal_met[rows] &= self.in_goal[rows].any(axis=1)
         stepping.begin_episode(rows, self._reward_terms, self.rewards, self._flags)
         self.hooks.reset(rows)
         self._was_reset = True
@@ -174,6 +178,8 @@ class Engine(EngineState):
             hooks.call(hooks.before_edit, rows)
         least = _LEAST_ANALYSED_ROWS if self._analysis else LEAST_ROWS
         self.threads.split(self._edit, rows, actions, self._listed, least=least)
+        if self._has_open_goals:
+            self._hold_open_goals_back(rows)
         if hooks.after_edit:
             hooks.call(hooks.after_edit, rows)
         if hooks.pending or hooks.own_terms:
@@ -184,6 +190,15 @@ class Engine(EngineState):
         )  # fmt: skip
         if ended and hooks.after_episode:
             hooks.call(hooks.after_episode, self._listed[:ended])
+
+    def _hold_open_goals_back(self, rows: Ints) -> None:
+        """With no metric in the goal, any playable level meets it: so only the last one counts."""
+        rows = rows[self.goal_met[rows] & ~self.in_goal[rows].any(axis=1)]
+        self.goal_met[rows] = False
+        is_last = np.logical_or(*self.ends_with_this_step(rows))
+        self.goal_met[rows[is_last]], going = True, rows[~is_last]
+        self.rewards[going] -= self.terms[going, -1]
+        self.terms[going, -1] = 0
 
     def _edit(self, rows: Ints, actions: Ints, listed: Ints) -> None:
         """Edits and scores. It touches only `rows` and `listed`, so threads can share a step."""
@@ -280,7 +295,7 @@ class Engine(EngineState):
 
     def metrics_of(self, row: int) -> dict[str, int]:
         """Returns the metrics of the level in `row`, by name."""
-        return self._name_terms(self.values[row].tolist())
+        return self.task.problem.named_values(self.values[row])
 
     def _name_terms(self, values: Iterable[Any]) -> dict[str, Any]:
         return dict(zip(self.term_names, values))  # noqa: B905, as the keyword is slow
@@ -346,7 +361,8 @@ def _check_tiles(task: Task, tiles: Ints) -> None:
 @functools.lru_cache(maxsize=1024)  # most steps of a cursor leave the level as it was
 def _has_a_win(problem: Problem, size: Size, tiles: bytes) -> bool:
     """Asks the solver, for a game with no metric that tells."""
-    return bool(Level(problem, np.frombuffer(tiles, np.uint8).reshape(size[::-1])).solution)
+    level = Level(problem, np.frombuffer(tiles, np.uint8).reshape(size[::-1]))
+    return bool(level.solution) if problem.has_win else level.verdict.status == "playable"
 
 
 def _goal_table(metrics: Sequence[Metric]) -> Floats:

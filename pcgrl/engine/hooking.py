@@ -38,26 +38,42 @@ class HookRunner:
         # The terms that the problem does not have: name -> [row]
         self.own_terms: dict[str, Floats] = {}
         self.own_totals: dict[str, Floats] = {}
+        self.payers: list[Hooks] = []  # the hooks that have added a reward
 
     def call(self, hooks: list[Callable[[Step], None]], rows: Ints) -> None:
         """Calls each of `hooks` for the levels in `rows`."""
-        step = _Step(self._engine, self, rows, may_reward=hooks is not self.after_episode)
+        step = _Step(self._engine, self, rows, hooks)
         try:
             for hook in hooks:
+                before = len(self.pending)
                 hook(step)
+                if len(self.pending) > before:
+                    payer = hook.__self__  # type: ignore[attr-defined]
+                    self.payers += [payer] * all(each is not payer for each in self.payers)
         except BaseException:
             self.pending.clear()  # or the next step would collect them
             raise
+        if hooks is self.after_episode:
+            self._pay(rows, is_counted=True)
+        if step.reports_totals:
+            add_to_tally(rows, self._engine.values, self._engine.term_totals, self.tally)
+            for name, totals in self.own_totals.items():
+                self._engine.stats.report(f"reward/{name}", totals[rows])
 
     def collect(self, rows: Ints) -> None:
         """Adds the pending terms to the rewards of `rows`, and clears them."""
-        engine = self._engine
         for terms in self.own_terms.values():
             terms[rows] = 0
+        self._pay(rows, is_counted=False)
+
+    def _pay(self, rows: Ints, *, is_counted: bool) -> None:
+        """With `is_counted`, the step's terms are in the episode's totals already."""
+        engine = self._engine
         for name, amounts in self.pending:
             engine.rewards[rows] += amounts
             if name in engine.term_names:
                 engine.terms[rows, engine.term_names.index(name)] += amounts
+                engine.term_totals[rows, engine.term_names.index(name)] += amounts * is_counted
                 continue
             for book in (self.own_terms, self.own_totals):
                 book.setdefault(name, np.zeros(engine.count))[rows] += amounts
@@ -72,10 +88,9 @@ class HookRunner:
 class _Step:
     """Implements `pcgrl.core.Step`."""
 
-    def __init__(
-        self, engine: EngineState, runner: HookRunner, rows: Ints, may_reward: bool
-    ) -> None:
-        self._engine, self._runner, self._rows, self._may_reward = engine, runner, rows, may_reward
+    def __init__(self, engine: EngineState, runner: HookRunner, rows: Ints, hooks: object) -> None:
+        self._engine, self._runner, self._rows, self._hooks = engine, runner, rows, hooks
+        self.reports_totals = False  # which waits until every hook has paid
 
     @property
     def rows(self) -> Ints:
@@ -112,12 +127,30 @@ class _Step:
         return self._engine.goal_met[self._rows]
 
     @property
+    def terminated(self) -> Flags:
+        return self._ends()[0]
+
+    @property
+    def truncated(self) -> Flags:
+        return self._ends()[1]
+
+    @property
+    def ended(self) -> Flags:
+        return np.logical_or(*self._ends())  # type: ignore[no-any-return]
+
+    def _ends(self) -> tuple[Flags, Flags]:
+        engine, rows = self._engine, self._rows
+        if self._hooks is self._runner.after_episode:
+            return engine.terminated[rows], engine.truncated[rows]
+        terminated, truncated = engine.ends_with_this_step(rows)
+        is_edited = self._hooks is self._runner.after_edit
+        return terminated & is_edited, truncated & is_edited
+
+    @property
     def stats(self) -> Stats:
         return self._engine.stats
 
     def add_reward(self, name: str, amount: ArrayLike) -> None:
-        if not self._may_reward:
-            raise InputError("rewards are collected before after_episode: add them in after_edit")
         amounts = self._per_level(f"reward term {name!r}", amount)
         self._runner.pending.append((checked_name("reward term", name), amounts))
 
@@ -125,10 +158,7 @@ class _Step:
         self.stats.report(name, self._per_level(f"stat {name!r}", value), aggregation, self._rows)
 
     def report_metrics_and_rewards(self) -> None:
-        engine, rows = self._engine, self._rows
-        add_to_tally(rows, engine.values, engine.term_totals, self._runner.tally)
-        for name, totals in self._runner.own_totals.items():
-            engine.stats.report(f"reward/{name}", totals[rows])
+        self.reports_totals = True
 
     def _per_level(self, what: str, value: ArrayLike) -> Floats:
         numbers = finite_numbers(what, value)

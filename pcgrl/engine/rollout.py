@@ -70,13 +70,14 @@ def fresh_blocks(
     analysis: bool,
     hooks: Iterable[Hooks] = (),
     growing: bool = False,
+    most: int = _MOST_IN_A_BLOCK,
 ) -> Iterator[Engine]:
     """Yields engines that hold, in order, the first held-out starts of `seed`. No env draws these.
 
     With `growing` they hold 1, 2, 4 and so on, for a caller that may run out of time.
     """
     scale = 4 if task.representation.has_cursor else 1  # a cursor's view is cheap
-    most, first = max(1, min(_MOST_IN_A_BLOCK, scale * _BLOCK_CELLS // task.size.cells)), 0
+    most, first = max(1, min(most, scale * _BLOCK_CELLS // task.size.cells)), 0
     while size := min(most, episodes - first, first + 1 if growing else most):
         engine = Engine(task, size, analysis=analysis, hooks=hooks)
         engine.seed(seed, _FIRST_HELD_OUT_STREAM + first)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.core import Stats
+from pcgrl.core.arrays import Flags, Ints
 from pcgrl.engine import starts, stepping
 from pcgrl.engine.task import Task
 
@@ -16,7 +17,14 @@ class EngineState:
     count: int
     stats: Stats
     term_names: tuple[str, ...]
+    max_edits: int
+    _step_limit: int
     _analysis: bool
+
+    def ends_with_this_step(self, rows: Ints) -> tuple[Flags, Flags]:
+        """Returns what `terminated` and `truncated` will be, once the step is counted."""
+        terminated = self.goal_met[rows] | (self.edits[rows] >= self.max_edits)
+        return terminated, ~terminated & (self.steps[rows] + 1 >= self._step_limit)
 
     def _allocate(self, task: Task) -> None:
         problem, count, analysis = task.problem, self.count, self._analysis
@@ -31,7 +39,7 @@ class EngineState:
         self.last_actions = np.zeros((agents, len(task.action_sizes)), np.int64)  # -1 at first
         # [agent, k] = (x, y, tile) of the last step's edits, with NO_TILE where none was made
         self.last_edits = np.zeros((agents, task.representation.edits_per_step, 3), np.int64)
-        self.values = np.zeros((count, metric_count), np.int64)
+        self.values = problem.new_values(count)
         self.targets = np.zeros((count, metric_count, 2))  # (low, high)
         self.in_goal = np.zeros((count, metric_count), bool)
         self._reward_terms = np.zeros((3, count, metric_count + 1))

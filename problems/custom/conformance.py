@@ -13,6 +13,7 @@ from pcgrl.core.sprite_names import SPRITE_NAMES
 from pcgrl.core.tile import FREE, MAX_TILES
 from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems.custom.extended import Extended
+from pcgrl.problems.game import Game
 from pcgrl.problems.games import built_in_name
 from pcgrl.system.user_code import blame, cause_of
 
@@ -109,24 +110,33 @@ def _behaviour_faults(problem: Problem) -> Iterator[str]:
         if verdicts[row].status == "unknown":  # more searches that long would only cost time
             break
     rows = np.array(list(verdicts))
-    values = np.full((_LEVELS, len(problem.metrics)), -1, np.int64)
+    values = problem.new_values(_LEVELS) - 1
     planes = np.zeros((*grids.shape, len(problem.planes)), np.uint8)
     gave_up = problem.measure(grids, rows, values, planes)
     if (values[0] != -1).any():
         yield "measure writes to rows that it was not given"
     if planes.size and planes.max() > PLANE_ON:
         yield f"a plane's values must be from 0 to {PLANE_ON}"
+    noisy = _may_be_noisy(problem)
     for row in rows:
         measured = dict(zip(problem.metric_names, values[row].tolist(), strict=True))
         if gave_up:  # so the batch's values may be those of a search that was cut short
             measured = problem.measure_level(grids[row])
         verdict = verdicts[row]
         for name, value in problem.measure_level(grids[row]).items():
-            if value != measured[name] and verdict.status != "unknown":
+            if value != measured[name] and name not in noisy and verdict.status != "unknown":
                 yield f"the metric {name} differs between two measurements of one level"
         yield from _verdict_faults(problem, grids[row], verdict, measured)
     if not np.array_equal(grids, before):
         yield "measuring or solving a level changes it"
+
+
+def _may_be_noisy(problem: Problem) -> set[str]:
+    """Returns the metrics of users' plain functions. In a kernel, whole numbers must repeat."""
+    if isinstance(problem, Extended):
+        return {*problem.metric_names[len(problem.base.metrics) :], *_may_be_noisy(problem.base)}
+    names = problem.metric_names if isinstance(problem, Game) else problem.fractional_metrics
+    return set(names) - {problem.win_metric}
 
 
 def _starts(problem: Problem) -> Bytes:
@@ -140,12 +150,13 @@ def _verdict_faults(
     problem: Problem, grid: Bytes, verdict: Verdict, measured: dict[str, int]
 ) -> Iterator[str]:
     if verdict.solution is None:
-        if verdict.status == "playable" or not verdict.reason:
+        if (verdict.status == "playable" and problem.has_win) or not verdict.reason:
             yield "a verdict needs a solution if it is playable, and otherwise a reason"
     elif problem.replay(grid, verdict.solution.moves)[-1].outcome != "won":
         yield "the solver's solution does not win when it is replayed"
     length = len(win.moves) if (win := verdict.solution) and not win.exact_timing else 0
-    if measured.get(problem.win_metric, length) != length and verdict.status != "unknown":
+    is_known = verdict.status != "unknown" and problem.has_win
+    if measured.get(problem.win_metric, length) != length and is_known:
         yield f"the metric {problem.win_metric} is not the length of the solver's solution"
     try:
         first = problem.begin(grid)

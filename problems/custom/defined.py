@@ -82,11 +82,12 @@ class DefinedGame(Game):
     """The game of a checked game file whose move is the user's `rules`."""
 
     _measures_its_win = False
+    fractional_metrics = frozenset[str]()
 
     def __init__(self, game: GameFile, sheet: Sheet | None, rules: Rules) -> None:
         self._game, self._rules, self._compilation = game, rules, Compilation(rules)
         self.name, self.summary, self.default_size = game.name, game.summary, Size.parse(game.size)
-        self.moves, self.move_keys = rules.move_names, rules.move_keys
+        self.moves, self.move_keys, self.has_win = rules.move_names, rules.move_keys, rules.has_win
         self.mechanics, names = tuple(rules.mechanics), list(game.tiles)
         self.side_view = game.movement == "platformer" or game.terrain in ("platforms", "ledges")
         self.floor = names.index(floors(game)[0])
@@ -107,7 +108,8 @@ class DefinedGame(Game):
         entries = count_metrics(game) | game.metrics
         lengths = (name for name, entry in entries.items() if entry.kind == "solution_length")
         self.win_metric = next(lengths, "solution_length")
-        entries.setdefault(self.win_metric, MetricEntry(kind="solution_length"))
+        if self.has_win:
+            entries.setdefault(self.win_metric, MetricEntry(kind="solution_length"))
         walls = tuple(name for name, tile in game.tiles.items() if tile.blocks or tile.deadly)
         self.metrics = tuple(entry.metric(name, walls) for name, entry in entries.items())
         self.metrics += (Metric("border_gaps", Range(0, 0), kind="border"),) * bool(game.border)
@@ -185,6 +187,8 @@ class DefinedGame(Game):
             raise
         except InputError as error:
             return Verdict("unplayable", str(error))
+        if not self.has_win:
+            return self._verdict_with_no_win(grid)
         try:
             moves = self._asked(grid, lambda look: look.shortest_win)
         except CapReachedError as error:

@@ -1,6 +1,7 @@
 """A game with more metrics than its own."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from pcgrl.core.design import Designer, SearchRequest
 from pcgrl.core.goals import scaled_metrics
 from pcgrl.core.problem_base import ProblemBase
 from pcgrl.problems.design.designer import GraphDesigner
+from pcgrl.problems.game import checked_value
 from pcgrl.problems.metrics import kinds
 from pcgrl.problems.solving.findings import CompiledRules, Inspection, compiled_rules, tile_bits
 
@@ -19,7 +21,7 @@ class Extra(NamedTuple):
     """A metric that is added to a game, and the function that measures it."""
 
     metric: Metric
-    measure: Callable[[Bytes, Ints], Any]  # (grids, rows) -> a whole number for each row
+    measure: Callable[[Bytes, Ints], Any]  # (grids, rows) -> a number for each row
 
 
 class _DesignerWithExtras(Designer):
@@ -46,9 +48,9 @@ class _DesignerWithExtras(Designer):
         return brief._replace(shortfall=shortfall) if aimed else brief
 
 
-def _measured(extras: Sequence[Extra], grid: Bytes) -> dict[str, int]:
+def _measured(extras: Sequence[Extra], grid: Bytes) -> dict[str, Any]:
     one = grid[None].copy(), np.zeros(1, np.int64)
-    return {metric.name: int(measure(*one)[0]) for metric, measure in extras}
+    return {metric.name: measure(*one)[0] for metric, measure in extras}
 
 
 class Extended(Problem):
@@ -61,11 +63,16 @@ class Extended(Problem):
     file, is_built_in, hidden_metrics = None, False, 0
     # These follow from its own metrics.
     metric_names, goal, parse_targets = Problem.metric_names, Problem.goal, Problem.parse_targets
+    new_values, named_values = Problem.new_values, Problem.named_values
 
     def __init__(self, base: Problem, extras: Sequence[Extra]) -> None:
         self.base, self._extras = base, extras
         self._options: dict[str, Any] = {}
         self.metrics = (*base.metrics, *(extra.metric for extra in extras))
+
+    @cached_property
+    def fractional_metrics(self) -> frozenset[str]:
+        return super().fractional_metrics | self.base.fractional_metrics
 
     def on_base(self, base: Problem, options: Mapping[str, Any]) -> Self:
         """Returns a copy that extends `base`, which is its own base with some `options` set."""
@@ -89,13 +96,23 @@ class Extended(Problem):
         return super().changed(**{"base": self.base.changed(**passed)} | attributes)
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> bool | None:
-        gave_up = self.base.measure(grids, rows, values, planes)
-        for column, extra in enumerate(self._extras, len(self.base.metrics)):
-            values[rows, column] = extra.measure(grids, rows)
+        of_base = self.base.new_values(len(values)) if self.fractional_metrics else values
+        gave_up = self.base.measure(grids, rows, of_base, planes)
+        if of_base is not values:  # the base's kernels are compiled for whole numbers
+            values[rows, : len(self.base.metrics)] = of_base[rows]
+        for column, (metric, measure) in enumerate(self._extras, len(self.base.metrics)):
+            found = measure(grids, rows)
+            if np.asarray(found).dtype.kind not in "iub":
+                found = [checked_value(self, metric.name, each) for each in found]
+            values[rows, column] = found
         return gave_up
 
     def measure_level(self, grid: Bytes) -> dict[str, int]:
-        return self.base.measure_level(grid) | _measured(self._extras, grid)
+        found = self.base.measure_level(grid)
+        added = (checked_value(self, *each) for each in _measured(self._extras, grid).items())
+        values = self.new_values(1)[0]
+        values[:] = [*found.values(), *added]
+        return self.named_values(values)
 
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:
         extra = scaled_metrics(self.metrics[len(self.base.metrics) :], size, self.default_size)

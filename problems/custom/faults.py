@@ -188,7 +188,7 @@ def metric_faults(
         yield ("metrics",), f"a game has at most {MAX_METRICS} metrics"
     for name, metric in metrics.items():
         place, keys = ("metrics", name), KINDS[metric.kind].keys.split()
-        for field in ("tiles", "mechanics", "through", "from_", "to", "axis"):
+        for field in ("tiles", "mechanics", "through", "from_", "to", "axis", "one_in"):
             key, names = field.strip("_"), getattr(metric, field)
             if field in metric.model_fields_set and not {key, f"{key}?"} & set(keys):
                 yield (*place, key), f'kind "{metric.kind}" has no use for it'
@@ -199,7 +199,7 @@ def metric_faults(
                     none = f"this game has no mechanic {odd!r}, nor any other: name `tiles`"
                     unknown = unknown_name("mechanic", odd, mechanics) if mechanics else none
                     yield (*place, key), str(unknown)
-            elif key != "axis":
+            elif key not in ("axis", "one_in"):
                 yield from _unknown((*place, key), names, tiles)
         if "mechanics?" in keys and not (metric.tiles or metric.mechanics):
             yield place, f'kind "{metric.kind}" needs the key "tiles" or "mechanics"'

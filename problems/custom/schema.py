@@ -125,6 +125,7 @@ class MetricEntry(_Table):
     from_: Names = Field([], alias="from")
     to: Names = []
     axis: Annotated[Literal["left_right", "top_bottom"], Word] = "left_right"
+    one_in: int = Field(0, ge=1, le=1_000_000)
 
     def metric(self, name: str, barriers: tuple[str, ...]) -> Metric:
         """Returns the metric that it describes, in a game whose regions `barriers` part."""
@@ -141,7 +142,7 @@ class MetricEntry(_Table):
             self.in_goal,
             None if is_landmark or self.target is None else kind.scales_with,
             counts=tuple(self.tiles) if self.kind == "count" else (),
-            is_percent=kind.target == ALL,
+            is_percent=kind.target.high == ALL.high,
             parted_by=barriers if self.kind == "regions" else (),
             zero_is_none=self.kind in ("route", "solution_length", "nearest", "longest_path"),
             may_be_unknown=kind.is_searched,
@@ -150,6 +151,7 @@ class MetricEntry(_Table):
             from_tiles=tuple(self.from_),
             mechanics=mechanics,
             axis=self.axis if self.kind == "symmetry" else "",
+            one_in=self.one_in,
         )
         if kind.scales_with and not is_landmark and self.in_goal and target.low > 1:
             most = 1.3 * target.high if math.isfinite(target.high) else 1.7 * target.low

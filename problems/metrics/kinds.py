@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from pcgrl.core import Metric, Range
 from pcgrl.core.errors import counted
 from pcgrl.core.metric import ANY, UNKNOWN
-from pcgrl.problems.metrics import layout, mechanics, routes
+from pcgrl.problems.metrics import chance, layout, mechanics, routes
 from pcgrl.problems.metrics.reading import Reading
 from pcgrl.problems.solving.explorer import CapReachedError
 from pcgrl.problems.solving.findings import Inspection
@@ -47,6 +47,7 @@ KINDS = {
     "uses": Kind(mechanics.uses, "tiles? mechanics?", 1, Range(1)),
     "dead_ends": Kind(mechanics.dead_ends, "", 0.2, Range(0, 0), fault="the player can be stuck"),
     "detour": Kind(mechanics.detour, "tiles", 0.5, Range(1), "length", "takes a detour of {moves}"),
+    "win_chance": Kind(chance.win_chance, "one_in", 0.2, Range(0, 100)),
     "in_doorway": Kind(layout.in_doorway, "tiles", 0.05, ALL, fault="is not in a doorway"),
 }
 

@@ -103,7 +103,7 @@ def test_terms_add_up_and_are_cleared(make):
     [
         ("after_edit", np.nan, "finite"),
         ("before_edit", [1, 2], "needs 1 or 1"),
-        ("after_episode", 1, "collected before"),
+        ("after_edit", "1", "finite"),
     ],
 )
 def test_a_wrong_reward_is_refused(hook, amount, message):

@@ -9,6 +9,7 @@ import numpy as np
 
 from pcgrl.core import InputError, Level
 from pcgrl.core.errors import counted, one_of
+from pcgrl.core.metric import shown
 from pcgrl.levels import FORMATS, LevelOutput
 from pcgrl.models.sources import Source
 from pcgrl.viewer.app import Action
@@ -111,7 +112,7 @@ class PackScreen(GalleryScreen):
     def thumbnail(self, index: int) -> Thumbnail:
         (board, (text, tone)), (level, _, mark) = super().thumbnail(index), self._cards[index]
         if self._sorted_by:
-            text = f"{index + 1}: {level.metrics[self._sorted_by]}"
+            text = f"{index + 1}: {shown(level.metrics[self._sorted_by])}"
         if mark == "keep":
             board.selection = 0, 0, *board.size  # which frames it
         if mark == "reject":

@@ -5,6 +5,8 @@ from pcgrl.viewer.app import Action, App
 from pcgrl.viewer.scene import Line
 from pcgrl.viewer.screens.draft import Draft
 
+_FRACTION = 0.05  # by which a key moves the target of a fractional metric
+
 
 class TargetControls:
     """One metric is chosen at a time. Its range can be moved, or typed."""
@@ -39,7 +41,8 @@ class TargetControls:
     def _shift(self, draft: Draft, change: int) -> None:
         name, level = self._chosen(draft), draft.shown
         ends = level.goal.get(name) or Range(level.metrics[name], level.metrics[name])
-        moved = Range(*(end + change if end < 0 else max(0, end + change) for end in ends))
+        step = change * (_FRACTION if name in level.problem.fractional_metrics else 1)
+        moved = Range(*(round(end + step if end < 0 else max(0, end + step), 4) for end in ends))
         draft.aim({**level.targets, name: moved})
 
     def _ask(self, app: App, draft: Draft) -> None:
@@ -47,7 +50,7 @@ class TargetControls:
 
         def aim(text: str) -> None:
             others = {key: wanted for key, wanted in level.targets.items() if key != name}
-            draft.aim(others | ({name: Range.parse(text)} if text.strip() else {}))
+            draft.aim(others | level.problem.parse_targets({name: text} if text.strip() else {}))
 
         app.ask_text(
             f"{name}, such as 40..60 (nothing: the game's own):", str(level.goal.get(name, "")), aim

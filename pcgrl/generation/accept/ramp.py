@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pcgrl.core import InputError, Level, Range
-from pcgrl.core.metric import Targets
+from pcgrl.core.metric import Targets, shown
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
 
@@ -44,10 +44,12 @@ class Ramp:
         self.task = replace(task, targets={**task.targets, self.name: whole})
         self.column, self._whole = task.problem.metric_names.index(self.name), whole
         rise = (whole.high - whole.low) / max(1, levels - 1)
-        self._steps = deque(math.floor(whole.low + rise * step + 0.5) for step in range(levels))
-        self._open = Counter(self._steps)
-        self._values, self._slack = list(self._open), int(rise * _AIM_SHARE)
-        self._waiting: defaultdict[int, deque[Level]] = defaultdict(deque)
+        steps, self._slack = [whole.low + rise * step for step in range(levels)], rise * _AIM_SHARE
+        if self.name not in task.problem.fractional_metrics:
+            steps, self._slack = [math.floor(step + 0.5) for step in steps], int(self._slack)
+        self._steps, self._open = deque(steps), Counter(steps)
+        self._values = list(self._open)
+        self._waiting: defaultdict[float, deque[Level]] = defaultdict(deque)
 
     def aims(self) -> list[Range]:
         """Returns a narrow range for each value that still needs a level."""
@@ -57,7 +59,7 @@ class Ramp:
             for value in +self._open
         ]
 
-    def miss(self, level: Level) -> int:
+    def miss(self, level: Level) -> float:
         """Returns how far beyond the aim of its step the level's metric lies."""
         return max(0, abs(level.metrics[self.name] - self._step_of(level)) - self._slack)
 
@@ -80,11 +82,11 @@ class Ramp:
     @property
     def gaps(self) -> str:
         """The values that have no level, in words."""
-        values = [str(value) for value in +self._open]
+        values = [shown(value) for value in +self._open]
         more = f" and {len(values) - _MOST_NAMED:,} more" if len(values) > _MOST_NAMED else ""
         return f"the ramp lacks {self.name} near {', '.join(values[:_MOST_NAMED])}{more}"
 
-    def _step_of(self, level: Level) -> int:
+    def _step_of(self, level: Level) -> float:
         value = level.metrics[self.name]
         above = bisect_left(self._values, value)
         return min(self._values[max(0, above - 1) : above + 1], key=lambda step: abs(step - value))

@@ -3,6 +3,7 @@
 An attempt that misses its aim still gives a level if it ends inside the range.
 """
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 
@@ -32,6 +33,7 @@ class Aims:
             if (asked := task.targets.get(metric.name)) and not is_repair(task)
             if 0 < asked.high - asked.low < math.inf and asked != own.get(metric.name)
         }
+        self._fractional = {names.index(name) for name in task.problem.fractional_metrics}
         self.reach = dict(self._ranges)  # the part of each range that is aimed at
         self.listed: dict[int, Sequence[Range]] = {}  # aims to take in turn, in place of parts
 
@@ -44,7 +46,7 @@ class Aims:
             engine.reset()
         attempts = first_attempt + engine.all_rows
         for number, (column, reach) in enumerate(self.reach.items()):
-            parts = _parts(reach)
+            parts = self._parts(column, reach)
             shares = (0.5 + attempts * _STRIDES[number % len(_STRIDES)]) % 1
             engine.targets[:, column] = np.array(parts)[(shares * len(parts)).astype(int)]
         for column, aims in self.listed.items():
@@ -73,15 +75,21 @@ class Aims:
         """Returns a narrow range that holds `value`; or `whole`, if the value lies outside it."""
         if column not in self._ranges or not whole.holds(value):
             return whole
-        if column in self.listed:
+        if column in self.listed and column not in self._fractional:
             return Range(value, value)
-        return next(part for part in _parts(whole) if part.holds(value))
+        return next(part for part in self._parts(column, whole) if part.holds(value))
+
+    def _parts(self, column: int, whole: Range) -> list[Range]:
+        if column not in self._fractional:
+            return _parts(whole)
+        ends = np.linspace(whole.low, whole.high, _MOST_PARTS // 2 + 1).tolist()
+        return [Range(*each) for each in itertools.pairwise(ends)]
 
     def cut_to_reach(self, levels: Sequence[Level]) -> None:
         """Stops aiming beyond the values that the good levels of a whole block have."""
         good = np.array([list(level.metrics.values()) for level in levels if self._ranges])
         for column, whole in self._ranges.items() if len(good) >= _LEAST_ATTEMPTS_TO_JUDGE else ():
-            least, most = int(good[:, column].min()), int(good[:, column].max())
+            least, most = good[:, column].min().item(), good[:, column].max().item()
             low, high = (self.around(column, end, whole) for end in (least, most))
             self.reach[column] = Range(low.low, high.high)
 

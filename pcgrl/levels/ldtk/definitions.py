@@ -114,7 +114,10 @@ def new_project(problem: Problem, path: Path, salt: object) -> Project:
             project, grid, "ground", [([n], tile_id(floor)) for n in (ANYTHING, -ANYTHING)], None
         )
     fields = {SOLUTION_FIELD: "String"}
-    fields |= {METRIC_FIELD + name: "Int" for name in problem.metric_names}
+    fields |= {
+        METRIC_FIELD + name: "Float" if name in problem.fractional_metrics else "Int"
+        for name in problem.metric_names
+    }
     defs["levelFields"] = [
         {"identifier": identifier(name), "uid": project.next_uid(), "__type": kind}
         | {"type": f"F_{kind}", **_FIELD}

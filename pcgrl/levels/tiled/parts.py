@@ -92,5 +92,5 @@ def set_properties(root: Element, facts: Mapping[str, object], outdated: str = "
     ]
     for name, value in facts.items():
         if value is not None:
-            kind = "int" if isinstance(value, int) else "string"
+            kind = "string" if isinstance(value, str) else type(value).__name__
             SubElement(properties, "property", name=name, type=kind, value=str(value))
