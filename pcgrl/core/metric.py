@@ -51,7 +51,9 @@ class Range(_Ends):
                 if low > high:
                     raise InputError(f"the range {value!r} ends before it begins")
                 return cls(low, high)
-        kind = "numbers, such as 0.5, 0.4..0.6" if fractional else "whole numbers, such as 40, 40..60"
+        kind = (
+            "numbers, such as 0.5, 0.4..0.6" if fractional else "whole numbers, such as 40, 40..60"
+        )
         raise InputError(f"a range is {kind}, 40.. or ..60; got {value!r}")
 
     @property

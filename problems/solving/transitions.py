@@ -46,7 +46,9 @@ def transitions(problem: Problem, grid: Bytes, cap: int = _CAP) -> Transitions:
     after[edges == LOSES] = LOSES
     if (health := getattr(rules, "health", 0)) and len(states):
         changes = getattr(rules, "tiles_of_health", {})
-        change = np.array([changes.get(tile, 0) for tile in range(len(problem.tiles))])[grid.ravel()]
+        change = np.array([changes.get(tile, 0) for tile in range(len(problem.tiles))])[
+            grid.ravel()
+        ]
         once = np.array([tile.collectible for tile in problem.tiles])[grid.ravel()] & (change != 0)
         if once.sum() > _MOST_USED:
             raise CapReachedError(cap)

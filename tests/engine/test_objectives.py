@@ -89,12 +89,14 @@ def test_open_targets_run_to_the_end_where_a_hook_sees_it_and_pays(is_cut):
     hook, limit = PaysAtTheEnd(), {"max_steps": 3} if is_cut else {"budget": 0.5}
     options = {"size": "6x1", "budget": 1, "targets": OPEN, "hooks": [hook]} | limit
     env = gymnasium.make("maze-wide-v0", **options)
-    env.reset(options={"level": ["..####"]})
-    steps = [env.step([x, 0, 0]) for x in (2, 3, 4)]
-    assert [step[1] for step in steps] == [0, 0, 10 + 100 + 7 + is_cut]
+    env.reset(options={"level": ["...###"]})
+    steps = [
+        env.step(each) for each in ([3, 0, 0], [2, 0, 1], [1 if is_cut else 4, 0, int(is_cut)])
+    ]
+    assert [step[1] for step in steps] == [0, 0, 100 + 7 + (1 if is_cut else 10)]
     assert [step[2:4] for step in steps] == [(False, False)] * 2 + [(not is_cut, is_cut)]
     assert hook.seen == [(*step[2:4], any(step[2:4])) for step in steps]
-    assert [step[4]["is_success"] for step in steps] == [False, False, True]
+    assert [step[4]["is_success"] for step in steps] == [False, False, not is_cut]
     assert steps[-1][4]["reward_terms"]["regret"] == 7 + is_cut
     stats = env.unwrapped.stats.read()
     assert (stats["reward/regret"], stats["reward/path_length"]) == (7 + is_cut, 100)

@@ -42,15 +42,13 @@ def simulated(level, one_in, plays):
     ("game", "rows", "one_in"),
     [
         ("platformer", "........ ........ @k..$..E ##^##^##", 4),
-        ("sokoban", "..... .@$.. ...o. .....", 3),
-        ("dungeon", "@.o.g.. .#!#o#. ..o.o.E", 2),
-        ("zelda", "@.k .#. ..D", 2),
+        slow("sokoban", "----- -@$-- ---.- -----", 3),
+        slow("dungeon", "@.o.g.. .#!#o#. ..o.o.E", 2),
+        slow("zelda", "@.k .#. ..D", 2),
     ],
 )
 def test_it_is_what_simulated_plays_give(game, rows, one_in):
     problem = with_chance(game, one_in)
-    if game == "sokoban":
-        rows = rows.translate(str.maketrans("$o", problem.tiles[3].char + problem.tiles[4].char))
     level = pcgrl.Level.from_rows(problem, rows)
     assert level.metrics["chance"] == pytest.approx(simulated(level, one_in, 4000), abs=3)
     assert 5 < level.metrics["chance"] < 95 or game == "zelda"
@@ -75,6 +73,7 @@ def test_the_table_is_the_games_own_move(name):
                 break
 
 
+@pytest.mark.slow
 def test_a_chance_that_can_be_worked_out_by_hand():
     tiles = {"floor": {"char": "."}, "lava": {"char": "x", "deadly": True}}
     tiles |= {"wall": {"char": "#", "blocks": True}}

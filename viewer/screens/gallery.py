@@ -99,7 +99,9 @@ class GalleryScreen(Screen):
         """Returns the picture and the caption of a level."""
         level = self.levels[index]
         if (solution := level.verdict.solution) is None:
-            caption = Line(f"{index + 1} {level.verdict.status}", "good" if level.goal_met else "bad")
+            caption = Line(
+                f"{index + 1} {level.verdict.status}", "good" if level.goal_met else "bad"
+            )
         else:
             caption = Line(
                 f"{index + 1}: {solution.length_text}", "good" if level.goal_met else "plain"
