@@ -27,7 +27,7 @@ def win_chance(look: Inspection, metric: Metric) -> Reading:
 
 @kernel
 def _by_distance(after: Cells, is_won: Flags) -> tuple[Cells, Cells]:
-    """Returns the states that have a win, the nearest first, and each state's fewest moves or -1."""
+    """Returns the states that have a win, nearest first, and the fewest moves of each or -1."""
     states, moves = after.shape
     last_into, earlier = np.empty(states, np.int32), np.empty(after.size, np.int32)
     order, distance, count = np.empty(states, np.int32), np.empty(states, np.int32), 0

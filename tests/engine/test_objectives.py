@@ -4,7 +4,6 @@ import json
 import random
 
 import gymnasium
-import numpy as np
 import pytest
 
 import pcgrl
