@@ -196,6 +196,14 @@ class ProblemBase(Hooks):
         """
         return None
 
+    def needs_rule(self, grid: Bytes, effect: int | str) -> bool | None:
+        """Returns whether every win needs a tile or a mechanic; or None, to ask the explorer."""
+        return None
+
+    def uses_of_rules(self, grid: Bytes, effects: Sequence[int | str]) -> int | None:
+        """Returns the fewest moves of a win that use any of them; or None, to ask the explorer."""
+        return None
+
     def is_own_level(self, grid: Bytes) -> bool:
         """Returns whether the game comes with this level. It may be a repair, but is not new."""
         return False

@@ -1,163 +1,187 @@
-"""The random edits that the search for a level tries."""
+"""The random edits that the search for a level tries. They cost little beside a search."""
 
-import random
-from collections.abc import Iterable, Sequence
+from pcgrl.core.arrays import Cells
+from pcgrl.kernels.references import called_kernel
+from pcgrl.problems.puzzlescript.plan import (
+    MOST_LONE_PLAYERS,
+    MOST_OBJECTS,
+    NONE,
+    Plan,
+    any_cell,
+    chance,
+    count_tiles,
+    lacking_partners,
+    neighbour,
+    one_below,
+    tile_of,
+    without,
+)
 
-import numpy as np
-
-from pcgrl.core.arrays import Bytes, Flags
-from pcgrl.problems.puzzlescript.style import Style
-
-Place = tuple[int, int]  # (y, x)
-
-MOST_LONE_PLAYERS = 3  # more are a formation, which is kept as the game's own levels have it
-_STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
+_FOCUSED_SHARE = 0.6
+_LINE_LENGTHS = (1, 1, 1, 2, 3)
+_REACHES = ((1, 1), (0, 2), (2, 0), (0, 1), (1, 0))  # of a patch, down and across
 
 
-def places_of(cells: Flags) -> list[Place]:
-    """Returns the (y, x) of each cell that is set."""
-    ys, xs = np.nonzero(cells)
-    return list(zip(ys.tolist(), xs.tolist(), strict=True))
+@called_kernel
+def edit(plan: Plan, grid: Cells) -> None:
+    """Makes one edit, most often at a cell of `plan.focus`, and otherwise in `plan.area`."""
+    kind = chance(plan)
+    cell = any_cell(plan, plan.focus) if chance(plan) < _FOCUSED_SHARE else NONE
+    cell = any_cell(plan, plan.area) if cell == NONE else cell
+    if kind < 0.4 and _lay_terrain(plan, grid, cell):
+        return
+    if kind < 0.75:
+        _move_piece(plan, grid, cell)
+    elif kind < 0.88:
+        _add_piece(plan, grid, cell)
+    elif kind < 0.94:
+        _copy_patch(plan, grid, cell)
+    else:
+        _remove_piece(plan, grid)
 
 
-class Edits:
-    """Edits levels of one style. `favoured` objects are added more often than the others."""
+@called_kernel
+def relocate(plan: Plan, grid: Cells, objects: int) -> None:
+    """Takes objects from every cell, and puts them in the marked ones, as far as the legend can."""
+    for cell in range(plan.cells):
+        rest = without(plan, grid[cell], objects)
+        if rest != NONE and plan.free[cell] and plan.style.is_piece[grid[cell]]:
+            grid[cell] = rest
+        if plan.marked[cell]:
+            _put(plan, grid, cell, objects)
 
-    def __init__(
-        self, style: Style, free: Flags, favoured: Iterable[str], chance: random.Random
-    ) -> None:
-        self.style, self.free, self.chance = style, free, chance
-        self._tiles = {style.contents[tile]: tile for tile in reversed(style.placeable)}
-        self._tiles[frozenset()] = style.floor
-        self._partners = style.ties | {upper: lower for lower, upper in style.ties.items()}
-        self._terrain = [t for t, share in style.terrain.items() if share or t == style.floor]
-        self._pieces = [t for t in style.placeable if style.is_piece[t]]
-        favoured = set(favoured)
-        self._weights = [
-            (1 if style.uses[tile] else 0.1) * (5 if style.contents[tile] & favoured else 1)
-            * (0.1 if style.is_player[tile] else 1)
-            for tile in self._pieces
-        ]  # fmt: skip
 
-    def apply(self, grid: Bytes, focus: Sequence[Place], area: Sequence[Place]) -> None:
-        """Makes one edit, most often at a cell of `focus`, and otherwise in `area`."""
-        kind, chance = self.chance.random(), self.chance
-        place = chance.choice(focus if focus and chance.random() < 0.6 else area)
-        if kind < 0.4 and len(self._terrain) > 1:
-            self._lay_terrain(grid, place)
-        elif kind < 0.75:
-            self._move_piece(grid, place, area)
-        elif kind < 0.88:
-            self._add_piece(grid, place, area)
-        elif kind < 0.94:
-            self._copy_patch(grid, place)
-        elif pieces := self._movable(grid):
-            self._remove_piece(grid, chance.choice(pieces))
+@called_kernel
+def put_back(plan: Plan, grid: Cells, cell: int) -> None:
+    """Swaps the tile of `cell` into a cell that has lost it since `plan.original`."""
+    for each in range(plan.cells):
+        plan.marked[each] = plan.free[each] and plan.original[each] == grid[cell] != grid[each]
+    home = any_cell(plan, plan.marked)
+    if home != NONE:
+        grid[home], grid[cell] = grid[cell], grid[home]
 
-    def without(self, tile: int, objects: Iterable[str]) -> int | None:
-        """Returns the tile that is `tile` less `objects`, if the legend has one."""
-        return self._tiles.get(self.style.contents[tile].difference(objects))
 
-    def relocate(self, grid: Bytes, name: str, cells: Flags) -> None:
-        """Takes an object from every cell and puts it in `cells`, as far as the legend can."""
-        for place in places_of(self.style.is_piece[grid] & self.free):
-            if (rest := self.without(grid[place], [name])) is not None:
-                grid[place] = rest
-        for place in places_of(cells):
-            self._put(grid, place, frozenset([name]))
+@called_kernel
+def _lay_terrain(plan: Plan, grid: Cells, cell: int) -> bool:
+    """Lays a short line of one kind of terrain, round any pieces. Returns whether the game can."""
+    style, chosen, kinds = plan.style, NONE, 0
+    for tile in range(style.placeable):
+        kinds += style.terrain_weight[tile] > 0
+    for is_choosy in range(1, -1, -1):
+        total = 0.0
+        for tile in range(style.placeable if kinds > 1 and chosen == NONE else 0):
+            fits = not style.is_patchy[tile]
+            for way in range(0 if fits else 4):
+                fits |= grid[neighbour(plan, cell, way)] == tile
+            if style.terrain_weight[tile] and (not is_choosy or (fits and tile != grid[cell])):
+                total += style.terrain_weight[tile]
+                chosen = tile if chance(plan) * total < style.terrain_weight[tile] else chosen
+    for _ in range(_LINE_LENGTHS[one_below(plan, len(_LINE_LENGTHS))] if chosen != NONE else 0):
+        if plan.free[cell] and not style.is_piece[grid[cell]]:
+            grid[cell] = chosen
+        cell = neighbour(plan, cell, one_below(plan, 4))
+    return chosen != NONE
 
-    def put_back(self, grid: Bytes, place: Place, original: Bytes) -> None:
-        """Swaps the tile at `place` into a cell that has lost it since `original`."""
-        if homes := places_of((original == grid[place]) & (original != grid) & self.free):
-            home = self.chance.choice(homes)
-            grid[home], grid[place] = grid[place], grid[home]
 
-    def _step(self, grid: Bytes, place: Place) -> Place:
-        down, across = self.chance.choice(_STEPS)
-        y, x = place[0] + down, place[1] + across
-        return (y, x) if 0 <= y < grid.shape[0] and 0 <= x < grid.shape[1] else place
+@called_kernel
+def _any_movable(plan: Plan, grid: Cells, objects: int) -> int:
+    """Marks the pieces that may be moved and hold `objects`, and draws one or returns NONE."""
+    style = plan.style
+    is_formation = count_tiles(plan, grid, style.is_player) > MOST_LONE_PLAYERS
+    for cell in range(plan.cells):
+        tile = grid[cell]
+        may_move = plan.free[cell] and not (is_formation and style.is_player[tile])
+        plan.marked[cell] = (
+            may_move and style.is_piece[tile] and not objects & ~style.contents[tile]
+        )
+    return any_cell(plan, plan.marked)
 
-    def _lay_terrain(self, grid: Bytes, place: Place) -> None:
-        """Lays a short line of one kind of terrain, round any pieces."""
-        chance, style = self.chance, self.style
-        y, x = place
-        near = {*grid[max(0, y - 1) : y + 2, x].tolist(), *grid[y, max(0, x - 1) : x + 2].tolist()}
-        others = [
-            t for t in self._terrain if t != grid[place] and (t in near or t not in style.patchy)
-        ]
-        others = others or self._terrain
-        weights = [style.terrain[tile] + 0.02 for tile in others]
-        (tile,) = chance.choices(others, weights)
-        for _ in range(chance.choice((1, 1, 1, 2, 3))):
-            if self.free[place] and not style.is_piece[grid[place]]:
-                grid[place] = tile
-            place = self._step(grid, place)
 
-    def _movable(self, grid: Bytes) -> list[Place]:
-        players, pieces = self.style.is_player[grid], self.style.is_piece[grid] & self.free
-        return places_of(pieces & ~players if players.sum() > MOST_LONE_PLAYERS else pieces)
+@called_kernel
+def _put(plan: Plan, grid: Cells, cell: int, objects: int) -> bool:
+    """Adds objects to those in a cell, or in place of its terrain."""
+    tile = tile_of(plan, plan.style.contents[grid[cell]] | objects)
+    if tile == NONE and not plan.style.is_piece[grid[cell]]:
+        tile = tile_of(plan, objects)
+    if tile == NONE or tile == grid[cell] or not plan.free[cell]:
+        return False
+    grid[cell] = tile
+    return True
 
-    def _put(self, grid: Bytes, place: Place, objects: frozenset[str]) -> bool:
-        """Adds objects to those in a cell, or in place of its terrain."""
-        old = grid[place]
-        tile = self._tiles.get(self.style.contents[old] | objects)
-        if not self.style.is_piece[old] and tile is None:
-            tile = self._tiles.get(objects)
-        if tile is None or tile == old or not self.free[place]:
-            return False
-        grid[place] = tile
-        return True
 
-    def _move_piece(self, grid: Bytes, target: Place, area: Sequence[Place]) -> None:
-        chance, pieces = self.chance, self._movable(grid)
-        if not pieces:
-            return
-        origin = target if target in pieces else chance.choice(pieces)
-        if chance.random() < 0.4:
-            target = self._step(grid, origin)
-        elif origin == target:
-            target = chance.choice(area)
-        one = frozenset([chance.choice(sorted(self.style.contents[grid[origin]]))])
-        rest = self.without(grid[origin], one)
-        if rest is not None and self._put(grid, target, one):
-            grid[origin] = rest
-        elif self.free[target] and (target in pieces or not self.style.is_piece[grid[target]]):
-            grid[origin], grid[target] = grid[target], grid[origin]
+@called_kernel
+def _move_piece(plan: Plan, grid: Cells, target: int) -> None:
+    origin = _any_movable(plan, grid, 0)
+    if origin == NONE:
+        return
+    origin = target if plan.marked[target] else origin
+    if chance(plan) < 0.4:
+        target = neighbour(plan, origin, one_below(plan, 4))
+    elif origin == target:
+        target = any_cell(plan, plan.area)
+    one = held = 0
+    for number in range(MOST_OBJECTS):
+        if plan.style.contents[grid[origin]] >> number & 1:
+            held += 1
+            one = one if one_below(plan, held) else 1 << number
+    rest = without(plan, grid[origin], one)
+    if rest != NONE and _put(plan, grid, target, one):
+        grid[origin] = rest
+    elif plan.free[target] and (plan.marked[target] or not plan.style.is_piece[grid[target]]):
+        grid[origin], grid[target] = grid[target], grid[origin]
 
-    def _add_piece(self, grid: Bytes, place: Place, area: Sequence[Place]) -> None:
-        if self._pieces:
-            (tile,) = self.chance.choices(self._pieces, self._weights)
-            if self.style.is_player[tile] and self.style.is_player[grid].sum() >= MOST_LONE_PLAYERS:
-                return
-            objects = self.style.contents[tile]
-            if self._put(grid, place, objects):
-                for partner in sorted({self._partners.get(n, n) for n in objects} - objects):
-                    self._put(grid, self.chance.choice(area), frozenset([partner]))
 
-    def _remove_piece(self, grid: Bytes, place: Place) -> None:
-        objects = self.style.contents[grid[place]]
-        grid[place] = self.style.floor
-        for partner in sorted({self._partners.get(name, name) for name in objects} - objects):
-            holders = [at for at in self._movable(grid) if partner in self.style.contents[grid[at]]]
-            if holders:
-                at = self.chance.choice(holders)
-                rest = self.without(grid[at], [partner])
-                grid[at] = self.style.floor if rest is None else rest
+@called_kernel
+def _add_piece(plan: Plan, grid: Cells, cell: int) -> None:
+    style, chosen, total = plan.style, NONE, 0.0
+    for tile in range(style.placeable):
+        total += style.piece_weight[tile]
+        chosen = tile if chance(plan) * total < style.piece_weight[tile] else chosen
+    if chosen == NONE:
+        return
+    if style.is_player[chosen] and count_tiles(plan, grid, style.is_player) >= MOST_LONE_PLAYERS:
+        return
+    if _put(plan, grid, cell, style.contents[chosen]):
+        partners = lacking_partners(plan, style.contents[chosen])
+        while partners:
+            _put(plan, grid, any_cell(plan, plan.area), partners & -partners)
+            partners &= partners - 1
 
-    def _copy_patch(self, grid: Bytes, place: Place) -> None:
-        """Copies the cells round a piece in one of the game's own levels."""
-        style = self.style
-        if not style.levels:
-            return
-        level = self.chance.choice(style.levels)
-        pieces = places_of(style.is_piece[level] & ~style.is_player[level])
-        for y, x in [self.chance.choice(pieces)] if pieces else ():
-            reach_y, reach_x = self.chance.choice(((1, 1), (0, 2), (2, 0), (0, 1), (1, 0)))
-            for down in range(-min(reach_y, y, place[0]), reach_y + 1):
-                for across in range(-min(reach_x, x, place[1]), reach_x + 1):
-                    source, to = (y + down, x + across), (place[0] + down, place[1] + across)
-                    if np.less(source, level.shape).all() and np.less(to, grid.shape).all():
-                        tile = level[source]
-                        is_open = self.free[to] and not style.is_piece[grid[to]]
-                        if is_open and tile in style.placeable and not style.is_player[tile]:
-                            grid[to] = tile
+
+@called_kernel
+def _remove_piece(plan: Plan, grid: Cells) -> None:
+    cell = _any_movable(plan, grid, 0)
+    if cell == NONE:
+        return
+    partners = lacking_partners(plan, plan.style.contents[grid[cell]])
+    grid[cell] = plan.style.floor
+    while partners:
+        cell = _any_movable(plan, grid, partners & -partners)
+        if cell != NONE:
+            rest = without(plan, grid[cell], partners & -partners)
+            grid[cell] = plan.style.floor if rest == NONE else rest
+        partners &= partners - 1
+
+
+@called_kernel
+def _copy_patch(plan: Plan, grid: Cells, cell: int) -> None:
+    """Copies the cells round a piece in one of the game's own levels."""
+    style, middle, pieces = plan.style, NONE, 0
+    level = one_below(plan, style.levels)
+    begin, height, width = style.picture[level, 0], style.picture[level, 1], style.picture[level, 2]
+    for each in range(height * width):
+        tile = style.pictured[begin + each]
+        if style.is_piece[tile] and not style.is_player[tile]:
+            pieces += 1
+            middle = middle if one_below(plan, pieces) else each
+    if middle == NONE:
+        return
+    reach_y, reach_x = _REACHES[one_below(plan, len(_REACHES))]
+    y, x, to_y, to_x = middle // width, middle % width, cell // plan.width, cell % plan.width
+    for down in range(-min(reach_y, y, to_y), min(reach_y + 1, height - y, plan.height - to_y)):
+        for across in range(-min(reach_x, x, to_x), min(reach_x + 1, width - x, plan.width - to_x)):
+            tile = style.pictured[begin + middle + down * width + across]
+            to = cell + down * plan.width + across
+            is_open = plan.free[to] and not style.is_piece[grid[to]]
+            if is_open and tile < style.placeable and not style.is_player[tile]:
+                grid[to] = tile

@@ -27,7 +27,6 @@ Lines = tuple[int, ...]  # of rules, in the source
 
 MOVES = {"u": "up", "d": "down", "l": "left", "r": "right", "x": "action"}
 DEFAULT_STATES, MAX_STATES = 300_000, 20_000_000
-WORK_PER_STATE = 1_000  # on average; the search of a game with slower turns ends sooner
 
 DROPPED_WIN = "PuzzleScript drops a `win` that comes in the same turn as a `message`"
 
@@ -80,9 +79,6 @@ class SearchResult:
     uses: int  # of the rules in `using`; if the search gave up, no win has fewer
     states: int  # the different positions that were found
     unmet: int  # the fewest cells that broke a win condition, in any of them
-    work: int = field(repr=False)
-    reached: Flags = field(repr=False)  # whether the cell `[y, x]` changes in any of them
-    route: Flags = field(repr=False)  # whether it changes on the way to the win
 
     @property
     def is_exact(self) -> bool:
@@ -110,7 +106,7 @@ class PuzzleScript:
         self.moves = _LETTERS[: 4 if "noaction" in self.source.prelude else 5]
         self.rule_lines = tuple(rule.line for rule in self.source.rules)
         self.why_never_won = _why_never_won(self.source)
-        self._restart_key_matters = _restart_key_matters(self.source)
+        self.restart_key_matters = _restart_key_matters(self.source)
         self._numbers = {char: number for number, char in enumerate(self.characters)}
         self._holds = np.zeros((len(self.objects), len(self.characters)), bool)
         for char, objects in self.source.characters.items():
@@ -188,17 +184,17 @@ class PuzzleScript:
         planes[ground] |= ~covered
         return planes
 
-    def play_planes(self, planes: Flags, moves: str, without: Lines = ()) -> Position:
+    def play_planes(self, planes: Flags, moves: str) -> Position:
         """As `play`, from the result of `planes_of`."""
         tables, board, notes = self._loaded(planes)
-        return self._played(tables, board, notes, moves, [START], without)
+        return self._played(tables, board, notes, moves, [START])
 
     def play_on(self, position: Position, moves: str) -> Position:
         """Returns the position after more moves."""
         _, board, notes = self._loaded(position.planes)
         board[: len(position.words)] = position.words
         wake_planes(position.tables.code, board, notes)
-        return self._played(position.tables, board, notes, moves, [], ())
+        return self._played(position.tables, board, notes, moves, [])
 
     def position_of(self, words: Words, height: int, width: int) -> Position:
         """Returns a position of that size from its `words`, to play on from."""
@@ -216,35 +212,37 @@ class PuzzleScript:
         return found
 
     def solve_planes(
-        self,
-        planes: Flags,
-        max_states: int,
-        without: Lines = (),
-        using: Lines = (),
-        most_moves: int = 0,
+        self, planes: Flags, max_states: int, without: Lines = (), using: Lines = ()
     ) -> SearchResult:
         """As `solve`, from the result of `planes_of`, with arguments that are already checked."""
-        result = self._search(planes, (max_states, most_moves), without, using, restart_key=False)
-        if result.status == "unplayable" and self._restart_key_matters:
-            other = self._search(planes, (max_states, most_moves), without, (), restart_key=True)
+        result = self._search(planes, max_states, without, using, restart_key=False)
+        if result.status == "unplayable" and self.restart_key_matters:
+            other = self._search(planes, max_states, without, (), restart_key=True)
             if other.status != "unplayable":
                 reason = "a win would need the restart key after a `checkpoint`"
                 result = replace(result, status="unknown", reason=reason)
-            result = replace(result, work=result.work + other.work)
         return result
 
-    def _search(
-        self, planes: Flags, caps: tuple[int, int], without: Lines, using: Lines, restart_key: bool
-    ) -> SearchResult:
-        max_states, most_moves = caps
-        tables, board, notes = self._loaded(planes)
-        if getattr(_scratch, "states", 0) < max_states:
+    def workspace(
+        self, height: int, width: int, max_states: int
+    ) -> tuple[Tables, Words, Ints, tuple[Words, ...]]:
+        """Returns the tables for a size, and this thread's board, notes and scratch arrays."""
+        tables, local = self._tables(height, width)
+        if not hasattr(local, "board"):
+            local.board, local.notes = tables.workspace()
+        if getattr(_scratch, "states", -1) < max_states:
             _scratch.states, _scratch.arrays = max_states, searching.search_scratch(max_states)
+        return tables, local.board, local.notes, _scratch.arrays
+
+    def _search(
+        self, planes: Flags, max_states: int, without: Lines, using: Lines, restart_key: bool
+    ) -> SearchResult:
+        tables, board, notes = self._loaded(planes, max_states)
         code = tables.code_without(without, restart_key)
         other = tables.code_without(without + using) if using else code[:0]
         spare = np.zeros((3, 2 * code[layout.OBJECT_WORDS]), np.uint64)
         ending, length, uses, states, trouble, line = searching.search(
-            code, other, board, notes, max_states, max_states * WORK_PER_STATE, most_moves,
+            code, other, board, notes, max_states, max_states * searching.WORK_PER_STATE, 0,
             _scratch.arrays, spare,
         )  # fmt: skip
         reason = _trouble_text(trouble, line)
@@ -259,30 +257,21 @@ class PuzzleScript:
             cap = {searching.OUT_OF_MEMORY: "on memory ", searching.OUT_OF_WORK: "on work "}
             reason = f"the search reached its cap {cap.get(ending, '')}at {states:,} positions"
         letters = "" if restart_key else "".join(_LETTERS[m] for m in _scratch.arrays[0][:length])
-        unmet, work = int(notes[layout.UNMET]), int(notes[layout.WORK])
-        uses, cells = uses * (status != "unplayable"), tables.unpack(spare[0, : 2 * tables.words])
-        return SearchResult(status, letters, reason, uses, states, unmet, work, *cells)
+        uses *= status != "unplayable"
+        return SearchResult(status, letters, reason, uses, states, int(notes[layout.UNMET]))
 
     def _compile(self, height: int, width: int) -> tuple[Tables, threading.local]:
         return Tables(self.source, self.rules, height, width), threading.local()
 
-    def _loaded(self, planes: Flags) -> tuple[Tables, Words, Ints]:
-        tables, local = self._tables(*planes.shape[1:])
-        if not hasattr(local, "board"):
-            local.board, local.notes = tables.workspace()
+    def _loaded(self, planes: Flags, max_states: int = 0) -> tuple[Tables, Words, Ints]:
+        tables, board, notes, _ = self.workspace(planes.shape[1], planes.shape[2], max_states)
         words = tables.pack(planes)
-        local.board[: len(words)] = words
-        wake_planes(tables.code, local.board, local.notes)
-        return tables, local.board, local.notes
+        board[: len(words)] = words
+        wake_planes(tables.code, board, notes)
+        return tables, board, notes
 
     def _played(
-        self,
-        tables: Tables,
-        board: Words,
-        notes: Ints,
-        moves: str,
-        opening: list[int],
-        without: Lines,
+        self, tables: Tables, board: Words, notes: Ints, moves: str, opening: list[int]
     ) -> Position:
         if not isinstance(moves, str):
             raise InputError(f"moves must be a string of the letters {_LETTERS}; got {moves!r}")
@@ -290,7 +279,7 @@ class PuzzleScript:
             raise unknown_name("move", unknown[0], MOVES)
         letters = np.frombuffer(moves.lower().encode(), np.uint8)
         numbers = np.concatenate([np.array(opening, np.int64), _MOVE_NUMBERS[letters]])
-        played, won = play_moves(tables.code_without(without), board, notes, numbers)
+        played, won = play_moves(tables.code, board, notes, numbers)
         unknown = _trouble_text(notes[layout.TROUBLE], notes[layout.TROUBLE_LINE])
         words = board[: 2 * tables.code[layout.OBJECT_WORDS]].copy()
         return Position(won, played - len(opening), unknown, tables, words)

@@ -8,11 +8,10 @@ from typing import Any
 from pcgrl.core import InputError
 from pcgrl.core.arrays import Bytes
 from pcgrl.core.design import Designer
-from pcgrl.problems.puzzlescript.design import PuzzleDesigner
+from pcgrl.problems.puzzlescript.design import PuzzleDesigner, Rooms
 from pcgrl.problems.puzzlescript.game import Lines, PuzzleScript, SearchResult, load_puzzlescript
 from pcgrl.problems.puzzlescript.puzzle_rules import PuzzleRules
 from pcgrl.problems.puzzlescript.reading import decoded
-from pcgrl.problems.puzzlescript.rooms import Rooms
 from pcgrl.problems.solving.explorer import CapReachedError
 
 
@@ -30,16 +29,17 @@ class PuzzleProblem(PuzzleRules):
         """The line of each rule, by the name that a metric's table gives it."""
         return {f"rule on line {line}": line for line in self.puzzlescript.rule_lines}
 
-    def needs_rule(self, grid: Bytes, name: str) -> bool:
-        """Answers `Inspection.needs` for one of `mechanics`."""
-        status = self._known(grid).moves and self._known(grid, (self.mechanics[name],)).status
+    def needs_rule(self, grid: Bytes, effect: int | str) -> bool | None:
+        if not isinstance(effect, str):
+            return None
+        status = self._known(grid).moves and self._known(grid, (self.mechanics[effect],)).status
         return status == "unplayable"
 
-    def uses_of_rules(self, grid: Bytes, names: Sequence[Any]) -> int:
-        """Answers `Inspection.uses` for some of `mechanics`."""
-        if not all(name in self.mechanics for name in names):
+    def uses_of_rules(self, grid: Bytes, effects: Sequence[int | str]) -> int | None:
+        if not (lines := tuple(self.mechanics[each] for each in effects if isinstance(each, str))):
+            return None
+        if len(lines) < len(effects):
             raise InputError("`uses` takes tiles or the lines of rules, but not both")
-        lines = tuple(self.mechanics[name] for name in names)
         return self._known(grid, using=lines).uses if self._known(grid).moves else 0
 
     def _known(self, grid: Bytes, without: Lines = (), using: Lines = ()) -> SearchResult:

@@ -1,106 +1,132 @@
-"""Starts in the manner of a game's own levels: a room, with the fewest pieces that will do."""
+"""Draws a start in the manner of a game's own levels: a room, with the fewest pieces that do."""
 
 import math
-import random
-from collections.abc import Mapping
-from itertools import repeat
-from typing import cast
 
-import numpy as np
+from pcgrl.core.arrays import Cells
+from pcgrl.kernels.references import called_kernel
+from pcgrl.problems.puzzlescript.plan import (
+    MOST_OBJECTS,
+    NONE,
+    Marks,
+    Plan,
+    any_cell,
+    chance,
+    count_beside,
+    count_objects,
+    count_set,
+    count_tiles,
+    one_below,
+)
 
-from pcgrl.core import Problem, Size
-from pcgrl.core.arrays import Bytes, Flags, Ints, Streams, edge_cells
-from pcgrl.core.problem import Starts
-from pcgrl.kernels.streams import below
-from pcgrl.problems.puzzlescript.edits import MOST_LONE_PLAYERS, places_of
-from pcgrl.problems.puzzlescript.puzzle_rules import PuzzleRules
-from pcgrl.problems.puzzlescript.style import Style, beside
-
-_ROOM_CELLS = (24, 44)  # beside the pieces. A larger room takes the solver far longer.
-
-
-class Rooms(Starts):
-    """Draws rooms for a PuzzleScript game."""
-
-    def draw(
-        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        game = cast(PuzzleRules, problem)
-        goal = game.goal(Size(*grids.shape[:0:-1]))
-        for row in rows:
-            if game.border is not None and min(grids.shape[1:]) > 2:
-                locks[row] = edge_cells(*grids.shape[1:])
-                grids[row] = game.border
-            chance = random.Random(below(streams, row, 2**53))
-            draw_room(game.style, grids[row], locks[row], game.least_counts(goal), chance)
+_LEAST_ROOM, _MOST_ROOM = 24, 44  # beside the pieces. A larger room takes the solver far longer.
+_BOXES = ((1, 3), (3, 1), (2, 2), (2, 3), (3, 2), (1, 4), (4, 1))
 
 
-def draw_room(
-    style: Style, grid: Bytes, locks: Flags, counts: Mapping[str, int], chance: random.Random
-) -> None:
-    """Redraws the cells of `grid` that are not locked, to hold `counts` of each object."""
-    free = ~locks
-    if not free.any():
-        return
-    grid[free] = style.floor
-    room = _place_formation(style, grid, free, chance)
-    if room is None:
-        room = free.copy()
-        cells = sum(counts.values()) + chance.randint(*_ROOM_CELLS)
-        if style.has_walled_rooms:
-            room = _carve(free, min(cells, math.ceil(free.sum() * 0.85)), chance)
-            grid[free & ~room] = style.room_walls[0]
-    for tile in style.patchy:
-        if tile != style.border:
-            cells = max((counts.get(name, 0) for name in style.contents[tile]), default=0)
-            grid[_carve(room & (grid == style.floor), cells, chance)] = tile
-    places = places_of(room & (grid == style.floor))
-    chance.shuffle(places)
-    lacking = np.array([counts[name] for name in style.objects], np.int64) - style.count(grid)
-    tiles = [tile for tile in style.placeable if style.is_piece[tile]]
+@called_kernel
+def draw_start(plan: Plan) -> None:
+    """Draws a room in `plan.start`."""
+    draw_room(plan, plan.start)
+
+
+@called_kernel
+def draw_room(plan: Plan, grid: Cells) -> None:
+    """Redraws the free cells of `grid`, to hold `plan.first` of each object."""
+    style, room, size = plan.style, plan.room, 0
+    for cell in range(plan.cells):
+        room[cell] = plan.free[cell]
+        if room[cell]:
+            grid[cell] = style.floor
+    if not _place_formation(plan, grid) and style.wall != NONE:
+        for number in range(MOST_OBJECTS):
+            size += plan.first[number]
+        size += _LEAST_ROOM + one_below(plan, _MOST_ROOM - _LEAST_ROOM + 1)
+        _carve(plan, plan.free, min(size, math.ceil(0.85 * count_set(plan, plan.free))), room)
+        for cell in range(plan.cells):
+            if plan.free[cell] and not room[cell]:
+                grid[cell] = style.wall
+    for tile in range(style.placeable):
+        size = 0
+        for number in range(MOST_OBJECTS if style.is_filled[tile] else 0):
+            size = max(size, plan.first[number] * (style.contents[tile] >> number & 1))
+        _carve(plan, room, size, plan.marked)
+        for cell in range(plan.cells):
+            if plan.marked[cell]:
+                grid[cell], room[cell] = tile, False
     # The plainest tiles come first, so that nothing starts out on its target.
-    plainest = sorted(tiles, key=lambda tile: len(style.contents[tile]))
-    for tile, test in (*zip(plainest, repeat(all)), *zip(tiles, repeat(any))):
-        while places and test(lacking[style.holds[tile] > 0] > 0):
-            grid[places.pop()] = tile
-            lacking -= style.holds[tile]
+    for turn in range(2 * style.placeable):
+        is_exact = turn < style.placeable
+        tile = style.plainest[turn] if is_exact else turn - style.placeable
+        while style.is_piece[tile] and _is_lacking(plan, grid, tile, is_exact):
+            cell = any_cell(plan, room)
+            if cell == NONE:
+                return
+            grid[cell], room[cell] = tile, False
 
 
-def _place_formation(style: Style, grid: Bytes, free: Flags, chance: random.Random) -> Flags | None:
-    """Copies the players of one of the game's own levels, and returns the cells among them."""
-    formations = []
-    for level in style.levels:
-        ys, xs = np.nonzero(style.is_player[level])
-        if len(ys) > MOST_LONE_PLAYERS:
-            formations.append(level[ys.min() : ys.max() + 1, xs.min() : xs.max() + 1])
-    ys, xs = np.nonzero(free)
-    height, width = np.ptp(ys) + 1, np.ptp(xs) + 1
-    fitting = [each for each in formations if len(each) <= height and each.shape[1] <= width]
-    if 2 * len(formations) <= len(style.levels) or not fitting or style.is_player[grid].any():
-        return None
-    fitting.sort(key=np.size)
-    (formation,) = chance.choices(fitting, [1 / rank**2 for rank in range(1, len(fitting) + 1)])
-    top = ys.min() + (height - len(formation)) // 2
-    left = xs.min() + (width - formation.shape[1]) // 2
-    box = np.s_[top : top + len(formation), left : left + formation.shape[1]]
-    grid[box] = np.where(style.is_player[formation] & free[box], formation, grid[box])
-    room = np.zeros_like(free)
-    room[box] = free[box]
-    inner = room & ~beside(~room)
-    return inner if (inner & (grid == style.floor)).any() else free
+@called_kernel
+def _is_lacking(plan: Plan, grid: Cells, tile: int, is_exact: bool) -> bool:
+    """Returns whether the level has too few of each of the tile's objects, or else of any."""
+    count_objects(plan, grid)
+    held, lacking = plan.style.contents[tile] & plan.style.counted, 0
+    for number in range(MOST_OBJECTS):
+        if plan.counts[number] < plan.first[number]:
+            lacking |= 1 << number
+    return bool(held & lacking) and not (is_exact and held & ~lacking != 0)
 
 
-def _carve(free: Flags, cells: int, chance: random.Random) -> Flags:
-    """Returns about so many of the free cells, as small rectangles that touch."""
-    room = np.zeros_like(free)
-    y, x = chance.choice(np.argwhere(free).tolist() or [(0, 0)])
-    for _ in range(8 * cells):
-        height, width = chance.choice([(1, 3), (3, 1), (2, 2), (2, 3), (3, 2), (1, 4), (4, 1)])
-        top, left = max(0, y - chance.randrange(height)), max(0, x - chance.randrange(width))
-        box = np.s_[top : top + height, left : left + width]
-        room[box] = free[box]
-        rim = np.argwhere(beside(room) & free & ~room).tolist()
-        if room.sum() >= cells or not rim:
+@called_kernel
+def _place_formation(plan: Plan, grid: Cells) -> bool:
+    """Copies the players of one of the game's own levels, and leaves the cells among them as room.
+
+    Returns whether the game has a formation that fits.
+    """
+    style, top, left, bottom, right = plan.style, plan.height, plan.width, 0, 0
+    for cell in range(plan.cells):
+        if plan.free[cell]:
+            y, x = cell // plan.width, cell % plan.width
+            top, left, bottom, right = min(top, y), min(left, x), y + 1, max(right, x + 1)
+    chosen, rank, total = NONE, 0, 0.0
+    for each in range(style.levels, style.levels + style.formations):  # from the smallest
+        if style.picture[each, 1] <= bottom - top and style.picture[each, 2] <= right - left:
+            rank += 1
+            total += 1 / (rank * rank)
+            chosen = each if chance(plan) * total < 1 / (rank * rank) else chosen
+    if chosen == NONE or count_tiles(plan, grid, style.is_player):
+        return False
+    height, width = style.picture[chosen, 1], style.picture[chosen, 2]
+    top, left = (top + bottom - height) // 2, (left + right - width) // 2
+    for cell in range(plan.cells):
+        y, x = cell // plan.width - top, cell % plan.width - left
+        plan.marked[cell] = not (plan.free[cell] and 0 <= y < height and 0 <= x < width)
+        if not plan.marked[cell]:
+            tile = style.pictured[style.picture[chosen, 0] + y * width + x]
+            grid[cell] = tile if style.is_player[tile] else style.floor
+    for is_among in range(1, -1, -1):
+        for cell in range(plan.cells):
+            is_outside = (
+                is_among > 0 and plan.marked[cell] + count_beside(plan, plan.marked, cell) > 0
+            )
+            plan.room[cell] = plan.free[cell] and grid[cell] == style.floor and not is_outside
+        if count_set(plan, plan.room):
             break
-        y, x = chance.choice(rim)
-    return room
+    return True
+
+
+@called_kernel
+def _carve(plan: Plan, allowed: Marks, size: int, carved: Marks) -> None:
+    """Marks about so many of the allowed cells, as small rectangles that touch."""
+    for cell in range(plan.cells):
+        carved[cell], plan.spare[cell] = False, allowed[cell]
+    for _ in range(8 * size):
+        at = any_cell(plan, plan.spare)
+        if at == NONE or count_set(plan, carved) >= size:
+            break
+        height, width = _BOXES[one_below(plan, len(_BOXES))]
+        top = max(0, at // plan.width - one_below(plan, height))
+        left = max(0, at % plan.width - one_below(plan, width))
+        for y in range(top, min(top + height, plan.height)):
+            for x in range(left, min(left + width, plan.width)):
+                carved[y * plan.width + x] = allowed[y * plan.width + x]
+        for cell in range(plan.cells):
+            is_left = allowed[cell] and not carved[cell]
+            plan.spare[cell] = is_left and count_beside(plan, carved, cell) > 0

@@ -10,6 +10,7 @@ from pcgrl.problems.puzzlescript.turns import START, copy_words, differs, play_m
 
 WON, EXHAUSTED, OUT_OF_STATES, OUT_OF_MEMORY, OUT_OF_WORK, GAVE_UP = range(6)
 
+WORK_PER_STATE = 1_000  # on average; the search of a game with slower turns ends sooner
 MOST_WORDS = 1 << 23  # of all stored states together, at 12 bytes each
 _MOST_TROUBLED_MOVES = 64  # with no end that is known
 _MIXER = np.uint64(0x9E3779B97F4A7C15)

@@ -37,14 +37,15 @@ class Style:
         terrain: The tiles that may be laid anywhere, in any number, with how common each is.
         patchy: The terrain that is neither floor nor wall. It is laid in patches.
         counts: How many of each other object a level of `size` should have.
-        inert: The objects that no rule moves, makes or takes, and no win condition names.
+        changing: The objects that a rule may move, make or take.
+        inert: The others, but for the players and those `in_wins`, which a win condition names.
         ties: Each object whose count always equals that of another, with that other.
         aims: Each object that a win needs another on, with that other.
         levels: The game's own levels, with wall in place of the floor outside them.
     """
 
     def __init__(self, game: PuzzleScript, characters: str) -> None:
-        source = game.source
+        source, self.characters = game.source, characters
         numbers = {char: number for number, char in enumerate(characters)}
         self.own_levels: list[Bytes] = [
             np.array([[numbers[char] for char in row] for row in rows], np.uint8)
@@ -57,8 +58,11 @@ class Style:
         self.floor = next((tile for tile in self.placeable if is_bare[tile]), 0)
         self.contents = [each - held[self.floor] for each in held]
         self.is_player = np.array([bool(each & self.players) for each in held])
-        self.inert = _inert(game)
-        scenery = self.inert & _obstacles(game)
+        self.obstacles, self.changing = _obstacles(game), _changing(game)
+        sides = [side for _, *both in source.win_conditions for side in both if side]
+        self.in_wins = {name for side in sides for name in side.objects}
+        self.inert = {*game.objects} - self.players - self.in_wins - self.changing
+        scenery = self.inert & self.obstacles
         self.walls = [t for t in self.placeable if t != self.floor and self.contents[t] & scenery]
         self.walls = [tile for tile in self.walls if self.contents[tile] <= scenery]
         self.levels = [self._without_outside(grid) for grid in self.own_levels]
@@ -81,7 +85,7 @@ class Style:
         self.uses = usual
         self.patchy = [tile for tile in self.terrain if tile not in (self.floor, *self.walls)]
         edge = [] if self.border is None else [self.border]
-        solid = [*self.walls[:1], *(t for t in edge if self.contents[t] & _obstacles(game))]
+        solid = [*self.walls[:1], *(t for t in edge if self.contents[t] & self.obstacles)]
         common = [tile for tile in solid if usual[tile] >= _LEAST_WALL_SHARE]
         self.has_walled_rooms, self.room_walls = bool(common), [*common[:1], *self.walls]
         self._abundant = {n for t in self.patchy if t != self.border for n in self.contents[t]}
@@ -178,19 +182,16 @@ def _obstacles(game: PuzzleScript) -> set[str]:
     return {name for layer in game.source.names.layers if players & {*layer} for name in layer}
 
 
-def _inert(game: PuzzleScript) -> set[str]:
-    source, objects = game.source, game.source.names.objects
-    scenery = {*objects} - {*source.player.objects}
-    for condition in source.win_conditions:
-        for meaning in filter(None, (condition.subject, condition.place)):
-            scenery -= {*meaning.objects}
+def _changing(game: PuzzleScript) -> set[str]:
+    objects = game.source.names.objects
+    scenery = {*objects}
     cells = {cell for rule in game.rules for pattern in rule.patterns for cell in pattern if cell}
     for cell in cells:
         moved = {each[0] for each in cell.added if not isinstance(each, str)}
         named = cell.present.union(*cell.one_of) & scenery
         scenery -= cell.added - cell.present
         scenery -= {n for n in scenery & named if n in cell.removed or objects[n].layer in moved}
-    return scenery
+    return {*objects} - scenery
 
 
 def _must_be_cleared(game: PuzzleScript, character: str) -> bool:

@@ -1,22 +1,31 @@
-"""Judges the levels that are tried in the search for one."""
+"""Searches and scores the levels that are tried in the search for one."""
 
 import math
-import random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Flags, edge_cells
-from pcgrl.core.design import SearchRequest
-from pcgrl.core.metric import ANY
-from pcgrl.problems.puzzlescript.edits import Edits, Place
-from pcgrl.problems.puzzlescript.game import Lines, SearchResult
-from pcgrl.problems.puzzlescript.puzzle_rules import PuzzleRules
+import pcgrl.problems.puzzlescript.layout as at
+from pcgrl.core.arrays import Cells, Floats, Ints
+from pcgrl.kernels.references import called_kernel
+from pcgrl.problems.puzzlescript.matching import Words, bit_of, lowest_bit
+from pcgrl.problems.puzzlescript.plan import (
+    MOST_MOVES,
+    MOST_OBJECTS,
+    NONE,
+    Marks,
+    Plan,
+    Trial,
+    count_changes,
+    count_objects,
+    count_tiles,
+)
+from pcgrl.problems.puzzlescript.searching import EXHAUSTED, WON, WORK_PER_STATE, search
+from pcgrl.problems.puzzlescript.turns import START, play_moves, wake_planes
 
 LEAST_STATES, MOST_STATES = 1_500, 100_000  # in the search of one tried level
-WORK_PER_TRY = 5_000  # what an edit costs beside its search, in the solver's units
-
-_NEW_SHARE = 0.2  # of the open cells of an own level, in which a level made from it must differ
+WORK_PER_TRY = 5_000  # what a search or an edit counts for, beside the solver's work
+_SURVEYED = 128
 
 # What each fault costs, where one move too few costs 1
 _NO_WIN, _UNMET_CELL, _WRONG_COUNT, _UNNEEDED_RULE = 10_000.0, 3.0, 20.0, 30.0
@@ -24,113 +33,213 @@ _WRONG_USE, _STRAY = 5.0, 2.5
 _PIECE, _TWICE_THE_STATES, _FREE_STATES = 0.2, 1.0, 256
 
 
-class Trial(NamedTuple):
-    """A level that has been searched and scored."""
+class Solver(NamedTuple):
+    """The arrays of `search`, for one game and one size."""
 
-    grid: Bytes
-    result: SearchResult
-    shortcut: SearchResult | None  # a search that did not show a rule to be needed, or used
-    misses: float  # 0 if the level meets the goal
-    cost: float  # the misses, and what makes a level cluttered or slow to search
-    states: int = 0  # of its largest search
-    without: Lines = ()  # the rules that were switched off in the shortcut
-    idle: tuple[Place, ...] = ()  # pieces that play no part, and that the counts demand
-
-    @property
-    def score(self) -> float:
-        """Higher is better. An idle piece costs as much as one move too few."""
-        return -self.cost - len(self.idle)
+    codes: Ints  # [table]: the rules; without what is to be used; without each need
+    uses: Floats  # [i] = (least, most) for the table i + 1
+    # [tile]: whether it has a background, that or the usual one, a count, and so many objects.
+    # Objects are given by their planes.
+    planes: Ints
+    board: Words
+    notes: Ints
+    scratch: tuple[Words, ...]
+    spare: Words
 
 
-class Trials:
-    """What the search for one level knows of its brief, and the `work` that it has done."""
+@called_kernel
+def states_for(plan: Plan, trial: Trial) -> int:
+    """Returns how far to search a level that is an edit of `trial`."""
+    more = 3 * trial.states if trial.length else plan.work // 20_000
+    return int(min(MOST_STATES, LEAST_STATES + more))
 
-    def __init__(self, problem: PuzzleRules, brief: SearchRequest) -> None:
-        self.problem, self.style, self.work = problem, problem.style, 0
-        self.free = ~brief.locks
-        self._original_moves = ""
-        self.is_fitting = np.zeros(len(problem.tiles), bool)  # such a tile is not to be added
-        self.original: Bytes | None = None  # the game's own level that is being varied
-        self._shortfalls = [brief.shortfall] if brief.shortfall else []
-        if problem.border is not None and min(brief.grid.shape) > 2:
-            self.free &= ~(edge_cells(*brief.grid.shape) & (brief.grid == problem.border))
-        self.chance = random.Random(brief.seed)
-        self.edits = Edits(problem.style, self.free, problem.needed_objects, self.chance)
-        self.length = brief.goal.get(problem.win_metric, ANY)
-        self.needs = problem.needs if brief.goal.get("unneeded_rules", ANY).high < 1 else ()
-        self._uses = {k: brief.goal[name] for name, k in problem.uses.items() if name in brief.goal}
-        ranges = [brief.goal.get(name, ANY) for name in problem.count_names]
-        self._lows, self._highs = np.array(ranges, float).reshape(-1, 2).T
 
-    def vary(self, level: Bytes, moves: str) -> None:
-        """From now on, a good level must differ from `level`, and from its solution, `moves`.
+@called_kernel
+def count_misses(plan: Plan, grid: Cells) -> float:
+    """Returns by how many objects the level misses the counts of its goal."""
+    count_objects(plan, grid)
+    misses, unpaired = 0.0, 0
+    for number in range(MOST_OBJECTS):
+        count = plan.counts[number]
+        misses += _outside(count, plan.least[number], plan.most[number])
+        if plan.style.leads[number]:
+            unpaired += abs(count - plan.counts[plan.style.partner[number]])
+    return misses + _outside(unpaired, plan.least_unpaired, plan.most_unpaired)
 
-        It keeps the fittings: the inert pieces that each of the game's levels has, like a menu.
-        """
-        style, self.original, self._original_moves = self.style, level, moves
-        kinds = {name for name in style.objects if name in style.inert and style.counts[name].low}
-        self.free &= ~(np.array([each <= kinds for each in style.contents]) & style.is_piece)[level]
-        self.is_fitting = np.array([bool(each & kinds) for each in style.contents]) & style.is_piece
-        open_cells = int((self.free & ~np.isin(level, style.room_walls)).sum())
-        cells = max(4, math.ceil(_NEW_SHARE * open_cells))
-        self._shortfalls.append(lambda grid: max(0, cells - int((grid != level).sum())))
 
-    def shortfall(self, grid: Bytes) -> float:
-        """Returns by how much the level misses what is asked beside the game's own metrics."""
-        return sum(shortfall(grid) for shortfall in self._shortfalls)
+@called_kernel
+def lacking_changes(plan: Plan, grid: Cells) -> int:
+    """Returns in how many more cells the level must differ from `plan.original`."""
+    return int(max(0, plan.least_changes - count_changes(plan, grid, plan.original)))
 
-    def states_for(self, trial: Trial) -> int:
-        """Returns how far to search a level that is an edit of `trial`."""
-        if trial.result.status != "playable":
-            return min(MOST_STATES, LEAST_STATES + self.work // 20_000)
-        return min(MOST_STATES, LEAST_STATES + 3 * trial.states)
 
-    def count_misses(self, grid: Bytes) -> float:
-        """Returns by how many objects the level misses the counts of its goal."""
-        counts = self.problem.counts_of(grid)
-        return float(np.maximum(0, np.maximum(self._lows - counts, counts - self._highs)).sum())
-
-    def measure(self, grid: Bytes, states: int, most_moves: int = 0) -> Trial:
-        """Solves and scores a level, in up to `states` positions, and any `most_moves`."""
-        planes, shortcut = self.problem.planes_of(grid), None
-        result = self._solve(planes, states, most_moves=most_moves)
-        misses = _WRONG_COUNT * self.count_misses(grid)
-        most = result.states
-        if not result.moves or result.reason:
+@called_kernel
+def measure(plan: Plan, solver: Solver) -> None:
+    """Solves and scores `plan.trial`, in up to `plan.states` positions and any `most_moves`."""
+    trial, grid = plan.trial, plan.trial.grid
+    trial.misses = _WRONG_COUNT * count_misses(plan, grid)
+    trial.has_shortcut = trial.idle_count = trial.states = trial.signature = trial.shortfall = 0
+    most = 0
+    for table in range(len(solver.codes)):
+        ending, length, uses, states = _search(plan, solver, table)
+        most, wrong = max(most, states), 0.0
+        if table == 0:
+            trial.length, trial.is_won = length, ending == WON and length > 0
+            plan.state_work = solver.notes[at.WORK] / max(1, states)
+            for index in range(length):
+                trial.signature = trial.signature * 7 + solver.scratch[0][index] + 1
+            read_plane(plan, solver.spare[0], 0, trial.reached)
+            read_plane(plan, solver.spare[0], solver.codes[0, at.WORDS], trial.route)
+            if plan.is_guided:
+                _survey(plan, solver, states - (length > 0))  # a win is not stored
+        elif table <= len(solver.uses):
+            wrong = _outside(uses, solver.uses[table - 1, 0], solver.uses[table - 1, 1])
+            wrong = _WRONG_USE * max(wrong, 0.0 if ending == WON else 1.0)
+        elif ending != EXHAUSTED:
+            wrong = _UNNEEDED_RULE * (1 + 1 / (1 + max(0, length - trial.length)))
+        if wrong or table == 0:
+            trial.misses, trial.has_shortcut = trial.misses + wrong, table > 0
+            _note_easy_way(plan, solver, table if table > len(solver.uses) else 0, length)
+        if not trial.is_won:
             # Nearer to a win is better, and so is more freedom, until searches grow slow.
-            misses += _NO_WIN + _UNMET_CELL * min(result.unmet, grid.size)
-            freedom = -abs(math.log2(most + 1) - math.log2(_FREE_STATES)) / 2
-            return Trial(
-                grid, result, None, misses, misses - freedom + self._strays(grid, result.reached)
-            )
-        length = len(result.moves)
-        misses += self.shortfall(grid) + (result.moves == self._original_moves)
-        misses += max(0, self.length.low - length, length - self.length.high)
-        without: Lines = ()
-        for lines, (low, high) in self._uses.items():
-            other = self._solve(planes, states, using=lines)
-            if wrong := max(low - other.uses, other.uses - high, not other.is_exact):
-                shortcut = other
-                misses += _WRONG_USE * wrong
-            most = max(most, other.states)
-        for line in self.needs:
-            other = self._solve(planes, states, without=(line,))
-            if other.status != "unplayable":
-                shortcut, without, detour = other, (line,), max(0, len(other.moves) - length)
-                misses += _UNNEEDED_RULE * (1 + 1 / (1 + detour))
-            most = max(most, other.states)
-        clutter = _PIECE * int(self.style.is_piece[grid].sum()) * (shortcut is None)
-        clutter += self._strays(grid, result.route)
-        clutter += _TWICE_THE_STATES * max(0, math.log2(most + 1) - math.log2(_FREE_STATES))
-        return Trial(grid, result, shortcut, misses, misses + clutter, most, without)
+            trial.misses += _NO_WIN + _UNMET_CELL * min(solver.notes[at.UNMET], plan.cells)
+            trial.cost = trial.misses + abs(_doublings(most)) / 2 + _strays(plan, trial.reached)
+            return
+    trial.states, trial.shortfall = most, lacking_changes(plan, grid)
+    trial.misses += trial.shortfall + _outside(trial.length, plan.shortest, plan.longest)
+    trial.misses += trial.signature == plan.original_signature
+    clutter = 0.0 if trial.has_shortcut else _PIECE * count_tiles(plan, grid, plan.style.is_piece)
+    clutter += _strays(plan, trial.route) + _TWICE_THE_STATES * max(0.0, _doublings(most))
+    trial.cost = trial.misses + clutter
 
-    def _strays(self, grid: Bytes, touched: Flags) -> float:
-        """Returns the cost of the pieces that were only moved aside, to differ from `original`."""
-        if self.original is None:
-            return 0
-        return _STRAY * int((self.style.is_piece[grid] & (grid != self.original) & ~touched).sum())
 
-    def _solve(self, planes: Flags, states: int, **options: Any) -> SearchResult:
-        result = self.problem.puzzlescript.solve_planes(planes, states, **options)
-        self.work += result.work + WORK_PER_TRY
-        return result
+@called_kernel
+def play(plan: Plan, solver: Solver, grid: Cells, table: int, moves: Ints) -> bool:
+    """Plays `moves`, of which the first is START, on `solver.board`. Returns whether they win."""
+    _load(plan, solver, grid)
+    return play_moves(solver.codes[table], solver.board, solver.notes, moves)[1]
+
+
+@called_kernel
+def read_plane(plan: Plan, words: Words, begin: int, cells: Marks) -> None:
+    """Sets the cells that have a bit in the plane at `words[begin]`."""
+    for y in range(plan.height):
+        for x in range(plan.width):
+            bit = x * plan.height + y
+            cells[y * plan.width + x] = words[begin + (bit >> 6)] & bit_of(bit) != 0
+
+
+@called_kernel
+def cell_of(plan: Plan, bit: int) -> int:
+    """Returns the cell of a plane's bit. Bits are counted down the columns."""
+    return int(bit % plan.height * plan.width + bit // plan.height)
+
+
+@called_kernel
+def is_player_plane(code: Ints, plane: int) -> bool:
+    """Returns whether the object of a plane is a player."""
+    first, found = code[at.PLAYER_OBJECTS] + 1, False
+    for index in range(first, first + code[first - 1], 2):
+        found |= code[index] == plane
+    return found
+
+
+@called_kernel
+def _survey(plan: Plan, solver: Solver, states: int) -> None:
+    """Notes for a guide what happens on each cell, in some hundreds of the positions found."""
+    _, ends, steps, _, _, _, places, changes = solver.scratch
+    code, depth, deeper = solver.codes[0], 0, 0
+    plan.found, plan.unmet, stride = states, solver.notes[at.UNMET], 1 + states // _SURVEYED
+    for cell in range(plan.cells):
+        plan.depth[cell] = plan.visits[cell] = plan.stirs[cell] = 0
+    for state in range(1, states):
+        if steps[state] >> 3 >= deeper:
+            depth, deeper = depth + 1, state
+        is_surveyed = state < _SURVEYED or state % stride == 0
+        for index in range(ends[state], ends[state + 1] if is_surveyed else 0):
+            word, bits = places[index], changes[index]
+            is_player = is_player_plane(code, word // code[at.WORDS])
+            bits &= ~solver.spare[1, word] if is_player else bits
+            counts = plan.visits if is_player else plan.stirs
+            while bits:
+                cell = cell_of(plan, word % code[at.WORDS] * 64 + lowest_bit(bits))
+                bits &= bits - np.uint64(1)
+                counts[cell] += 1 if state < _SURVEYED else stride
+                plan.depth[cell] = plan.depth[cell] or depth
+
+
+@called_kernel
+def _outside(value: int, least: float, most: float) -> float:
+    return max(0.0, least - value, value - most)
+
+
+@called_kernel
+def _doublings(states: int) -> float:
+    return math.log((states + 1) / _FREE_STATES) / math.log(2.0)
+
+
+@called_kernel
+def _strays(plan: Plan, touched: Marks) -> float:
+    """Returns the cost of the pieces that were only moved aside, to differ from the original."""
+    strays, grid = 0, plan.trial.grid
+    for cell in range(plan.cells if plan.is_varying else 0):
+        if plan.style.is_piece[grid[cell]] and grid[cell] != plan.original[cell]:
+            strays += not touched[cell]
+    return _STRAY * strays
+
+
+@called_kernel
+def _note_easy_way(plan: Plan, solver: Solver, table: int, length: int) -> None:
+    trial = plan.trial
+    trial.table, trial.move_count, trial.moves[0] = table, min(length, MOST_MOVES), START
+    for index in range(trial.move_count):
+        trial.moves[index + 1] = solver.scratch[0][index]
+    read_plane(plan, solver.spare[0], solver.codes[0, at.WORDS], trial.easy_way)
+    for cell in range(plan.cells):
+        trial.idle[cell] = False
+
+
+@called_kernel
+def _search(plan: Plan, solver: Solver, table: int) -> tuple[int, int, int, int]:
+    """Returns how it ended, or NONE if trouble leaves a doubt; and the moves, uses and states."""
+    is_use = 0 < table <= len(solver.uses)
+    code = solver.codes[0 if is_use else table]
+    other = solver.codes[table][: len(code) if is_use else 0]
+    moves, words = code[at.MOVES], code[at.STATE_WORDS]
+    while True:
+        _load(plan, solver, plan.trial.grid)
+        for word in range(2 * code[at.WORDS]):
+            solver.spare[0, word] = 0
+        ending, length, uses, states, trouble, _ = search(
+            code, other, solver.board, solver.notes, plan.states, plan.states * WORK_PER_STATE,
+            0 if table else plan.most_moves, solver.scratch, solver.spare,
+        )  # fmt: skip
+        plan.work += solver.notes[at.WORK] + WORK_PER_TRY
+        if trouble and not (ending == WON and trouble == at.ENDLESS_AGAIN):
+            ending = NONE
+        has_restarted = code[at.MOVES] != moves
+        if has_restarted or not (table and ending == EXHAUSTED and plan.style.restart_key_matters):
+            code[at.MOVES], code[at.STATE_WORDS] = moves, words
+            return ending, 0 if has_restarted else length, uses, states
+        code[at.MOVES], code[at.STATE_WORDS] = at.RESTART_KEY + 1, 2 * code[at.OBJECT_WORDS]
+
+
+@called_kernel
+def _load(plan: Plan, solver: Solver, grid: Cells) -> None:
+    """Lays a level on the board. A cell with no background gets the level's first."""
+    code, board, planes = solver.codes[0], solver.board, solver.planes
+    for word in range(code[at.OBJECT_WORDS]):
+        board[word] = np.uint64(0)
+    ground = NONE
+    for bit in range(plan.cells):
+        tile = grid[cell_of(plan, bit)]
+        ground = planes[tile, 1]
+        if planes[tile, 0]:
+            break
+    for y in range(plan.height):
+        for x in range(plan.width):
+            tile, bit = grid[y * plan.width + x], x * plan.height + y
+            for index in range(2 + planes[tile, 0], 3 + planes[tile, 2]):
+                plane = ground if index == 2 else planes[tile, index]
+                board[plane * code[at.WORDS] + (bit >> 6)] |= bit_of(bit)
+    wake_planes(code, board, solver.notes)

@@ -73,9 +73,6 @@ class Inspection:
     def __init__(self, problem: Problem, grid: Bytes, watched: int = 0) -> None:
         self.problem, self.grid, self._numbers = problem, grid, grid.astype(np.int64)
         self._rules = (rules := compiled_rules(problem)) and rules.watching(watched)
-        self._base: Any = problem  # PuzzleScript has searches of its own
-        while hasattr(self._base, "base"):
-            self._base = self._base.base
         self._found: dict[str, Any] = {}
 
     def _once(self, name: str, search: Callable[[Bytes], Found]) -> Found:
@@ -137,8 +134,8 @@ class Inspection:
         Raises:
             InputError: The game's `move` raises it once a tile is gone.
         """
-        if isinstance(effect, str) and hasattr(self._base, "needs_rule"):
-            return bool(self._base.needs_rule(self.grid, effect))
+        if (known := self.problem.needs_rule(self.grid, effect)) is not None:
+            return known
         if not (isinstance(effect, str) or effect in self.grid) or self.shortest_win is None:
             return False
         if self._rules:
@@ -147,8 +144,8 @@ class Inspection:
 
     def uses(self, effects: Sequence[Effect]) -> int:
         """Returns the fewest moves of a win that end otherwise without `effects`, or 0."""
-        if any(isinstance(each, str) for each in effects) and hasattr(self._base, "uses_of_rules"):
-            return int(self._base.uses_of_rules(self.grid, effects))
+        if (known := self.problem.uses_of_rules(self.grid, effects)) is not None:
+            return known
         if self.shortest_win is None:
             return 0
         if (rules := self._rules) and not any(each in rules.tiles_of_health for each in effects):
