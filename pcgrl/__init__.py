@@ -51,6 +51,7 @@ if TYPE_CHECKING:
         plot_success,
     )
     from pcgrl.evaluation.measuring import measure
+    from pcgrl.evaluation.numbers import figure_numbers
     from pcgrl.evaluation.plots import plot, save_figure
     from pcgrl.levels import read_levels, with_tileset, write_levels
     from pcgrl.levels.converting import convert
@@ -98,6 +99,7 @@ __all__ = [
     "evaluate",
     "export",
     "extend",
+    "figure_numbers",
     "generate",
     "get_problem",
     "load_episodes",
@@ -134,6 +136,7 @@ _LAZY = {
     "plot_success": "evaluation.figures",
     "read_table": "sweeps.table",
     "record": "api",
+    "figure_numbers": "evaluation.numbers",
     "save_figure": "evaluation.plots",
     "animate": "api",
     "conformance_faults": "problems.custom.conformance",

@@ -16,6 +16,9 @@ REPRESENTATIONS = {
     "narrowcast": "NarrowCast",
     "narrowmulti": "NarrowMulti",
     "turtlecast": "TurtleCast",
+    "patch": "Patch",
+    "swap": "Swap",
+    "cellular": "Cellular",
 }
 
 

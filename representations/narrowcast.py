@@ -19,6 +19,7 @@ class NarrowCast(Narrow):
     summary = "as narrow, placing a tile on one cell or on the 3x3 around it"
     flat_order = "keep, each tile on one cell, each tile on the 3x3"
     edits_per_step = brushes.BLOCK_CELLS
+    whole_edits = False
 
     def action_sizes(self, size: Size, tile_count: int) -> tuple[int, ...]:
         return 3, tile_count

@@ -20,6 +20,7 @@ class NarrowMulti(Narrow):
     summary = "as narrow, keeping or replacing each cell of the 3x3 around the cursor"
     flat_order = "cell * (tiles + 1) + action, with one to pick for each of the nine cells"
     edits_per_step = draws = BLOCK_CELLS
+    whole_edits = False
 
     def action_sizes(self, size: Size, tile_count: int) -> tuple[int, ...]:
         return (tile_count + 1,) * BLOCK_CELLS

@@ -20,6 +20,7 @@ class TurtleCast(Turtle):
     summary = "as turtle, placing a tile on one cell or on the 3x3 around it"
     flat_order = "four moves, each tile on one cell, each tile on the 3x3"
     edits_per_step = brushes.BLOCK_CELLS
+    whole_edits = False
 
     def action_sizes(self, size: Size, tile_count: int) -> tuple[int, ...]:
         return WAYS + 2, tile_count

@@ -35,7 +35,11 @@ def figure(
     sources: Annotated[
         list[str], Argument(metavar="SOURCE...", help="Runs, other sources, or a sweep's folder.")
     ],
-    out: list[Path] = flag("--out FILE", "A .png, .pdf, .svg or .jpg. It may be repeated.", ...),
+    out: list[Path] = flag(
+        "--out FILE",
+        "A .png, .pdf, .svg or .jpg, or a .csv for its numbers. It may be repeated.",
+        ...,
+    ),
     x: str | None = flag("--x NAME", "For curves, steps or time. Otherwise, a metric."),
     y: str | None = flag(
         "--y NAME", "For curves, success, held_out, reward or edits. For range, a metric."

@@ -12,7 +12,9 @@ from pcgrl.cli.options import Force, flag
 
 def plot(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Folders from `pcgrl train`.")],
-    out: Path = flag("--out FILE", "The .png, .svg, .pdf or .jpg file to write.", ...),
+    out: Path = flag(
+        "--out FILE", "The .png, .svg, .pdf or .jpg to write, or a .csv of numbers.", ...
+    ),
     x: str = flag("--x AXIS", "What the x axis shows: steps or time.", "steps"),
     force: Force = False,
 ) -> None:

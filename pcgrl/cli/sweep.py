@@ -27,7 +27,7 @@ def sweep(
 
     If it is stopped, the same command goes on with the trials that are left.
     """
-    from pcgrl.sweeps.table import CSV, FIGURES, NOTE, TABLES, as_cells, read_table
+    from pcgrl.sweeps.table import CSV, FIGURES, GENERALISATION, NOTE, as_cells, read_table
 
     table = pcgrl.sweep(file, out=out, scheduler=scheduler, workers=workers, on_message=say)
     cells = as_cells(read_table(place_of(table.attrs["folder"] / CSV)))
@@ -38,8 +38,11 @@ def sweep(
         print()
         heading = ["also differs", *(f"row {number}" for number in range(1, len(policies)))]
         print_table([heading, *zip(*policies, strict=True)])
+    if GENERALISATION + CSV in table.attrs["tables"]:
+        print()
+        print_table(as_cells(read_table(place_of(table.attrs["folder"] / (GENERALISATION + CSV)))))
     say(NOTE)
-    names = ", ".join(place_of(table.attrs["folder"] / name).name for name in TABLES)
+    names = ", ".join(place_of(table.attrs["folder"] / name).name for name in table.attrs["tables"])
     say(f"{names} and the runs are in {table.attrs['folder']}.")
     if missing := int(table["missing"].sum()):
         say(

@@ -33,6 +33,14 @@ class Step(Protocol):
         """The actions of this step, as `[level, agent, part]`."""
 
     @property
+    def cursors(self) -> Ints:
+        """The (x, y) of each agent's cursor, as `[level, agent, 2]`."""
+
+    @property
+    def changed(self) -> Ints:
+        """How many cells each agent's last action changed, as `[level, agent]`."""
+
+    @property
     def edits(self) -> Ints:
         """The edits that each episode has spent so far."""
 
@@ -63,6 +71,7 @@ class Step(Protocol):
     def add_reward(self, name: str, amount: ArrayLike) -> None:
         """Adds `amount`, which is one number or one for each level, to the reward term `name`.
 
+        As `[level, agent]`, each agent gets its own, and the level's reward gains their mean.
         Raises InputError for numbers that are not finite.
         """
 

@@ -1,7 +1,7 @@
 """What the toolkit derives from a game's tiles, metrics and moves. An author need not read it."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
@@ -44,7 +44,6 @@ class ProblemBase(Hooks):
     has_win: bool = True  # False: play has no way to win, and the metrics are the whole goal
     move_keys: Mapping[str, str] = MappingProxyType({})  # the viewer's, by the move's letter
     mechanics: tuple[str, ...] = ()  # what `needs` and `uses` can switch off, beside its tiles
-    planes: tuple[str, ...] = ()  # what `measure` can tell a policy about each cell
     hidden_metrics: int = 0  # so many of the last metrics are not shown to policies
     designer: Designer | None = None  # its own search for good levels, if it has one
     tuning: Tuning = Tuning()
@@ -83,6 +82,30 @@ class ProblemBase(Hooks):
     def after_episode(self, step: Step) -> None:
         """Reports the metrics and rewards of the episodes that have ended."""
         step.report_metrics_and_rewards()
+
+    # Analysis
+
+    @cached_property
+    def planes(self) -> tuple[str, ...]:
+        """What a policy is told about each cell: the explorer's, unless `measure` draws its own."""
+        return explorer_plane_names(self.switches)
+
+    @cached_property
+    def switches(self) -> Mapping[str, tuple[int | str, ...]]:
+        """By name, the tiles or mechanics without which the explorer draws its planes again."""
+        asked = {n for each in self.metrics if each.kind in ("needs", "uses") for n in each.tiles}
+        tiles = {
+            f"{tile.name}{'_tile' * (tile.name in self.mechanics)}": (number,)
+            for number, tile in enumerate(self.tiles)
+            if tile.name in asked
+        }
+        return {**{name: (name,) for name in self.mechanics}, **tiles}
+
+    @property
+    def explorer_planes(self) -> int:
+        """How many of the last `planes` are the explorer's, which `measure` need not draw."""
+        names = explorer_plane_names(self.switches)
+        return len(names) * (tuple(self.planes[-len(names) :]) == names)
 
     # Tiles
 
@@ -273,6 +296,12 @@ class ProblemBase(Hooks):
             for number, tile in enumerate(self.tiles)
             if tile.collectible and number in grid
         ]
+
+
+def explorer_plane_names(switches: Iterable[str]) -> tuple[str, ...]:
+    """Returns the names of the explorer's planes, with everything on and then without each."""
+    cases = ("", *(f"_without_{name}" for name in switches))
+    return tuple(plane + case for case in cases for plane in ("reached", "distance", "win"))
 
 
 def _inside(grid: Bytes, states: Sequence[PlayState]) -> list[tuple[int, int]]:

@@ -10,15 +10,20 @@ from pcgrl.core.arrays import Flags, Floats, Ints, Streams
 from pcgrl.core.hooks import Hooks
 from pcgrl.core.size import Size
 
+_MOST_FLAT_ACTIONS = 2**22
+
 
 class Representation(Hooks, ABC):
     """A way of editing. A subclass needs only `action_sizes` and `act`.
 
     It is a frozen dataclass, whose fields are the options that users may set. It only proposes
-    edits: the engine makes them, within the locks and the budget.
+    edits: the engine makes all of an action's, or none if the locks or the budget forbid that.
 
     An action has one or more parts, such as (x, y, tile). A network picks one *flat* action,
     which `unflatten` turns into those parts.
+
+    `act` and `useful_actions` see the level if they take more arguments, of these names:
+    `grids[i, y, x]` and `locks[i, y, x]`, which are copies; `edits_left[i]`; and `problem`.
     """
 
     name: ClassVar[str]
@@ -29,6 +34,13 @@ class Representation(Hooks, ABC):
     steers_cursor: ClassVar[bool] = False
     edits_per_step: ClassVar[int] = 1  # the most that one action proposes
     draws: ClassVar[int] = 1  # the flat actions form this many groups, and one is picked in each
+    whole_edits: ClassVar[bool] = True  # False: an action's edits are made as far as they can be
+    steps_per_edit: ClassVar[int | None] = None  # until an episode is cut. None: one for each cell
+    # A convolutional policy fits any size where the flat actions are `cell * choices + choice`,
+    # or where each draw picks a cell.
+    scores_cells: ClassVar[bool] = False
+    picks_cells: ClassVar[bool] = False
+    by_step = False  # True: an action spends one edit of the budget, however many cells it changes
 
     @abstractmethod
     def action_sizes(self, size: Size, tile_count: int) -> tuple[int, ...]:
@@ -55,14 +67,34 @@ class Representation(Hooks, ABC):
         `placeable[i, cell, tile]` says whether that edit is. Its cells are in reading order: those
         of the level or, with a cursor, those of a square of `edits_per_step` cells around it.
         """
+        if sizes := self._drawn_parts(size, placeable.shape[2]):
+            is_choice = np.arange(max(sizes)) < np.array(sizes)[:, None]
+            return np.tile(is_choice.ravel(), (len(cursors), 1))
         return np.ones((len(cursors), len(self.first_logits(size, placeable.shape[2]))), bool)
+
+    def draw_count(self, size: Size, tile_count: int) -> int:
+        """Returns `draws`; or the number of parts, where they are too many for one flat action."""
+        if self.draws > 1 or type(self).unflatten is not Representation.unflatten:
+            return self.draws
+        sizes = self.action_sizes(size, tile_count)
+        is_vast = len(sizes) == size.cells > 4 or math.prod(sizes) > _MOST_FLAT_ACTIONS
+        return len(sizes) if is_vast else 1
+
+    def _drawn_parts(self, size: Size, tile_count: int) -> tuple[int, ...]:
+        """Returns the `action_sizes` if each of several parts is a draw, and otherwise none."""
+        sizes = self.action_sizes(size, tile_count)
+        return sizes if 1 < len(sizes) == self.draw_count(size, tile_count) else ()
 
     def first_logits(self, size: Size, tile_count: int) -> Floats:
         """Returns the log-odds of each flat action that an untrained policy begins with."""
+        if sizes := self._drawn_parts(size, tile_count):
+            return np.zeros(len(sizes) * max(sizes))
         return np.zeros(math.prod(self.action_sizes(size, tile_count)))
 
     def unflatten(self, size: Size, tile_count: int, flat: Ints) -> Ints:
-        """Returns `[i, part]` actions, given `draws` flat actions for each i in turn."""
+        """Returns `[i, part]` actions, given a flat action for each draw of each i in turn."""
+        if sizes := self._drawn_parts(size, tile_count):
+            return np.minimum(flat.reshape(-1, len(sizes)), np.array(sizes) - 1)
         sizes = self.action_sizes(size, tile_count)
         return flat[:, None] if len(sizes) == 1 else np.stack(np.unravel_index(flat, sizes), axis=1)
 

@@ -10,7 +10,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
-from pcgrl.core.errors import InputError, checked_seed
+from pcgrl.core.errors import InputError, checked_seed, whole_number
 from pcgrl.core.level import Level
 from pcgrl.core.metric import Range, RangeLike, Targets
 from pcgrl.core.options import Option, Stored, declared
@@ -51,6 +51,15 @@ def checked_uses(uses: object) -> dict[tuple[int, ...], Range]:
     if any(wanted.high < 0 for wanted in found.values()):
         raise InputError("--uses counts moves, so it cannot be below 0")
     return found
+
+
+def _checked_pins(pins: Any) -> dict[str, int]:
+    if not isinstance(pins, Mapping):
+        raise InputError(f'pins is a count for each tile, as in {{"player": 1}}; got {pins!r}')
+    counts = {
+        k: int(v) if str(v).strip().isdecimal() and len(str(v)) < 10 else v for k, v in pins.items()
+    }
+    return {str(k): whole_number(f"the number of {k} pins", v, 0) for k, v in counts.items()}
 
 
 def _targets_as_text(targets: Mapping[str, object]) -> dict[str, str]:
@@ -96,6 +105,13 @@ class Request(TypedDict, total=False):
     keep: Annotated[Drawing | None, Option(
         "--keep FILE", "A level whose cells must stay as they are, with ~ in those that are free.",
         Path, only=f"{_MAKING} evaluate train",
+    )]
+    pins: Annotated[Mapping[str, int] | None, Option(
+        "--pin TILE=COUNT",
+        "Puts so many of a tile on random cells of each start, where no edit may change them. "
+        "Give one for each tile.",
+        dict, _checked_pins, only="evaluate train",
+        stored=Stored(dict[str, int] | None),
     )]
     start: Annotated[Drawing | None, Option(
         "--from FILE", "A level to repair with a few edits, in place of new levels.",

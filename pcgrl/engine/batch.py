@@ -11,16 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pcgrl.core import Hooks, InputError, Level, Metric, Problem, Range, Size, Stats
-from pcgrl.core.arrays import NO_TILE, Floats, Ints
+from pcgrl.core.arrays import NO_TILE, Bytes, Floats, Ints
 from pcgrl.core.errors import checked_seed, whole_number
 from pcgrl.core.metric import ANY, Targets
 from pcgrl.engine import starts, stepping
 from pcgrl.engine.hooking import HookRunner
+from pcgrl.engine.pins import pin_tiles
 from pcgrl.engine.state import EngineState
 from pcgrl.engine.step_threads import LEAST_ROWS, MAX_THREADS, StepThreads
 from pcgrl.engine.task import MAX_AGENTS, Task
 from pcgrl.engine.variation import Variation
+from pcgrl.engine.whole_edits import apply_whole_edits
 from pcgrl.kernels.streams import seeded_streams
+from pcgrl.representations.own import level_arguments
 
 MAX_ROWS = 65_536
 MAX_BATCH_CELLS = 2**26
@@ -83,6 +86,9 @@ class Engine(EngineState):
             [*(m.weight for m in problem.metrics), problem.tuning.goal_bonus], float
         )
         self.max_edits, self._step_limit = task.max_edits, task.step_limit
+        self._act_sees = level_arguments(type(task.representation), "act")
+        self._edits_are_whole = task.representation.whole_edits and self.last_edits.shape[1] > 1
+        self._explores = self._analysis and problem.explorer_planes > 0
         self._goal_table, self._own_goal = _goal_table(task.metrics()), problem.goal(task.size)
         if self._was_reset:  # or the next reward would count the change of weights
             self.compute_rewards(self.all_rows)
@@ -104,19 +110,17 @@ class Engine(EngineState):
 
         `level` takes the place of a drawn start, `locks[y, x]` marks cells that no edit may
         change, and `targets` replaces the ranges of the metrics that it names. With
-        `redraw`, only the locked cells come from `level`, and the rest is drawn as usual.
+        `redraw`, only the locked cells come from `level`, and the rest is drawn as usual. Otherwise
+        `level` and `locks` may be lists, with one for each of `rows`.
         """
         rows = self._checked_rows(rows)
-        start = None if level is None else starts.checked_start(self.task, level)
-        locked = None if locks is None else starts.checked_locks(self.task, locks)
+        start = None if level is None else starts.checked_start(self.task, level, len(rows))
+        locked = None if locks is None else starts.checked_locks(self.task, locks, len(rows))
         if start is None and locked is None and self.task.sketch:
             start, locked, redraw = self.task.sketch
         goals = _goal_table(self.task.metrics(targets)) if targets else self._goal_table
 
-        stepping.clear_rows(
-            rows, self.locks, self.heatmaps, self._counters, self.cursors, self.last_actions,
-            self.last_edits,
-        )  # fmt: skip
+        self._clear(rows)
         if start is None or redraw:
             task = self.task
             if targets:
@@ -133,6 +137,8 @@ class Engine(EngineState):
         elif self._variation:
             self._variation.vary_starts(self.grids, self.locks, self.streams, rows)
         starts.lay_border(self.task, self.grids, self.locks, rows)
+        if self.task.further and self.task.pins and (start is None or redraw):
+            pin_tiles(self.task, self.grids, self.locks, self.streams, rows)
         if self.task.representation.first_cursor_is_random():
             stepping.scatter_cursors(self.cursors, self.streams, rows, *self.task.size)
         self.threads.split(self.measure, rows)
@@ -141,8 +147,19 @@ class Engine(EngineState):
         )
         if self._variation and not targets:
             self._variation.vary_targets(self.targets, self.in_goal, self.streams, rows)
-        self.compute_rewards(rows)
         self._has_open_goals |= not goals[:, 2].any()
+        self._begin(rows)
+
+    def _clear(self, rows: Ints) -> None:
+        stepping.clear_rows(
+            rows, self.locks, self.heatmaps, self._counters, self.cursors, self.last_actions,
+            self.last_edits,
+        )  # fmt: skip
+        for amounts in self.agent_terms.values():
+            amounts[rows] = 0
+
+    def _begin(self, rows: Ints) -> None:
+        self.compute_rewards(rows)
         if self._has_open_goals:
             self.goal_met[rows] &= self.in_goal[rows].any(axis=1)
         stepping.begin_episode(rows, self._reward_terms, self.rewards, self._flags)
@@ -174,6 +191,9 @@ class Engine(EngineState):
         hooks = self.hooks
         if not self._was_reset:
             raise InputError("reset must be called before the first step")
+        if self.agent_terms:
+            for amounts in self.agent_terms.values():
+                amounts[rows] = 0
         if hooks.before_edit:
             hooks.call(hooks.before_edit, rows)
         least = _LEAST_ANALYSED_ROWS if self._analysis else LEAST_ROWS
@@ -202,20 +222,8 @@ class Engine(EngineState):
 
     def _edit(self, rows: Ints, actions: Ints, listed: Ints) -> None:
         """Edits and scores. It touches only `rows` and `listed`, so threads can share a step."""
-        task, agents = self.task, self.agents_of(rows)
-        if task.agents > 1:
-            actions = actions.reshape(len(agents), self.last_actions.shape[1])
-        task.representation.act(
-            task.size, actions, agents, self.cursors, self.streams, self.last_edits
-        )
-        if task.representation.reference:
-            _check_tiles(task, self.last_edits[agents, :, 2])
-        changed = stepping.apply_edits(
-            self._edits_by_row, rows, self.grids, self.locks, self.heatmaps,
-            self.edits, self.max_edits, listed,
-        )  # fmt: skip
-        if changed and task.problem.measure(self.grids, listed[:changed], self.values, self.planes):
-            self._has_given_up = True
+        if changed := self.make_edits(rows, actions, listed):
+            self.measure(listed[:changed])
         if self._has_given_up and self.decides_last_levels:
             ending = stepping.list_ending(
                 rows, self._counters, self.max_edits, self._step_limit, listed
@@ -223,6 +231,38 @@ class Engine(EngineState):
             for row in self.undecided(listed[:ending]):
                 self.decide(row)
         self.compute_rewards(rows)
+
+    def make_edits(self, rows: Ints, actions: Ints, listed: Ints) -> int:
+        """Makes the edits of checked `actions`. It lists the rows that changed, and counts them."""
+        self.propose(self.task.size, actions, rows)
+        if self._edits_are_whole:
+            return apply_whole_edits(
+                self.last_edits, rows, self.grids, self.locks, self.heatmaps, self._counters,
+                self.max_edits, listed, self.task.representation.by_step,
+            )  # fmt: skip
+        return stepping.apply_edits(
+            self._edits_by_row, rows, self.grids, self.locks, self.heatmaps, self._counters,
+            self.max_edits, listed,
+        )  # fmt: skip
+
+    def propose(self, size: Size, actions: Ints, rows: Ints) -> None:
+        """Has the representation turn `actions`, on levels of `size`, into `last_edits`."""
+        task, agents, editing = self.task, rows, self.task.representation
+        if task.agents > 1:
+            agents = self.agents_of(rows)
+            actions = actions.reshape(len(agents), self.last_actions.shape[1])
+        if self._act_sees:
+            level = self.shown(self._act_sees, agents // task.agents)
+            editing.act(size, actions, agents, self.cursors, self.streams, self.last_edits, **level)
+        else:
+            editing.act(size, actions, agents, self.cursors, self.streams, self.last_edits)
+        if editing.reference:  # one that sees the level may move any tile that is in it
+            count = len(task.problem.tiles) if self._act_sees else task.problem.placeable_count
+            _check_tiles(task, self.last_edits[agents, :, 2], count)
+
+    def shown(self, names: Iterable[str], rows: Ints) -> dict[str, Any]:
+        """Returns what a representation has asked to see of `rows`, by its `names`."""
+        return {k: self.task.problem if k == "problem" else getattr(self, k)[rows] for k in names}
 
     def undecided(self, rows: Ints) -> Ints:
         """Returns those of `rows` that may be good, where the search for a win may have given up.
@@ -237,13 +277,17 @@ class Engine(EngineState):
 
     def decide(self, row: int) -> None:
         """Brings the `values` of one row up to date, searching as far as `check` does."""
-        self.values[row] = list(self.task.problem.measure_level(self.grids[row]).values())
+        self.values[row] = list(self.task.problem.measure_level(self.grid_of(row)).values())
 
     def measure(self, rows: Ints, *, analysis: bool = True) -> None:
         """Brings `values`, and with `analysis` any `planes`, up to date with `grids`."""
         planes = self.planes if analysis else self.no_planes
         if self.task.problem.measure(self.grids, rows, self.values, planes):
             self._has_given_up = True
+        if analysis and self._explores:
+            from pcgrl.problems.solving.analysis import draw_explorer_planes  # slow to import
+
+            draw_explorer_planes(self.task.problem, self.grids, rows, planes)
 
     def compute_rewards(self, rows: Ints) -> None:
         """Brings penalties, rewards and `goal_met` up to date with `values`."""
@@ -252,9 +296,19 @@ class Engine(EngineState):
             self.rewards, self._flags, self._win,
         )  # fmt: skip
         for row in rows[self.goal_met[rows]] if self._win < 0 else ():
-            if not _has_a_win(self.task.problem, self.task.size, self.grids[row].tobytes()):
+            grid = self.grid_of(row)
+            if not _has_a_win(self.task.problem, Size(*grid.shape[::-1]), grid.tobytes()):
                 self.rewards[row] -= self.terms[row, -1]
                 self.goal_met[row], self.terms[row, -1] = False, 0
+
+    def grid_of(self, row: int) -> Bytes:
+        """Returns the tiles of the level in `row`, which may be a view."""
+        grid: Bytes = self.grids[row]
+        return grid
+
+    def sizes_of(self, rows: Ints) -> Ints:
+        """Returns the (width, height) of the level in each of `rows`."""
+        return np.tile(np.array(self.task.size, np.int64), (len(rows), 1))
 
     def level(self, row: int, details: Mapping[str, Any] | None = None) -> Level:
         """Returns a copy of the level in `row`, with the goal of its episode."""
@@ -265,7 +319,7 @@ class Engine(EngineState):
             for (name, ends), counts in zip(wanted, self.in_goal[row], strict=True)
             if counts or name in self._own_goal
         }
-        return Level(problem, self.grids[row], targets, details or {})
+        return Level(problem, self.grid_of(row), targets, details or {})
 
     def missed(self, row: int) -> list[str]:
         """Returns the names of the metrics that lie outside the goal of the episode in `row`."""
@@ -350,11 +404,11 @@ def checked_batch(task: Task, count: int) -> int:
     return count
 
 
-def _check_tiles(task: Task, tiles: Ints) -> None:
-    if (highest := tiles.max(initial=0)) >= task.problem.placeable_count:
+def _check_tiles(task: Task, tiles: Ints, count: int) -> None:
+    if (highest := tiles.max(initial=0)) >= count:
         raise InputError(
             f"{task.representation.reference}: act placed the tile {highest}, and "
-            f"{task.problem.name} has 0 to {task.problem.placeable_count - 1}"
+            f"{task.problem.name} has 0 to {count - 1}"
         )
 
 

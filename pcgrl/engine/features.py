@@ -35,6 +35,12 @@ class ObservationSpec(NamedTuple):
     unseen: tuple[str, ...] = ()  # metrics that are left out
     edits_per_cell: int | None = None  # after which the masks rule a cell out
     has_masks: bool = True  # False: every action is allowed
+    explorer_planes: bool = True  # False: it sees only those that the game's `measure` draws
+
+    def planes_of(self, problem: Problem) -> tuple[str, ...]:
+        """Returns the names of the analysis planes that are seen. They are the first ones."""
+        unseen = 0 if self.explorer_planes else problem.explorer_planes
+        return problem.planes[: len(problem.planes) - unseen] if self.has_planes else ()
 
     def window(self, task: Task) -> int | None:
         """Returns the side of the square that is seen, or None if the whole level is."""
@@ -56,11 +62,18 @@ def has_cell_actions(task: Task) -> bool:
     return representation.flat_order == Wide.flat_order and math.prod(task.action_sizes) == count
 
 
+def choices_per_cell(task: Task) -> int:
+    """Returns how many scores of each cell make up the flat actions, or 0 if they are not so."""
+    editing = task.representation
+    by_cell = editing.scores_cells or editing.picks_cells or task.has_a_part_for_each_cell
+    return len(task.first_logits) // task.size.cells * (by_cell or has_cell_actions(task))
+
+
 def feature_meanings(task: Task, sight: ObservationSpec) -> dict[str, list[str]]:
     """Returns the names along the last axis of each input. A mask has one phrase instead."""
     problem, representation = task.problem, task.representation
     tiles = [tile.name for tile in problem.tiles]
-    channels = [*tiles, "locked", *(problem.planes if sight.has_planes else ())]
+    channels = [*tiles, "locked", *sight.planes_of(problem)]
     ways = ("left", "right", "above", "below") if representation.steers_cursor else ()
     actions = [
         f"part {part} is {number}"
@@ -109,11 +122,13 @@ def observe(engine: Engine, agents: Ints, sight: ObservationSpec) -> Features:
 
     Raises InputError if it sees analysis planes and the engine was made without `analysis`.
     """
-    task, (shapes, columns) = engine.task, _layout(engine, engine.task.size, sight)
+    task, (shapes, columns, count) = engine.task, _layout(engine, engine.task.size, sight)
     rows, cursors = agents // task.agents, engine.cursors[agents]
-    planes = engine.planes if sight.has_planes else engine.no_planes
-    if sight.has_planes and planes.shape[3] != len(task.problem.planes):
+    planes = engine.planes if count else engine.no_planes
+    if planes.shape[3] < count:
         raise InputError("this policy sees analysis planes: make the engine with analysis=True")
+    if planes.shape[3] > count:
+        planes = np.ascontiguousarray(planes[..., :count])
     features = _blank(shapes, len(agents))
     if sight.has_masks:
         features["mask"] = useful_actions(engine, agents, sight.edits_per_cell)
@@ -145,11 +160,12 @@ def observe(engine: Engine, agents: Ints, sight: ObservationSpec) -> Features:
 @functools.lru_cache(maxsize=1)  # one engine is observed over and over, though it may be resized
 def _layout(
     engine: Engine, size: Size, sight: ObservationSpec
-) -> tuple[dict[str, tuple[int, ...]], Ints]:
-    """The shapes, and the engine's columns of the metrics that are seen."""
+) -> tuple[dict[str, tuple[int, ...]], Ints, int]:
+    """The shapes, the engine's columns of the metrics that are seen, and how many planes are."""
     problem = engine.task.problem
     columns = [problem.metric_names.index(name) for name in sight.metrics_of(problem)]
-    return feature_shapes(engine.task, sight), np.array(columns, np.int64)
+    planes = len(sight.planes_of(problem))
+    return feature_shapes(engine.task, sight), np.array(columns, np.int64), planes
 
 
 def _blank(shapes: dict[str, tuple[int, ...]], count: int) -> Features:

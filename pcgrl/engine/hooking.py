@@ -115,6 +115,16 @@ class _Step:
         return engine.last_actions.reshape(engine.count, engine.task.agents, -1)[self._rows]
 
     @property
+    def cursors(self) -> Ints:
+        return self._engine.cursors_by_row[self._rows].reshape(len(self._rows), -1, 2)
+
+    @property
+    def changed(self) -> Ints:
+        engine = self._engine
+        tiles = engine.last_edits[..., 2].reshape(engine.count, engine.task.agents, -1)
+        return np.asarray((tiles[self._rows] >= 0).sum(axis=2))
+
+    @property
     def edits(self) -> Ints:
         return self._engine.edits[self._rows]
 
@@ -151,7 +161,7 @@ class _Step:
         return self._engine.stats
 
     def add_reward(self, name: str, amount: ArrayLike) -> None:
-        amounts = self._per_level(f"reward term {name!r}", amount)
+        amounts = self._per_level(f"reward term {name!r}", self._of_the_level(name, amount))
         self._runner.pending.append((checked_name("reward term", name), amounts))
 
     def report(self, name: str, value: ArrayLike, aggregation: str = "average") -> None:
@@ -159,6 +169,17 @@ class _Step:
 
     def report_metrics_and_rewards(self) -> None:
         self.reports_totals = True
+
+    def _of_the_level(self, name: str, amount: ArrayLike) -> ArrayLike:
+        """Returns the mean of amounts for each agent, and notes how far each one's is from it."""
+        engine, agents = self._engine, self._engine.task.agents
+        if agents == 1 or np.shape(amount) != (len(self._rows), agents):
+            return amount
+        each = finite_numbers(f"reward term {name!r}", amount).reshape(-1, agents)
+        name, mean = checked_name("reward term", name), each.mean(axis=1, keepdims=True)
+        own = engine.agent_terms.setdefault(name, np.zeros((engine.count, agents)))
+        own[self._rows] += each - mean
+        return np.asarray(mean)
 
     def _per_level(self, what: str, value: ArrayLike) -> Floats:
         numbers = finite_numbers(what, value)

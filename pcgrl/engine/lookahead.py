@@ -7,6 +7,7 @@ import numpy as np
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
 from pcgrl.engine.batch import Engine
 from pcgrl.engine.task import Task
+from pcgrl.representations.wide import Wide
 
 _MOST_TRIES_AT_ONCE, _CELLS_AT_ONCE = 1024, 2**17
 
@@ -18,6 +19,7 @@ class Positions(NamedTuple):
     targets: Floats
     in_goal: Flags
     penalties: Floats
+    locks: Flags
 
     @classmethod
     def of(cls, engine: Engine) -> Self:
@@ -26,22 +28,31 @@ class Positions(NamedTuple):
 
 
 class Lookahead:
-    """Tries edits to levels of `task`, up to `at_once` in a call."""
+    """Tries edits to levels of `task`, up to `at_once` in a call.
 
-    def __init__(self, task: Task) -> None:
+    An edit is numbered as wide's flat actions are; or with `own_actions`, as the task's are.
+    """
+
+    def __init__(self, task: Task, *, own_actions: bool = False) -> None:
+        self._acts = own_actions and task.representation != Wide()
         self.at_once = max(1, min(_MOST_TRIES_AT_ONCE, _CELLS_AT_ONCE // task.size.cells))
         self._trial, self._tiles = Engine(task, self.at_once), task.problem.placeable_count
 
     def rewards(self, levels: Positions, rows: Ints, edits: Ints) -> tuple[Floats, Flags]:
         """Returns what `edits[i]` would earn in the level `rows[i]`, and if it meets the goal.
 
-        An edit is numbered as wide's flat actions are. Rewards from hooks are left out.
+        Rewards from hooks are left out.
         """
         trial, count = self._trial, len(rows)
         for name, part in levels._asdict().items():
             getattr(trial, name)[:count] = part.take(rows, axis=0)
-        copies, (cells, tiles) = trial.all_rows[:count], np.divmod(edits, self._tiles)
-        trial.grids.reshape(trial.count, -1)[copies, cells] = tiles
+        copies = trial.all_rows[:count]
+        if self._acts:
+            trial.edits[:] = trial.forfeited[:] = 0
+            trial.make_edits(copies, trial.task.unflatten(edits), copies.copy())
+        else:
+            cells, tiles = np.divmod(edits, self._tiles)
+            trial.grids.reshape(trial.count, -1)[copies, cells] = tiles
         trial.measure(copies, analysis=False)
         trial.compute_rewards(copies)
         return trial.rewards[:count].copy(), trial.goal_met[:count].copy()

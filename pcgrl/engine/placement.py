@@ -9,6 +9,7 @@ from pcgrl.core import Problem
 from pcgrl.core.arrays import Bytes, Flags, Ints
 from pcgrl.engine.batch import Engine
 from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.representations.own import level_arguments
 
 # Each is a bit for every tile that has the trait, but for the last.
 _PLACEABLE, _UNIQUE, _GROUNDED, _SOLID, _IS_WALLED = range(5)
@@ -24,12 +25,16 @@ def tile_traits(problem: Problem) -> Ints:
 def useful_actions(engine: Engine, agents: Ints, edits_per_cell: int | None = None) -> Flags:
     """Returns `[i, flat action]`, which is False where an edit is idle or misplaces a tile."""
     task, cursors = engine.task, engine.cursors[agents]
-    side = math.isqrt(task.representation.edits_per_step)
-    width, height = (side, side) if task.representation.has_cursor else task.size
-    rows, corners = agents // task.agents, cursors - side // 2
+    editing, rows = task.representation, agents // task.agents
+    side = math.isqrt(editing.edits_per_step) if editing.has_cursor else 0
+    width, height = (side, side) if side else task.size
+    corners = cursors - side // 2 if side else 0 * cursors
     placeable = placeable_in(engine, rows, corners, width, height, edits_per_cell)
     by_cell = placeable.reshape(len(agents), height * width, -1)
-    return task.representation.useful_actions(task.size, by_cell, cursors)
+    level = engine.shown(level_arguments(type(editing), "useful_actions"), rows)
+    if edits_per_cell and "locks" in level:
+        level["locks"] |= engine.heatmaps[rows] >= edits_per_cell
+    return editing.useful_actions(task.size, by_cell, cursors, **level)
 
 
 def placeable_in(

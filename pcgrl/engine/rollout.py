@@ -41,7 +41,7 @@ def rollout(engine: Engine, policy: AnyPolicy) -> Iterator[Ints]:
 def _drawn_actions(engine: Engine, policy: Policy, rows: Ints) -> Ints:
     """Each row draws from its own stream."""
     task, weights = engine.task, policy.action_weights(engine, engine.agents_of(rows))
-    drawn_by = rows.repeat(task.agents * task.representation.draws)
+    drawn_by = rows.repeat(task.agents * task.draws)
     return task.unflatten(choose(engine.streams, drawn_by, weights.reshape(len(drawn_by), -1)))
 
 
@@ -58,7 +58,7 @@ class MostLikely:
     def action_weights(self, engine: Engine, agents: Ints) -> Floats:
         """Returns 1 for the most likely action in each draw, and 0 for the rest."""
         weights = self._policy.action_weights(engine, agents)
-        by_draw = weights.reshape(len(agents), engine.task.representation.draws, -1)
+        by_draw = weights.reshape(len(agents), engine.task.draws, -1)
         is_best = np.arange(by_draw.shape[2]) == by_draw.argmax(axis=2)[..., None]
         return np.array(is_best, float).reshape(weights.shape)
 

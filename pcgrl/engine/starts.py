@@ -1,21 +1,23 @@
 """The level that an episode begins with: drawn, given, or a mix of the two."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcgrl.core import InputError, Level, Problem
+from pcgrl.core import InputError, Level, Problem, Size
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams, edge_cells
 from pcgrl.core.problem import variant
 from pcgrl.engine.task import Task
 from pcgrl.kernels.streams import choose
 from pcgrl.problems.starts.catalogue import NAMED_STARTS
 from pcgrl.problems.starts.layouts import GoalLayout
+from pcgrl.system.parsing import prefixed
 
-LevelLike = Level | str | Sequence[str] | ArrayLike
+LevelLike = Level | str | Sequence[Any] | ArrayLike
 
 
 class Drawn:
@@ -112,21 +114,60 @@ def lay_over(
     grids[rows] = np.where(locked, start, np.where(replaced, task.problem.floor, grids[rows]))
 
 
-def checked_start(task: Task, level: Any) -> Bytes:
-    """Returns the grid of a level, rows or array. Raises InputError if it does not fit `task`."""
-    problem = task.problem
+def grid_of(problem: Problem, level: Any) -> Bytes:
+    """Returns the grid of a level, rows or array. Raises InputError if it is not of `problem`."""
     if isinstance(level, Level):
         level = level.rows
     is_text = isinstance(level, Sequence) and all(isinstance(row, str) for row in level)
-    start = Level.from_rows(problem, level) if is_text else Level(problem, level)
-    if start.size != task.size:
-        raise InputError(f"the level is {start.size}, but this env's size is {task.size}")
-    return start.grid
+    return (Level.from_rows(problem, level) if is_text else Level(problem, level)).grid
 
 
-def checked_locks(task: Task, locks: ArrayLike) -> Flags:
-    """Returns `locks` as booleans. Raises InputError if they do not fit `task`."""
-    given = np.asarray(locks)
-    if given.shape != task.size[::-1] or given.dtype.kind not in "iub":
-        raise InputError(f"locks must be booleans of shape {task.size[::-1]}")
-    return given.astype(bool)
+def is_several(given: Any) -> bool:
+    """Returns whether `given` is a list of levels or of locks, and not the rows of one."""
+    if isinstance(given, np.ndarray) and given.dtype != object:
+        return given.ndim > 2
+    if isinstance(given, str) or not isinstance(given, Sequence | np.ndarray) or not len(given):
+        return False
+    if isinstance(first := given[0], str):
+        return "\n" in first.strip()
+    has_rows = isinstance(first, Sequence | np.ndarray) and len(first) > 0
+    return isinstance(first, Level) or (has_rows and not isinstance(first[0], Number | np.bool_))
+
+
+def for_each_row(options: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
+    """Returns the options of a reset for each of `count` rows, each with one level and locks."""
+    lists = {k: _one_each(k, v, count) for k, v in options.items() if is_several(v)}
+    return [{**options, **{k: v[row] for k, v in lists.items()}} for row in range(count)]
+
+
+def _one_each(name: str, given: Any, count: int) -> Any:
+    if len(given) != count:
+        raise InputError(f"give one {name} for all envs, or a list of {count}; got {len(given)}")
+    return given
+
+
+def checked_start(task: Task, level: Any, count: int) -> Bytes:
+    """Returns the grid of a level, or of one for each of `count` rows, or raises InputError."""
+    if is_several(level):
+        grids = np.empty((count, *task.size[::-1]), np.uint8)
+        for index, each in enumerate(_one_each("level", level, count)):
+            with prefixed(f"level {index} of the list"):
+                grids[index] = _of_the_size(task, each)
+        return grids
+    return _of_the_size(task, level)
+
+
+def _of_the_size(task: Task, level: Any) -> Bytes:
+    grid = grid_of(task.problem, level)
+    if (size := Size(*grid.shape[::-1])) != task.size:
+        raise InputError(f"the level is {size}, but this env's size is {task.size}")
+    return grid
+
+
+def checked_locks(task: Task, locks: Any, count: int) -> Flags:
+    """Returns the `locks` of all rows, or of each of `count`. Raises InputError for a misfit."""
+    shape, are_several = task.size[::-1], is_several(locks)
+    given = [*map(np.asarray, _one_each("set of locks", locks, count) if are_several else [locks])]
+    if any(each.shape != shape or each.dtype.kind not in "iub" for each in given):
+        raise InputError(f"locks must be booleans of shape {shape}")
+    return np.array(given if are_several else given[0], bool)

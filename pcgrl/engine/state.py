@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.core import Stats
-from pcgrl.core.arrays import Flags, Ints
+from pcgrl.core.arrays import Flags, Floats, Ints
 from pcgrl.engine import starts, stepping
 from pcgrl.engine.task import Task
 
@@ -21,9 +21,15 @@ class EngineState:
     _step_limit: int
     _analysis: bool
 
+    @property
+    def edits_left(self) -> Ints:
+        """What each row may still spend of its budget."""
+        left: Ints = self.max_edits - self.edits - self.forfeited
+        return left
+
     def ends_with_this_step(self, rows: Ints) -> tuple[Flags, Flags]:
         """Returns what `terminated` and `truncated` will be, once the step is counted."""
-        terminated = self.goal_met[rows] | (self.edits[rows] >= self.max_edits)
+        terminated = self.goal_met[rows] | (self.edits_left[rows] <= 0)
         return terminated, ~terminated & (self.steps[rows] + 1 >= self._step_limit)
 
     def _allocate(self, task: Task) -> None:
@@ -38,13 +44,17 @@ class EngineState:
         self.cursors = np.zeros((agents, 2), np.int64)  # [agent] = (x, y)
         self.last_actions = np.zeros((agents, len(task.action_sizes)), np.int64)  # -1 at first
         # [agent, k] = (x, y, tile) of the last step's edits, with NO_TILE where none was made
-        self.last_edits = np.zeros((agents, task.representation.edits_per_step, 3), np.int64)
+        most = task.representation.edits_per_step
+        most = max(most, task.size.cells * task.has_a_part_for_each_cell)
+        self.last_edits = np.zeros((agents, most, 3), np.int64)
         self.values = problem.new_values(count)
         self.targets = np.zeros((count, metric_count, 2))  # (low, high)
         self.in_goal = np.zeros((count, metric_count), bool)
         self._reward_terms = np.zeros((3, count, metric_count + 1))
         self.rewards = np.zeros(count)
-        self._counters, self._flags = np.zeros((2, count), np.int64), np.zeros((3, count), bool)
+        # By term, `[row, agent]`: how far each agent's reward lies above that of its row
+        self.agent_terms: dict[str, Floats] = {}
+        self._counters, self._flags = np.zeros((3, count), np.int64), np.zeros((3, count), bool)
         self._make_views()
         self._action_sizes = np.array(task.action_sizes * task.agents, np.int64)
         # The choices of a batch whose one action is one number
@@ -54,11 +64,16 @@ class EngineState:
         self.no_planes = np.zeros((*shape, 0), np.uint8)
         self._was_reset = False
 
+    def agent_rewards(self, rows: slice = slice(None)) -> Floats:
+        """Returns the last reward of each agent, as `[row, agent]`. Their mean is `rewards`."""
+        shared = self.rewards[rows, None].repeat(self.task.agents, axis=1)
+        return sum((each[rows] for each in self.agent_terms.values()), shared)
+
     def _make_views(self) -> None:
         self.penalties = self._reward_terms[stepping.PENALTIES, :, :-1]  # minus the score
         self.terms = self._reward_terms[stepping.TERMS]  # the last reward, by `term_names`
         self.term_totals = self._reward_terms[stepping.TERM_TOTALS]  # over the episode
-        self.edits, self.steps = self._counters
+        self.edits, self.steps, self.forfeited = self._counters
         self.goal_met, self.terminated, self.truncated = self._flags
         self.cursors_by_row = self.cursors.reshape(self.count, -1)
         self._actions_by_row = self.last_actions.reshape(self.count, -1)

@@ -10,7 +10,7 @@ from pcgrl.kernels.streams import below
 MAX_HEAT = 2**16 - 1
 
 # Arrays of one type are stacked, since each argument adds to the cost of calling a kernel.
-EDITS, STEPS = range(2)  # counters[kind, row]
+EDITS, STEPS, FORFEITED = range(3)  # counters[kind, row]. The last is budget that cannot be spent
 GOAL_MET, TERMINATED, TRUNCATED = range(3)  # flags[kind, row]
 PENALTIES, TERMS, TERM_TOTALS = range(3)  # ledger[kind, row, term]: the engine's `_reward_terms`
 
@@ -79,7 +79,7 @@ def apply_edits(
     grids: Bytes,
     locks: Flags,
     heatmaps: NDArray[np.uint16],
-    edits: Ints,
+    counters: Ints,
     max_edits: int,
     changed: Ints,
 ) -> int:
@@ -91,21 +91,22 @@ def apply_edits(
     count = 0
     for listed in rows:
         row = np.uintp(listed)
-        before = edits[row]
+        before, most = counters[EDITS, row], max_edits - counters[FORFEITED, row]
         for k in range(proposals.shape[1]):
             x, y, tile = proposals[row, k, 0], proposals[row, k, 1], proposals[row, k, 2]
             for earlier in range(k):
                 made = proposals[row, earlier, 2] != NO_TILE
                 if made and proposals[row, earlier, 0] == x and proposals[row, earlier, 1] == y:
                     tile = NO_TILE
-            if tile < 0 or grids[row, y, x] == tile or locks[row, y, x] or edits[row] >= max_edits:
+            is_spent = counters[EDITS, row] >= most
+            if tile < 0 or grids[row, y, x] == tile or locks[row, y, x] or is_spent:
                 proposals[row, k, 2] = NO_TILE
                 continue
             grids[row, y, x] = tile
             heatmaps[row, y, x] = min(heatmaps[row, y, x] + 1, MAX_HEAT)
-            edits[row] += 1
+            counters[EDITS, row] += 1
         changed[np.uintp(count)] = listed
-        count += edits[row] > before
+        count += counters[EDITS, row] > before
     return count
 
 
@@ -148,12 +149,17 @@ def compute_rewards(
 
 
 @lean_kernel
+def _is_spent(counters: Ints, row: int, max_edits: int) -> bool:
+    return bool(counters[EDITS, row] + counters[FORFEITED, row] >= max_edits)
+
+
+@lean_kernel
 def list_ending(rows: Ints, counters: Ints, max_edits: int, step_limit: int, ending: Ints) -> int:
     """Lists the rows that this step, not yet counted, takes to a limit. Returns their number."""
     count = 0
     for row in rows:
         ending[np.uintp(count)] = row
-        count += (counters[EDITS, row] >= max_edits) | (counters[STEPS, row] + 1 >= step_limit)
+        count += _is_spent(counters, row, max_edits) | (counters[STEPS, row] + 1 >= step_limit)
     return count
 
 
@@ -189,7 +195,7 @@ def count_step(
         for term in range(ledger.shape[2]):
             ledger[TERM_TOTALS, row, term] += ledger[TERMS, row, term]
         # A spent budget is part of the task, so it terminates.
-        terminated = flags[GOAL_MET, row] | (counters[EDITS, row] >= max_edits)
+        terminated = flags[GOAL_MET, row] | _is_spent(counters, row, max_edits)
         truncated = (counters[STEPS, row] >= step_limit) & (not terminated)
         flags[TERMINATED, row], flags[TRUNCATED, row] = terminated, truncated
         ended[np.uintp(count)] = listed
@@ -210,7 +216,7 @@ def clear_rows(
     """Clears the locks, counters, cursors and last actions of `rows`."""
     agents = len(cursors) // len(locks)
     for row in rows:
-        counters[EDITS, row] = counters[STEPS, row] = 0
+        counters[EDITS, row] = counters[STEPS, row] = counters[FORFEITED, row] = 0
         for y in range(locks.shape[1]):
             for x in range(locks.shape[2]):
                 locks[row, y, x], heatmaps[row, y, x] = False, 0

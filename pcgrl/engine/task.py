@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any, NamedTuple, cast
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar, cast
 
 from pcgrl.core import InputError, Metric, Problem, Range, Representation, Size, Starts
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
@@ -21,6 +22,8 @@ from pcgrl.representations import RepresentationLike, get_representation, option
 STARTS = ("task", "generate", "mixed", *NAMED_STARTS)
 MAX_AGENTS = 64
 
+Array = TypeVar("Array", bound=Any)  # NumPy's or torch's
+
 
 def option_names(representation: RepresentationLike) -> list[str]:
     """Returns the names of the options that `Task.create` takes with this representation."""
@@ -32,6 +35,18 @@ def checked_starts(starts: str | Starts) -> str | Starts:
     if isinstance(starts, Starts):
         return next((name for name, each in NAMED_STARTS.items() if each == starts), starts)
     return one_of("kind of starts", starts, STARTS)
+
+
+def _checked_pins(game: Problem, size: Size, pins: Mapping[str, int]) -> dict[str, int]:
+    tiles = {tile.name: tile for tile in game.tiles[: game.placeable_count]}
+    counts = {one_of("tile to pin", name, tiles): count for name, count in pins.items()}
+    for name, count in counts.items():
+        if count > 1 and tiles[name].unique:
+            raise InputError(f"a level has one {name}, so {count} cannot be pinned")
+    rim = 2 * (game.border is not None)
+    if (total := sum(counts.values())) > max(0, size.width - rim) * max(0, size.height - rim):
+        raise InputError(f"{size} has no room for {total:,} pins")
+    return counts
 
 
 class Sketch(NamedTuple):
@@ -96,6 +111,7 @@ class Task:
             if option not in known:
                 raise unknown_name("option", option, known)
         size = game.default_size if size is None else size
+        options = {k: v for k, v in options.items() if k not in STORED or v is not None}
         options |= {"size": size, "budget": budget}
         asked = {
             name: option.check(options.pop(name))
@@ -108,6 +124,8 @@ class Task:
         starts = checked_starts(starts)
         if starts == "noise" and not any(tile.start for tile in game.tiles):
             raise InputError(f"starts=noise needs a tile with a `start`, and {game.name} has none")
+        if "pins" in asked:
+            asked["pins"] = _checked_pins(game, asked["size"], asked["pins"])
         return cls(
             game,
             editing,
@@ -128,6 +146,11 @@ class Task:
         return self.further | own
 
     @property
+    def pins(self) -> Mapping[str, int]:
+        """How many of each tile a start has on random locked cells, by the tile's name."""
+        return self.further.get("pins") or {}
+
+    @property
     def name(self) -> str:
         """The problem and the representation, as in "maze-wide"."""
         return f"{self.problem.name}-{self.representation.name}"
@@ -141,7 +164,7 @@ class Task:
     @property
     def step_limit(self) -> int:
         """The number of steps after which an episode is cut short."""
-        by_the_rules = self.max_edits * self.size.cells
+        by_the_rules = self.max_edits * (self.representation.steps_per_edit or self.size.cells)
         return min(by_the_rules, self.max_steps or by_the_rules)
 
     @property
@@ -149,10 +172,27 @@ class Task:
         """The number of choices in each part of one agent's action."""
         return self.representation.action_sizes(self.size, self.problem.placeable_count)
 
+    @cached_property
+    def draws(self) -> int:
+        """The flat actions form this many groups, and a policy picks one in each."""
+        return self.representation.draw_count(self.size, self.problem.placeable_count)
+
+    @cached_property
+    def has_a_part_for_each_cell(self) -> bool:
+        """Whether one action decides every cell, each by a draw of its own."""
+        parts = len(self.action_sizes)
+        return not self.representation.has_cursor and parts == self.draws == self.size.cells
+
     @property
     def first_logits(self) -> Floats:
         """The logits that an untrained policy starts from."""
         return self.representation.first_logits(self.size, self.problem.placeable_count)
+
+    def by_draw(self, flat: Array) -> Array:
+        """Returns `[i, flat action]` with a row for each draw. The level may have another size."""
+        if self.has_a_part_for_each_cell:
+            return flat.reshape(-1, max(self.action_sizes))
+        return flat.reshape(len(flat) * self.draws, -1)
 
     def unflatten(self, flat: Ints) -> Ints:
         """Returns `[level, part]` actions, given one number for each agent of each level."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +11,17 @@ from pcgrl.core.errors import unknown_name
 from pcgrl.engine import Engine, Task
 from pcgrl.envs.interface import Interface, border_tile
 from pcgrl.envs.legacy import _old_names, make_task, merged_options
+from pcgrl.envs.making import OF_TRAINING
 from pcgrl.envs.rendering import Renderer
 
-_OF_THE_TASK = ("size", "budget", "targets", "starts", "random_start", "max_steps", "agents")
+_OF_THE_TASK = (
+    "size", "budget", "targets", "starts", "random_start", "max_steps", "agents", "pins",
+)  # fmt: skip
 # They sound like options, but are given only when an env is made, or to `reset`, or not at all.
 _NOT_OPTIONS = (
     "problem", "representation", "task", "hooks", "threads", "num_envs", "locks", "goal",
     "weights", "max_edits", "max_episode_steps", "warp", "random_tile", "solver_power", "seed",
-    "np_random",
+    "np_random", "window", *OF_TRAINING,
 )  # fmt: skip
 
 
@@ -73,11 +76,13 @@ class Adjustable:
         task = self.engine.task
         if "preset" in options:
             raise InputError("a preset is given when the env is made")
+        for name in options.keys() & {"window", *OF_TRAINING}:
+            raise InputError(f"{name} is given when the env is made")
         merged = merged_options(task, self._task_options, options)
         changed = make_task(self._game, task.representation, merged)
         if not may_reshape and (changed.size, changed.agents) != (task.size, task.agents):
             raise InputError(f"{', '.join(options)} would change the env's shape; make a new env")
-        self.engine.adopt(replace(changed, sketch=task.sketch))
+        self.engine.adopt(changed.with_sketch(task.sketch) if task.sketch else changed)
         self._task_options = merged
         self._fit_spaces()
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pcgrl.core import Problem
 from pcgrl.core.arrays import PLANE_ON, Flags, Ints
-from pcgrl.core.errors import InputError, checked_flag, one_of, unknown_name
+from pcgrl.core.errors import InputError, checked_flag, one_of, unknown_name, whole_number
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.placement import useful_actions
 from pcgrl.engine.stepping import MAX_HEAT
@@ -21,6 +21,8 @@ Info = dict[str, Any]
 SampleMask = NDArray[np.int8] | tuple[NDArray[np.int8], ...]
 
 RESET_OPTIONS = ("level", "locks", "targets")
+MAX_WINDOW = 255
+BY_CELL = ("map", "heatmap", "locks", "analysis")  # the parts that a window cuts out
 _LARGEST = 1e15  # the largest end that a range can have
 
 
@@ -40,7 +42,7 @@ def border_tile(problem: Problem) -> int:
 
 def flat_sizes(task: Task) -> tuple[int, ...]:
     """Returns the number of choices in each part of one agent's flat action."""
-    draws = task.representation.draws
+    draws = task.draws
     return (len(task.first_logits) // draws,) * draws
 
 
@@ -79,9 +81,12 @@ def observation(engine: Engine, rows: int | slice | Ints = slice(None)) -> Obser
 
 
 class Interface:
-    """What an env shows and takes, under its options `observe` and `flat_actions`."""
+    """What an env shows and takes, under its options `observe`, `flat_actions` and `window`."""
 
-    def __init__(self, observe: Iterable[str] = (), flat_actions: bool = False) -> None:
+    def __init__(
+        self, observe: Iterable[str] = (), flat_actions: bool = False, window: int | None = None
+    ) -> None:
+        self.window = None if window is None else whole_number("window", window, 1, MAX_WINDOW)
         names = unpacked([observe])
         self.extras = tuple(dict.fromkeys(one_of("part to observe", n, _EXTRAS) for n in names))
         self.is_flat = checked_flag("flat_actions", flat_actions)
@@ -98,8 +103,16 @@ class Interface:
             "targets": (-_LARGEST, _LARGEST, (len(problem.metrics), 2), np.float32),
             "locks": (0, 1, cells, np.bool_),
             "analysis": (0, 1, (*cells, len(problem.planes)), np.float32),
+            "size": (1, max(task.size), (2,), np.int64),
         }
-        return spaces.Dict(parts.spaces | {name: spaces.Box(*boxes[name]) for name in self.extras})
+        found: dict[str, Any] = parts.spaces | {k: spaces.Box(*boxes[k]) for k in self.extras}
+        if self.window and not task.representation.has_cursor:
+            raise InputError(f"a window lies round a cursor, and {task.name} has none")
+        for name in found.keys() & BY_CELL if self.window else ():
+            box, views = found[name], (task.agents,) * (task.agents > 1)
+            shape = (*views, self.window, self.window, *box.shape[2:])
+            found[name] = spaces.Box(0, int(box.high.max()), shape, box.dtype)
+        return spaces.Dict(found)
 
     def action_sizes(self, task: Task) -> tuple[int, ...]:
         """Returns the number of choices in each part of one env's action."""
@@ -115,6 +128,11 @@ class Interface:
         for name in self.extras:
             part = _EXTRAS[name](engine, np.atleast_1d(engine.all_rows[rows]))
             parts[name] = part[0] if isinstance(rows, int) else part
+        if self.window:
+            cursors = engine.cursors.reshape(engine.count, -1, 2)[rows]
+            outside = {"map": border_tile(engine.task.problem), "locks": True}
+            for name in parts.keys() & BY_CELL:
+                parts[name] = _around(parts[name], cursors, self.window, outside.get(name, 0))
         return parts
 
     def engine_actions(self, engine: Engine, actions: Any, count: int) -> Ints:
@@ -133,13 +151,28 @@ class Interface:
         if self.is_flat or task.action_sizes == flat_sizes(task):
             return useful
         representation, sizes = task.representation, task.action_sizes
-        useful = useful.reshape(len(rows) * task.agents, -1)
-        flat = np.arange(useful.shape[1])
+        useful, draws = useful.reshape(len(rows) * task.agents, -1), task.draws
+        flat = np.arange(useful.shape[1] // draws).repeat(draws)
         parts = representation.unflatten(task.size, task.problem.placeable_count, flat)
+        # By flat action, its choices in the parts that its draw decides
+        choices = (parts + np.cumsum([0, *sizes[:-1]])).reshape(len(parts), draws, -1)
+        choices = choices.swapaxes(0, 1).reshape(useful.shape[1], -1)
         masks = np.zeros((len(useful), sum(sizes)), bool)
         agents, actions = useful.nonzero()
-        masks[agents[:, None], (parts + np.cumsum([0, *sizes[:-1]]))[actions]] = True
+        masks[agents[:, None], choices[actions]] = True
         return masks.reshape(len(rows), -1)
+
+
+def _around(cells: NDArray[Any], cursors: Ints, side: int, outside: int) -> NDArray[Any]:
+    """Returns the square round each of `cursors[row, agent]`. Either axis may be left out."""
+    if cursors.ndim == 2:
+        return np.asarray(_around(cells[None], cursors[None], side, outside)[0])
+    steps, (height, width) = np.arange(side) - side // 2, cells.shape[1:3]
+    xs, ys = cursors[..., 0, None, None] + steps, cursors[..., 1, None, None] + steps[:, None]
+    near_x, near_y = xs.clip(0, width - 1), ys.clip(0, height - 1)
+    seen: NDArray[Any] = cells[np.arange(len(cells))[:, None, None, None], near_y, near_x]
+    seen[(xs != near_x) | (ys != near_y)] = outside
+    return seen if cursors.shape[1] > 1 else seen[:, 0]
 
 
 def _flat_masks(engine: Engine, rows: Ints) -> Flags:
@@ -159,6 +192,7 @@ _EXTRAS: dict[str, Callable[[Engine, Ints], NDArray[Any]]] = {
     "targets": _targets,
     "locks": lambda engine, rows: engine.locks[rows],
     "analysis": lambda engine, rows: engine.planes[rows] / np.float32(PLANE_ON),
+    "size": lambda engine, rows: engine.sizes_of(rows),
 }
 
 
@@ -170,8 +204,10 @@ def row_info(engine: Engine, row: int) -> Info:
         "edits": engine.edits.item(row),
         "is_success": engine.goal_met.item(row),
     }
+    if engine.agent_terms:
+        info["agent_rewards"] = engine.agent_rewards(slice(row, row + 1))[0]
     if engine.terminated.item(row) or engine.truncated.item(row):
-        info["level"] = engine.grids[row].copy()
+        info["level"] = engine.grid_of(row).copy()
     return info
 
 

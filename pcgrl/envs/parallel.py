@@ -18,7 +18,7 @@ from pcgrl.representations import RepresentationLike
 
 
 class LevelParallelEnv(ParallelEnv[str, Observation, Any]):
-    """Agents named `turtle_0`, `turtle_1` and so on share a level, its budget and its reward.
+    """Agents named `turtle_0`, `turtle_1` and so on share a level, its budget and its goal.
 
     Each sees what a single env shows, but with only its own `pos` and `mask`, and with `others`:
     the (x, y) of each other agent.
@@ -95,15 +95,20 @@ class LevelParallelEnv(ParallelEnv[str, Observation, Any]):
         if actions.keys() != set(self.agents):
             raise InputError(f"expected an action for each of {self.agents}; got {list(actions)}")
         joint = np.concatenate([np.ravel(actions[name]) for name in self.agents])
-        observation, reward, terminated, truncated, info = self._env.step(joint)
+        observation, _, terminated, truncated, info = self._env.step(joint)
         names, self.agents = self.agents, [] if terminated or truncated else self.agents
         return (
             self._split(observation),
-            dict.fromkeys(names, reward),
+            dict(zip(names, self._env.engine.agent_rewards()[0].tolist(), strict=True)),
             dict.fromkeys(names, terminated),
             dict.fromkeys(names, truncated),
-            {name: dict(info) for name in names},
+            {name: self._own_info(info, k) for k, name in enumerate(names)},
         )
+
+    def _own_info(self, info: Info, agent: int) -> Info:
+        own, terms = self._env.engine.agent_terms, info["reward_terms"]
+        terms = {k: v + own[k].item(0, agent) if k in own else v for k, v in terms.items()}
+        return info | {"reward_terms": terms}
 
     def action_masks(self) -> dict[str, Flags]:
         """Returns, for each agent, which choices of its action are worth making."""
@@ -130,10 +135,10 @@ class LevelParallelEnv(ParallelEnv[str, Observation, Any]):
     def _split(self, whole: Observation) -> dict[str, Observation]:
         count, each = len(self.possible_agents), {}
         for k, name in enumerate(self.possible_agents):
-            each[name] = {
-                key: (part.reshape(count, -1)[k] if key in ("pos", "mask") else part).copy()
-                for key, part in whole.items()
-            }
+            own = {key: whole[key].reshape(count, -1)[k] for key in whole.keys() & {"pos", "mask"}}
+            if self._env._interface.window and count > 1:
+                own |= {key: whole[key][k] for key in whole.keys() & interface.BY_CELL}
+            each[name] = {key: part.copy() for key, part in (whole | own).items()}
             if count > 1:
                 each[name]["others"] = np.delete(whole["pos"].reshape(count, 2), k, axis=0)
         return each

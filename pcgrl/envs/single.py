@@ -8,11 +8,10 @@ import gymnasium
 from pcgrl.core import Hooks, Level, Problem, Stats
 from pcgrl.core.arrays import Flags
 from pcgrl.core.errors import whole_number
-from pcgrl.engine import Engine
 from pcgrl.envs import interface
 from pcgrl.envs.adjustable import Adjustable
 from pcgrl.envs.interface import Info, Interface, Observation, SampleMask
-from pcgrl.envs.legacy import make_task
+from pcgrl.envs.making import make_engine, task_and_options
 from pcgrl.envs.rendering import METADATA
 from pcgrl.envs.seeding import Seeded
 from pcgrl.representations import RepresentationLike
@@ -27,9 +26,11 @@ class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
         rank: The row of a batch with the same seed that it plays as.
         hooks: Your own reward terms and stats.
         render_mode: "ansi", "rgb_array" or "human".
-        observe: Parts to add to the observation: mask, metrics, targets, locks and analysis.
+        observe: Parts to add to the observation: mask, metrics, targets, locks, analysis, size.
         flat_actions: Whether an action is an index into `mask`, as it is for our own networks.
-        **options: Those of `Task.create`, `preset`, and gym-pcgrl's.
+        window: The side of a square round the cursor, which is shown in place of the level.
+        **options: Those of `Task.create`; `keep`, `vary_targets`, `vary_locks` and `vary_sizes`;
+            `preset`; and gym-pcgrl's.
 
     Raises:
         InputError: An option is unknown or wrong.
@@ -47,12 +48,13 @@ class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         observe: Iterable[str] = (),
         flat_actions: bool = False,
+        window: int | None = None,
         **options: Any,
     ) -> None:
-        self._interface = Interface(observe, flat_actions)
-        task = make_task(problem, representation, options)
-        engine = Engine(task, analysis=self._interface.needs_analysis, hooks=hooks)
-        self._attach(engine, problem, options, render_mode)
+        self._interface = shown = Interface(observe, flat_actions, window)
+        task, of_the_task = task_and_options(problem, representation, options)
+        engine = make_engine(task, 1, options, analysis=shown.needs_analysis, hooks=hooks)
+        self._attach(engine, problem, of_the_task, render_mode)
         self.rank = rank
         self._seed(None, self.rank)
 
@@ -113,7 +115,7 @@ class LevelEnv(Adjustable, Seeded, gymnasium.Env[Observation, Any]):
         engine.step(shown.engine_actions(engine, action, 1) if shown.is_flat else action)
         self._renderer.after_step()
         return (
-            shown.observation(engine, 0) if shown.extras else interface.observation(engine, 0),
+            (shown if shown.extras or shown.window else interface).observation(engine, 0),
             engine.rewards.item(),
             engine.terminated.item(),
             engine.truncated.item(),

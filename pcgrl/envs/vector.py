@@ -11,10 +11,10 @@ from gymnasium.vector.utils import batch_space
 from pcgrl.core import Hooks, InputError, Problem
 from pcgrl.core.arrays import Flags, Floats
 from pcgrl.core.errors import one_of
-from pcgrl.engine import Engine
+from pcgrl.engine.starts import is_several
 from pcgrl.envs import interface
 from pcgrl.envs.interface import Info, Interface, Observation
-from pcgrl.envs.legacy import make_task
+from pcgrl.envs.making import make_engine, task_and_options
 from pcgrl.envs.rendering import METADATA
 from pcgrl.envs.rows import Rows
 from pcgrl.envs.seeding import Seeded
@@ -42,21 +42,24 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
         render_mode: str | None = None,
         observe: Iterable[str] = (),
         flat_actions: bool = False,
+        window: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
         if limit := options.pop("max_episode_steps", None):  # as `gymnasium.make` takes it
             options["max_steps"] = min(limit, options.get("max_steps") or limit)
-        task = make_task(problem, representation, options)
+        task, of_the_task = task_and_options(problem, representation, options)
         self.num_envs = num_envs
-        self._interface = shown = Interface(observe, flat_actions)
+        self._interface = shown = Interface(observe, flat_actions, window)
         modes = {mode.value: mode for mode in AutoresetMode}
         name = getattr(autoreset_mode, "value", str(autoreset_mode).replace("_", ""))
         self._autoreset = modes[one_of("autoreset_mode", name, modes)]
         self.metadata = {**self.metadata, "autoreset_mode": self._autoreset}
-        engine = Engine(task, num_envs, analysis=shown.needs_analysis, hooks=hooks, threads=threads)
+        engine = make_engine(
+            task, num_envs, options, analysis=shown.needs_analysis, hooks=hooks, threads=threads
+        )
         self._every_env = np.ones(num_envs, bool)
-        self._attach(engine, problem, options, render_mode)
+        self._attach(engine, problem, of_the_task, render_mode)
         self._seed(None)
 
     def _fit_spaces(self) -> None:
@@ -75,11 +78,14 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
 
         One seed gives row k the stream of `rank=k`; a list seeds each row as a single env.
         `options` are a single env's, and `reset_mask`: a boolean array of the rows to reset.
+        `level` and `locks` may be lists, with one for each row, or for each that is reset.
         """
         chosen = dict(options or {})  # wrappers look for the mask after this call
         mask = self._checked_mask(chosen.pop("reset_mask", np.ones(self.num_envs, bool)))
         rows = np.flatnonzero(mask)
-        interface.reset_options(chosen)
+        for name, given in interface.reset_options(chosen).items():
+            if is_several(given) and len(given) == self.num_envs:
+                chosen[name] = [given[row] for row in rows]
         self._follow_np_random()
         if isinstance(seed, Sequence | np.ndarray):
             self._seed_each(self._one_each("seeds", seed), rows)
@@ -168,6 +174,8 @@ class LevelVectorEnv(Rows, Seeded, VectorEnv[Observation, Any, Any]):
             "edits": engine.edits.copy(),
             "is_success": engine.goal_met.copy(),
         }
+        if engine.agent_terms:
+            parts["agent_rewards"] = engine.agent_rewards()
         info, ended = _with_masks(parts, present), self._ended() & present
         if np.count_nonzero(ended):
             info["level"], info["_level"] = *engine.threads.copies(engine.grids), ended

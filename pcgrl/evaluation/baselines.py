@@ -19,7 +19,10 @@ class RandomPolicy:
     needs_analysis = False
 
     def action_weights(self, engine: Engine, agents: Ints) -> Floats:
-        return useful_actions(engine, agents).astype(np.float64)
+        useful = useful_actions(engine, agents).astype(np.float64)
+        if engine.task.has_a_part_for_each_cell:  # or its first action would pass the budget
+            useful *= np.exp(engine.task.first_logits)
+        return useful
 
     def forget(self, agent_ids: Iterable[Hashable]) -> None:
         """It remembers nothing."""

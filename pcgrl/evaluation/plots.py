@@ -12,6 +12,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from pcgrl.core import InputError
 from pcgrl.core.errors import one_of, printable, refuse_unused
+from pcgrl.evaluation.numbers import as_csv, figure_numbers
 from pcgrl.models import runs
 from pcgrl.system.claims import Claim
 from pcgrl.system.storage import PathLike, unpacked
@@ -24,7 +25,7 @@ _PANELS = {
     "time/fps": "Steps per second",
 }
 _HELD_OUT, _IMITATION_LOSS = "eval/success_rate", "train/imitation_loss"
-_FORMATS = ("png", "svg", "pdf", "jpg")
+_FORMATS = ("png", "svg", "pdf", "jpg", "csv")
 
 
 def read_progress(run: PathLike) -> pd.DataFrame:
@@ -82,14 +83,19 @@ def plot(
     claim = None if out is None else claim_picture(out, force)
     tables = [read_progress(run) for run in folders]
 
+    labels = [
+        printable(Path(run)) + teachers_work([table]) * (x == "steps")
+        for run, table in zip(folders, tables, strict=True)
+    ]
     figure = Figure(figsize=(11, 7.5), layout="constrained")
     panels = figure.subplots(2, 2, sharex=True).ravel()
     for panel, (name, title) in zip(panels, _PANELS.items(), strict=True):
         for index, table in enumerate(tables):
             curves = table.reindex(columns=[column, name, _HELD_OUT])
-            panel.plot(curves[column], curves[name], color=f"C{index}")
+            panel.plot(curves[column], curves[name], color=f"C{index}", label=labels[index])
             if panel is panels[0]:
-                panel.scatter(curves[column], curves[_HELD_OUT], 22, color=f"C{index}")
+                label = f"{labels[index]}, held out"
+                panel.scatter(curves[column], curves[_HELD_OUT], 22, f"C{index}", label=label)
         if not any(name in table and table[name].notna().any() for table in tables):
             note = "nothing yet: it begins once every env has ended an episode"
             panel.text(0.5, 0.5, note, ha="center", color="grey", transform=panel.transAxes)
@@ -98,10 +104,6 @@ def plot(
         panel.grid(alpha=0.3)
     panels[0].set_ylim(-0.02, 1.02)
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
-    labels = [
-        printable(Path(run)) + teachers_work([table]) * (x == "steps")
-        for run, table in zip(folders, tables, strict=True)
-    ]
     legend = figure.legend(panels[0].lines, labels, loc="outside lower center", ncols=2)
     for text in legend.get_texts():
         text.set_parse_math(False)  # a folder's name may hold dollar signs
@@ -122,13 +124,16 @@ def save_figure(
 ) -> None:
     """Saves a figure, or the figure of some axes, as the PNG, PDF, SVG or JPEG file `out`.
 
-    A PDF has TrueType fonts. Raises InputError if `out` is taken, unless `force`.
+    A PDF has TrueType fonts, and a .csv gets the `figure_numbers` of `drawn`. Raises InputError if
+    `out` is taken, unless `force`.
     """
     claim_picture(out, force).write(picture_bytes(drawn, Path(out).suffix, dpi))
 
 
 def picture_bytes(drawn: Figure | Axes, suffix: str, dpi: int = 200) -> bytes:
     """Returns the content of the file that `save_figure` writes for a name with this suffix."""
+    if suffix.lower() == ".csv":
+        return as_csv(figure_numbers(drawn))
     picture, figure = io.BytesIO(), drawn.figure.figure  # past any subfigure
     with rc_context({"pdf.fonttype": 42}):
         figure.savefig(picture, format=suffix[1:].lower(), dpi=dpi)

@@ -6,6 +6,7 @@ import random
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,8 @@ from pcgrl.core.errors import checked_flag, unknown_name
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.policy import Player
 from pcgrl.envs.interface import Interface
-from pcgrl.envs.legacy import game_options, make_task
+from pcgrl.envs.legacy import game_options
+from pcgrl.envs.making import task_and_options
 from pcgrl.representations import RepresentationLike
 from pcgrl.system.user_parts import names_in
 
@@ -39,6 +41,7 @@ class Agent:
         name: What reports and level files call it. The default is the policy's own name.
         observe: The extra parts of its observation, as for an env.
         flat_actions: Whether its actions are flat, as for an env.
+        window: The side of the square that it sees round its cursor, as for an env.
         hooks: Reward terms of your own, which `record` stores.
         **options: Any other option of an env, such as `size` and `budget`.
 
@@ -56,6 +59,7 @@ class Agent:
         name: str | None = None,
         observe: Iterable[str] = (),
         flat_actions: bool = False,
+        window: int | None = None,
         hooks: Iterable[Hooks] = (),
         **options: Any,
     ) -> None:
@@ -68,10 +72,11 @@ class Agent:
             getattr(self._call, "forward", self._call), hasattr(policy, "predict")
         )
         self.deterministic = self._checked_choice(deterministic)
-        self.interface = Interface(observe, flat_actions)
+        self.interface = Interface(observe, flat_actions, window)
         self.needs_analysis = self.interface.needs_analysis
         options = {k: v for k, v in options.items() if k not in _OF_THE_BATCH}
-        self.task = make_task(problem, representation, options)
+        task, options = task_and_options(problem, representation, options)
+        self.task = replace(task, sketch=None)  # as a run does, it keeps cells where it is asked to
         self.own_starts = self.task.starts if self.task.starts != "task" else options.get("starts")
         self.game_options = game_options(self.task.problem, options)
         self._check_spaces(self.task)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcgrl.core.arrays import Bytes, Flags, Ints, Singles
 from pcgrl.engine import Task
-from pcgrl.engine.features import Features, feature_shapes, has_cell_actions
+from pcgrl.engine.features import Features, feature_shapes
 from pcgrl.kernels import convolutions
 from pcgrl.kernels.compiler import large_lean_kernel
 from pcgrl.kernels.convolutions import CONTEXT, FIRST_MEANS, LAST_MEANS, Layout, Weights
@@ -27,8 +27,7 @@ def can_compile(task: Task, config: NetworkConfig) -> bool:
         and (config.middleware, config.merger, config.shared) == ("resconv", "concat", True)
         and (config.map.width or config.width) == config.width <= _WIDEST
         and (config.sight.sees_whole_level(task) or not task.representation.has_cursor)
-        and (config.sight.sees_whole_level(task) or has_cell_actions(task))
-        and task.representation.draws == 1
+        and 0 < config.scores_per_cell(task) <= max(_WIDEST, task.problem.placeable_count)
     )
 
 
@@ -42,7 +41,7 @@ def weight_shapes(task: Task, config: NetworkConfig) -> dict[str, tuple[int, ...
         **{f"{_MIDDLE}.layers.{k}": (width, width, 3, 3) for k in range(config.depth)},
         "value.0": (VALUE_UNITS, summary + config.numbers_for_value(task)),
         "value.2": (1, VALUE_UNITS),
-        "policy": (task.problem.placeable_count, width),
+        "policy": (config.scores_per_cell(task), width),
     }
     shapes = {f"{name}.weight": shape for name, shape in layers.items()}
     shapes |= {f"{name}.bias": shape[:1] for name, shape in layers.items()}

@@ -132,7 +132,10 @@ class Model(NetworkPolicy):
             cursors = np.column_stack(np.divmod(cells, logits.shape[2])[::-1])
             placeable = np.asarray(features["placeable"], bool).reshape(logits.shape)
             logits = compiled.cursor_logits(logits, placeable, rows, cursors, steers)
-        return log_probabilities(logits, features["mask"]), None
+        task, mask = self.task, features["mask"]
+        if task.representation.picks_cells:
+            logits = logits.transpose(0, 3, 1, 2)
+        return log_probabilities(logits, task.by_draw(mask)).reshape(mask.shape), None
 
     def save(self, folder: PathLike, trainer: TrainerState | None = None) -> None:
         """Writes the model, and the state of `trainer` if it is to be resumed, to `folder`.

@@ -10,7 +10,13 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator, m
 from pcgrl.core import InputError, Size
 from pcgrl.core.errors import unknown_name
 from pcgrl.engine import Task
-from pcgrl.engine.features import ObservationSpec, Sees, feature_shapes, has_cell_actions
+from pcgrl.engine.features import (
+    ObservationSpec,
+    Sees,
+    choices_per_cell,
+    feature_shapes,
+    has_cell_actions,
+)
 from pcgrl.system.settings import Settings, listed
 from pcgrl.system.user_parts import is_reference
 
@@ -40,6 +46,7 @@ class NetworkConfig(Settings):
 
     sees: Sees = "analysis"
     unseen: Annotated[list[str], BeforeValidator(listed)] = []  # metrics that it is not shown
+    explorer_planes: bool = False  # whether its analysis has the explorer's, where a game has them
     # The side of the window around a cursor, or the whole level
     view: Annotated[int, Field(ge=1, le=63)] | Literal["level"] = 5
     map: Embedder = Embedder(kind="conv")
@@ -73,8 +80,10 @@ class NetworkConfig(Settings):
         """The inputs that the network must be given."""
         view = None if self.view == "level" else self.view
         inputs, has_planes = tuple(self.embedders), self.sees == "analysis"
-        unseen = tuple(self.unseen)
-        return ObservationSpec(inputs, view, has_planes, unseen, self.edits_per_cell, self.masks)
+        return ObservationSpec(
+            inputs, view, has_planes, tuple(self.unseen), self.edits_per_cell, self.masks,
+            self.explorer_planes,
+        )  # fmt: skip
 
     @property
     def training_sight(self) -> ObservationSpec:
@@ -106,7 +115,13 @@ class NetworkConfig(Settings):
         if task.representation.has_cursor:
             larger = Size(task.size.width + 1, task.size.height + 1)
             return replace(task, size=larger).action_sizes == task.action_sizes
-        return self.is_spatial and has_cell_actions(task)
+        is_sized = self.previous_action.kind != "none" and not has_cell_actions(task)
+        return self.is_spatial and choices_per_cell(task) > 0 and not is_sized
+
+    def scores_per_cell(self, task: Task) -> int:
+        """Returns the outputs of a policy head that serves each cell, or 0 where none can."""
+        aims = self.sight.sees_whole_level(task)
+        return task.problem.placeable_count if aims else choices_per_cell(task)
 
     def multiply_adds(self, task: Task) -> int:
         """Estimates the multiply-adds of one agent's step."""

@@ -38,7 +38,7 @@ class NetworkPolicy(ABC):
     @property
     def needs_analysis(self) -> bool:
         """Whether the engine must be made with `analysis=True`."""
-        return self.sight.has_planes
+        return bool(self.sight.planes_of(self.task.problem))
 
     def check_size(self, size: Size) -> None:
         """Raises InputError if the network cannot edit levels of this size."""

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from pcgrl.engine import Task
-from pcgrl.engine.features import feature_shapes, has_cell_actions
+from pcgrl.engine.features import feature_shapes
 from pcgrl.models.cursor_head import CursorHead
 from pcgrl.models.network_config import MASKED_LOGIT, PUBLISHED, VALUE_UNITS, NetworkConfig
 from pcgrl.models.parts import Output, Signal, Trunk, describe_parts
@@ -21,9 +21,10 @@ class Network(nn.Module):
         super().__init__()
         config.check_against(task)
         self.config, self._window = config, config.sight.window(task)
-        is_wide = has_cell_actions(task) or config.sight.sees_whole_level(task)
-        self._per_cell = config.is_spatial and is_wide
-        self._draws = task.representation.draws
+        self._per_cell = config.is_spatial and config.scores_per_cell(task) > 0
+        by_cell = task.has_a_part_for_each_cell
+        self._draws = (-1, max(task.action_sizes)) if by_cell else (task.draws, -1)
+        self._picks_cells = self._per_cell and task.representation.picks_cells
         self._shapes = shapes = feature_shapes(task, config.sight)
         trunks = [Trunk(shapes, config) for _ in range(1 if config.shared else 2)]
         self.trunks = nn.ModuleList(trunks)
@@ -37,7 +38,7 @@ class Network(nn.Module):
             if self._window:
                 summary += config.width
             elif self._per_cell:
-                summary, actions = config.width, task.problem.placeable_count
+                summary, actions = config.width, config.scores_per_cell(task)
             else:
                 summary = config.width * task.size.cells
         self.policy = nn.Linear(summary, actions)
@@ -70,12 +71,14 @@ class Network(nn.Module):
         """Returns the masked odds of the policy head's `logits`, and the value of `summary`."""
         if self.aim and "cursor_cell" in features:  # given wide's features, it plays wide
             logits = self.aim(logits, features["placeable"], features["cursor_cell"])
+        if self._picks_cells:  # the scores of one draw come together
+            logits = logits.permute(0, 3, 1, 2)
         if self._for_value and summary is not None:  # outside training, the value goes unused
             unknown = summary.new_zeros(summary.shape[0], self._for_value)
             summary = torch.cat([summary, features.get("metrics", unknown)], dim=1)
         logits = torch.where(features["mask"].bool(), logits.flatten(1), MASKED_LOGIT)
         return Output(
-            torch.unflatten(logits, 1, (self._draws, -1)).log_softmax(dim=2).flatten(1),
+            torch.unflatten(logits, 1, self._draws).log_softmax(dim=2).flatten(1),
             self.value(summary).float().flatten(),
             memory,
         )

@@ -26,7 +26,7 @@ class PublishedNetwork(nn.Module):
     def __init__(self, task: Task, config: NetworkConfig) -> None:
         super().__init__()
         config.check_against(task)
-        self.config, self._draws = config, task.representation.draws
+        self.config, self._draws = config, task.draws
         self._tiles, self._border = task.problem.placeable_count, border_tile(task.problem)
         shapes = feature_shapes(task, config.sight)
         cells, channels = shapes["map"][:2], self._tiles if self._tiles > 2 else 1

@@ -10,9 +10,12 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
-from pcgrl.core import InputError
+from pcgrl.core import InputError, Size
 from pcgrl.core.duration import parse_duration
-from pcgrl.core.errors import refuse_unused, unknown_name
+from pcgrl.core.errors import one_of, refuse_unused, unknown_name
+from pcgrl.core.request import Request
+from pcgrl.engine import Task
+from pcgrl.engine.feasibility import check_feasible
 from pcgrl.evaluation.scorecard import BASELINES, MAX_EPISODES
 from pcgrl.problems import get_problem, is_game_file
 from pcgrl.system.parsing import check_format_version, parse_toml, prefixed, read_small_text
@@ -23,8 +26,15 @@ from pcgrl.training.config.overrides import build_config, gathered
 from pcgrl.training.config.schema import TrainConfig
 
 FORMAT_VERSION = 1
-MAX_TRIALS = 10_000
+MAX_TRIALS, MAX_CONDITIONS = 10_000, 256
 _AXES = {"problem": "problems", "representation": "representations", "seed": "seeds"}
+
+
+class Conditions(Settings):
+    """The keys of `[evaluate]`. Each trial is evaluated at every size with each set of pins."""
+
+    sizes: list[str] = []  # by default the trial's own, as for `pins`
+    pins: list[dict[str, int]] = []
 
 
 class SweepFile(Settings):
@@ -43,6 +53,7 @@ class SweepFile(Settings):
     columns: list[str] | None = None  # settings for the table. None: all that differ
     settings: dict[str, Any] = {}  # of every trial
     grid: dict[str, Any] = {}  # setting -> its values
+    evaluate: Conditions = Conditions()
 
 
 class Trial(NamedTuple):
@@ -55,6 +66,7 @@ class Trial(NamedTuple):
     settings: dict[str, Any]
     episodes: int
     deterministic: bool = False
+    conditions: tuple[Request, ...] = ()  # the other sizes and pins that it is evaluated with
 
 
 def read_sweep(path: Path) -> tuple[SweepFile, list[Trial]]:
@@ -67,6 +79,7 @@ def read_sweep(path: Path) -> tuple[SweepFile, list[Trial]]:
         points = (dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values()))
         trials = [_trial(file, point, seed, path.parent) for point in points for seed in file.seeds]
         trials = _without_idle_settings(file, trials)
+        trials = _with_conditions(file.evaluate, trials)
         is_idle = file.greedy_time is not None and "greedy" not in file.baselines
         refuse_unused({"greedy_time": is_idle}, "needs greedy among the baselines")
         for name in (name for name in file.baselines if name not in BASELINES):
@@ -82,6 +95,44 @@ def config_of(trial: Trial) -> TrainConfig:
     """Returns all the settings that `trial` trains with."""
     game = get_problem(trial.problem)
     return build_config(trial.settings, {"problem": game.name, "game": game.record()})
+
+
+def task_under(trial: Trial, condition: Request) -> Task:
+    """Returns the task that `trial` is evaluated in, with the options of `condition`."""
+    return config_of(trial).model_copy(update={**condition, "starts": "task"}).task()
+
+
+def condition_name(condition: Request) -> str:
+    """Returns the key under which a trial's result holds its report for `condition`."""
+    return json.dumps(condition, sort_keys=True)
+
+
+def _with_conditions(asked: Conditions, trials: list[Trial]) -> list[Trial]:
+    """A game leaves out the pins of tiles that only the sweep's other games have."""
+    if not (asked.sizes or asked.pins):
+        return trials
+    if (count := max(1, len(asked.sizes)) * max(1, len(asked.pins))) > MAX_CONDITIONS:
+        raise InputError(f"[evaluate] has {count:,} combinations; the limit is {MAX_CONDITIONS}")
+    games = {name: get_problem(name) for name in {trial.problem for trial in trials}}
+    known = [tile.name for game in games.values() for tile in game.tiles]
+    sets = [{one_of("tile to pin", k, known): v for k, v in each.items()} for each in asked.pins]
+
+    def conditions(trial: Trial) -> tuple[Request, ...]:
+        config, names = config_of(trial), [tile.name for tile in games[trial.problem].tiles]
+        own, found = config.task(), dict[str, Request]()
+        sizes = [*map(Size.parse, asked.sizes)] or [own.size]
+        for size, pins in itertools.product(sizes, sets or [dict(own.pins)]):
+            if size != own.size and not config.network.fits_any_size(own):
+                raise InputError(f"the dense network of {own.name} fits only size {own.size}")
+            condition = Request(size=str(size), pins={k: v for k, v in pins.items() if k in names})
+            check_feasible(task_under(trial, condition))
+            found[condition_name(condition)] = condition
+        return tuple(found.values())
+
+    by_point = {str(trial.point): trial for trial in trials}
+    with prefixed("[evaluate]"):
+        of_points = {point: conditions(trial) for point, trial in by_point.items()}
+    return [trial._replace(conditions=of_points[str(trial.point)]) for trial in trials]
 
 
 def _without_idle_settings(file: SweepFile, trials: list[Trial]) -> list[Trial]:

@@ -8,19 +8,28 @@ from pathlib import Path
 from typing import Any
 
 from pcgrl.core import InputError
+from pcgrl.core.request import Request
 from pcgrl.engine import Task
 from pcgrl.evaluation.scorecard import evaluate_baseline
 from pcgrl.evaluation.seeds import RUNS, differing, label_of, setting_labels
 from pcgrl.models import runs
 from pcgrl.models.task_config import TaskConfig
 from pcgrl.representations import get_representation
-from pcgrl.sweeps.grid import FORMAT_VERSION, SweepFile, Trial, config_of
-from pcgrl.sweeps.table import ADDED_LATER, FIGURES, Row, Save, write_table
+from pcgrl.sweeps.grid import (
+    FORMAT_VERSION,
+    SweepFile,
+    Trial,
+    condition_name,
+    config_of,
+    task_under,
+)
+from pcgrl.sweeps.table import ADDED_LATER, FIGURES, GENERALISATION, Row, Save, write_table
 from pcgrl.system.parsing import check_format_version, read_json_object
 from pcgrl.system.storage import write_json
 
 _BASELINES = "baselines"  # in a sweep's folder
-_OF_A_TASK: tuple[str, ...] = ("problem", "preset", "size", "budget", "targets")
+_OF_A_TASK: tuple[str, ...] = ("problem", "preset", "size", "budget", "targets", "pins")
+_OF_A_CONDITION = ("eval_size", "eval_pins")
 _OF_ITS_ACTIONS = ("representation", "options", "agents")  # which only `random` depends on
 
 
@@ -35,18 +44,33 @@ def tabulate(
     points: dict[str, list[Trial]] = {}
     for trial in trials:
         points.setdefault(json.dumps(trial.point, default=str), []).append(trial)
-    rows, baselines = [], dict[str, Row]()
+    rows, baselines, elsewhere, their_baselines = [], dict[str, Row](), [], dict[str, Row]()
     for seeds in points.values():
         done = [result for each in seeds if "success_rate" in (result := results[each.name] or {})]
         rows.append(Row("policy", _settings(seeds, folder), done))
         if done:
-            baselines |= dict(_baselines(file, seeds[0], rows[-1].settings, folder))
+            baselines |= dict(_baselines(file, seeds[0], Request(), rows[-1].settings, folder))
+        for condition in seeds[0].conditions:
+            pins = ", ".join(f"{k}={v}" for k, v in (condition["pins"] or {}).items())
+            labels = dict(zip(_OF_A_CONDITION, (str(condition["size"]), pins), strict=True))
+            reports = [each["conditions"][condition_name(condition)] for each in done]
+            elsewhere.append(Row("policy", {**rows[-1].settings, **labels}, reports))
+            shown = {
+                k: v for k, v in elsewhere[-1].settings.items() if k.split(".")[0] not in condition
+            }
+            if done:
+                their_baselines |= dict(_baselines(file, seeds[0], condition, shown, folder))
     varied = differing([row.settings for row in rows])
     axes = [name for name in trials[0].point if name in varied or name in _OF_A_TASK[:1]]
     others = [name for name in varied if name not in axes]
     if file.columns is not None:
         others = [name for name in file.columns if name not in axes]
     write_table([*rows, *baselines.values()], axes, others, save)
+    if elsewhere:
+        write_table(
+            [*elsewhere, *their_baselines.values()], [*axes, *_OF_A_CONDITION], [],
+            lambda name, data: save(GENERALISATION + name, data),
+        )  # fmt: skip
 
 
 def _settings(seeds: Sequence[Trial], folder: Path) -> dict[str, str]:
@@ -59,9 +83,9 @@ def _settings(seeds: Sequence[Trial], folder: Path) -> dict[str, str]:
 
 
 def _baselines(
-    file: SweepFile, trial: Trial, settings: Mapping[str, str], folder: Path
+    file: SweepFile, trial: Trial, condition: Request, settings: Mapping[str, str], folder: Path
 ) -> Iterator[tuple[str, Row]]:
-    own = replace(config_of(trial).task(), starts="task")
+    own = task_under(trial, condition)
     for name in file.baselines:
         task, kept = own, _OF_A_TASK + _OF_ITS_ACTIONS
         if name != "random":
@@ -73,7 +97,7 @@ def _baselines(
         identity += [trial.name.rpartition("-")[0]] * bool(task.representation.reference)
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:8]
         path = folder / _BASELINES / f"{name}-{digest}.json"
-        shown = {k: v for k, v in settings.items() if k.partition(".")[0] in kept}
+        shown = {k: v for k, v in settings.items() if k.partition(".")[0] in kept + _OF_A_CONDITION}
         yield path.name, Row(name, shown, [_figures(path, task, name, file)])
 
 

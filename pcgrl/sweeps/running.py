@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,10 @@ from pcgrl.core import InputError
 from pcgrl.core.errors import WorkerLostError, counted
 from pcgrl.evaluation.seeds import RUNS, TRIALS
 from pcgrl.models import runs
-from pcgrl.sweeps.grid import FORMAT_VERSION, Trial, config_of, read_sweep
+from pcgrl.sweeps.grid import FORMAT_VERSION, Trial, condition_name, config_of, read_sweep
 from pcgrl.sweeps.rows import tabulate
 from pcgrl.sweeps.summary import FIGURES, PLOT, SUMMARY, summarise
-from pcgrl.sweeps.table import TABLES
+from pcgrl.sweeps.table import GENERALISATION, TABLES
 from pcgrl.system.claims import Claim
 from pcgrl.system.cluster import check_version, connected
 from pcgrl.system.interrupts import stop_requests
@@ -58,7 +59,8 @@ def sweep(
     folder = Path("sweeps", Path(file).stem) if out is None else Path(out)
     if not (folder / _RESULTS).is_dir() and any(folder.glob("[!.]*")):
         raise InputError(f"{folder} is not a sweep's folder; give another --out")
-    claims = {name: Claim(folder / name, force=True) for name in (TRIALS, SUMMARY, PLOT, *TABLES)}
+    tables = [*TABLES, *(GENERALISATION + name for name in TABLES if trials[0].conditions)]
+    claims = {name: Claim(folder / name, force=True) for name in (TRIALS, SUMMARY, PLOT, *tables)}
     results = {trial.name: _stored(folder, trial) for trial in trials}
     if waiting := [trial for trial in trials if results[trial.name] is None]:
         if scheduler is None and workers is None:
@@ -82,7 +84,7 @@ def sweep(
             claims[name].write(data, finished=finished)
 
     summary = summarise(trials, results, save)
-    summary.attrs["folder"] = folder
+    summary.attrs |= {"folder": folder, "tables": tables}
     if None in results.values():  # after Ctrl-C, begin no long work
         content = content.model_copy(update={"baselines": []})
     tabulate(content, trials, results, folder, save)
@@ -99,10 +101,17 @@ def _stored(folder: Path, trial: Trial) -> dict[str, Any] | None:
     result = read_json_object(path)
     check_format_version(result.get("format_version"), FORMAT_VERSION, path)
     numbers = (*(result.get(name, "") for name in FIGURES), result.get("tried_edits"))
-    if not all(isinstance(each, int | float | None) for each in numbers):
+    reports = result.get("conditions", {})
+    is_whole = isinstance(reports, dict) and all(
+        isinstance(each, dict) and isinstance(each.get(name, ""), int | float | None)
+        for each in reports.values()
+        for name in ("episodes", "levels_per_cpu_second", *FIGURES[:-1])
+    )
+    if not is_whole or not all(isinstance(each, int | float | None) for each in numbers):
         raise InputError(f"{path} is damaged; delete it to run that trial again")
     played = result.get("episodes"), bool(result.get("deterministic"))
-    return result if played == (trial.episodes, trial.deterministic) else None
+    has_all = all(condition_name(each) in reports for each in trial.conditions)
+    return result if has_all and played == (trial.episodes, trial.deterministic) else None
 
 
 def _finished(
@@ -135,7 +144,8 @@ def _run_trial(trial: Trial, folder: Path, version: str) -> dict[str, Any]:
         trial.problem, settings=trial.settings, out=folder, resume=(folder / runs.CONFIG).exists()
     )
     game = trial.problem if trial.problem.endswith(".py") else None
-    report = evaluate(
+    measure = partial(
+        evaluate,
         run,
         episodes=trial.episodes,
         game=game,
@@ -143,9 +153,12 @@ def _run_trial(trial: Trial, folder: Path, version: str) -> dict[str, Any]:
         parts=config_of(trial).parts,
         deterministic=trial.deterministic,
     )
-    return report | {
+    source = {"source": f"{RUNS}/{folder.name}"}  # so that the sweep's folder can move
+    others = {condition_name(each): measure(**each) | source for each in trial.conditions}
+    return measure() | {
+        **source,
+        "conditions": others,
         "format_version": FORMAT_VERSION,
-        "source": f"{RUNS}/{folder.name}",  # so that the sweep's folder can move
         "steps": run.steps,
         "tried_edits": run.tried_edits,
         "seconds": run.seconds,

@@ -7,10 +7,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from pcgrl.evaluation.numbers import as_csv
 from pcgrl.evaluation.plots import picture_bytes
 from pcgrl.evaluation.seeds import TRIALS, ci95, label_of
 from pcgrl.sweeps.grid import Trial
-from pcgrl.sweeps.table import Save, as_csv
+from pcgrl.sweeps.table import Save
 
 SUMMARY, PLOT = "summary.csv", "summary.png"
 FIGURES = ("success_rate", "mean_edits", "distinct", "route_diversity", "landmark_share", "steps")

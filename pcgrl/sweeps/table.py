@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pcgrl.core import InputError
+from pcgrl.evaluation.numbers import as_csv
 from pcgrl.evaluation.scorecard import BASELINES_NOTE
 from pcgrl.evaluation.seeds import ci95
 from pcgrl.system.storage import PathLike
@@ -16,6 +17,7 @@ from pcgrl.system.storage import PathLike
 Save = Callable[[str, bytes], object]  # saves a file of the sweep, by its name
 
 TABLES = CSV, MARKDOWN, LATEX = "table.csv", "table.md", "table.tex"
+GENERALISATION = "generalisation-"  # before those names, for the conditions in `[evaluate]`
 # figure -> (heading, factor, decimals)
 FIGURES = {
     "success_rate": ("success (%)", 100, 1),
@@ -73,12 +75,6 @@ def _figure(result: Mapping[str, Any], name: str) -> Any:
     if name == "cpu_ms_per_level":  # from the figure that older results have too
         return 1000 / speed if (speed := result.get("levels_per_cpu_second")) else None
     return result.get(name)
-
-
-def as_csv(table: pd.DataFrame) -> bytes:
-    """Returns `table` as CSV in which a spreadsheet takes none of the text for a formula."""
-    safe = table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
-    return str(safe.to_csv(index=False)).encode()
 
 
 def read_table(sweep: PathLike) -> pd.DataFrame:

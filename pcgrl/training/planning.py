@@ -8,7 +8,7 @@ from typing import Any
 from pcgrl.core import Hooks, InputError, Size
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
-from pcgrl.generation.propose.sketches import kept_cells
+from pcgrl.engine.keeping import kept_cells
 from pcgrl.models import runs
 from pcgrl.models.model import Model, load_model
 from pcgrl.models.task_config import TaskConfig

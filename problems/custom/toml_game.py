@@ -12,6 +12,7 @@ import numpy as np
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams, edge_cells
 from pcgrl.core.design import Designer
+from pcgrl.core.problem_base import explorer_plane_names
 from pcgrl.core.tile_mapping import Ids, Sheet, TileMapping
 from pcgrl.problems.custom.conflicts import conflicts
 from pcgrl.problems.custom.looks import tile_of
@@ -42,6 +43,10 @@ from pcgrl.problems.starts.layouts import Platforms, Rooms
 from pcgrl.problems.starts.terrain import draw_terrain
 
 _MAZE = Maze()
+_TOOLS = [
+    traits.KEY, traits.CLIMBABLE, traits.BOUNCE, traits.GRANTS, traits.PUSHABLE, traits.TELEPORT,
+    traits.ARROW, traits.SLIPPERY, traits.CRUMBLES, traits.LEVER,
+]  # fmt: skip
 _DRAFTED = {"rooms": Rooms(), "caves": Rooms(caves=True), "platforms": Platforms()}
 
 
@@ -50,8 +55,6 @@ class TomlGame(Problem):
 
     Its first route is the way to win. With none, it is played as a maze.
     """
-
-    planes = batch.PLANES
 
     def __init__(self, game: GameFile, sheet: Sheet | None = None) -> None:
         self._game, self._numbers = game, {name: i for i, name in enumerate(game.tiles)}
@@ -95,6 +98,25 @@ class TomlGame(Problem):
     def tile_rules(self) -> TileRules | None:
         """The game's move, and the route that wins. A maze has none."""
         return self._rules if self._stops else None
+
+    @functools.cached_property
+    def planes(self) -> tuple[str, ...]:
+        """Those of `measure`, and the explorer's where a player does more than walk or hop."""
+        does_more = self._game.physics or self._rules.has_mechanics or self.switches
+        return batch.PLANES + explorer_plane_names(self.switches) * bool(self._stops and does_more)
+
+    @functools.cached_property
+    def switches(self) -> Mapping[str, tuple[int | str, ...]]:
+        """Also each tile that moves the player, or that opens or gives something."""
+        does, is_plain = self._rules.traits, not (self._game.physics or self._rules.has_mechanics)
+        plates = does[:, traits.HELD_BY] - 1
+        tools = {
+            tile.name: (number,)
+            for number, tile in enumerate(self.tiles)
+            if not is_plain and (does[number, _TOOLS].any() or number in plates)
+        }
+        asked = super().switches
+        return {**asked, **{k: v for k, v in tools.items() if v not in asked.values()}}
 
     @property
     def designer(self) -> Designer | None:  # type: ignore[override]

@@ -5,14 +5,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pcgrl.core import InputError
-from pcgrl.core.arrays import Bytes
+from pcgrl.core.arrays import Bytes, Cells
 from pcgrl.core.design import Designer
 from pcgrl.problems.puzzlescript.design import PuzzleDesigner, Rooms
 from pcgrl.problems.puzzlescript.game import Lines, PuzzleScript, SearchResult, load_puzzlescript
 from pcgrl.problems.puzzlescript.puzzle_rules import PuzzleRules
 from pcgrl.problems.puzzlescript.reading import decoded
+from pcgrl.problems.puzzlescript.visits import visits
 from pcgrl.problems.solving.explorer import CapReachedError
+
+_MOST_SWITCHES = 6  # each is one more search after every edit
 
 
 class PuzzleProblem(PuzzleRules):
@@ -28,6 +33,17 @@ class PuzzleProblem(PuzzleRules):
     def mechanics(self) -> dict[str, int]:  # type: ignore[override]
         """The line of each rule, by the name that a metric's table gives it."""
         return {f"rule on line {line}": line for line in self.puzzlescript.rule_lines}
+
+    @cached_property
+    def switches(self) -> Mapping[str, tuple[int | str, ...]]:
+        """Each rule by its line; or, where there are many, each of a few runs of rules."""
+        lines = sorted(set(self.puzzlescript.rule_lines))
+        runs = [run.tolist() for run in np.array_split(lines, _MOST_SWITCHES) if len(run)]
+        return {f"line_{run[0]}" + f"_to_{run[-1]}" * (len(run) > 1): (*run,) for run in runs}
+
+    def mark_plays(self, grid: Bytes, without: Lines, states: int, marks: Cells) -> None:
+        """Marks the players' cells for `solving.analysis`, up to the first win."""
+        marks[:] = visits(self.puzzlescript, self.planes_of(grid), states, without).reshape(2, -1)
 
     def needs_rule(self, grid: Bytes, effect: int | str) -> bool | None:
         if not isinstance(effect, str):

@@ -139,7 +139,9 @@ def test_odd_sizes_play_to_the_end(problem, size):
         engine = started(problem, representation, 4, size=size, starts="mixed", max_steps=30)
         for rows in rollout(engine, RandomPolicy()):
             observe(
-                engine, rows, ObservationSpec(INPUTS[: 2 + (representation != "wide")], 5, True)
+                engine,
+                rows,
+                ObservationSpec(INPUTS[: 2 + engine.task.representation.has_cursor], 5, True),
             )
         for row in range(4):
             expected = plain.metrics(problem, engine.level(row).rows)

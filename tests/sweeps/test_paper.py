@@ -5,15 +5,18 @@ import json
 from collections import Counter
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
 import pcgrl
 from pcgrl.evaluation.seeds import ci95
 from pcgrl.models.task_config import TaskConfig
+from pcgrl.sweeps import running
 from pcgrl.sweeps.grid import config_of, read_sweep
 from pcgrl.sweeps.summary import FIGURES
 from tests import plain
@@ -125,6 +128,59 @@ def test_curves_are_the_mean_over_seeds_with_its_band(finished, cli):
     assert cli("figure", "curves", "sweeps/s", "--out", "a.png", "--out", "a.pdf").code == 0
     assert [Path(f"a.{kind}").read_bytes()[1:4] for kind in ("png", "pdf")] == [b"PNG", b"PDF"]
     assert "already exists" in cli("figure", "curves", "sweeps/s", "--out", "a.png").err
+
+
+def test_each_figure_writes_its_numbers(finished, cli):
+    assert cli("figure", "curves", "sweeps/s", "--x=time", "--out=a.csv").code == 0
+    last = pd.read_csv("a.csv").groupby("series").last().loc["wide (3 seeds)"]
+    assert [*last[["x", "y", "low", "high"]]] == pytest.approx([2, 0.6, 0.352, 0.848], abs=1e-3)
+    assert (last["x_label"], last["y_label"]) == ("seconds", "success in training")
+    sizes = pcgrl.plot_success("maze", sizes=["8x4", "5x5"], episodes=2, baselines=["no_edits"])
+    assert pcgrl.figure_numbers(sizes)[["series", "x"]].to_numpy().tolist() == [
+        ["maze", "5x5"], ["maze", "8x4"], ["no edits", "5x5"], ["no edits", "8x4"],
+    ]  # fmt: skip
+    levels = [["..#."], ["...."], [".#.."]]
+    bins = pcgrl.plot_expressive_range(levels, "regions", "path_length", problem="maze")
+    found = pcgrl.figure_numbers(bins.figure)[["x", "y", "count"]]
+    assert sorted(found.to_numpy().tolist()) == [[1, 3, 1], [2, 1, 2]]
+    (run, *_) = sorted(Path("sweeps/s/runs").iterdir())
+    assert cli("plot", run, "--out=b.csv").code == 0
+    assert pd.read_csv("b.csv")["series"].tolist() == [str(run)] * 2
+
+
+@pytest.mark.slow
+def test_a_sweep_evaluates_at_other_sizes_with_pins(cli, monkeypatch):
+    def here(_, trials, home):
+        return [(t, running._run_trial(t, home / t.name, pcgrl.__version__)) for t in trials]
+
+    monkeypatch.setattr(running, "connected", lambda *_: nullcontext())
+    monkeypatch.setattr(running, "_finished", here)
+    text = """
+        problems = ["maze"]
+        steps = 1
+        episodes = 8
+        baselines = ["no_edits"]
+        settings = {size = "5x5", envs = 2, eval_episodes = 2, evaluations = 1}
+    """
+    Path("s.toml").write_text(text)
+    assert cli("sweep", "s.toml").code == 0
+    Path("s.toml").write_text(
+        f'{text}evaluate = {{sizes = ["4x9", "7x6"], pins = [{{}}, {{solid = 5}}]}}'
+    )
+    assert "solid=5" in cli("sweep", "s.toml").out
+    table, (run,) = (
+        pcgrl.read_table("sweeps/s/generalisation-table.csv"),
+        Path("sweeps/s/runs").iterdir(),
+    )
+    assert table["method"].tolist() == ["policy"] * 4 + ["no_edits"] * 4
+    for row, (size, pins) in enumerate(product(["4x9", "7x6"], [{}, {"solid": 5}])):
+        report = pcgrl.evaluate(run, size=size, pins=pins, episodes=8, baselines=False)
+        assert table["eval_size"][row] == table["eval_size"][row + 4] == size
+        assert table["mean_edits"][row] == report["mean_edits"]
+        assert table["success_rate"][row + 4] == report["good_starts"]
+    assert table["mean_edits"].nunique() > 3
+    Path("s.toml").write_text(text + "evaluate.pins = [{slid = 1}]")
+    assert "did you mean 'solid'" in cli("sweep", "s.toml").err
 
 
 def test_curves_of_a_short_run_suggest_only_what_can_be_drawn(cli):

@@ -31,7 +31,7 @@ def guided(engine: Engine, policy: AnyPolicy) -> Iterator[Ints]:
             _take_back(cells, starts, best, engine.streams, rows)
             engine.measure(rows)
             engine.compute_rewards(rows)
-            engine.steps[rows] = engine.heatmaps[rows] = 0
+            engine.steps[rows] = engine.forfeited[rows] = engine.heatmaps[rows] = 0
             least[rows] = np.inf
             _note(cells, starts, engine.penalties, rows, best, least, engine.edits)
         for acted in rollout(engine, policy):

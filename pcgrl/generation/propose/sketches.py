@@ -1,18 +1,15 @@
 """Reads what a designer has drawn: the cells to keep, and the level to repair."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pcgrl.core import InputError, Level, Problem
 from pcgrl.core.arrays import Flags
-from pcgrl.core.problem import variant
 from pcgrl.core.request import STORED, Drawing, Request
 from pcgrl.core.tile import FREE
+from pcgrl.engine.keeping import kept_cells, one_level
 from pcgrl.engine.task import Sketch, Task, checked_starts
-from pcgrl.levels import read_levels
 
 
 def sketch_of(problem: Problem, keep: Drawing | None, start: Drawing | None) -> Sketch | None:
@@ -23,7 +20,7 @@ def sketch_of(problem: Problem, keep: Drawing | None, start: Drawing | None) -> 
     kept = None if keep is None else kept_cells(problem, keep)
     if start is None:
         return kept
-    level = _one_level(problem, start)
+    level = one_level(problem, start)
     locks = level.locks | problem.outer_wall(level.grid)
     if kept is None:
         return Sketch(level.grid, locks, False)
@@ -35,13 +32,6 @@ def sketch_of(problem: Problem, keep: Drawing | None, start: Drawing | None) -> 
 def is_repair(task: Task) -> bool:
     """Returns whether `task` starts from the whole of a user's level."""
     return task.sketch is not None and not task.sketch.redraw
-
-
-def kept_cells(problem: Problem, keep: Drawing) -> Sketch:
-    """Returns a sketch that locks each cell but those marked ~, or those the editor locked."""
-    level = _one_level(variant(problem, tiles=(*problem.tiles, FREE)), keep)
-    locks = level.locks if level.locks.any() else level.grid < len(problem.tiles)
-    return Sketch(np.where(locks, level.grid, problem.floor).astype(np.uint8), locks, True)
 
 
 def keep_rows(level: Level, locks: Flags) -> list[str]:
@@ -65,14 +55,3 @@ def request_as_settings(problem: Problem, request: Request) -> dict[str, Any]:
         level = Level(problem, grid)
         settings = {"size": level.size, "keep": keep_rows(level, locks), **settings}
     return settings
-
-
-def _one_level(problem: Problem, drawing: Drawing) -> Level:
-    if isinstance(drawing, Level):
-        return Level(problem, Level.from_rows(problem, drawing.rows).grid, {}, drawing.details)
-    if not isinstance(drawing, str | os.PathLike):
-        return Level.from_rows(problem, drawing)
-    levels = read_levels(problem, Path(drawing))
-    if len(levels) > 1:
-        raise InputError(f"{drawing} has {len(levels)} levels, and --keep and --from take one")
-    return levels[0]

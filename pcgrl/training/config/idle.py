@@ -34,6 +34,8 @@ def _cases(config: TrainConfig) -> Iterator[tuple[list[str], str]]:
         yield ["network.unseen"], "hides metrics, and this network is given none"
     if network.sees == "analysis" and not task.problem.planes:
         yield ["network.sees"], f"asks for analysis, and {game} has no planes of it"
+    if network.sees != "analysis" or not task.problem.explorer_planes:
+        yield ["network.explorer_planes"], "needs network.sees=analysis, in a game that has them"
     for name in (name for name in INPUTS if name not in network.embedders):
         yield [f"network.{name}.width"], f"needs a network.{name}.kind other than none"
     if is_reference(network.middleware):

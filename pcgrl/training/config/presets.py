@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from pcgrl.core import Representation
 from pcgrl.engine import Task
 from pcgrl.models.network_config import PUBLISHED
 from pcgrl.representations import get_representation
 from pcgrl.system.user_parts import is_reference
-from pcgrl.training.config.schema import ImitationConfig
+from pcgrl.training.config.schema import IMITATED, ImitationConfig
 
 _CURSOR: dict[str, Any] = {
     "envs": 256,
@@ -36,6 +35,9 @@ _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
     "narrowmulti": _NARROW | {"ppo.ent_coef": 0.04},  # its entropy is that of nine choices
     "turtle": _CURSOR,
     "turtlecast": _CURSOR,
+    "patch": {"envs": 128},
+    "swap": {"envs": 128},
+    "cellular": {"envs": 128, "ppo.ent_coef": 0.002},  # its entropy is that of every cell
 }
 
 # For a cursor that sees the whole level
@@ -115,10 +117,10 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
         wide["envs"] = max(1, wide["envs"] // task.agents)
         wide |= _WHOLE_LEVEL | (_CURSOR_AFTER_IMITATION if "algorithm" in wide else {})
         return wide | ({} if task.agents == 1 else {"wide_share": 0})
-    kind = _most_like(representation)
-    cases = ("any", kind) if kind == "wide" else ("any", "cursor", kind)
+    kind = _most_like(task)
+    cases = ("any", "cursor", kind) if representation.has_cursor else ("any", "wide", kind)
     settings = _BY_REPRESENTATION[kind] | _games_own(task, *cases)
-    if imitates and representation.name == "wide":
+    if imitates and representation.name in IMITATED:
         settings |= _for_imitation(task, given)
     if given.get("network.middleware") == "lstm":
         settings.pop("ppo.idle_gamma", None)
@@ -128,6 +130,8 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
         settings["network.map.kind"] = plain
     if given.get("network.sees") != "tiles":
         settings["network.metrics.kind"] = plain
+    if given.get("network.sees", "analysis") == "analysis" and task.problem.explorer_planes:
+        settings["network.explorer_planes"] = True
     if representation.steers_cursor:
         settings["network.cursor.kind"] = plain
 
@@ -179,10 +183,13 @@ def _for_imitation(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _most_like(representation: Representation) -> str:
+def _most_like(task: Task) -> str:
     """A user's own representation takes the defaults of a built-in one."""
+    representation = task.representation
     if not representation.reference:
         return representation.name
+    if task.has_a_part_for_each_cell:
+        return "cellular"
     if representation.steers_cursor:
         return "turtle"
     return "narrow" if representation.has_cursor else "wide"

@@ -12,6 +12,7 @@ from pcgrl.models.task_config import MAX_STEPS, TaskConfig
 from pcgrl.system.settings import Settings, listed
 from pcgrl.system.user_parts import is_reference
 
+IMITATED = ("wide", "patch")  # the representations whose actions the teacher tries
 # setting -> the choice without which it does nothing
 OPTIMIZER_NEEDS = {
     "decay_rate": ("schedule", "staircase"),
@@ -149,10 +150,10 @@ class TrainConfig(TaskConfig):
         if self.algorithm == "imitation":
             if self.network.middleware == "lstm":
                 raise InputError("algorithm=imitation cannot go with network.middleware=lstm")
-            if self.representation != "wide" and self.imitation.share > self.wide_share:
+            if self.representation not in IMITATED and self.imitation.share > self.wide_share:
                 raise InputError(
-                    "algorithm=imitation needs wide; or narrow or turtle, with network.view=level "
-                    "and a wide_share of imitation.share or more"
+                    "algorithm=imitation needs wide or patch; or narrow or turtle, with "
+                    "network.view=level and a wide_share of imitation.share or more"
                 )
         if self.wide_share and self.agents > 1:
             raise InputError("wide_share needs agents=1")

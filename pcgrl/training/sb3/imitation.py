@@ -62,7 +62,8 @@ class Imitation:
         self._workers = config.envs // logs[0].batch.count
         self._is_timed = config.time is not None
         self._lookaheads = {
-            log: [Lookahead(log.batch.task) for _ in range(threads.count)] for log in logs
+            log: [Lookahead(log.batch.task, own_actions=True) for _ in range(threads.count)]
+            for log in logs
         }
 
     def update(self, ppo: OnPolicyAlgorithm) -> None:

@@ -146,7 +146,11 @@ class NetworkHolder(BasePolicy):
             actions = torch.searchsorted(cumulative, drawn).clamp_(max=logits.shape[1] - 1)
         count = len(output.values)
         chosen = logits.gather(1, actions).view(count, -1).sum(dim=1)
-        return actions.view(count, *self.action_space.shape or ()), output.values[:, None], chosen
+        return (
+            actions.view(count, *[-1] * bool(self.action_space.shape)),
+            output.values[:, None],
+            chosen,
+        )
 
     def _evaluate(self, output: Output, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         logits, count = self._by_draw(output), len(output.values)
@@ -156,7 +160,7 @@ class NetworkHolder(BasePolicy):
         return self.regularised(output.values)[:, None], chosen, entropy
 
     def _by_draw(self, output: Output) -> Tensor:
-        return output.logits.view(len(output.logits) * self.task.representation.draws, -1)
+        return self.task.by_draw(output.logits)
 
 
 class EditorPolicy(NetworkHolder, ActorCriticPolicy):

@@ -13,11 +13,12 @@ from pcgrl.core.arrays import PLANE_ON, Ints
 from pcgrl.core.errors import checked_seed
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import MASKS, ObservationSpec, feature_shapes, observe
+from pcgrl.engine.starts import for_each_row
 from pcgrl.engine.variation import Variation
 from pcgrl.envs import interface
 from pcgrl.envs.adjustable import options_of
 from pcgrl.envs.interface import Info, Interface, Observation
-from pcgrl.envs.legacy import make_task
+from pcgrl.envs.making import make_engine, task_and_options
 from pcgrl.envs.rendering import METADATA
 from pcgrl.envs.rows import Rows
 from pcgrl.models.network_config import NetworkConfig
@@ -51,7 +52,7 @@ class _EngineVecEnv(Rows, VecEnv):
     def __init__(
         self, engine: Engine, problem: str | Problem, options: Mapping[str, Any], mode: str | None
     ) -> None:
-        """SB3 sees each level as `_per_level` envs, which share its reward and its end."""
+        """SB3 sees each level as `_per_level` envs, which share its end."""
         self._next_seed: int | None = None
         self._actions: Any = None
         self.num_envs = engine.count * self._per_level
@@ -75,6 +76,11 @@ class _EngineVecEnv(Rows, VecEnv):
         # With no seed SB3 draws from NumPy's global generator, which `set_random_seed` seeds.
         self._next_seed = checked_seed(np.random.randint(2**31) if seed is None else seed)
         return [self._next_seed] * self.num_envs
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """Takes effect at the next reset. In one dict for all, `level` may be a list for each."""
+        is_for_all = isinstance(options, dict)
+        super().set_options(for_each_row(options, self.num_envs) if is_for_all else options)  # type: ignore[arg-type]
 
     def reset(self) -> Observation:
         engine = self.engine
@@ -101,6 +107,8 @@ class _EngineVecEnv(Rows, VecEnv):
         ended = np.flatnonzero(dones)
         infos = self._infos(ended)
         rewards, dones = rewards.repeat(self._per_level), dones.repeat(self._per_level)
+        if engine.agent_terms and self._per_level > 1:
+            rewards = engine.agent_rewards().astype(np.float32).ravel()
         if len(ended):
             last = self._observe(ended)
             for i, env in enumerate(np.flatnonzero(dones).tolist()):
@@ -161,12 +169,13 @@ class LevelVecEnv(_EngineVecEnv):
         render_mode: str | None = None,
         observe: Iterable[str] = (),
         flat_actions: bool = False,
+        window: int | None = None,
         **options: Any,
     ) -> None:
-        task = make_task(problem, representation, options)
-        self._interface = Interface(observe, flat_actions)
-        engine = Engine(task, num_envs, analysis=self._interface.needs_analysis, hooks=hooks)
-        super().__init__(engine, problem, options, render_mode)
+        task, of_the_task = task_and_options(problem, representation, options)
+        self._interface = shown = Interface(observe, flat_actions, window)
+        engine = make_engine(task, num_envs, options, analysis=shown.needs_analysis, hooks=hooks)
+        super().__init__(engine, problem, of_the_task, render_mode)
 
     def _fit_spaces(self) -> None:
         self.observation_space = self._interface.observation_space(self.engine.task)
@@ -202,7 +211,7 @@ class FeatureVecEnv(_EngineVecEnv):
     ) -> None:
         self.network, self.stopwatch = network or default_network(task), Stopwatch()
         self._sight = self.network.training_sight
-        analysis = self._sight.has_planes
+        analysis = bool(self._sight.planes_of(task.problem))
         engine = Engine(
             task, num_envs, analysis=analysis, hooks=hooks, variation=variation, threads=threads
         )

@@ -49,7 +49,7 @@ class VecRankMonitor(EngineWrapper):
 
     def step_wait(self) -> VecEnvStepReturn:
         observation, rewards, dones, infos = self.venv.step_wait()
-        self._rewards += rewards[:: self._per_level]
+        self._rewards += rewards.reshape(-1, self._per_level).mean(axis=1)
         self._lengths += 1
         for row in np.flatnonzero(dones[:: self._per_level]).tolist():
             info = infos[row * self._per_level]
