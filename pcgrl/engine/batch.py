@@ -289,6 +289,16 @@ class Engine(EngineState):
 
             draw_explorer_planes(self.task.problem, self.grids, rows, planes)
 
+    def note_giving_up(self) -> None:
+        """Notes that a kernel which has measured in place of `measure` has reached its cap."""
+        self._has_given_up = True
+
+    @property
+    def scoring(self) -> tuple[Any, ...]:
+        """The arguments of `stepping.compute_rewards` after the rows, for a kernel to call it."""
+        goals = self.values, self.targets, self.in_goal, self.weights
+        return *goals, self._reward_terms, self.rewards, self._flags, self._win
+
     def compute_rewards(self, rows: Ints) -> None:
         """Brings penalties, rewards and `goal_met` up to date with `values`."""
         stepping.compute_rewards(

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Verdict
-from pcgrl.core.arrays import Bytes, Flags, Ints, Streams, edge_cells
+from pcgrl.core import InputError, PlayState, Problem, Range, Size, Verdict
+from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.rules import Rules
 from pcgrl.core.tile_mapping import Ids, Sheet, TileMapping
 from pcgrl.problems.custom.faults import metric_faults
@@ -19,6 +19,7 @@ from pcgrl.problems.custom.gamefile import built, checked_content, sheet_of
 from pcgrl.problems.custom.looks import tile_of
 from pcgrl.problems.custom.schema import Fault, GameFile, MetricEntry, count_metrics, floors
 from pcgrl.problems.game import Game
+from pcgrl.problems.metrics.border import BORDER_GAPS, border_gaps, explain_border
 from pcgrl.problems.metrics.kinds import explain, read
 from pcgrl.problems.rules.own_rules import Compilation, NotCompiledError, OwnRules, RulesError
 from pcgrl.problems.solving.by_move import Player
@@ -112,7 +113,7 @@ class DefinedGame(Game):
             entries.setdefault(self.win_metric, MetricEntry(kind="solution_length"))
         walls = tuple(name for name, tile in game.tiles.items() if tile.blocks or tile.deadly)
         self.metrics = tuple(entry.metric(name, walls) for name, entry in entries.items())
-        self.metrics += (Metric("border_gaps", Range(0, 0), kind="border"),) * bool(game.border)
+        self.metrics += (BORDER_GAPS,) * bool(game.border)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves out what refers back to the game, so that a copy makes its own."""
@@ -152,7 +153,7 @@ class DefinedGame(Game):
             t.name: n for t, n in zip(self.tiles, counts, strict=True) if t.name in self._counts
         }
         if self.border is not None:
-            found["border_gaps"] = int((grid[edge_cells(*grid.shape)] != self.border).sum())
+            found[BORDER_GAPS.name] = len(border_gaps(self, grid))
         others = [metric for metric in self.metrics if metric.name not in found]
 
         def measured(look: Inspection) -> dict[str, int]:
@@ -174,9 +175,8 @@ class DefinedGame(Game):
             values[row, : len(found)] = [found[name] for name in self.metric_names]
 
     def explain(self, grid: Bytes, metric: str) -> list[str]:
-        if metric == "border_gaps" and self.border is not None:
-            gaps = np.argwhere(edge_cells(*grid.shape) & (grid != self.border))[:1]
-            return [f"the border at {x},{y} is not {self._game.border}" for y, x in gaps]
+        if metric == BORDER_GAPS.name and self.border is not None:
+            return explain_border(self, grid)
         found = self.metrics[self.metric_names.index(metric)]
         return self._asked(grid, lambda look: explain(look, found))
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Verdict
-from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams, edge_cells
+from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.core.design import Designer
 from pcgrl.core.problem_base import explorer_plane_names
 from pcgrl.core.tile_mapping import Ids, Sheet, TileMapping
@@ -29,12 +29,14 @@ from pcgrl.problems.custom.schema import (
 from pcgrl.problems.design.designer import GraphDesigner
 from pcgrl.problems.games.maze import Maze
 from pcgrl.problems.games.platformer import PlatformRules
+from pcgrl.problems.measures.measuring import Measuring
 from pcgrl.problems.metrics import batch
+from pcgrl.problems.metrics.border import BORDER_GAPS, explain_border
 from pcgrl.problems.metrics.kinds import KINDS, ONE, explain, read
 from pcgrl.problems.rules import physics, traits
 from pcgrl.problems.rules.general_walk import MOVES_WITH_WAIT
 from pcgrl.problems.rules.jumping import LEGS_PER_STOP
-from pcgrl.problems.rules.route_search import layout_of
+from pcgrl.problems.rules.route_search import Layout, layout_of
 from pcgrl.problems.rules.tile_rules import FLIES, HOPS, WALKS, TileRules
 from pcgrl.problems.rules.walking import MOVES
 from pcgrl.problems.solving.findings import Inspection
@@ -89,7 +91,8 @@ class TomlGame(Problem):
             self.metrics += (Metric("out_of_reach", Range(0, 0), weight=0.5, in_goal=False),)
             table.append([batch.SHORT_BY, *[0] * (1 + MAX_STOPS)])
         if game.border:
-            self.metrics += (Metric("border_gaps", Range(0, 0), kind="border"),)
+            self.metrics += (BORDER_GAPS,)
+            table.append([batch.BORDER, self._bits([game.border]), *[0] * MAX_STOPS])
         self._plan = self._planned(np.array(table, np.int64), win)
         self._most_stops = int(self._plan.metrics[:, 2].max())
         self.starts = _DRAFTED.get(drafted_terrain(game) or "")
@@ -147,13 +150,17 @@ class TomlGame(Problem):
         place_counted(self, _counts(self, Size(*grids.shape[:0:-1])), grids, locks, streams, rows)
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
-        layout = layout_of(grids.shape[2], self.side_view, self._most_stops, len(self._keys))
-        batch.measure(self._plan, layout, grids, rows, values, planes)
-        if self.border is not None:
-            gaps = grids[rows][:, edge_cells(*grids.shape[1:])] != self.border
-            values[rows, len(self._plan.metrics)] = gaps.sum(axis=1)
+        batch.measure(grids, rows, values, *self._given(grids, planes))
         for row in rows if self._explored else ():
             self._finish(Inspection(self, grids[row], self._watched), values[row], planes[row])
+
+    def measuring(self, planes: Bytes) -> Measuring | None:
+        """Returns the kernel of `measure`, for search, unless it leaves any metric to Python."""
+        return None if self._explored else (batch.measure, self._given(planes, planes))
+
+    def _given(self, grids: Bytes, planes: Bytes) -> tuple[Bytes, batch.Plan, Layout]:
+        layout = layout_of(grids.shape[2], self.side_view, self._most_stops, len(self._keys))
+        return planes, self._plan, layout
 
     def _is_explored(self, kind: str) -> bool:
         """Returns whether a kind of metric is measured by its function, and not in batches."""
@@ -174,8 +181,7 @@ class TomlGame(Problem):
     def explain(self, grid: Bytes, metric: str) -> list[str]:
         found = self.metrics[self.metric_names.index(metric)]
         if found.kind == "border":
-            gaps = np.argwhere(edge_cells(*grid.shape) & (grid != self.border))[:1]
-            return [f"the border at {x},{y} is not {self._game.border}" for y, x in gaps]
+            return explain_border(self, grid)
         return explain(Inspection(self, grid, self._watched), found)
 
     def obstacles(self, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The published dungeon task: a long way to the exit, through most of the enemies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
@@ -45,7 +45,7 @@ from pcgrl.problems.solving.breadth_first import (
     new_search,
     step_back,
 )
-from pcgrl.problems.solving.capped import CappedProblem, Outcome
+from pcgrl.problems.solving.capped import CappedProblem, Outcome, measure_up_to
 from pcgrl.problems.solving.state_table import FIRST_FLAG, Table, has_flag, new_table, place_of
 from pcgrl.problems.starts.noise import Noise
 from pcgrl.problems.starts.walls import Scatter, Walls
@@ -139,10 +139,9 @@ class Dungeon(CappedProblem, PlayedByTiles):
         ),
     )
 
-    def measure_within(
-        self, room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
-    ) -> tuple[Ints, Bytes]:
-        return _measure(room, grids, rows, values, planes)
+    @property
+    def measure_kernel(self) -> Callable[..., int]:
+        return _measure
 
     def judge(self, grid: Bytes, outcome: Outcome) -> Verdict:
         try:
@@ -220,7 +219,12 @@ def _best_win(search: Search, table: Table, grid: Bytes, scratch: Cells, player:
 
 
 @kernel
-def _measure(
+def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes, cap: int, moves: Bytes) -> int:
+    return measure_up_to(_measure_within, grids, rows, values, planes, cap, moves)
+
+
+@kernel
+def _measure_within(
     room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
 ) -> tuple[Ints, Bytes]:
     height, width = grids.shape[1:]

@@ -17,6 +17,7 @@ from pcgrl.problems.measures.floods import (
     longest_path,
     new_board,
 )
+from pcgrl.problems.measures.measuring import Measuring
 from pcgrl.problems.measures.regions import maze_figures
 from pcgrl.problems.rules.walking import FAR, MOVES, STEPS, draw_ways, tile_at, walk_from
 from pcgrl.problems.starts.lattice import Lattice
@@ -47,6 +48,10 @@ class MazeRules(Problem):
         _measure(grids, rows, values)
         if planes.size:
             _analyse(grids, rows, planes)
+
+    def measuring(self, planes: Bytes) -> Measuring:
+        """Returns the kernel of `measure`, for search."""
+        return _measure, ()
 
     def solve(self, grid: Bytes) -> Verdict:
         path = _shortest_path(grid.copy())

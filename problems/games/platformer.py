@@ -14,6 +14,7 @@ from pcgrl.problems.games.played_by_tiles import PlayedByTiles
 from pcgrl.problems.measures.bitboards import STRETCH, matching, ones
 from pcgrl.problems.measures.counting import lowest_bits, survey
 from pcgrl.problems.measures.floods import REGION_PLANES, Board, draw_region_planes, load, new_board
+from pcgrl.problems.measures.measuring import Measuring
 from pcgrl.problems.measures.regions import regions_of
 from pcgrl.problems.rules import traits
 from pcgrl.problems.rules.jumping import (
@@ -54,6 +55,10 @@ class PlatformRules(PlayedByTiles):
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         _measure(grids, rows, values, planes)
+
+    def measuring(self, planes: Bytes) -> Measuring:
+        """Returns the kernel of `measure`, for search."""
+        return _measure, (planes,)
 
     def solve(self, grid: Bytes) -> Verdict:
         return self._solve_with_key(grid, KEY, EXIT, " with the key")

@@ -8,6 +8,7 @@ from pcgrl.core.play import Outcome
 from pcgrl.core.tile import Spelling
 from pcgrl.core.tuning import Published, RangeEnd, Tuning
 from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.measures.measuring import Measuring
 from pcgrl.problems.rules import running
 from pcgrl.problems.rules.running import (
     AIRS,
@@ -121,6 +122,10 @@ class Sidescroller(Problem):
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         _measure(grids, rows, values, planes)
+
+    def measuring(self, planes: Bytes) -> Measuring:
+        """Returns the kernel of `measure`, for search."""
+        return _measure, (planes,)
 
     def solve(self, grid: Bytes) -> Verdict:
         course = new_course(*grid.shape)

@@ -1,6 +1,6 @@
 """The published puzzle task: a few crates that take many moves to push onto their targets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from types import MappingProxyType
@@ -58,7 +58,7 @@ from pcgrl.problems.solving.breadth_first import (
     new_search,
     step_back,
 )
-from pcgrl.problems.solving.capped import CappedProblem, Outcome
+from pcgrl.problems.solving.capped import CappedProblem, Outcome, measure_up_to
 from pcgrl.problems.solving.state_table import place_of
 from pcgrl.problems.starts.noise import Noise
 from pcgrl.problems.starts.walls import Scatter, Walls
@@ -68,7 +68,6 @@ _PLAYERS, _CRATES, _TARGETS, _REGIONS, _SOLUTION_LENGTH = range(5)
 _PUSHES, _UNPAIRED, _OUT_OF_REACH, _CRATE_CHANGES, _STATES_OPENED = range(5, 10)
 _PUSHES_TO_TARGET, _FROM_PLAYER, _ROUTE, _CRATE_ROUTE = range(3, 7)
 _NO_ORDER = Verdict("unplayable", "no order of pushes brings every crate to a target")
-_NOTHING_SOLVED = np.zeros(0, np.int64), np.zeros(0, np.uint8)
 
 
 class Sokoban(CappedProblem):
@@ -160,14 +159,9 @@ class Sokoban(CappedProblem):
         ),
     )  # fmt: skip
 
-    def measure_within(
-        self, room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
-    ) -> tuple[Ints, Bytes]:
-        # Few levels need the solver, and setting it up costs a single env more than the rest.
-        hopeful = _count(grids, rows, values)
-        if planes.size or len(hopeful):
-            return _solve(room, grids, rows if planes.size else hopeful, values, planes)
-        return _NOTHING_SOLVED
+    @property
+    def measure_kernel(self) -> Callable[..., int]:
+        return _measure
 
     def judge(self, grid: Bytes, outcome: Outcome) -> Verdict:
         crates, targets = outcome.metrics["crates"], outcome.metrics["targets"]
@@ -236,6 +230,22 @@ def _position(grid: Bytes, x: int, y: int, crates: Sequence[int]) -> PlayState:
 
 
 @kernel
+def _measure(grids: Bytes, rows: Ints, values: Ints, planes: Bytes, cap: int, moves: Bytes) -> int:
+    return measure_up_to(_measure_within, grids, rows, values, planes, cap, moves)
+
+
+@kernel
+def _measure_within(
+    room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
+) -> tuple[Ints, Bytes]:
+    # Few levels need the solver, and setting it up costs a single env more than the rest.
+    hopeful = _count(grids, rows, values)
+    if planes.size or len(hopeful):
+        return _solve(room, grids, rows if planes.size else hopeful, values, planes)
+    return hopeful, np.empty(0, np.uint8)
+
+
+@kernel
 def _count(grids: Bytes, rows: Ints, values: Ints) -> Ints:
     """Measures each level as if it had no win. Returns the rows that have the pieces for one."""
     board, hopeful, count = new_board(grids.shape[1], grids.shape[2]), np.empty_like(rows), 0
@@ -263,7 +273,7 @@ def _has_pieces(out: Ints) -> bool:
 
 @kernel
 def _solve(room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> tuple[Ints, Bytes]:
-    """Fills in what depends on a win, after `_count`. Returns what `measure_within` does."""
+    """Fills in what depends on a win, after `_count`. Returns what `_measure_within` does."""
     height, width = grids.shape[1:]
     board, counts, places = new_board(height, width), np.empty(7, np.int64), np.empty(7, np.int64)
     search, house = new_search(room), new_warehouse(height, width, room)

@@ -16,6 +16,7 @@ from pcgrl.problems.builders.zelda import furnish
 from pcgrl.problems.games.played_by_tiles import PlayedByTiles
 from pcgrl.problems.measures.counting import survey
 from pcgrl.problems.measures.floods import REGION_PLANES, SOLID, draw_region_planes, load, new_board
+from pcgrl.problems.measures.measuring import Measuring
 from pcgrl.problems.measures.regions import regions_of
 from pcgrl.problems.rules import traits
 from pcgrl.problems.rules.tile_rules import TileRules
@@ -119,8 +120,14 @@ class Zelda(PlayedByTiles):
     )
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
-        near = _SAFE_DISTANCE * sum(grids.shape[1:]) // sum(self.default_size)
-        _measure(grids, rows, values, planes, near)
+        _measure(grids, rows, values, planes, self._near(grids))
+
+    def _near(self, batch: Bytes) -> int:
+        return int(_SAFE_DISTANCE * (batch.shape[1] + batch.shape[2]) // sum(self.default_size))
+
+    def measuring(self, planes: Bytes) -> Measuring:
+        """Returns the kernel of `measure`, for search."""
+        return _measure, (planes, self._near(planes))
 
     def solve(self, grid: Bytes) -> Verdict:
         return self._solve_with_key(grid, KEY, DOOR)

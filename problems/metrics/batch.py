@@ -32,7 +32,7 @@ from pcgrl.problems.rules.walking import FAR, draw_distances, draw_ways, nearest
 from pcgrl.problems.solving.breadth_first import NO_WIN, Search, new_search, step_back
 
 COUNT, REGIONS, ROUTE, JUMPS, NEAREST, LONGEST_PATH, ON_GROUND, ACROSS, DOWN, SHORT_BY = range(10)
-REACHABLE, ELSEWHERE = 10, 11  # the caller measures a metric that is ELSEWHERE
+BORDER, REACHABLE, ELSEWHERE = 10, 11, 12  # the caller measures a metric that is ELSEWHERE
 KIND_NUMBERS = {
     "count": COUNT, "regions": REGIONS, "route": ROUTE, "jumps": JUMPS, "nearest": NEAREST,
     "longest_path": LONGEST_PATH, "on_ground": ON_GROUND, "symmetry": ACROSS,
@@ -68,7 +68,7 @@ class _Scratch(NamedTuple):
 
 @kernel
 def measure(
-    plan: Plan, layout: Layout, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
+    grids: Bytes, rows: Ints, values: Ints, planes: Bytes, plan: Plan, layout: Layout
 ) -> None:
     """Measures the `rows` of `grids` by a game's `plan`, as `Problem.measure` does."""
     height, width = grids.shape[1:]
@@ -100,6 +100,8 @@ def measure(
                 out[metric] = _on_ground(grid, chosen, plan.ground, drawn)
             elif kind in (ACROSS, DOWN):
                 out[metric] = _symmetry(grid, chosen, kind == DOWN, drawn)
+            elif kind == BORDER:
+                out[metric] = _gaps(grid, chosen)
             elif kind >= REACHABLE:
                 continue
             elif not chosen:
@@ -119,6 +121,15 @@ def _count(counts: Ints, chosen: int) -> int:
     for tile in range(len(counts)):
         total += counts[tile] * ((chosen >> tile) & 1)
     return total
+
+
+@lean_kernel
+def _gaps(grid: Bytes, border: int) -> int:
+    (height, width), gaps = grid.shape, 0
+    for y in range(height):
+        for x in range(0, width, max(1, width - 1) if 0 < y < height - 1 else 1):
+            gaps += 1 - (border >> grid[y, x] & 1)
+    return gaps
 
 
 @kernel

@@ -2,16 +2,20 @@
 
 import functools
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from pcgrl.core import Problem, Verdict
 from pcgrl.core.arrays import Bytes, Ints
+from pcgrl.kernels.compiler import template
+from pcgrl.problems.measures.measuring import GAVE_UP, Measuring
 
 VERDICT_STATE_CAP = 4_000_000
 _FIRST_ROOM = 512
 _GROWTH = 16
+_USUAL_MOVES, _NO_MOVES = 4096, np.zeros(0, np.uint8)
 
 
 class Outcome(NamedTuple):
@@ -27,14 +31,10 @@ class CappedProblem(Problem):
 
     state_cap = 50_000
 
+    @property
     @abstractmethod
-    def measure_within(
-        self, room: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
-    ) -> tuple[Ints, Bytes]:
-        """Measures as `measure` does, with `room` states for each level.
-
-        Returns the rows that needed more, and the moves of the last row's best win.
-        """
+    def measure_kernel(self) -> Callable[..., int]:
+        """The game's own copy of `measure_up_to`, which takes all its arguments but the first."""
 
     @abstractmethod
     def judge(self, grid: Bytes, outcome: Outcome) -> Verdict:
@@ -45,7 +45,12 @@ class CappedProblem(Problem):
         return None
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> bool:
-        return len(_measure_up_to(self, self.state_cap, grids, rows, values, planes)[0]) > 0
+        found = self.measure_kernel(grids, rows, values, planes, self.state_cap, _NO_MOVES)
+        return found == GAVE_UP
+
+    def measuring(self, planes: Bytes) -> Measuring:
+        """Returns the kernel of `measure`, for search."""
+        return self.measure_kernel, (planes, self.state_cap, _NO_MOVES)
 
     def measure_level(self, grid: Bytes) -> dict[str, int]:
         return dict(_outcome(self, grid.shape, grid.tobytes()).metrics)
@@ -59,16 +64,30 @@ class CappedProblem(Problem):
         return self.judge(grid, outcome)
 
 
-def _measure_up_to(
-    problem: CappedProblem, cap: int, grids: Bytes, rows: Ints, values: Ints, planes: Bytes
-) -> tuple[Ints, Bytes]:
-    """Most levels need few states, and room for many takes long to prepare."""
-    room = min(cap, _FIRST_ROOM)
+@template
+def measure_up_to(
+    within: Callable[[int, Bytes, Ints, Ints, Bytes], tuple[Ints, Bytes]],
+    grids: Bytes,
+    rows: Ints,
+    values: Ints,
+    planes: Bytes,
+    cap: int,
+    moves: Bytes,
+) -> int:
+    """Measures the levels, and retries with larger tables where one overflows, up to `cap` states.
+
+    `within` measures in so many states, and returns the rows that needed more and the last row's
+    best win. This writes as much of that as fits in `moves`, and returns its length, or GAVE_UP.
+    """
+    room, left = min(cap, _FIRST_ROOM), rows
     while True:
-        rows, moves = problem.measure_within(room, grids, rows, values, planes)
-        if not len(rows) or room == cap:
-            return rows, moves
+        left, win = within(room, grids, left, values, planes)
+        if not len(left) or room == cap:
+            break
         room = min(cap, room * _GROWTH)
+    for index in range(min(len(win), len(moves))):
+        moves[index] = win[index]
+    return GAVE_UP if len(left) else len(win)
 
 
 @functools.lru_cache(maxsize=64)  # a level's metrics and its verdict come from one search
@@ -76,6 +95,8 @@ def _outcome(problem: CappedProblem, shape: tuple[int, ...], tiles: bytes) -> Ou
     grids = np.frombuffer(tiles, np.uint8).reshape(1, *shape).copy()
     values, planes = np.zeros((1, len(problem.metrics)), np.int64), np.zeros((1, *shape, 0), "u1")
     cap = max(VERDICT_STATE_CAP, problem.state_cap)
-    capped, moves = _measure_up_to(problem, cap, grids, np.zeros(1, np.int64), values, planes)
+    given, moves = (grids, np.zeros(1, np.int64), values, planes, cap), np.empty(_USUAL_MOVES, "u1")
+    while (length := problem.measure_kernel(*given, moves)) > len(moves):
+        moves = np.empty(length, np.uint8)
     metrics = dict(zip(problem.metric_names, values[0].tolist(), strict=True))
-    return Outcome(metrics, moves, bool(len(capped)))
+    return Outcome(metrics, moves[: max(0, length)], length == GAVE_UP)

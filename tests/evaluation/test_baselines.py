@@ -10,9 +10,10 @@ import pcgrl
 from pcgrl.engine import Engine, Task
 from pcgrl.evaluation.baselines import greedy
 from pcgrl.evaluation.scorecard import evaluate_baseline, evaluate_policy
-from pcgrl.generation.improve.annealing import anneal
-from pcgrl.generation.improve.tidying import tidy
+from pcgrl.generation.improve.annealing import anneal, tidy
+from pcgrl.problems.measures.measuring import measuring_of
 from tests import plain
+from tests.conftest import EXAMPLES
 
 
 def maze_score(grid):
@@ -83,6 +84,26 @@ def test_search_never_passes_the_budget_or_a_lock_and_keeps_true_metrics():
         assert not changed[:, locks].any()
     assert engine.edits.max() == 3
     assert all(engine.level(row).metrics == engine.metrics_of(row) for row in range(8))
+
+
+@pytest.mark.parametrize("game", ["maze", "zelda", "sokoban", EXAMPLES / "crypt.toml"])
+def test_search_gives_the_same_by_a_games_kernel_as_by_its_measure(game):
+    def searched(problem):
+        engine = Engine(Task.create(problem), 12)
+        engine.seed(3)
+        engine.reset()
+        list(anneal(engine, within_budget=False))
+        list(tidy(engine, np.flatnonzero(engine.goal_met)))
+        return engine.grids.tolist(), engine.values.tolist(), engine.goal_met.tolist()
+
+    def measure(*arrays):
+        calls.append(len(arrays[1]))
+        return problem.measure(*arrays)
+
+    problem, calls = pcgrl.get_problem(game), []
+    assert measuring_of(problem, np.zeros((1, 5, 5, 0), np.uint8))
+    assert searched(problem) == searched(problem.changed(measure=measure))
+    assert len(calls) > 3
 
 
 def test_tidying_takes_back_a_move_that_no_single_edit_can():

@@ -9,7 +9,8 @@ import pytest
 import pcgrl
 from pcgrl.api import stream_levels
 from pcgrl.generation import attempts
-from pcgrl.generation.improve import plan
+from pcgrl.generation.improve import trials
+from pcgrl.generation.improve.annealing import Search
 from pcgrl.kernels import compiler
 from pcgrl.models.sources import open_source
 from pcgrl.system import time_limit
@@ -24,16 +25,17 @@ def at_try(monkeypatch):
     """Calls a function at the given step of search. Returns the attempts that were good then."""
 
     def arrange(step, act):
-        good, steps, anneal = [], itertools.count(1), plan.anneal
+        good, turns, go = [], itertools.count(1), Search.go
 
-        def watched(engine, **options):
-            for rows in anneal(engine, **options):
-                if engine.count > 1 and next(steps) == step:
-                    good.extend(engine.goal_met.nonzero()[0].tolist())
-                    act()
-                yield rows
+        def watched(search, most_work=0):
+            work, engine = go(search, 0), search._engine  # one turn at a time
+            anneals = work and not search._trials.notes[trials.TIDIES]
+            if anneals and engine.count > 1 and next(turns) == step:
+                good.extend(engine.goal_met.nonzero()[0].tolist())
+                act()
+            return work
 
-        monkeypatch.setattr(plan, "anneal", watched)
+        monkeypatch.setattr(Search, "go", watched)
         return good
 
     return arrange

@@ -1,6 +1,5 @@
 """Which stages edit the attempts at a task, in what order, and when each gives up."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,9 +9,8 @@ from pcgrl.engine import Engine, Task
 from pcgrl.engine.policy import AnyPolicy
 from pcgrl.engine.rollout import rollout
 from pcgrl.engine.starts import are_drafted, users_locks
-from pcgrl.generation.improve.annealing import anneal
+from pcgrl.generation.improve.annealing import Search, tidy
 from pcgrl.generation.improve.designing import Designing
-from pcgrl.generation.improve.tidying import tidy
 from pcgrl.generation.improver import Batch, Improver
 from pcgrl.generation.propose.building import Building, builder_of, is_large
 from pcgrl.generation.propose.sketches import is_repair
@@ -22,7 +20,6 @@ from pcgrl.problems.guiding.guide import Guidance
 # By so much a batch's levels may grow dearer than fresh attempts. It is more where attempts aim at
 # parts of a range, since to give up on the hard ones would leave those parts empty.
 _MARGIN, _AIMED_MARGIN = 1.4, 4
-_LEAST_STEP = 1 / 16  # of a batch's rows. A step of fewer is no quicker
 
 
 def search_plan(task: Task, *, is_aimed: bool, guidance: Guidance | None = None) -> list[Improver]:
@@ -68,7 +65,7 @@ class Annealing(Improver):
     """
 
     margin: float
-    steps: int | None = None
+    steps: float = math.inf
     is_brief: bool = False
     name = "search"
 
@@ -82,14 +79,14 @@ class Annealing(Improver):
         if engine.task.sketch:  # a pin may be what stands in the way
             engine.locks[:] = users_locks(engine.task)
         batch.untidy[batch.missing] |= steps != 0
-        for rows in itertools.islice(anneal(engine, within_budget=False), steps):
-            yield max(len(rows), _LEAST_STEP * engine.count)
-            if batch.work > self.margin * batch.least_cost * max(1, batch.good):
+        search = Search(engine, batch.missing, most_turns=steps)
+        while work := search.go(self._work_left(batch)):
+            yield work
+            if self._work_left(batch) < 0:
                 return
+
+    def _work_left(self, batch: Batch) -> float:
+        return self.margin * batch.least_cost * max(1, batch.good) - batch.work
 
     def tidy(self, batch: Batch, rows: Ints) -> Iterator[object]:
         return tidy(batch.engine, rows)
-
-    def compile(self, batch: Batch) -> None:
-        super().compile(batch)
-        next(self.tidy(batch, batch.engine.all_rows), None)
