@@ -39,7 +39,7 @@ from pcgrl.problems import get_problem
 from pcgrl.version import __version__
 
 if TYPE_CHECKING:
-    from pcgrl.api import animate, evaluate, generate, record
+    from pcgrl.api import animate, evaluate, explore, generate, record
     from pcgrl.drawing.contact_sheets import contact_sheet
     from pcgrl.envs.registration import parallel_env
     from pcgrl.evaluation.checking import check
@@ -97,6 +97,7 @@ __all__ = [
     "convert",
     "define",
     "evaluate",
+    "explore",
     "export",
     "extend",
     "figure_numbers",
@@ -148,6 +149,7 @@ _LAZY = {
     "contact_sheet": "drawing.contact_sheets",
     "convert": "levels.converting",
     "evaluate": "api",
+    "explore": "api",
     "export": "models.onnx_export",
     "generate": "api",
     "plot": "evaluation.plots",

@@ -3,7 +3,7 @@
 import os
 import secrets
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -11,16 +11,19 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from pcgrl.core import InputError, Level
 from pcgrl.core.errors import refuse_unused, whole_number
+from pcgrl.core.metric import Targets
 from pcgrl.core.options import declared, takes_options
 from pcgrl.core.request import GenerateOptions, SourceOptions
 from pcgrl.drawing.contact_sheets import contact_sheet
 from pcgrl.drawing.frames import png_bytes
 from pcgrl.evaluation.scorecard import MAX_EPISODES, acting, evaluate_policy
 from pcgrl.generation.distributed import spread
+from pcgrl.generation.map_elites import MapElites
 from pcgrl.generation.preparing import source_and_task
 from pcgrl.generation.repair.search import repair_report
 from pcgrl.generation.stream import LevelStream
 from pcgrl.levels import LevelOutput
+from pcgrl.levels.archives import Archive
 from pcgrl.levels.examples import levels_of
 from pcgrl.levels.tile_options import refuse_unused_tile_options
 from pcgrl.levels.tiled.files import is_tiled_map
@@ -190,6 +193,76 @@ def generate(
     if stream.repairs and levels and levels[0].details["cut_short"]:
         warnings.warn(repair_report(levels[0], interrupted=stream.interrupted), stacklevel=2)
     return levels
+
+
+@takes_options("explore")
+def explore(
+    source: SourceLike,
+    *,
+    over: Targets,
+    bins: int | tuple[int, int] = 8,
+    best: str | None = None,
+    time: str | float = "1m",
+    out: PathLike | None = None,
+    picture: PathLike | None = None,
+    force: bool = False,
+    on_progress: Callable[[float, str], None] | None = None,
+    **options: Unpack[GenerateOptions],  # type: ignore[misc]
+) -> Archive:
+    """Fills a map of two metrics with good levels, by MAP-Elites.
+
+    Args:
+        source: A run, a model, an .onnx file, an `Agent`, a game file or a problem's name.
+        over: Two metrics and their ranges, which replace their targets.
+        bins: Into how many equal parts each range is cut; or a number for each.
+        best: The metric in which each bin's level should be highest, or with - in front, lowest.
+            With none, a bin keeps its first level, and a full map ends the search.
+        time: When to stop, such as "90s".
+        out: A file to save the levels in, such as a .jsonl; or a .png, for the map.
+        picture: A .png file to draw the map in.
+        force: Whether a finished result may replace what is at `out` and `picture`.
+        on_progress: Is given the coverage and a line of text, after each batch of attempts.
+
+    Returns:
+        The levels by their bins, with `coverage`, `qd_score` and `picture()`.
+
+    Raises:
+        InputError: An argument is wrong, or no level can meet the request.
+    """
+    refuse_unused({"force": force and not (out or picture)}, "is for saving, so give `out`")
+    if out and Path(out).suffix.lower() == ".png":
+        refuse_unused({"--picture": picture}, f"draws the map, and so does --out {out}")
+        out, picture = None, out
+    output = None if out is None else LevelOutput(out, force=force)
+    drawing = None if picture is None else Claim(picture, force=force, suffix=".png")
+    if not isinstance(over, Mapping):
+        raise InputError(f"over must map two metrics to ranges; got {over!r}")
+    for name in over.keys() & dict(options.get("targets") or {}):
+        raise InputError(f"--over replaces the target of {name}, so drop --target {name}")
+    options["targets"], options["time"] = {**(options.get("targets") or {}), **over}, time
+    with files_read() as inputs:
+        stream = stream_for(output, source, 1, options)
+    problem, limit = stream.task.problem, stream.limit
+    refuse_unused_tile_options(problem, options, *([output.format] if output else []), "png")
+    archive = Archive(problem, over, bins, best)
+    if output:
+        output.expect(problem, len(archive.places), stream.task.size)
+    if drawing:
+        drawing.check_inputs(inputs)
+    search = MapElites(archive, stream.runner, options.get("fair"))
+    with stop_requests(stream.interrupt, lambda: search.attempts):
+        for _ in search.run(limit):
+            if on_progress:
+                on_progress(archive.coverage, f"{archive}; seed {stream.seed}")
+        if not archive or limit.interrupted:
+            cause = "interrupted" if limit.interrupted else f"no level in {limit.seconds:g} s"
+            archive.shortfall = "; ".join(filter(None, [cause, search.pack.obstacle]))
+        if output and archive:  # a map may have bins that no level can fill
+            output.expect(problem, len(archive), stream.task.size)
+            archive.path = output.write(list(archive))
+        if drawing and archive:
+            drawing.write(png_bytes(archive.picture()), finished=not limit.interrupted)
+    return archive
 
 
 @takes_options("animate")

@@ -35,11 +35,19 @@ class Shelf:
     selected: int
     size: Size  # of the largest
     thumbnail: Callable[[int], Thumbnail]
+    columns: int = 0  # if given, the levels keep their places in a grid of so many
 
-    def page(self, room: int) -> range:
-        """Returns the levels on the same page as the selected one, with `room` on each page."""
-        first = self.selected // room * room
-        return range(first, min(self.count, first + room))
+    def page(self, columns: int, rows: int) -> list[tuple[int, int, int]]:
+        """Returns the number, column and row of each level on the page of the selected one."""
+        width = self.columns or columns
+        top, left = divmod(self.selected, width)
+        top, left = top // rows * rows, left // columns * columns
+        return [
+            (index, column, row)
+            for row in range(rows)
+            for column in range(min(columns, width - left))
+            if (index := (top + row) * width + left + column) < self.count
+        ]
 
 
 @dataclass

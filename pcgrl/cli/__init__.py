@@ -15,6 +15,7 @@ from pcgrl.cli import (
     check,
     convert,
     evaluate,
+    explore,
     export,
     figure,
     generate,
@@ -33,7 +34,7 @@ from pcgrl.system.claims import command_began
 from pcgrl.system.interrupts import BEGAN, INTERRUPTED, was_interrupted
 from pcgrl.system.user_code import blame
 
-_RUN_A_MODEL = ("generate", "evaluate", "watch", "edit", "figure", "record")
+_RUN_A_MODEL = ("generate", "explore", "evaluate", "watch", "edit", "figure", "record")
 
 app = typer.Typer(
     add_completion=False,
@@ -43,6 +44,7 @@ app = typer.Typer(
 )
 app.command("list")(catalogue.list_all)
 app.command()(generate.generate)
+app.command()(explore.explore)
 app.command()(check.check)
 app.command()(convert.convert)
 app.command()(train.train)

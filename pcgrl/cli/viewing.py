@@ -81,7 +81,9 @@ def view(
     """Browse and play levels, and choose a pack from them."""
     from pcgrl.evaluation.checking import check
     from pcgrl.levels import with_tileset
+    from pcgrl.levels.archives import Archive
     from pcgrl.viewer.app import App
+    from pcgrl.viewer.screens.archive import ArchiveScreen
     from pcgrl.viewer.screens.gallery import LevelScreen
     from pcgrl.viewer.screens.pack import PackScreen
 
@@ -107,6 +109,8 @@ def view(
             )
             if len(levels) == 1:
                 app.open(LevelScreen(gallery))
+            elif archive := Archive.of(levels):
+                app.open(ArchiveScreen(archive))
             if errors:
                 app.say(f"{len(errors)} could not be read, the first at {errors[0]}", "bad")
             _show(app, front)

@@ -20,7 +20,7 @@ ENV_IDS = {
 
 
 def register_envs() -> None:
-    """Registers every id in ENV_IDS with Gymnasium."""
+    """Registers every id in ENV_IDS with Gymnasium, and GAME-play-v0 for each game."""
     for env_id, (problem, representation) in ENV_IDS.items():
         gymnasium.register(
             env_id,
@@ -28,6 +28,15 @@ def register_envs() -> None:
             vector_entry_point="pcgrl.envs.vector:LevelVectorEnv",
             kwargs={"problem": problem, "representation": representation},
             # The env checks its own order of calls, and a wrapper would hide `adjust_param`.
+            order_enforce=False,
+            disable_env_checker=True,
+        )
+    for problem in (*PROBLEMS, *ALIASES):
+        gymnasium.register(
+            f"{problem}-play-v0",
+            entry_point="pcgrl.playing.envs:PlayEnv",
+            vector_entry_point="pcgrl.playing.envs:PlayVectorEnv",
+            kwargs={"problem": problem},
             order_enforce=False,
             disable_env_checker=True,
         )

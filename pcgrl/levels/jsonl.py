@@ -13,7 +13,7 @@ from pcgrl.problems import built_in_name
 from pcgrl.system.parsing import check_format_version, parse_json
 
 FORMAT_VERSION = 1
-_DETAILS = ("seed", "attempt", "source", "method", "start", "edits", "changes", "locked")
+_DETAILS = ("archive", "seed", "attempt", "source", "method", "start", "edits", "changes", "locked")
 # What a record says of a level that is no longer true once it is edited.
 _OUTDATED = {
     *_DETAILS, "targets", "verdict", "reason", "place", "solution_length_at_most", "dead_ends",

@@ -280,6 +280,10 @@ class PuzzleRules(Problem):
         outcome: Outcome = "won" if position.won else "lost" if position.unknown else "playing"
         return PlayState(x, y, outcome, tuple(position.words.tolist()))
 
+    def objects_in_play(self, grid: Bytes, state: PlayState) -> Flags:
+        """Returns `[object, y, x]` in a position, which is what a play env shows."""
+        return self._position(grid, state).planes
+
     def drawn_in_play(self, grid: Bytes, state: PlayState) -> tuple[Problem, Bytes]:
         cells = [frozenset(cell) for row in self._position(grid, state).cells for cell in row]
         kinds = [kind for kind, _ in Counter(cells).most_common(MOST_CHARACTERS)]

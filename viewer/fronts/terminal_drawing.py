@@ -178,9 +178,9 @@ class TerminalPainter:
         width, height = min(shelf.size.width, area.width), min(shelf.size.height, area.height - 1)
         slot = max(width, _LEAST_CAPTION) + 1, height + 1
         columns, rows = max(1, (area.width + 2) // slot[0]), max(1, area.height // slot[1])
-        for place, index in enumerate(shelf.page(columns * rows)):
+        for index, column, row in shelf.page(columns, rows):
             board, caption = shelf.thumbnail(index)
-            left, top = area.left + place % columns * slot[0], area.top + place // columns * slot[1]
+            left, top = area.left + column * slot[0], area.top + row * slot[1]
             self._choices[index] = Box(left, top, width, height + 1)
             chosen = index == shelf.selected
             style = self._styles[caption.tone] | curses.A_REVERSE * chosen

@@ -179,16 +179,17 @@ class WindowPainter:
         is_long = shelf.size.width > 4 * shelf.size.height  # then each has a row to itself
         most = min(area.width if is_long else _THUMBNAIL[0], area.width - _MARGIN), _THUMBNAIL[1]
         tile = max(2, min(most[0] // shelf.size.width, most[1] // shelf.size.height, 14))
+        if shelf.columns:  # a map should be seen whole
+            room = area.width // shelf.columns, area.height * shelf.columns // shelf.count - _LINE
+            tile = min(tile, max(4, min((room[a] - _MARGIN) // shelf.size[a] for a in (0, 1))))
+        least = 60 if shelf.columns else 110  # for a caption
         shown = [min(shelf.size[axis], most[axis] // tile) for axis in (0, 1)]
-        slot = max(110, shown[0] * tile) + _MARGIN, shown[1] * tile + _LINE + _MARGIN
+        slot = max(least, shown[0] * tile) + _MARGIN, shown[1] * tile + _LINE + _MARGIN
         columns, rows = max(1, area.width // slot[0]), max(1, area.height // slot[1])
-        for place, index in enumerate(shelf.page(columns * rows)):
+        for index, column, row in shelf.page(columns, rows):
             board, caption = shelf.thumbnail(index)
             window = 0, 0, min(shown[0], board.size.width), min(shown[1], board.size.height)
-            at = (
-                area.left + place % columns * slot[0] + 4,
-                area.top + place // columns * slot[1] + 4,
-            )
+            at = area.left + column * slot[0] + 4, area.top + row * slot[1] + 4
             box = self._choices[index] = surface.blit(_surface(draw_board(board, tile, window)), at)
             surface.blit(self._text(caption.text, TONES[caption.tone]), (box.left, box.bottom + 6))
             if index == shelf.selected:

@@ -1,0 +1,1 @@
+"""Envs in which an agent plays a game's levels, by the rules that prove them."""
