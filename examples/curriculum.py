@@ -42,7 +42,7 @@ HELD_OUT = {
     "maze": """@..#....... ##.#.###.#. ...#...#.#. .#####.#.## .....#.#... ####.#.###.
                ...#...#... .#.#####.## .#.....#... .#####.###. .........#E""",
 }
-ENVS, LENGTH, WINDOW, MAX_STEPS = 128, 128, 5, 250
+ENVS, LENGTH, WINDOW, MAX_STEPS = 120, 100, 5, 250
 KEPT, REPLAY, MOST_WALLS, EDITS = 2000, 0.8, 50, 5
 
 
@@ -122,7 +122,7 @@ def learn(network, optimizer, steps, advantages):
             gain = torch.min(ratio * gains[rows], ratio.clamp(0.8, 1.2) * gains[rows])
             entropy = -(logs.exp() * logs).sum(1)
             optimizer.zero_grad()
-            (0.5 * (value[:, 0] - returns[rows]) ** 2 - gain - 0.01 * entropy).mean().backward()
+            (0.5 * (value[:, 0] - returns[rows]) ** 2 - gain - 0.03 * entropy).mean().backward()
             nn.utils.clip_grad_norm_(network.parameters(), 0.5)
             optimizer.step()
 
@@ -153,21 +153,22 @@ def train(envs, method, steps, seed):
     return network
 
 
-def win_rate(envs, network, rows):
-    """Returns the share of the envs that win their first episode."""
-    *_, rewards, _ = play(envs, network, [pcgrl.Level.from_rows(GAME, rows)] * ENVS, MAX_STEPS - 1)
-    return (rewards > 0).any(0).float().mean().item()
+def win_rates(envs, network):
+    """Returns the share of 60 episodes that are won, in each held-out maze."""
+    levels = [pcgrl.Level.from_rows(GAME, rows) for rows in HELD_OUT.values()]
+    levels *= ENVS // len(levels)
+    rewards = torch.cat([play(envs, network, levels, MAX_STEPS - 1)[4] for _ in range(3)], 1)
+    return (rewards > 0).any(0).view(-1, len(HELD_OUT)).float().mean(0).tolist()
 
 
-def main(steps=2_000_000, *seeds):
+def main(steps=1_500_000, *seeds):
     torch.set_num_threads(1)
     options = {"window": WINDOW, "max_steps": MAX_STEPS, "autoreset_mode": "disabled"}
     envs = gymnasium.make_vec("maze-play-v0", ENVS, problem=GAME, **options)
     print(f"{'method':8}seed", *(f"{name:>7}" for name in (*HELD_OUT, "mean")))
     for seed in seeds or (0, 1, 2):
         for method in ("random", "plr", "accel"):
-            network = train(envs, method, steps, seed)
-            rates = [win_rate(envs, network, rows) for rows in HELD_OUT.values()]
+            rates = win_rates(envs, train(envs, method, steps, seed))
             shown = (f"{rate:7.0%}" for rate in (*rates, np.mean(rates)))
             print(f"{method:8}{seed:4}", *shown, flush=True)
 

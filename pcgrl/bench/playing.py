@@ -6,7 +6,7 @@ Where Minigrid is installed, it plays the same mazes.
 import sys
 import time
 from collections.abc import Sequence
-from importlib import import_module
+from importlib import import_module  # noqa: TID251, as Minigrid is no dependency
 from importlib.util import find_spec
 from typing import Any
 
