@@ -52,7 +52,7 @@ def are_drafted(task: Task) -> bool:
 def _draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
     problem, arrays = task.problem, (grids, locks, streams)
     given = NAMED_STARTS.get(task.starts) if isinstance(task.starts, str) else task.starts
-    if are_drafted(task):
+    if are_drafted(task) or getattr(problem, "starts_follow_targets", False):
         problem = _briefed(problem, tuple(task.targets.items()), _pinned_landmarks(task))
     if given:
         given.draw(problem, *arrays, rows)

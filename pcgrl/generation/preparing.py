@@ -53,4 +53,8 @@ def source_and_task(
     sketch = sketch_of(found.problem, options.get("keep"), options.get("start"))
     starts = options.get("starts") or found.starts or usual_starts
     size = options.get("size") or (None if sketch else template_size(found.problem))
+    if sketch and sketch.redraw and isinstance(found.problem, Styled):
+        overruled = found.problem.structure.overruled_by(sketch.grid, sketch.locks)
+        dropped = {name: ".." for name in overruled if name not in found.own_task.targets}
+        found = found.asked_for(Request(targets=dropped))
     return found, found.task(starts, size, sketch=sketch)

@@ -112,5 +112,8 @@ def _read_record(problem: Problem, line: str) -> Level:
     own = record.get("targets") if ours else None
     if isinstance(own, dict) and game_of(problem):  # each --uses adds a metric
         own = {k: v for k, v in own.items() if k in problem.metric_names or k[:5] != "uses_"}
+    measured = record.get("metrics")
+    if isinstance(own, dict) and isinstance(measured, dict) and "style_distance" in measured:
+        own = {k: v for k, v in own.items() if k in problem.metric_names}  # --like adds metrics
     targets = problem.parse_targets(own)
     return Level(problem, grid, targets, {key: record[key] for key in _DETAILS if key in record})

@@ -12,13 +12,12 @@ from pcgrl.problems.starts.furnishing import wall_tile
 _WORK = 10
 
 
-def join(draft: Draft, keeps_outer_wall: bool = False) -> int:
+def join(draft: Draft) -> int:
     """Opens walls that are not kept, until the level is one region if it can be."""
     problem = draft.problem
     parting = {name for metric in problem.metrics for name in metric.parted_by}
     blocking = sum(1 << number for number, tile in enumerate(problem.tiles) if tile.name in parting)
-    kept = draft.kept | problem.outer_wall(draft.grid) if keeps_outer_wall else draft.kept
-    join_regions(draft.grid, kept, blocking, wall_tile(problem), problem.floor)
+    join_regions(draft.grid, draft.kept, blocking, wall_tile(problem), problem.floor)
     return _WORK
 
 

@@ -1,29 +1,33 @@
 """A game in the style of some example levels."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pcgrl.core import InputError, Metric, Problem, Range, Size
-from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
-from pcgrl.core.problem import Builder
-from pcgrl.problems.builders.draft import Redrawn
-from pcgrl.problems.builders.joining import join
+from pcgrl.core.arrays import Bytes, Flags, Ints, Streams, edge_cells
+from pcgrl.core.design import Designer, SearchRequest
+from pcgrl.core.errors import counted
+from pcgrl.core.goals import goal_of, metrics_with_targets
 from pcgrl.problems.custom.extended import Extended, Extra
+from pcgrl.problems.design.designer import GraphDesigner
 from pcgrl.problems.measures import patterns
-from pcgrl.problems.starts import patchwork
-from pcgrl.problems.starts.furnishing import place_counted
+from pcgrl.problems.style import measuring
+from pcgrl.problems.style.planning import draw, plan_of
+from pcgrl.problems.style.sample import Sample
+from pcgrl.problems.style.structure import Structure
 
 MAX_EXAMPLE_CELLS = 2**18
 COPY_PERCENT = 90
+_ATTEMPTS_AT_ONCE, _FULL_BLOCK_CELLS = 16, 800
 
 
 class Styled(Extended):
-    """Starts are pieced together from the examples, and patterns unlike theirs cost reward."""
+    """Its starts have the examples' patterns, and its goal has the structure that they share."""
 
-    designer = None  # it would draw its own rooms over the examples' patterns
+    starts_follow_targets = True
 
     def __init__(self, base: Problem, examples: Sequence[Bytes]) -> None:
         if sum(grid.size for grid in examples) > MAX_EXAMPLE_CELLS:
@@ -37,13 +41,22 @@ class Styled(Extended):
             base,
             [Extra(metric, lambda grids, rows: patterns.distances(grids, rows, known, shares))],
         )
-        self._is_walled_in = all(base.outer_wall(grid).any() for grid in self.examples)
+        self.sample = Sample(base, self.examples)
+        self.structure = Structure(self.sample)
+        self.metrics += tuple(self.structure.metrics_at(base.default_size))
+        # So that any model of the plain game can be used
+        self.hidden_metrics = len(self.metrics) - len(base.metrics)
         self.starts = self.generation_starts = None  # the examples take their place
-        # Single edits cannot dig through an example's thick walls.
-        is_parted = any(each.parted_by and each.in_goal for each in self.metrics)
-        if is_parted and not (base.builder or self.side_view):
-            self.builder = Builder((Redrawn(partial(join, keeps_outer_wall=True)),), patience=0)
-        self.hidden_metrics = 1  # so that any model of the plain game can be used
+        self.asked = {}
+        # A start is dear and often good, so a few attempts at a time are enough.
+        at_once = min(_ATTEMPTS_AT_ONCE, base.tuning.attempts_at_once)
+        cells = max(_FULL_BLOCK_CELLS, base.tuning.full_block_cells)
+        self.tuning = replace(base.tuning, attempts_at_once=at_once, full_block_cells=cells)
+
+    @property
+    def designer(self) -> Designer | None:  # type: ignore[override]
+        """The general one edits a start. Any other would draw its own rooms over it."""
+        return _Pinning(self) if isinstance(self.base.designer, GraphDesigner) else None
 
     @property
     def example_size(self) -> Size | None:
@@ -54,19 +67,44 @@ class Styled(Extended):
     def record(self) -> dict[str, Any]:
         return self.base.record() | {"like": [self.write_rows(grid) for grid in self.examples]}
 
+    def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> bool | None:
+        measuring.measure(self.structure.table, grids, rows, values, len(self.base.metrics) + 1)
+        return super().measure(grids, rows, values, planes)
+
+    def measure_level(self, grid: Bytes) -> dict[str, int]:
+        values, first, one = self.new_values(1), len(self.base.metrics), np.zeros(1, np.int64)
+        values[0, :first] = list(self.base.measure_level(grid).values())
+        values[0, first] = self._extras[0].measure(grids := grid[None].copy(), one)[0]
+        measuring.measure(self.structure.table, grids, one, values, first + 1)
+        return self.named_values(values[0])
+
+    def metrics_at(self, size: Size) -> tuple[Metric, ...]:
+        own = [self.structure.narrowed(each, size) for each in self.base.metrics_at(size)]
+        return *own, self.metrics[len(own)], *self.structure.metrics_at(size)
+
+    def inferred(self, size: Size, targets: Mapping[str, Range]) -> list[str]:
+        goal = goal_of(metrics_with_targets(self, size, targets))
+        found = [f"  {line}" for line in self.structure.lines(goal, self.base.goal(size))]
+        wall = ", within an outer wall" * self.sample.is_walled_in
+        how = " (--target NAME=RANGE changes one, and NAME=.. drops it):" if found else "."
+        title = f"Like {counted(len(self.examples), 'example')}{wall}{how}"
+        return [*self.base.inferred(size, targets), title, *found]
+
+    def obstacles(self, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:
+        own = {name: ends for name, ends in goal.items() if name in self.base.metric_names}
+        yield from self.base.obstacles(size, own)
+        yield from self.structure.obstacles(size, goal)
+
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        size = Size(*grids.shape[:0:-1])
+        edge = edge_cells(*grids.shape[1:])
+        grids[rows] = self.border or 0
+        plan = plan_of(self.sample, size, metrics_with_targets(self, size, self.asked))
+        draw(plan, grids, edge & (self.border is not None), streams, rows)
+        is_landmark = np.array([tile.unique for tile in self.tiles])[grids[rows]]
+        locks[rows] = is_landmark | (edge & self.sample.is_walled_in)
         if self.side_view:
-            patchwork.draw_stretches(self.examples, self.floor, grids, streams, rows)
-        else:
-            patchwork.draw_patches(self.examples, grids, streams, rows)
-            if self._is_walled_in:
-                locks[rows] = True
-                locks[rows, 1:-1, 1:-1] = False
-        for number, tile in enumerate(self.tiles):
-            if any(self.tiles[part].unique for part in tile.stacks):
-                grids[rows] = np.where(grids[rows] == number, tile.stacks[0], grids[rows])
-        landmarks = {number: Range(1, 1) for number, tile in enumerate(self.tiles) if tile.unique}
-        place_counted(self, landmarks, grids, locks, streams, rows)
+            locks[rows, 1:] |= is_landmark[:, :-1]
 
     draw_generation_starts = draw_starts
 
@@ -74,3 +112,37 @@ class Styled(Extended):
         tiles = np.array(grid)
         copies = (patterns.is_copy(tiles, each, self.floor, COPY_PERCENT) for each in self.examples)
         return "were near copies of an example" if any(copies) else self.base.why_unplayable(grid)
+
+
+class _Pinning(Designer):
+    """The general designer, with the outer wall fixed, and each landmark that has a place."""
+
+    hopeless_after = None
+
+    def __init__(self, problem: Styled) -> None:
+        self._problem, self._designer = problem, GraphDesigner(problem)
+
+    def search(self, brief: SearchRequest) -> Iterator[str | None]:
+        return self._designer.search(self._pinned(brief))
+
+    def clear(self, brief: SearchRequest) -> Iterator[None]:
+        return self._designer.clear(self._pinned(brief))
+
+    def _pinned(self, brief: SearchRequest) -> SearchRequest:
+        problem, first, draw_another = self._problem, brief.grid.copy(), brief.fresh
+        placed = problem.sample.tiles_named(
+            name
+            for each in problem.metrics
+            if each.kind in ("place", "offset") and each.name in brief.goal
+            for name in (*each.tiles, *each.from_tiles)
+        )
+        locks = brief.locks | np.isin(first, placed)
+        locks |= edge_cells(*first.shape) & problem.sample.is_walled_in
+        # What a landmark stands on stays too.
+        locks[1:] |= np.isin(first[:-1], placed) & problem.side_view
+
+        def fresh() -> Bytes:
+            start = draw_another() if draw_another else first
+            return np.where(locks, first, np.where(np.isin(start, placed), problem.floor, start))
+
+        return brief._replace(locks=locks, fresh=draw_another and fresh)

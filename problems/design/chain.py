@@ -14,10 +14,9 @@ KIND, LEAST, MOST, IS_SOLID, IS_GROUND, STANDS, SPREADS, IS_LOOT = range(8)
 IS_CARRIED, IS_TOOL, IS_ASKED = range(8, 11)
 # Terrain and loose tiles are painted. Counted ones are moved, and are landmarks if there are few.
 TERRAIN, LOOSE, PIECE, LANDMARK = range(4)
-# The entries of `Plan.settings`. MIRROR is 0, or the axis of symmetry. A route has so many
-# ERRANDS: stops before its last.
+# The entries of `Plan.settings`. MIRROR has a bit for each of `symmetry.FLIPS` that leaves a
+# level the same. A route has so many ERRANDS: stops before its last.
 FLOOR, WALL, SIDE_VIEW, WALLED, SHORTEST, LONGEST, FREE_STATES, MIRROR, ERRANDS = range(9)
-LEFT_RIGHT, TOP_BOTTOM = 1, 2
 
 SEEKING, FURNISHING, HOLDING, POLISHING = range(4)  # the others keep what the first has found
 # The entries of `Chain.marks`. The trial IS_FRESH if it is ready, and is kept whatever it scores.

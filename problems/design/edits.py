@@ -83,17 +83,24 @@ def tile_at(grid: Bytes, cell: int) -> int:
 
 @large_lean_kernel
 def paint(plan: Plan, grid: Bytes, x: int, y: int, tile: int) -> bool:
-    """Paints a cell and its mirror image, unless either is fixed or has a counted tile."""
-    (height, width), axis = grid.shape, plan.settings[c.MIRROR]
-    far_x = width - 1 - x if axis == c.LEFT_RIGHT else x
-    far_y = height - 1 - y if axis == c.TOP_BOTTOM else y
-    if plan.fixed[y * width + x] or plan.fixed[far_y * width + far_x]:
-        return False
-    if max(plan.tiles[grid[y, x], KIND], plan.tiles[grid[far_y, far_x], KIND]) >= PIECE:
-        return False
-    changes = grid[y, x] != tile
-    grid[y, x] = grid[far_y, far_x] = tile
+    """Paints a cell and its mirror images, unless one is fixed or has a counted tile."""
+    images, changes = plan.settings[c.MIRROR], grid[y, x] != tile
+    for flips in range(4 if images else 1):
+        far_x, far_y = _image(plan, grid, x, y, flips)
+        is_piece = plan.tiles[grid[far_y, far_x], KIND] >= PIECE
+        if is_piece or plan.fixed[far_y * grid.shape[1] + far_x]:
+            return False
+    for flips in range(4 if images else 1):
+        far_x, far_y = _image(plan, grid, x, y, flips)
+        grid[far_y, far_x] = tile
     return bool(changes)
+
+
+@lean_kernel
+def _image(plan: Plan, grid: Bytes, x: int, y: int, flips: int) -> tuple[int, int]:
+    """Returns a cell's mirror image, or the cell itself if the level has no such symmetry."""
+    flips *= plan.settings[c.MIRROR] >> flips & 1
+    return (grid.shape[1] - 1 - x if flips & 1 else x), (len(grid) - 1 - y if flips & 2 else y)
 
 
 @large_lean_kernel
@@ -300,7 +307,11 @@ def fit_counts(plan: Plan, chain: Chain, is_start: bool) -> bool:
         for x in range(grid.shape[1]):
             tile, is_free = grid[y, x], not plan.locks[y * grid.shape[1] + x]
             floats = tiles[tile, c.STANDS] and not has_ground(plan, grid, x, y)
-            if is_free and (floats or (mirrors and tiles[tile, KIND] >= PIECE)):
+            for flips in range(4 if mirrors and tiles[tile, KIND] >= PIECE else 0):
+                far_x, far_y = _image(plan, grid, x, y, flips)
+                image = grid[far_y, far_x]  # a piece would keep it from being painted over
+                floats = floats or (image != plan.settings[FLOOR] and tiles[image, KIND] < PIECE)
+            if is_free and floats:
                 grid[y, x] = plan.settings[FLOOR]
     for y in range(grid.shape[0] if mirrors else 0):
         for x in range(grid.shape[1]):

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
@@ -18,9 +19,10 @@ from pcgrl.problems.metrics.mechanics import effects_of
 from pcgrl.problems.rules.tile_rules import SURVIVAL, TileRules
 from pcgrl.problems.solving.findings import Effect, compiled_rules, player_without
 from pcgrl.problems.starts.furnishing import wall_tile
+from pcgrl.problems.style.symmetry import images_of
 
 _MOST_LANDMARKS, _LEAST_SPREAD = 2, 8  # of one kind
-_CELLS_FOR_PATTERNS, _LEAST_FREE_STATES, _LEAST_MIRRORED = 60_000, 500, 90
+_CELLS_FOR_PATTERNS, _LEAST_FREE_STATES = 60_000, 500
 _FAR = 2**30
 _FROM_ABOVE = c.Mix(0.4, 0.8, 0.0, 0.2, 0.35, 0.15, 0.05)
 _FROM_THE_SIDE = c.Mix(0.4, 0.25, 0.6, 0.2, 0.0, 0.15, 0.05)
@@ -89,15 +91,12 @@ def plan_of(
     fixed: Flags | None = None,
 ) -> c.Plan:
     """Returns the plan for levels of the shape of `locks`. `tables` follow `wishes.switches`."""
-    axes = [
-        c.TOP_BOTTOM if metric.axis == "top_bottom" else c.LEFT_RIGHT
-        for metric in wishes.others
-        if metric.kind == "symmetry" and goal[metric.name].low >= _LEAST_MIRRORED
-    ]
+    images = images_of([replace(m, target=goal[m.name], in_goal=True) for m in wishes.others])
     free_states = max(_LEAST_FREE_STATES, 2 * locks.size) * (1 + 3 * _falls(problem))
     settings = (
         problem.floor, wall_tile(problem), _falls(problem), problem.walled, *_ends(wishes.length),
-        free_states, [*axes, 0][0], len(getattr(compiled_rules(problem), "stops", [0])) - 1,
+        free_states, sum(1 << flips for flips in images[1:]),
+        len(getattr(compiled_rules(problem), "stops", [0])) - 1,
     )  # fmt: skip
     padded = np.zeros((len(tables), max(map(len, tables))), np.int64)
     for row, table in zip(padded, tables, strict=True):

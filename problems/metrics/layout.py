@@ -8,6 +8,7 @@ from pcgrl.problems.metrics.reading import Reading, per_cent
 from pcgrl.problems.rules.tile_rules import TileRules
 from pcgrl.problems.rules.traits import DEADLY, PATROL
 from pcgrl.problems.solving.findings import Inspection, compiled_rules, tile_bits
+from pcgrl.problems.style.symmetry import FLIPS, axes_of
 
 
 def count(look: Inspection, metric: Metric) -> Reading:
@@ -19,7 +20,7 @@ def symmetry(look: Inspection, metric: Metric) -> Reading:
     """Returns the per cent of cells that agree with their mirror image on having such a tile."""
     chosen = [t.name in metric.tiles if metric.tiles else t.solid for t in look.problem.tiles]
     has = np.array(chosen)[look.grid]
-    mirrored = has[::-1] if metric.axis == "top_bottom" else has[:, ::-1]
+    mirrored = np.flip(has, axes_of(FLIPS[metric.axis or "left_right"]))
     return Reading(100 * int(np.count_nonzero(has == mirrored)) // has.size)
 
 

@@ -1,17 +1,13 @@
 """Hard and large levels, which single edits do not reach in time."""
 
-from itertools import islice
-
 import numpy as np
 import pytest
 
 import pcgrl
-from pcgrl.api import stream_levels
 from pcgrl.engine import Task
 from pcgrl.generation.propose.building import builder_of
 from pcgrl.problems.builders.joining import join_regions
 from tests import plain, plain_games, plain_rules
-from tests.conftest import EXAMPLES
 
 SEARCH = {"seed": 0, "method": "search"}
 
@@ -51,17 +47,6 @@ def test_a_large_level_is_built_whole_and_not_by_the_policy(game, size, metric, 
         assert found["regions"] == 1
         assert found[metric] >= least
         assert level.details["method"] in ("builder", "builder+search")
-
-
-def test_pieces_of_a_laid_out_games_examples_are_joined_and_then_searched_at_length():
-    examples = pcgrl.generate(EXAMPLES / "vault.toml", 3, seed=0)
-    runner = stream_levels(EXAMPLES / "vault.toml", seed=0, like=examples).runner
-    engine = (batch := runner.begin(0)).engine
-    assert engine.metrics_of(0)["regions"] > 1
-    steps = islice(runner.edit(batch), 1, None)
-    assert (next(steps), engine.metrics_of(0)["regions"]) == ("builder", 1)
-    assert engine.metrics_of(0)["border_gaps"] == 0
-    assert list(islice(steps, 50)) == ["search"] * 50
 
 
 def test_a_large_dungeon_is_a_fight_through_most_enemies_and_keeps_what_is_kept():

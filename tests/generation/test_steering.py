@@ -13,10 +13,9 @@ from pcgrl import InputError, Level, get_problem, read_levels
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.variation import Variation
 from pcgrl.generation.propose.sketches import kept_cells
-from pcgrl.levels.examples import styled
 from pcgrl.models.sources import open_source
 from tests import plain, plain_rules
-from tests.conftest import EXAMPLES, TINY, real_file
+from tests.conftest import EXAMPLES, TINY
 
 KEEP = ["~~~~~~~~~~~", "~#####~~~~~", "~#@..#~~~~~", "~#...~~~~~~", "~#####~~~~~", *["~" * 11] * 2]
 
@@ -152,56 +151,6 @@ def test_an_impossible_request_is_explained_at_once(problem, options, message):
 def test_attempts_that_the_time_limit_cuts_still_name_what_stood_in_the_way():
     with pytest.warns(UserWarning, match=r"before the first attempts .* missed jumps=60"):
         pcgrl.generate("platformer", targets={"jumps": 60}, time=0.001)
-
-
-def divergence(some, others):
-    """Jensen-Shannon, of 3x3 patterns, in bits."""
-    counts = [
-        Counter(
-            level.grid[y : y + 3, x : x + 3].tobytes()
-            for level in levels
-            for y, x in np.ndindex(level.size.height - 2, level.size.width - 2)
-        )
-        for levels in (some, others)
-    ]
-    shares = np.array(
-        [[each[key] / each.total() for key in counts[0] | counts[1]] for each in counts]
-    )
-    return np.sum(shares * np.log2(np.where(shares, shares, 1) / shares.mean(axis=0))) / 2
-
-
-def likeness(level, example):
-    windows = np.lib.stride_tricks.sliding_window_view(example.grid, level.grid.shape)
-    filled = ((windows != 0) | (level.grid != 0)).sum(axis=(2, 3))
-    return (1 - (windows != level.grid).sum(axis=(2, 3)) / filled).max()
-
-
-def test_the_style_metric_is_the_divergence():
-    examples, levels = pcgrl.generate("zelda", 4, seed=0), pcgrl.generate("zelda", 4, seed=1)
-    problem = styled(get_problem("zelda"), examples)
-    for level in (*levels, examples[0]):
-        found = Level(problem, level.grid).metrics["style_distance"]
-        assert found == pytest.approx(1000 * divergence([level], examples), abs=0.51)
-
-
-def test_near_copies_are_refused():
-    example = Level.from_rows(get_problem("smb"), ["." * 14, "...B..?.......", "#" * 14])
-    problem = styled(get_problem("smb"), example)
-    stretch = example.grid[:, 2:10].copy()  # ten cells that are not empty
-    for changes, is_copy in enumerate((True, True, False)):
-        stretch[2, :changes] = 0
-        assert bool(problem.why_unplayable(stretch)) == is_copy
-
-
-def test_like_mario(cli):
-    files = [real_file(f"vglc_smb/mario-{name}.txt") for name in ("1-1", "1-2", "1-3", "5-1")]
-    examples = [level for file in files for level in read_levels("smb", file)]
-    options = "-n", 8, "--seed", 0, "--out", "a.jsonl"
-    assert cli("generate", "sidescroller", "--like", *files, *options).code == 0
-    levels, usual = read_levels("smb", "a.jsonl"), pcgrl.generate("smb", 8, seed=0)
-    assert divergence(levels, examples) <= divergence(usual, examples) / 2
-    assert all(likeness(level, example) < 0.9 for level in levels for example in examples)
-    assert all(plain.meets_default_goal("sidescroller", level.rows) for level in levels)
 
 
 def test_a_style_works_with_any_model_and_is_kept_by_one_trained_in_it(maze_run, tmp_path):

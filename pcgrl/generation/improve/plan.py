@@ -11,6 +11,7 @@ from pcgrl.engine.rollout import rollout
 from pcgrl.engine.starts import are_drafted, users_locks
 from pcgrl.generation.improve.annealing import Search, tidy
 from pcgrl.generation.improve.designing import Designing
+from pcgrl.generation.improve.reshaping import Reshaping
 from pcgrl.generation.improver import Batch, Improver
 from pcgrl.generation.propose.building import Building, builder_of, is_large
 from pcgrl.generation.propose.sketches import is_repair
@@ -29,6 +30,8 @@ def search_plan(task: Task, *, is_aimed: bool, guidance: Guidance | None = None)
     if task.problem.designer:
         return [Designing(task.problem.designer, guidance=guidance)]
     margin = _AIMED_MARGIN if is_aimed else _MARGIN
+    if Reshaping.suits(task):
+        return [Reshaping(margin), Annealing(margin, 0)]  # which only tidies a policy's levels
     if (builder := builder_of(task)) is None:
         return [Annealing(margin, is_brief=are_drafted(task))]
     if is_large(task):
