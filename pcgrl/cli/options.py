@@ -130,11 +130,12 @@ def python_game_needed(run: object) -> InputError:
 
 
 def spread_like(arguments: Sequence[str]) -> list[str]:
-    """Rewrites `--like a b` as `--like a --like b`, since a Typer option takes one value."""
+    """Rewrites `--like a b` as `--like a --like b`, and so `--rooms`: a flag takes one value."""
     spread: list[str] = []
     for argument in arguments:
-        follows = spread[-2:-1] == ["--like"] or any(a.startswith("--like=") for a in spread[-1:])
-        spread += ["--like"] * (follows and not argument.startswith("-")) + [argument]
+        flags = [*spread[-2:-1], *(each.partition("=")[0] for each in spread[-1:] if "=" in each)]
+        last = [each for each in flags if each in ("--like", "--rooms")][-1:]
+        spread += last * (not argument.startswith("-")) + [argument]
     return spread
 
 

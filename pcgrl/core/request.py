@@ -224,6 +224,18 @@ class GenerateOptions(SourceOptions, total=False):
         "--time DURATION", "When to stop with the levels made so far, such as 90s or 2h.",
         default="5m", only="generate animate",
     )]
+    rooms: Annotated[File | Level | Iterable[File | Level] | None, Option(
+        "--rooms FILE...",
+        "Your own rooms, which are joined into levels: text with ~ in the cells to fill, Tiled "
+        "maps, or an LDtk project. In Python a string may hold the text itself.",
+        list[Path],
+    )]
+    mirror: Annotated[bool | None, Option(
+        "--mirror", "Lets the rooms be mirrored from left to right.", bool,
+    )]
+    turn: Annotated[bool | None, Option(
+        "--turn", "Lets the rooms be turned, in a game that is seen from above.", bool,
+    )]
     ramp: Annotated[Targets | None, Option(
         "--ramp NAME=A..B",
         "Gives the levels in order, with this metric rising evenly from A to B.",

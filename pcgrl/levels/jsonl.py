@@ -13,7 +13,10 @@ from pcgrl.problems import built_in_name
 from pcgrl.system.parsing import check_format_version, parse_json
 
 FORMAT_VERSION = 1
-_DETAILS = ("archive", "seed", "attempt", "source", "method", "start", "edits", "changes", "locked")
+_DETAILS = (
+    "archive", "seed", "attempt", "source", "method", "start", "edits", "changes", "locked",
+    "rooms",
+)  # fmt: skip
 # What a record says of a level that is no longer true once it is edited.
 _OUTDATED = {
     *_DETAILS, "targets", "verdict", "reason", "place", "solution_length_at_most", "dead_ends",
@@ -113,7 +116,8 @@ def _read_record(problem: Problem, line: str) -> Level:
     if isinstance(own, dict) and game_of(problem):  # each --uses adds a metric
         own = {k: v for k, v in own.items() if k in problem.metric_names or k[:5] != "uses_"}
     measured = record.get("metrics")
-    if isinstance(own, dict) and isinstance(measured, dict) and "style_distance" in measured:
-        own = {k: v for k, v in own.items() if k in problem.metric_names}  # --like adds metrics
+    is_styled = isinstance(measured, dict) and "style_distance" in measured
+    if isinstance(own, dict) and (is_styled or "rooms" in record):  # --like and --rooms add metrics
+        own = {k: v for k, v in own.items() if k in problem.metric_names}
     targets = problem.parse_targets(own)
     return Level(problem, grid, targets, {key: record[key] for key in _DETAILS if key in record})

@@ -25,7 +25,7 @@ _USES = {
     "layered": ((), ("tmx", "tmj")),
     "template": ((), _MAPS),
 }
-_LEVEL_OPTIONS = ("keep", "start", "like", "apart_from")
+_LEVEL_OPTIONS = ("keep", "start", "like", "rooms", "apart_from")
 
 
 def refuse_unused_tile_options(

@@ -118,12 +118,17 @@ def new_project(problem: Problem, path: Path, salt: object) -> Project:
         METRIC_FIELD + name: "Float" if name in problem.fractional_metrics else "Int"
         for name in problem.metric_names
     }
-    defs["levelFields"] = [
-        {"identifier": identifier(name), "uid": project.next_uid(), "__type": kind}
-        | {"type": f"F_{kind}", **_FIELD}
-        for name, kind in fields.items()
-    ]
+    for name, kind in fields.items():
+        add_field(project, name, kind)
     return project
+
+
+def add_field(project: Project, name: str, kind: str) -> None:
+    """Defines a field of levels, unless the project has it."""
+    fields = project.defs.setdefault("levelFields", [])
+    if all(each["identifier"] != identifier(name) for each in fields):
+        field = {"identifier": identifier(name), "uid": project.next_uid(), "__type": kind}
+        fields.append(field | {"type": f"F_{kind}", **_FIELD})
 
 
 def add_layer(project: Project, kind: str, name: str, side: int) -> Table:

@@ -12,8 +12,10 @@ from pcgrl.levels.ldtk import definitions, instances
 from pcgrl.levels.ldtk.contents import Contents, clear_references
 from pcgrl.levels.ldtk.project import Project, Table, identifier
 from pcgrl.levels.ldtk.reading import LdtkLevel, Meanings, Thing, listed
+from pcgrl.levels.ldtk.rooms import ROOMS_FIELD, LdtkRoom, paste_rooms, rooms_field
 from pcgrl.levels.ldtk.rules import Painter
 from pcgrl.levels.ldtk.saving import Saver
+from pcgrl.problems.assembly.game import rooms_in, wall_of
 from pcgrl.system.parsing import prefixed
 
 _MOST_NAMED = 5
@@ -62,8 +64,12 @@ class ProjectEditor:
         """Adds `level` after the others of the project, which will likely be saved as `out`."""
         name = identifier(self.problem.name).capitalize()
         side, seed = self._grid["gridSize"], seed_of(level.grid)
+        if rooms := rooms_in(level):
+            definitions.add_field(self.project, ROOMS_FIELD, "String")
         table = instances.new_level(self.project, name, level.size, side, seed)
-        self._fill(table, level, is_new=True)
+        if has_art := any(isinstance(room.art, LdtkRoom) for room, _ in rooms):
+            paste_rooms(self.project, table, level, rooms, wall_of(level.problem))
+        self._fill(table, level, is_new=not has_art, repaints=has_art)
         self._contents.note(table)
         self._note_unfilled("level", self.project.defs.get("levelFields", []))
         self.saver.add(table, out)
@@ -108,7 +114,9 @@ class ProjectEditor:
         for note in notes:
             warnings.warn(f"{out}: {note}", stacklevel=1)
 
-    def _fill(self, table: Table, level: Level, *, is_new: bool) -> list[Thing]:
+    def _fill(
+        self, table: Table, level: Level, *, is_new: bool, repaints: bool = False
+    ) -> list[Thing]:
         """Gives `table` the values and entities of `level`, and returns the entities removed."""
         base, old = self._instance(table, self._grid), LdtkLevel(self._meanings, table)
         old_size = Size(base["__cWid"], base["__cHei"])
@@ -154,7 +162,7 @@ class ProjectEditor:
         for _, entity, layer, _ in gone:
             layer["entityInstances"].remove(entity)
         self._describe(table, level)
-        self._painter.paint(table, None if is_new else before)
+        self._painter.paint(table, None if is_new or repaints else before)
         self._check_reads_back(table, level)
         return gone
 
@@ -209,6 +217,7 @@ class ProjectEditor:
         ours = [each for each in defined if each["identifier"].startswith("pcgrl_")]
         if ours:
             facts: dict[str, int | str | None] = {definitions.SOLUTION_FIELD: level.solution}
+            facts[ROOMS_FIELD] = rooms_field(rooms) if (rooms := rooms_in(level)) else None
             for name, value in level.metrics.items():
                 facts[identifier(definitions.METRIC_FIELD + name)] = value
             new = {each["defUid"]: each for each in instances.fields(ours, facts)}

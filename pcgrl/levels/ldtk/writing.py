@@ -12,8 +12,10 @@ from pcgrl.levels.ldtk.copies import check_copy_may_replace, marked_as_copy
 from pcgrl.levels.ldtk.editing import ProjectEditor
 from pcgrl.levels.ldtk.project import Project
 from pcgrl.levels.ldtk.reading import read_ldtk
+from pcgrl.levels.ldtk.rooms import project_of
 from pcgrl.levels.ldtk.saving import files_listed_by, remove_unlisted
 from pcgrl.levels.tiled.files import damage_as_error, errors_in
+from pcgrl.problems.assembly.game import rooms_of
 from pcgrl.system.claims import Claim, Snapshot, is_same_file
 
 MAX_LEVELS = 10_000  # the project's file lists them all, in up to 64 MiB
@@ -58,7 +60,7 @@ class LdtkFormat(Format):
 
     @classmethod
     def kept_levels(cls, problem: Problem, path: Path) -> list[Level]:
-        if not (editor := _users_project(problem, path)):
+        if not (editor := _users_project(problem, path)) or not editor.project.listed_levels():
             return []
         return [each.level for each in read_ldtk(problem, editor.project.path) if each.level]
 
@@ -97,6 +99,10 @@ def _users_project(problem: Problem, out: Path) -> ProjectEditor | None:
     """Opens the template; or the project at `out`, if replacing it would lose work done in LDtk."""
     path = problem.tile_mapping.template
     path = path if path and path.suffix.lower() == ".ldtk" else None
+    rooms = project_of(rooms_of(problem))
+    if rooms and path and not is_same_file(rooms, path):
+        raise InputError(f"the rooms need the definitions of {rooms}, so drop --template")
+    is_for_rooms, path = rooms and not (path or is_same_file(rooms, out)), path or rooms
     if not path and not (out.is_file() and b'"defs"' in out.read_bytes()):
         return None
     with errors_in(path or out), damage_as_error("LDtk"):
@@ -104,6 +110,8 @@ def _users_project(problem: Problem, out: Path) -> ProjectEditor | None:
         if not path and project.is_untouched_pack:
             return None
         project.check_version()
+        for world in project.worlds if is_for_rooms else ():  # a pack has only the new levels
+            world["levels"].clear()
         return ProjectEditor(problem, project, out.parent)
 
 

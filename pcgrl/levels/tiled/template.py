@@ -42,13 +42,16 @@ def template_size(problem: Problem) -> Size | None:
     return None if template.planes[0].paint.cells.is_infinite else Size.parse(template.shape[::-1])
 
 
-def open_template(problem: Problem, path: Path, size: Size | None = None) -> tuple[TiledMap, Ints]:
+def open_template(
+    problem: Problem, path: Path, size: Size | None = None, root: Element | None = None
+) -> tuple[TiledMap, Ints]:
     """Returns the map, and for each tile the gid that it most often has there, or is given.
 
-    With `size`, the map is cut or extended to that. A fault raises InputError.
+    With `size`, it is cut or extended to that. A `root` stands in for the file's.
+    A fault raises InputError.
     """
     with errors_in(path):
-        template = TiledMap(problem, path)
+        template = TiledMap(problem, path, root)
     if "\ufffd" in read_small_text(path, MAX_TILED_BYTES):
         raise InputError(f"{path} has text that is not UTF-8, which a copy would lose")
     legend, planes = template.legend, template.planes
@@ -109,10 +112,10 @@ def _is_to_fill(template: TiledMap) -> bool:
     return mapping.fills_template or mapping.layered or is_blank
 
 
-def copy_with_level(level: Level, path: Path, out: Path) -> Element:
-    """Returns the map at `path` with this level in it, to be saved as `out`."""
+def copy_with_level(level: Level, path: Path, out: Path, root: Element | None = None) -> Element:
+    """Returns the map at `path`, or its `root`, with this level in it, to be saved as `out`."""
     problem, is_layered = level.problem, level.problem.tile_mapping.layered
-    template, ids = open_template(problem, path, level.size)
+    template, ids = open_template(problem, path, level.size, root)
     root, changed, fills = template.root, template.grid != level.grid, _is_to_fill(template)
     if is_layered:  # things that the map has as tiles become objects
         changed |= (ids[level.grid] == NO_ID) & (template.flattened(template.planes) == level.grid)

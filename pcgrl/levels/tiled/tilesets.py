@@ -38,7 +38,7 @@ class TileSet:
         self.root, self.path, self.first, self.fault = root, path, first, fault
         self.tiles = {int(tile.attrib["id"]): tile for tile in root.findall("tile")}
         self.image = root.find("image")
-        self._count = None if self.image is None else self._tiles_in(self.image)
+        self.count = None if self.image is None else self._tiles_in(self.image)
 
     @classmethod
     def linked_from(cls, link: Element, holder: Path) -> "TileSet":
@@ -74,7 +74,7 @@ class TileSet:
         """Returns whether the id is a tile, or may be one where the file does not say."""
         if self.image is None and not self.fault:  # a collection of pictures, which may have gaps
             return number in self.tiles or 0 <= number < self._declared()
-        return number >= 0 and (self._count is None or number < self._count)
+        return number >= 0 and (self.count is None or number < self.count)
 
     def _declared(self) -> int:
         has_pictures = self.root.find("tile/image") is not None

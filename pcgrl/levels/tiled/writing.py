@@ -6,14 +6,17 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from pcgrl.core import InputError, Level, Problem, Size
+from pcgrl.core.errors import refuse_unused
 from pcgrl.levels.formats import Entry, Format, LevelFile
 from pcgrl.levels.tiled.files import damage_as_error, is_tiled_map
 from pcgrl.levels.tiled.json_form import check_fits_xml, to_json
 from pcgrl.levels.tiled.new_map import map_ids, new_map
 from pcgrl.levels.tiled.parts import set_properties
 from pcgrl.levels.tiled.reading import FORMAT_VERSION, VERSION_PROPERTY, TiledMap
+from pcgrl.levels.tiled.rooms import TiledRoom, joined_map
 from pcgrl.levels.tiled.template import copy_with_level, open_template
 from pcgrl.levels.tiled.xml_form import xml_bytes
+from pcgrl.problems.assembly.game import rooms_in, rooms_of, wall_of
 
 
 class TmxFormat(Format):
@@ -47,7 +50,9 @@ class TmxFormat(Format):
             raise InputError(
                 f"{template} is an LDtk project, so the levels must go to a .ldtk file"
             )
-        if problem.tile_mapping.template:
+        if any(isinstance(room.art, TiledRoom) for room in rooms_of(problem)):
+            refuse_unused({"--template": template}, "is a map to copy, and the rooms are maps")
+        elif problem.tile_mapping.template:
             with damage_as_error():
                 cls._encode(open_template(problem, problem.tile_mapping.template)[0].root)
         else:
@@ -55,7 +60,11 @@ class TmxFormat(Format):
 
     def add(self, level: Level) -> None:
         with damage_as_error():
-            if level.problem.tile_mapping.template:
+            rooms = rooms_in(level)
+            if any(isinstance(room.art, TiledRoom) for room, _ in rooms):
+                path, root = joined_map(level, rooms, wall_of(level.problem))
+                root = copy_with_level(level, path, self.path, root)
+            elif level.problem.tile_mapping.template:
                 root = copy_with_level(level, level.problem.tile_mapping.template, self.path)
             else:
                 root = new_map(level, self.path, self.embeds_tileset)

@@ -1,0 +1,1 @@
+"""`--rooms`: levels that are assembled from the user's own rooms."""

@@ -1,0 +1,101 @@
+"""A game whose levels are assembled from the user's rooms."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from pcgrl.core import Level, Metric, Problem, Range, Size
+from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.core.errors import counted
+from pcgrl.core.metric import ANY
+from pcgrl.problems.assembly import shape
+from pcgrl.problems.assembly import tables as t
+from pcgrl.problems.assembly.designer import Assembler
+from pcgrl.problems.assembly.kit import RoomSet
+from pcgrl.problems.assembly.room import ROLES, Placement, Room, placements_in
+from pcgrl.problems.custom.extended import Extended, Extra
+from pcgrl.problems.starts.furnishing import wall_tile
+
+_TARGETS = {"rooms": Range(2), shape.ROOM_CHANGES: Range(0, 0)}
+
+
+class Assembled(Extended):
+    """It adds the metrics of the shape of play. They are 0 in a level that lists no `rooms`."""
+
+    def __init__(self, base: Problem, rooms: Sequence[Room], *, is_fair: bool) -> None:
+        self.rooms = RoomSet(base, rooms)
+        locks = [*shape.locks_of(self.rooms).values()]
+        ours = [*shape.SHAPE, *[shape.LOCK_DEPTH] * bool(locks), *locks, shape.ROOM_CHANGES]
+        self._names = {name: "layout_" * (name in base.metric_names) + name for name in ours}
+        metrics = (Metric(self._names[name], _TARGETS.get(name, ANY)) for name in ours)
+        super().__init__(base, [Extra(metric, _zeros) for metric in metrics])
+        self._assembler = Assembler(self.rooms, self._names, is_fair)
+        self.starts = self.generation_starts = self.builder = None
+
+    @property
+    def designer(self) -> Assembler:  # type: ignore[override]
+        return self._assembler
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        grids[rows] = self.rooms.wall
+
+    draw_generation_starts = draw_starts
+
+    def measure_with(self, grid: Bytes, details: Mapping[str, Any]) -> dict[str, int]:
+        if not (placed := placements_in(details, self.rooms.rooms, grid.shape)):
+            return {}
+        found = shape.graph_metrics(self.rooms, grid, placed) | shape.lock_metrics(self.rooms, grid)
+        found[shape.ROOM_CHANGES] = shape.changes(self.rooms, grid, placed)
+        return {self._names[name]: value for name, value in found.items()}
+
+    def inferred(self, size: Size, targets: Mapping[str, Range]) -> list[str]:
+        roles = Counter(ROLES[role] for role in sorted(self.rooms.roles))
+        listed = ", ".join(f"{count} {role}" for role, count in roles.items())
+        return [f"From {counted(len(self.rooms.rooms), 'room')}: {listed}."]
+
+    def obstacles(self, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:
+        yield from self.rooms.obstacles(size)
+        yield from self.base.obstacles(
+            size, {k: goal[k] for k in self.base.metric_names if k in goal}
+        )
+        wanted = {ours: goal.get(name, ANY) for ours, name in self._names.items()}
+        smallest = min(
+            (high - 1) * (wide - 1) for high, wide in (p.grid.shape for p in self.rooms.poses)
+        )
+        most = min(
+            size.cells // smallest, t.MOST_PLACED, sum(r.limit.high for r in self.rooms.rooms)
+        )
+        needed = max(wanted["main_path"].low, min(2, wanted["rooms"].high)) + max(
+            0, wanted["branches"].low
+        )
+        if (needed := max(needed, wanted["rooms"].low)) > (most := min(most, wanted["rooms"].high)):
+            yield f"it needs {needed:.0f} rooms, and the size, limits and targets allow {most:.0f}"
+        if min(wanted["rooms"].high, wanted["main_path"].high) < 1:
+            yield "a level has at least one room, which is on its main path"
+        locks = shape.locks_of(self.rooms).values()
+        for name in (each for each in locks if wanted[each].low > len(locks)):
+            yield f"{name} is at most {len(locks)}, which is how many kinds of lock there are"
+        if reason := self._assembler.why_stuck(size, goal):
+            yield reason
+
+
+def wall_of(problem: Problem) -> int:
+    """Returns the tile that seals doorways, and that lies between the rooms."""
+    return problem.rooms.wall if isinstance(problem, Assembled) else wall_tile(problem)
+
+
+def _zeros(grids: Bytes, rows: Ints) -> Ints:
+    return 0 * rows
+
+
+def rooms_of(problem: Problem) -> list[Room]:
+    """Returns the user's rooms that a game's levels are made of, if they are."""
+    return problem.rooms.rooms if isinstance(problem, Assembled) else []
+
+
+def rooms_in(level: Level) -> list[tuple[Room, Placement]]:
+    """Returns the user's rooms that a level has, each with its place."""
+    rooms = rooms_of(level.problem)
+    return [
+        (rooms[each.room], each) for each in placements_in(level.details, rooms, level.grid.shape)
+    ]
