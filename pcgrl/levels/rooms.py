@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -137,11 +138,10 @@ def _titled(
     """Yields each room of a text, with its name and what the lines above it say."""
     texts, end = [line.strip() for _, line in lines], 0
     # A title such as "boss" may be spelt in tiles, so those that say something are taken out.
-    rows = [
-        line
-        * (not _title(line)[1] or (len(line) == len(after) and {*line} <= {*problem.tile_numbers}))
-        for line, after in zip(texts, [*texts[1:], ""], strict=True)
-    ]
+    rows = []
+    for line, after in zip(texts, [*texts[1:], ""], strict=True):
+        is_row = len(line) == len(after) and {*line} <= problem.tile_numbers.keys()
+        rows.append(line if is_row or not _title(line)[1] else "")
     for entry in TextFormat.read(problem, _Text(enumerate(rows, 1))):
         above = "\n".join(
             each for each in texts[end : entry.line - 1] if not each or {*each} - RULE_MARKS
@@ -160,22 +160,14 @@ def _titled(
 
 def _title(line: str) -> tuple[str, dict[str, str]]:
     """Returns the name in a title such as "hall: boss mirror weight=2", and what else it says."""
-    said = (
-        {(a or c).lower(): b or d for a, b, c, d in _PAIR.findall(line)}
-        if " " in line or line[:1].isalpha()
-        else {}
-    )
+    pairs = (((a or c).lower(), b or d) for a, b, c, d in _PAIR.findall(line))
+    said = {key: value for key, value in pairs if get_close_matches(key, _KEYS, cutoff=0.8)}
     rest = _PAIR.sub("", line)
     name, _, after = re.sub(r"[(\[]", ":", rest, count=1).rpartition(":")
-    words = re.findall(r"[^\W_]+", after.lower())
-    known = [word for word in words if word in (*ROLES, *_SWITCHES)]
-    if len(known) == len([word for word in words if word != "room"]) or said:
-        said |= {
-            k: v
-            for w in known
-            for k, v in [(w, "yes") if w in _SWITCHES else ("role", w)]
-            if k not in said
-        }
+    words = set(re.findall(r"[^\W_]+", after.lower())) - {"room"}
+    if words <= {*ROLES, *_SWITCHES}:  # in other words, they are a part of its name
+        said = dict.fromkeys(words & {*_SWITCHES}, "yes") | said
+        said = {"role": role for role in ROLES if role in words} | said
     return (name if said and name else rest).strip(" \t#;:,/-=*[]()"), said
 
 

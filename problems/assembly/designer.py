@@ -42,12 +42,13 @@ class Assembler(Designer):
     def clear(self, brief: SearchRequest) -> Iterator[None]:
         yield from ()
 
-    def why_stuck(self, size: Size, goal: Mapping[str, Range]) -> str | None:
-        """Returns why not even the fewest rooms can be joined, in any shape; or None."""
-        fewest = {SHAPE[t.ROOMS]: Range(min(2, goal.get(self.names["rooms"], ANY).high))}
-        ask = wishes_for(self.rooms, size, goal, fewest, False, Random(0))
-        lay = new_layout(self.rooms, size, 0)
-        return None if assemble(self.rooms.kit, ask, lay, 2 * _TRIES) else _stuck(self.rooms, lay)
+
+def why_stuck(
+    rooms: RoomSet, size: Size, goal: Mapping[str, Range], shape: Mapping[str, Range]
+) -> str | None:
+    """Returns where the rooms cannot be joined in a `shape`, the same in every call; or None."""
+    ask, lay = wishes_for(rooms, size, goal, shape, False, Random(0)), new_layout(rooms, size, 0)
+    return None if assemble(rooms.kit, ask, lay, 2 * _TRIES) else _stuck(rooms, lay)
 
 
 def _stuck(rooms: RoomSet, lay: t.Layout) -> str:
@@ -87,10 +88,10 @@ class _Attempt:
         for turn in range(_LAYOUTS):
             is_laid = self._lay_out(self._shape)
             if not is_laid and self._least == math.inf:  # its misses will show what was too much
-                reason = f"were stuck where {_stuck(self._rooms, self._lay)}"
+                where = why_stuck(self._rooms, self._size, self._goal, self._shape)
                 if self._lay_out({SHAPE[t.ROOMS]: Range(2)}):
                     self._note(self._grid, 0)
-                yield reason
+                yield f"were stuck where {where}" if where else "found no layout of that shape"
                 return
             yield None
             found = graph_metrics(self._rooms, self._grid, self._placed) if is_laid else {}

@@ -10,7 +10,7 @@ from pcgrl.core.errors import counted
 from pcgrl.core.metric import ANY
 from pcgrl.problems.assembly import shape
 from pcgrl.problems.assembly import tables as t
-from pcgrl.problems.assembly.designer import Assembler
+from pcgrl.problems.assembly.designer import Assembler, why_stuck
 from pcgrl.problems.assembly.kit import RoomSet
 from pcgrl.problems.assembly.room import ROLES, Placement, Room, placements_in
 from pcgrl.problems.custom.extended import Extended, Extra
@@ -75,7 +75,9 @@ class Assembled(Extended):
         locks = shape.locks_of(self.rooms).values()
         for name in (each for each in locks if wanted[each].low > len(locks)):
             yield f"{name} is at most {len(locks)}, which is how many kinds of lock there are"
-        if reason := self._assembler.why_stuck(size, goal):
+        if reason := why_stuck(
+            self.rooms, size, goal, {"rooms": Range(min(2, wanted["rooms"].high))}
+        ):
             yield reason
 
 

@@ -46,6 +46,7 @@ def laid_out(rooms, places, size=(24, 22)):
     [
         ("", {"role": "plain", "name": ""}),
         ("Room 3: a turn to the left", {"turn": False, "name": "Room 3: a turn to the left"}),
+        ("left turn, by=me", {"turn": False}),
         ("treasure", {"role": "treasure"}),
         ("; Start room", {"role": "start"}),
         ("# lair (Role: BOSS, weight = 2.5)", {"role": "boss", "weight": 2.5, "name": "lair"}),
@@ -174,7 +175,13 @@ def test_ldtk_rooms_keep_their_tiles_entities_and_fields(cli):
         {"__identifier": "guard", "__type": "Point", "__value": {"cx": 1, "cy": 2}},
         {"__identifier": "twin", "__type": "EntityRef", "__value": {"entityIid": chest["iid"]}},
     ]
-    walls["gridTiles"] = [{"px": [16, 32], "src": [0, 0], "f": 0, "t": 0, "d": [11], "a": 1}]
+    decor = {"uid": 902, "identifier": "Decor", "__type": "Tiles", "autoRuleGroups": []}
+    root["defs"]["layers"].append(root["defs"]["layers"][-1] | decor)
+    tiles = [{"px": [16, 32], "src": [0, 0], "f": 0, "t": 0, "d": [11], "a": 1}]
+    decor = {"layerDefUid": 902, "__identifier": "Decor", "__type": "Tiles", "gridTiles": tiles}
+    root["levels"][0]["layerInstances"].append(
+        walls | decor | {"intGridCsv": [], "autoLayerTiles": []}
+    )
     Path("my.ldtk").write_text(json.dumps(root))
     rooms = read("my.ldtk")
     assert [rows_of(room) for room in rooms] == drawn
@@ -190,13 +197,13 @@ def test_ldtk_rooms_keep_their_tiles_entities_and_fields(cli):
     assert level.rows[3][7:12] == posed(drawn[0], places[1])[1]
     assert load() == root
     (written,) = load("pack.ldtk")["levels"]
-    entities, walls = written["layerInstances"]
+    entities, _, decor = written["layerInstances"]
     chests = [each for each in entities["entityInstances"] if each["defUid"] == chest["defUid"]]
     points, twins = zip(*([e["__value"] for e in c["fieldInstances"]] for c in chests), strict=True)
     assert points == ({"cx": 2, "cy": 3}, {"cx": 10, "cy": 4})
     assert [each["entityIid"] for each in twins] == [each["iid"] for each in chests]
     assert len({each["iid"] for each in chests}) == 2
-    assert [(each["px"], each["f"]) for each in walls["gridTiles"]] == [
+    assert [(each["px"], each["f"]) for each in decor["gridTiles"]] == [
         ([32, 48], 0),
         ([160, 64], 1),
     ]
