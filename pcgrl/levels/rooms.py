@@ -167,7 +167,7 @@ def _title(line: str) -> tuple[str, dict[str, str]]:
     words = set(re.findall(r"[^\W_]+", after.lower())) - {"room"}
     if words <= {*ROLES, *_SWITCHES}:  # in other words, they are a part of its name
         said = dict.fromkeys(words & {*_SWITCHES}, "yes") | said
-        said = {"role": role for role in ROLES if role in words} | said
+        said = dict(zip(["role"], sorted(words & {*ROLES}), strict=False)) | said
     return (name if said and name else rest).strip(" \t#;:,/-=*[]()"), said
 
 
