@@ -43,6 +43,7 @@ OPENING, _DRAWING, EDITING, _DOUBTING, _CHOOSING, _VARYING, DONE = range(7)
 _PATIENCE = 30_000_000  # work without a gain, beside as much as the gains so far took
 _QUICK_STATE = 400  # work for a position. A large level of a slower game needs more patience.
 _TEMPERATURE = 0.3  # in moves of the solution
+_CLEARING_MAY_SAVE = 1.0
 _FEW_IDLE = 3  # edits can give so many idle pieces a part, but seldom more
 _OWN_LEVELS_TO_TRY, _STATES_OF_OWN_LEVEL = 3, 10_000
 _NEW_SHARE = 0.2  # of the open cells of an own level, in which a level made from it must differ
@@ -134,7 +135,7 @@ def _settle(plan: Plan) -> None:
         copy_trial(plan, trial, plan.current)
         take_aim(plan)
         plan.news = BEGUN
-    if not trial.misses:
+    if not trial.misses and _may_have_fewer_idle(plan):
         copy_trial(plan, trial, plan.cleared)
         begin_clearing(plan, _ANY_NUMBER if plan.only_clears else 0)
     elif plan.only_clears:
@@ -144,6 +145,19 @@ def _settle(plan: Plan) -> None:
         for cell in range(plan.cells):
             trial.idle[cell] = plan.current.idle[cell]
         _keep_or_undo(plan, trial)
+
+
+@called_kernel
+def _may_have_fewer_idle(plan: Plan) -> bool:
+    """Returns whether a good trial is worth clearing, which takes a search for each piece."""
+    trial, current, freed = plan.trial, plan.current, 0
+    if current.misses or not current.idle_count:
+        return True
+    for cell in range(plan.cells):
+        if current.idle[cell] and (trial.route[cell] or trial.grid[cell] != current.grid[cell]):
+            freed += 1
+    hope = current.idle_count * max(1, freed) / count_set(plan, current.idle) + _CLEARING_MAY_SAVE
+    return bool((freed > 0 or trial.length != current.length) and trial.cost < current.cost + hope)
 
 
 @called_kernel
