@@ -18,11 +18,17 @@ from pcgrl.problems.puzzlescript.plan import (
     neighbour,
     without,
 )
-from pcgrl.problems.puzzlescript.trials import count_misses, lacking_changes, states_for
+from pcgrl.problems.puzzlescript.trials import (
+    MOST_STATES,
+    count_misses,
+    lacking_changes,
+    states_for,
+)
 
 # The stages take out pieces and then lone terrain; wall up the floor that is of no use, at once or
 # else cell by cell; and take out the pieces that this has left with nothing to do.
 NOT_CLEARING, _PIECES, _LONE_TERRAIN, _ALL_UNUSED, _EACH_UNUSED, _LAST_PIECES = range(6)
+_FREEDOM = 5  # times the positions that an edit gets, since a piece less makes room for more
 _WAYS = 1 + MOST_OBJECTS  # to take from a piece: all of it, or one object
 
 
@@ -39,7 +45,8 @@ def begin_clearing(plan: Plan, most_idle: int) -> None:
 def next_clearing(plan: Plan) -> bool:
     """Makes the next trial, and returns whether there is one."""
     level, grid = plan.cleared, plan.trial.grid
-    plan.states, plan.most_moves = 2 * states_for(plan, level), level.length
+    plan.states = min(2 * MOST_STATES, _FREEDOM * states_for(plan, level))
+    plan.most_moves = level.length
     while plan.stage != NOT_CLEARING:
         copy_grid(plan, level.grid, grid)
         stage = plan.stage

@@ -25,7 +25,8 @@ from pcgrl.problems.puzzlescript.turns import START, play_moves, wake_planes
 
 LEAST_STATES, MOST_STATES = 1_500, 100_000  # in the search of one tried level
 WORK_PER_TRY = 5_000  # what a search or an edit counts for, beside the solver's work
-_SURVEYED = 128
+_MORE_STATES = 500  # for an edit of a level that is won, beside twice its own
+_SURVEYED = 128  # a guide is told of each of the first positions, and about as many of the rest
 
 # What each fault costs, where one move too few costs 1
 _NO_WIN, _UNMET_CELL, _WRONG_COUNT, _UNNEEDED_RULE = 10_000.0, 3.0, 20.0, 30.0
@@ -50,8 +51,9 @@ class Solver(NamedTuple):
 @called_kernel
 def states_for(plan: Plan, trial: Trial) -> int:
     """Returns how far to search a level that is an edit of `trial`."""
-    more = 3 * trial.states if trial.length else plan.work // 20_000
-    return int(min(MOST_STATES, LEAST_STATES + more))
+    if trial.length:
+        return int(min(MOST_STATES, _MORE_STATES + 2 * trial.states))
+    return int(min(MOST_STATES, LEAST_STATES + plan.work // 20_000))
 
 
 @called_kernel
