@@ -30,7 +30,8 @@ class Positions(NamedTuple):
 class Lookahead:
     """Tries edits to levels of `task`, up to `at_once` in a call.
 
-    An edit is numbered as wide's flat actions are; or with `own_actions`, as the task's are.
+    An edit is numbered as wide's flat actions are; or with `own_actions`, as the task's are,
+    and a gain is then shared among the cells that it took.
     """
 
     def __init__(self, task: Task, *, own_actions: bool = False) -> None:
@@ -55,4 +56,7 @@ class Lookahead:
             trial.grids.reshape(trial.count, -1)[copies, cells] = tiles
         trial.measure(copies, analysis=False)
         trial.compute_rewards(copies)
-        return trial.rewards[:count].copy(), trial.goal_met[:count].copy()
+        rewards = trial.rewards[:count].copy()
+        if self._acts:  # or a large patch would look best, and spend the budget
+            rewards /= np.where(rewards > 0, trial.edits[:count].clip(1), 1)
+        return rewards, trial.goal_met[:count].copy()

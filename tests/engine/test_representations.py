@@ -125,7 +125,8 @@ def test_every_useful_patch_is_made_and_earns_what_the_teacher_foresaw(problem):
         foreseen, _ = teacher.rewards(Positions.of(engine), rows, flat)
         engine.step(actions := task.unflatten(flat), rows)
         assert (engine.edits[rows] > before).all()
-        np.testing.assert_allclose(engine.rewards[rows], foreseen)
+        rewards, cells = engine.rewards[rows], engine.edits[rows] - before
+        np.testing.assert_allclose(np.minimum(rewards, rewards / cells), foreseen)
         brushes |= {*(actions[:, 2] // task.problem.placeable_count)}
         rows = rows[~engine.terminated[rows]]
     assert brushes == {*range(5)}

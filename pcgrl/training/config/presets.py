@@ -122,6 +122,9 @@ def preset(task: Task, given: Mapping[str, Any] | None = None) -> dict[str, Any]
     settings = _BY_REPRESENTATION[kind] | _games_own(task, *cases)
     if imitates and representation.name in IMITATED:
         settings |= _for_imitation(task, given)
+    is_usual = given.get("network.middleware", "resconv") == "resconv"
+    if kind == "cellular" and is_usual and given.get("optimizer.kind", "muon") == "muon":
+        settings |= _MUON  # twice the success of Adam, in a short run
     if given.get("network.middleware") == "lstm":
         settings.pop("ppo.idle_gamma", None)
     plain = "dense" if given.get("network.merger") == "sum" else "raw"

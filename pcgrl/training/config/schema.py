@@ -12,7 +12,7 @@ from pcgrl.models.task_config import MAX_STEPS, TaskConfig
 from pcgrl.system.settings import Settings, listed
 from pcgrl.system.user_parts import is_reference
 
-IMITATED = ("wide", "patch")  # the representations whose actions the teacher tries
+IMITATED = ("wide", "patch", "swap")  # the representations whose actions the teacher tries
 # setting -> the choice without which it does nothing
 OPTIMIZER_NEEDS = {
     "decay_rate": ("schedule", "staircase"),
@@ -152,7 +152,7 @@ class TrainConfig(TaskConfig):
                 raise InputError("algorithm=imitation cannot go with network.middleware=lstm")
             if self.representation not in IMITATED and self.imitation.share > self.wide_share:
                 raise InputError(
-                    "algorithm=imitation needs wide or patch; or narrow or turtle, with "
+                    "algorithm=imitation needs wide, patch or swap; or narrow or turtle, with "
                     "network.view=level and a wide_share of imitation.share or more"
                 )
         if self.wide_share and self.agents > 1:

@@ -100,13 +100,14 @@ class Imitation:
         self, logits: Tensor, log: PositionLog, levels: Positions, rows: Any
     ) -> Tensor:
         """Cross-entropy with the softmax of the rewards, among edits that the policy favours."""
+        logits = logits.view(len(logits), log.batch.task.draws, -1)  # a try takes one of each draw
         noise = -torch.empty_like(logits).exponential_().log()
-        tries = min(self._config.tries, logits.shape[1])
-        edits = (logits.detach() / _FLATTENING + noise).topk(tries, dim=1, sorted=False).indices
-        logits = logits.gather(1, edits)
+        tries = min(self._config.tries, logits.shape[2])
+        edits = (logits.detach() / _FLATTENING + noise).topk(tries, dim=2, sorted=False).indices
+        logits = logits.gather(2, edits).sum(dim=1)
         places = np.flatnonzero((logits > MASKED_LOGIT / 100).cpu())
-        tried = rows[places // tries], edits.cpu().numpy().ravel()[places]
-        rewards = np.full(edits.numel(), MASKED_LOGIT, np.float32)
+        tried = rows[places // tries], edits.mT.flatten(0, 1).squeeze(1).cpu().numpy()[places]
+        rewards = np.full(logits.numel(), MASKED_LOGIT, np.float32)
         lookaheads = self._lookaheads[log]
         self._clock.tried_edits += len(places)
 
