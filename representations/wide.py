@@ -6,6 +6,7 @@ import numpy as np
 
 from pcgrl.core import Representation, Size
 from pcgrl.core.arrays import Flags, Ints, Streams
+from pcgrl.kernels.compiler import lean_kernel
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Wide(Representation):
     def act(
         self, size: Size, actions: Ints, rows: Ints, cursors: Ints, streams: Streams, edits: Ints
     ) -> None:
-        edits[rows, 0] = actions
+        _act(actions, rows, edits)
 
     def useful_actions(self, size: Size, placeable: Flags, cursors: Ints) -> Flags:
         return placeable.reshape(len(placeable), -1)
@@ -31,3 +32,10 @@ class Wide(Representation):
     def unflatten(self, size: Size, tile_count: int, flat: Ints) -> Ints:
         cell, tile = np.divmod(flat, tile_count)
         return np.stack([cell % size.width, cell // size.width, tile], axis=1)
+
+
+@lean_kernel
+def _act(actions: Ints, rows: Ints, edits: Ints) -> None:
+    for i, row in enumerate(rows):
+        for part in range(3):
+            edits[row, 0, part] = actions[i, part]

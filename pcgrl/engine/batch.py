@@ -168,7 +168,7 @@ class Engine(EngineState):
 
     def step(self, actions: Any, rows: Ints | None = None) -> None:
         """Takes one step in each of `rows`. Raises InputError for actions that are not valid."""
-        rows = self._checked_rows(rows)
+        rows = self.all_rows if rows is None else self._checked_rows(rows)
         if type(actions) in _NUMBERS and 0 <= actions < self._lone_choices and len(rows):
             checked = self.last_actions  # a single env, where each call counts
             checked[0, 0] = actions
@@ -196,8 +196,11 @@ class Engine(EngineState):
                 amounts[rows] = 0
         if hooks.before_edit:
             hooks.call(hooks.before_edit, rows)
-        least = _LEAST_ANALYSED_ROWS if self._analysis else LEAST_ROWS
-        self.threads.split(self._edit, rows, actions, self._listed, least=least)
+        if self.threads.count == 1:  # in a single env, each call counts
+            self._edit(rows, actions, self._listed)
+        else:
+            least = _LEAST_ANALYSED_ROWS if self._analysis else LEAST_ROWS
+            self.threads.split(self._edit, rows, actions, self._listed, least=least)
         if self._has_open_goals:
             self._hold_open_goals_back(rows)
         if hooks.after_edit:

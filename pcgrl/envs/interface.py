@@ -73,7 +73,10 @@ def observation_space(task: Task) -> spaces.Dict:
 
 def observation(engine: Engine, rows: int | slice | Ints = slice(None)) -> Observation:
     """Returns the usual parts as copies, since trainers keep them past the next step."""
-    grids, heat = engine.threads.copies(engine.grids[rows], engine.heatmaps[rows])
+    if type(rows) is int:
+        grids, heat = engine.grids[rows].copy(), engine.heatmaps[rows].copy()
+    else:
+        grids, heat = engine.threads.copies(engine.grids[rows], engine.heatmaps[rows])
     parts: Observation = {"map": grids, "heatmap": heat}
     if engine.task.representation.has_cursor:
         parts["pos"] = engine.cursors_by_row[rows].copy()
