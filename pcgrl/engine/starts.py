@@ -53,7 +53,7 @@ def _draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) 
     problem, arrays = task.problem, (grids, locks, streams)
     given = NAMED_STARTS.get(task.starts) if isinstance(task.starts, str) else task.starts
     if are_drafted(task) or getattr(problem, "starts_follow_targets", False):
-        problem = _briefed(problem, tuple(task.targets.items()), _pinned_landmarks(task))
+        problem = briefed(problem, tuple(task.targets.items()), _pinned_landmarks(task))
     if given:
         given.draw(problem, *arrays, rows)
     elif task.starts == "task":
@@ -67,7 +67,8 @@ def _draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) 
 
 
 @functools.lru_cache(maxsize=16)
-def _briefed(problem: Problem, asked: tuple[Any, ...], pinned: tuple[Any, ...]) -> Problem:
+def briefed(problem: Problem, asked: tuple[Any, ...], pinned: tuple[Any, ...]) -> Problem:
+    """Returns the copy of a game that a layout draws for: with the targets, and the pins."""
     return variant(problem, asked=dict(asked), pinned=dict(pinned))
 
 

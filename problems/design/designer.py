@@ -1,38 +1,40 @@
 """Makes a good level of any game whose move we know, from start after start."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
 import numpy as np
 
 from pcgrl.core import Problem
+from pcgrl.core.arrays import Ints
 from pcgrl.core.design import Designer, SearchRequest
 from pcgrl.kernels.addresses import address_of
 from pcgrl.problems.design import attempt as a
 from pcgrl.problems.design import chain as c
+from pcgrl.problems.design import holding, proving, restarting
 from pcgrl.problems.design.annealing import ENDED, PAUSED, climb
 from pcgrl.problems.design.driver import ROOM_FOR_PATROLS, advance, overflows, run, spent
 from pcgrl.problems.design.planning import plan_of, wishes_in
 from pcgrl.problems.design.probing import guide_for
 from pcgrl.problems.design.python_entry import PythonEntry
-from pcgrl.problems.metrics.kinds import KINDS, read
+from pcgrl.problems.metrics.kinds import KINDS
 from pcgrl.problems.rules.own_rules import NotCompiledError
+from pcgrl.problems.rules.tile_rules import TileRules
+from pcgrl.problems.solving.compiled import CompiledRules
 from pcgrl.problems.solving.explorer import (
     EVERYTHING,
-    CapReachedError,
-    Entry,
     Space,
     most_contacts,
     new_space,
 )
-from pcgrl.problems.solving.findings import Inspection, compiled_rules, tile_bits, without_all
+from pcgrl.problems.solving.findings import compiled_rules, without_all
 
 # Work is counted in explored states, so that a seed keeps its levels on any machine.
 _WORK, _WORK_PER_CELL = 40_000_000, 100_000  # for one attempt: the larger of the two
 _SLICE, _SLICE_IN_PYTHON, _LESS_IN_PYTHON = 1_000_000, 10_000, 8
-_ROOM, _MOST_STARTS, _WORK_OF_A_PROOF = 4, 400, 100  # the first is times the free states
+_ROOM, _MOST_STARTS = 4, 400  # the first is times the free states
 
 
 class GraphDesigner(Designer):
@@ -76,7 +78,7 @@ class _Search:
         self._guide = guide_for(problem, brief, wishes, self._plan, self._explorers)
         self._entry: Any = PythonEntry(problem, wishes.switches)
         if rules:
-            self._entry = _address(rules.explorer.entry)
+            self._entry = _address(rules.explorer.entry, is_entry=True)
         self.attempt = self._new_attempt(starts)
         self._space = self._new_space()
         self.chain = c.new_chain(self._plan, brief.grid.shape, self._space, chance.getrandbits(53))
@@ -84,7 +86,7 @@ class _Search:
 
     def steps(self) -> Iterator[None]:
         """Runs the attempt in slices, and keeps its best level in the request's grid."""
-        brief, notes, asked = self._brief, self.attempt.notes, a.START
+        brief, asked = self._brief, a.START
         while asked < a.GOOD:
             yield None
             asked = self._run()
@@ -97,8 +99,6 @@ class _Search:
                 self.chain = self.chain._replace(states=states)
             elif asked == a.MISS:
                 self._note_miss()
-            elif asked == a.PROOF and notes[a.IS_OPEN]:
-                notes[a.ANSWER] = self._needs_hold()
 
     def _run(self) -> int:
         given, notes = (self._plan, self.chain, self._space), self.attempt.notes
@@ -119,37 +119,32 @@ class _Search:
         notes[a.ANSWER] = ENDED if self.chain.marks[c.IS_FRESH] else PAUSED
         return a.CLIMB
 
-    def _needs_hold(self) -> bool:
-        """Returns whether not even perfect timing wins without a need, as the loop has guessed."""
-        assert self._rules is not None
-        work = _WORK_OF_A_PROOF * self.chain.trial.size * len(self._wishes.needs)
-        self.attempt.notes[a.SPENT] += work
-        variants = map(self._rules.without, self._wishes.needs)
-        try:
-            return not any(each.may_be_won(self.chain.trial) for each in variants)
-        except CapReachedError:
-            return False
-
     def _note_miss(self) -> None:
-        """Notes by how much the trial misses what the loop does not know, and where."""
-        problem, brief, others = self._problem, self._brief, self._wishes.others
-        attempt, grid, cells = self.attempt, self.chain.trial, list[int]()
+        """Adds what only Python can measure to the trial's miss."""
+        brief, attempt, grid = self._brief, self.attempt, self.chain.trial
         attempt.misses[a.TRIAL_MISS] += brief.shortfall(grid) if brief.shortfall else 0.0
-        if not others:
-            return
-        look = Inspection(problem, grid, tile_bits(problem, [n for m in others for n in m.tiles]))
-        measured = functools.cache(lambda: problem.measure_level(grid))
-        attempt.notes[a.SPENT] += 4 * self.chain.marks[c.ALL_STATES] + 20 * grid.size
-        for metric in others:
-            value, faults = read(look, metric) if metric.kind in KINDS else (None, ())
-            value = measured()[metric.name] if value is None else value
-            low, high = brief.goal[metric.name]
-            if not low <= value <= high:
-                off = max(low - value, value - high)
-                attempt.misses[a.TRIAL_MISS] += max(metric.weight, 0.01) * off
-                cells += faults if metric.kind != "needs" else ()
-        del cells[grid.size :]
-        attempt.faults[: 1 + len(cells)] = len(cells), *cells
+        if metrics := self._in_python if attempt.notes[a.ANSWER] else self._wishes.others:
+            states = int(self.chain.marks[c.ALL_STATES])
+            holding.measure_in_python(self._problem, metrics, brief.goal, grid, attempt, states)
+
+    def _with_answerers(self, attempt: a.Attempt, rules: CompiledRules) -> a.Attempt:
+        """Returns `attempt` with the kernels that can answer its questions, and their tables."""
+        problem, brief, wishes = self._problem, self._brief, self._wishes
+        found: dict[int, tuple[Callable[..., None], Ints]] = {}
+        if isinstance(brief.fresh, restarting.LaidOut) and attempt.notes[a.MOST_STARTS]:
+            found[a.START] = restarting.draw, brief.fresh.table(brief.grid.shape)
+        if known := [m for m in wishes.others if holding.numbers_of(problem, rules, m)]:
+            table = holding.table_for(problem, rules, self._entry, known, brief.goal)
+            found[a.MISS] = holding.measure, table
+        if wishes.needs and isinstance(rules, TileRules) and rules.generous is not rules:
+            found[a.PROOF] = proving.prove, proving.table_for(rules, wishes.needs)
+        self._in_python = [metric for metric in wishes.others if metric not in known]
+        attempt.is_open[a.START] = a.START not in found
+        attempt.is_open[a.MISS] = bool(self._in_python or brief.shortfall)
+        tables = list(attempt.tables)
+        for asked, (answerer, tables[asked]) in found.items():
+            attempt.answerers[asked] = _address(answerer, is_entry=False)
+        return attempt._replace(tables=tuple(tables))
 
     def _new_attempt(self, starts: int) -> a.Attempt:
         brief, rules, wishes, table = self._brief, self._rules, self._wishes, self._plan.tiles
@@ -168,9 +163,8 @@ class _Search:
         notes[a.MOST_WORK] = work if rules else work // _LESS_IN_PYTHON
         notes[a.STATES] = _ROOM * self._plan.settings[c.FREE_STATES]
         notes[a.MAY_END_AT_WIN] = not (has_loot or is_searched or wishes.uses or brief.shortfall)
-        attempt.is_open[a.MISS] = bool(wishes.others or brief.shortfall)
-        attempt.is_open[a.PROOF] = bool(rules and wishes.needs and rules.generous is not rules)
-        return attempt
+        attempt.is_open[a.PROOF] = False  # but for exact timing, `climb` has shown the needs
+        return self._with_answerers(attempt, rules) if rules else attempt
 
     def _new_space(self) -> Space:
         grid, room = self._brief.grid, int(self.attempt.notes[a.STATES])
@@ -178,8 +172,9 @@ class _Search:
         return new_space(room * ROOM_FOR_PATROLS, 2 * max(width, 4), most_contacts(grid))
 
 
-@functools.lru_cache(maxsize=8)
-def _address(entry: Entry) -> int:
-    return address_of(
-        entry, np.zeros(1, np.int64), np.zeros((1, 1), np.uint8), new_space(1, 1, 1), 0
-    )
+@functools.lru_cache(maxsize=16)
+def _address(callee: Callable[..., None], *, is_entry: bool) -> int:
+    """Returns the address of the rules' kernel, or else of one that answers the driver."""
+    table, grid = np.zeros((1, 1), np.int64), np.zeros((1, 1), np.uint8)
+    last = 0 if is_entry else a.new_attempt(grid, table, np.zeros(1))
+    return address_of(callee, table[0], grid, new_space(1, 1, 1), last)

@@ -33,22 +33,22 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "count": Kind(layout.count, "tiles", 2, ANY, "area"),
-    "regions": Kind(layout.regions, "", 3, ONE),
+    "count": Kind(layout.of_grid, "tiles", 2, ANY, "area"),
+    "regions": Kind(layout.of_grid, "", 3, ONE),
     "route": Kind(routes.route, "through", 0.5, Range(1), "length"),
     "solution_length": Kind(routes.solution_length, "", 0.5, Range(1), "length"),
     "jumps": Kind(routes.jumps, "through?", 1, ANY, "length"),
     "nearest": Kind(routes.route, "from to", 1, ANY, "length"),
-    "longest_path": Kind(layout.longest_path, "", 1, Range(1), "length"),
-    "on_ground": Kind(layout.on_ground, "tiles", 0.2, ALL, fault="is not on the ground"),
-    "symmetry": Kind(layout.symmetry, "tiles? axis?", 0.5, ALL),
+    "longest_path": Kind(layout.of_grid, "", 1, Range(1), "length"),
+    "on_ground": Kind(layout.of_grid, "tiles", 0.2, ALL, fault="is not on the ground"),
+    "symmetry": Kind(layout.of_grid, "tiles? axis?", 0.5, ALL),
     "reachable": Kind(mechanics.reachable, "tiles", 0.03, ALL, fault="is out of reach"),
     "needs": Kind(mechanics.needs, "tiles? mechanics?", 4, ANY, fault="is not needed"),
     "uses": Kind(mechanics.uses, "tiles? mechanics?", 1, Range(1)),
     "dead_ends": Kind(mechanics.dead_ends, "", 0.2, Range(0, 0), fault="the player can be stuck"),
     "detour": Kind(mechanics.detour, "tiles", 0.5, Range(1), "length", "takes a detour of {moves}"),
     "win_chance": Kind(chance.win_chance, "one_in", 0.2, Range(0, 100)),
-    "in_doorway": Kind(layout.in_doorway, "tiles", 0.05, ALL, fault="is not in a doorway"),
+    "in_doorway": Kind(layout.of_grid, "tiles", 0.05, ALL, fault="is not in a doorway"),
 }
 
 

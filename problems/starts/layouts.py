@@ -43,7 +43,7 @@ class GoalLayout(Starts):
     def draw(
         self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
     ) -> None:
-        draw, asked = _prepared(self, problem, grids.shape[1:])
+        draw, asked = prepared(self, problem, grids.shape[1:])
         plan, stream, _WORKSPACE.asked[:] = _WORKSPACE.plan, _WORKSPACE.stream, asked
         for row in rows:
             stream[0] = streams[row]
@@ -91,7 +91,8 @@ _WORKSPACE = _Workspace()
 
 
 @functools.lru_cache(maxsize=16)
-def _prepared(layout: GoalLayout, problem: Problem, shape: tuple[int, int]) -> tuple[Kernel, Bytes]:
+def prepared(layout: GoalLayout, problem: Problem, shape: tuple[int, int]) -> tuple[Kernel, Bytes]:
+    """Returns the kernel of a layout, and the first bytes of its plan."""
     asked = _asked(problem, Size(*shape[::-1]))
     return layout.prepare(asked), np.frombuffer(asked.tobytes(), np.uint8)
 

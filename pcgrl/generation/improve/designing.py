@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from pcgrl.core.arrays import Bytes, Ints
 from pcgrl.core.design import Designer, SearchRequest
 from pcgrl.engine.starts import users_locks
 from pcgrl.generation.improver import Batch, Improver
-from pcgrl.generation.propose.drawing import drawn_start
+from pcgrl.generation.propose.drawing import fresh_starts
 from pcgrl.kernels.streams import below
 from pcgrl.problems.guiding.guide import Guidance
 
@@ -52,7 +51,7 @@ class Designing(Improver):
             if counts
         }
         aims = {name: goal.get(name, ends) for name, ends in task.targets.items()}
-        fresh = partial(drawn_start, replace(task, targets=aims), engine.streams[row : row + 1])
+        fresh = fresh_starts(replace(task, targets=aims), engine.streams[row : row + 1])
         return SearchRequest(
             engine.grids[row], users_locks(task), goal, below(engine.streams, row, 2**53),
             self.shortfall, None if self.shortfall else fresh, batch.first_attempt + row,

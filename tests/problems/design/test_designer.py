@@ -7,11 +7,16 @@ import pytest
 
 import pcgrl
 from pcgrl import Level, Tile
-from pcgrl.problems.design import designer
+from pcgrl.generation.improve import designing
+from pcgrl.generation.propose import drawing
+from pcgrl.problems.design import designer, holding
+from pcgrl.problems.design.attempt import new_attempt
+from pcgrl.problems.solving.explorer import new_space
+from pcgrl.problems.solving.findings import compiled_rules
 from tests.conftest import EXAMPLES, SHARED
 from tests.problems.custom.test_own_rules import fewest, plain_metrics
 
-TOMB = EXAMPLES / "tomb.py"
+TOMB, SLOW = EXAMPLES / "tomb.py", pytest.mark.slow
 KEYS = {"size": "14x10", "border": "wall"}
 TILES = {"floor": {"char": "."}, "wall": {"char": "#", "blocks": True}}
 TILES |= {name: {"char": char, "count": 1} for name, char in (("hero", "@"), ("exit", "E"))}
@@ -43,6 +48,48 @@ def test_a_seed_keeps_its_levels(tombs):
 def test_levels_do_not_depend_on_where_the_kernel_pauses(tombs, monkeypatch):
     monkeypatch.setattr(designer, "_SLICE", 777)
     assert pcgrl.generate(TOMB, 6, seed=1) == tombs[:6]
+
+
+def test_the_kernel_starts_again_as_python_would(monkeypatch):
+    def levels():
+        return pcgrl.generate(TOMB, 4, seed=2, targets={"moves": "45.."})
+
+    def in_python(task, stream):
+        return lambda: drawn.append(drawing.drawn_start(task, stream)) or drawn[-1]
+
+    by_kernel, drawn, draw = levels(), [], drawing.drawn_start
+    monkeypatch.setattr(drawing, "drawn_start", None)
+    assert levels() == by_kernel
+    monkeypatch.setattr(drawing, "drawn_start", draw)
+    monkeypatch.setattr(designing, "fresh_starts", in_python)
+    assert levels() == by_kernel
+    assert drawn
+
+
+@pytest.mark.parametrize("game", ["tomb.py", "tomb.toml", pytest.param("summit.toml", marks=SLOW)])
+def test_the_kernel_misses_a_goal_by_as_much_as_the_kinds_functions(game):
+    base = pcgrl.get_problem(EXAMPLES / game)
+    tiles = ["spikes", "hero"] if base.side_view else ["teleporter", "arrow", "plate", "hero"]
+    kinds = ["reachable", "detour", "in_doorway", "count"]
+    tables = {f"of_{kind}": {"kind": kind, "tiles": tiles} for kind in kinds}
+    kinds = ["dead_ends", "regions", *["jumps"] * base.side_view]
+    game = pcgrl.extend(base, "more", tables | {f"of_{kind}": {"kind": kind} for kind in kinds})
+    rules, space = compiled_rules(game), new_space(200_000, 16, 1000)
+    entry, rng = designer._address(rules.explorer.entry, is_entry=True), np.random.default_rng(0)
+    for level in pcgrl.generate(base, 3, seed=1):
+        for _ in range(4):
+            grid = level.grid.copy()
+            grid[(grid == base.floor) & (rng.random(grid.shape) < 0.03)] = 1
+            for metric in game.metrics[len(base.metrics) :] if Level(base, grid).solution else ():
+                goal = {metric.name: pcgrl.Range(-9, -9)}
+                ours, theirs = (new_attempt(grid, grid.astype(int), np.zeros(1)) for _ in range(2))
+                ours.misses[:] = theirs.misses[:] = 0
+                holding.measure(
+                    holding.table_for(game, rules, entry, [metric], goal), grid, space, ours
+                )
+                holding.measure_in_python(game, [metric], goal, grid, theirs, 0)
+                assert ours.misses[0] == theirs.misses[0] > 0
+                assert ours.faults.tolist() == theirs.faults.tolist()
 
 
 def test_landmarks_vary_and_hazards_lie_by_the_route(tombs):

@@ -1,0 +1,54 @@
+"""Answers the driver's START, where a layout's kernel draws the starts."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from pcgrl.core import Problem
+from pcgrl.core.arrays import Bytes, Ints, Streams
+from pcgrl.kernels.addresses import address_of, call
+from pcgrl.kernels.compiler import kernel
+from pcgrl.problems.design.attempt import Attempt
+from pcgrl.problems.solving.explorer import Space
+from pcgrl.problems.starts.layouts import GoalLayout, Kernel, prepared
+from pcgrl.problems.starts.plan import PLAN
+
+_ADDRESS, _BORDER, _PLAN = range(3)  # the entries of a table. The layout's plan fills the rest.
+
+
+class LaidOut(NamedTuple):
+    """The `fresh` of a request whose starts are those of `layout`, with no cells kept."""
+
+    in_python: Callable[[], Bytes]
+    layout: GoalLayout
+    problem: Problem  # with what is `asked`
+    stream: Streams
+
+    def __call__(self) -> Bytes:
+        return self.in_python()
+
+    def table(self, shape: tuple[int, ...]) -> Ints:
+        """Returns the table with which `draw` gives the same starts as calls would."""
+        layout, asked = prepared(self.layout, self.problem, shape)
+        table, border = np.zeros(_PLAN + PLAN.itemsize // 8, np.int64), self.problem.border
+        table[:_PLAN] = _address(layout), -1 if border is None else border
+        table[_PLAN:].view(np.uint8)[: len(asked)] = asked
+        table[_PLAN:].view(PLAN)["stream"] = self.stream
+        return table
+
+
+@functools.cache
+def _address(layout: Kernel) -> int:
+    return address_of(layout, np.zeros(1, PLAN)[0], np.zeros((1, 1), np.uint8))
+
+
+@kernel
+def draw(table: Ints, grid: Bytes, space: Space, attempt: Attempt) -> None:
+    """Draws a start, and lays the game's border on it."""
+    call(table[_ADDRESS], table[_PLAN:].view(PLAN)[0], grid)
+    height, width = grid.shape
+    for y in range(height if table[_BORDER] >= 0 else 0):
+        for x in range(0, width, max(1, width - 1) if 0 < y < height - 1 else 1):
+            grid[y, x] = table[_BORDER]
