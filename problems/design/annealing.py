@@ -11,7 +11,7 @@ from pcgrl.problems.design import chain as c
 from pcgrl.problems.design.chain import BEST, IS_FRESH, PHASE, SCORE, SEEKING, Chain, Plan
 from pcgrl.problems.design.edits import edit, move
 from pcgrl.problems.design.looks import ugliness
-from pcgrl.problems.design.polishing import furnish, polish
+from pcgrl.problems.design.polishing import MAY_COST, furnish, polish
 from pcgrl.problems.design.scoring import good_exit, is_unprovable, may_float, score_with, take_aim
 from pcgrl.problems.design.sight import draw_sight
 from pcgrl.problems.guiding import guide as g
@@ -22,7 +22,7 @@ from pcgrl.problems.solving.explorer import COMPARE, EVERYTHING, ONLY_STATES, UN
 PAUSED, FOUND, ENDED = range(3)
 _TEMPERATURE = 0.005
 _LEAST_GAIN, _MOST_DRAWS, _ANY = 0.01, 200, -1e12
-_POLISH_MAY_COST, _WORTH_A_LOOK = 6.0, 0.1
+_WORTH_A_LOOK = 0.1
 
 
 @kernel
@@ -90,7 +90,7 @@ def _propose(plan: Plan, chain: Chain, guide: Guide, is_guided: bool) -> float:
         if marks[PHASE] == c.POLISHING:
             if not polish(plan, chain):
                 break
-            allowed = _POLISH_MAY_COST
+            allowed = MAY_COST * max(1, marks[c.IN_GROUP])
         else:
             draws += 1
             if is_guided:

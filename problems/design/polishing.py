@@ -4,10 +4,13 @@ import numpy as np
 
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below
+from pcgrl.problems.builders.placing import copy
 from pcgrl.problems.design import chain as c
 from pcgrl.problems.design.chain import FLOOR, GROUP, IN_GROUP, KIND, ROUTE, TURN, WALL, Chain, Plan
 from pcgrl.problems.design.edits import count_of, move, near, paint, tile_at
+from pcgrl.problems.design.looks import ugliness
 
+MAY_COST = 6.0  # in looks, for each edit
 _TRIES_PER_PIECE, _DRAWS, _TRIES_NEARBY, _MOST_AT_ONCE = 3, 12, 20, 8
 _REACHES = 3  # an undo is tried in a square of 5 cells a side, then of 3, then of 1
 _LAST = _REACHES + _TRIES_PER_PIECE + 3  # of the stages, each of which goes over all cells
@@ -92,10 +95,13 @@ def _brought_near(plan: Plan, chain: Chain, cell: int) -> bool:
     tile = tile_at(chain.trial, cell)
     reach = 1 - plan.tiles[tile, c.IS_LOOT]
     aim = chain.aims[ROUTE if reach else c.REACHED]
+    before, allowed = chain.trial.copy(), ugliness(plan, chain.trial) + MAY_COST
     for _ in range(_DRAWS):
         place = near(chain, aim[1 + below(chain.streams, 0, aim[0])], reach)
         if move(plan, chain.trial, cell, tile, place):
-            return True
+            if ugliness(plan, chain.trial) <= allowed:  # or the whole group would be refused
+                return True
+            copy(before, chain.trial)
     return False
 
 

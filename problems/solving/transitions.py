@@ -44,8 +44,8 @@ def transitions(problem: Problem, grid: Bytes, cap: int = _CAP) -> Transitions:
     own = np.arange(len(states), dtype=np.int32)
     after = np.where(edges == _STAYS, own[:, None], graph.edges[edges.clip(0), TARGET])
     after[edges == LOSES] = LOSES
-    if (health := getattr(rules, "health", 0)) and len(states):
-        changes = getattr(rules, "tiles_of_health", {})
+    if (health := rules.health) and len(states):
+        changes = rules.tiles_of_health
         change = np.array([changes.get(tile, 0) for tile in range(len(problem.tiles))])[
             grid.ravel()
         ]

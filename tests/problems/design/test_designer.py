@@ -7,7 +7,6 @@ import pytest
 
 import pcgrl
 from pcgrl import Level, Tile
-from pcgrl.generation.improve import designing
 from pcgrl.generation.propose import drawing
 from pcgrl.problems.design import designer, holding
 from pcgrl.problems.design.attempt import new_attempt
@@ -54,14 +53,11 @@ def test_the_kernel_starts_again_as_python_would(monkeypatch):
     def levels():
         return pcgrl.generate(TOMB, 4, seed=2, targets={"moves": "45.."})
 
-    def in_python(task, stream):
-        return lambda: drawn.append(drawing.drawn_start(task, stream)) or drawn[-1]
-
-    by_kernel, drawn, draw = levels(), [], drawing.drawn_start
-    monkeypatch.setattr(drawing, "drawn_start", None)
-    assert levels() == by_kernel
-    monkeypatch.setattr(drawing, "drawn_start", draw)
-    monkeypatch.setattr(designing, "fresh_starts", in_python)
+    drawn, draw = [], drawing.drawn_start
+    monkeypatch.setattr(drawing, "drawn_start", lambda *given: drawn.append(1) or draw(*given))
+    by_kernel = levels()
+    assert not drawn
+    monkeypatch.setattr(drawing, "LaidOut", lambda in_python, *_: in_python)
     assert levels() == by_kernel
     assert drawn
 
