@@ -1,6 +1,7 @@
 """Answers the driver's START, where a layout's kernel draws the starts."""
 
 import functools
+import weakref
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from pcgrl.problems.starts.layouts import GoalLayout, Kernel, prepared
 from pcgrl.problems.starts.plan import PLAN
 
 _ADDRESS, _BORDER, _PLAN = range(3)  # the entries of a table. The layout's plan fills the rest.
+_SPARE_TABLES: list[Ints] = []
 
 
 class LaidOut(NamedTuple):
@@ -32,11 +34,21 @@ class LaidOut(NamedTuple):
     def table(self, shape: tuple[int, ...]) -> Ints:
         """Returns the table with which `draw` gives the same starts as calls would."""
         layout, asked = prepared(self.layout, self.problem, shape)
-        table, border = np.zeros(_PLAN + PLAN.itemsize // 8, np.int64), self.problem.border
+        table, border = _lent_table(), self.problem.border
         table[:_PLAN] = _address(layout), -1 if border is None else border
         table[_PLAN:].view(np.uint8)[: len(asked)] = asked
         table[_PLAN:].view(PLAN)["stream"] = self.stream
         return table
+
+
+def _lent_table() -> Ints:
+    """A plan is so large that to clear one would take longer than the rest of a set-up."""
+    try:
+        whole = _SPARE_TABLES.pop()
+    except IndexError:
+        whole = np.zeros(_PLAN + PLAN.itemsize // 8, np.int64)
+    weakref.finalize(lent := whole[:], _SPARE_TABLES.append, whole)
+    return lent
 
 
 @functools.cache

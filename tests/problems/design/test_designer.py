@@ -76,7 +76,8 @@ def test_the_kernel_misses_a_goal_by_as_much_as_the_kinds_functions(game):
         for _ in range(4):
             grid = level.grid.copy()
             grid[(grid == base.floor) & (rng.random(grid.shape) < 0.03)] = 1
-            for metric in game.metrics[len(base.metrics) :] if Level(base, grid).solution else ():
+            has_a_win = rules.explorer.shortest_win(grid) is not None
+            for metric in game.metrics[len(base.metrics) :] if has_a_win else ():
                 goal = {metric.name: pcgrl.Range(-9, -9)}
                 ours, theirs = (new_attempt(grid, grid.astype(int), np.zeros(1)) for _ in range(2))
                 ours.misses[:] = theirs.misses[:] = 0
