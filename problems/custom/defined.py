@@ -23,8 +23,9 @@ from pcgrl.problems.metrics.border import BORDER_GAPS, border_gaps, explain_bord
 from pcgrl.problems.metrics.kinds import explain, read
 from pcgrl.problems.rules.own_rules import Compilation, NotCompiledError, OwnRules, RulesError
 from pcgrl.problems.solving.by_move import Player
+from pcgrl.problems.solving.compiled import Effect
 from pcgrl.problems.solving.explorer import CapReachedError
-from pcgrl.problems.solving.findings import Effect, Inspection, without_all
+from pcgrl.problems.solving.findings import Inspection, without_all
 from pcgrl.problems.starts.catalogue import NAMED_STARTS
 from pcgrl.problems.starts.furnishing import counted_tiles, place_counted
 from pcgrl.problems.starts.terrain import draw_terrain

@@ -14,7 +14,8 @@ from pcgrl.core.problem_base import ProblemBase
 from pcgrl.problems.design.designer import GraphDesigner
 from pcgrl.problems.game import checked_value
 from pcgrl.problems.metrics import kinds
-from pcgrl.problems.solving.findings import CompiledRules, Inspection, compiled_rules, tile_bits
+from pcgrl.problems.solving.compiled import CompiledRules
+from pcgrl.problems.solving.findings import Inspection, compiled_rules, tile_bits
 
 
 class Extra(NamedTuple):

@@ -17,7 +17,8 @@ from pcgrl.problems.design import chain as c
 from pcgrl.problems.design.looks import pattern_costs
 from pcgrl.problems.metrics.mechanics import effects_of
 from pcgrl.problems.rules.tile_rules import SURVIVAL, TileRules
-from pcgrl.problems.solving.findings import Effect, compiled_rules, player_without
+from pcgrl.problems.solving.compiled import Effect
+from pcgrl.problems.solving.findings import compiled_rules, player_without
 from pcgrl.problems.starts.furnishing import wall_tile
 from pcgrl.problems.style.symmetry import images_of
 

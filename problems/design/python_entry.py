@@ -6,8 +6,9 @@ from pcgrl.core import Problem
 from pcgrl.core.arrays import Bytes, Ints
 from pcgrl.problems.solving import explorer
 from pcgrl.problems.solving.by_move import Walk, walk
+from pcgrl.problems.solving.compiled import Effect
 from pcgrl.problems.solving.explorer import COMPARE, UNTIL_WIN, Space
-from pcgrl.problems.solving.findings import Effect, player_without
+from pcgrl.problems.solving.findings import player_without
 from pcgrl.problems.solving.graph import FIRST_EDGE, MOVE
 
 

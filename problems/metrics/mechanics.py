@@ -4,7 +4,8 @@ import numpy as np
 
 from pcgrl.core import Metric, Problem
 from pcgrl.problems.metrics.reading import Reading, per_cent
-from pcgrl.problems.solving.findings import Effect, Inspection
+from pcgrl.problems.solving.compiled import Effect
+from pcgrl.problems.solving.findings import Inspection
 
 
 def effects_of(problem: Problem, metric: Metric) -> list[Effect]:

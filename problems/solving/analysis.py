@@ -12,13 +12,8 @@ from pcgrl.kernels.compiler import lean_kernel
 from pcgrl.problems.rules.tile_rules import TileRules
 from pcgrl.problems.solving import explorer
 from pcgrl.problems.solving.by_move import walk
-from pcgrl.problems.solving.findings import (
-    CompiledRules,
-    Effect,
-    compiled_rules,
-    player_without,
-    without_all,
-)
+from pcgrl.problems.solving.compiled import CompiledRules, Effect
+from pcgrl.problems.solving.findings import compiled_rules, player_without, without_all
 from pcgrl.problems.solving.graph import CELL, DEPTH, PARENT
 
 # A level is analysed after every edit, so the planes show only so many of its first states.

@@ -17,8 +17,7 @@ from pcgrl.problems.solving.by_move import (
     shortest_win,
     without_tiles,
 )
-from pcgrl.problems.solving.compiled import CompiledRules as CompiledRules
-from pcgrl.problems.solving.compiled import Effect as Effect
+from pcgrl.problems.solving.compiled import CompiledRules, Effect
 from pcgrl.problems.solving.explorer import CapReachedError, Space
 from pcgrl.problems.solving.graph import CELL, CONTACT_KINDS, MOVE
 from pcgrl.problems.solving.plays import Plays
