@@ -3,7 +3,7 @@
 import functools
 import weakref
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,7 +20,8 @@ _ADDRESS, _BORDER, _PLAN = range(3)  # the entries of a table. The layout's plan
 _SPARE_TABLES: list[Ints] = []
 
 
-class LaidOut(NamedTuple):
+@dataclass(frozen=True)
+class LaidOut:
     """The `fresh` of a request whose starts are those of `layout`, with no cells kept."""
 
     in_python: Callable[[], Bytes]
