@@ -49,6 +49,7 @@ if TYPE_CHECKING:
         plot_expressive_range,
         plot_learning_curves,
         plot_success,
+        plot_time,
     )
     from pcgrl.evaluation.measuring import measure
     from pcgrl.evaluation.numbers import figure_numbers
@@ -113,6 +114,7 @@ __all__ = [
     "plot_expressive_range",
     "plot_learning_curves",
     "plot_success",
+    "plot_time",
     "read_levels",
     "read_table",
     "record",
@@ -135,6 +137,7 @@ _LAZY = {
     "plot_expressive_range": "evaluation.figures",
     "plot_learning_curves": "evaluation.figures",
     "plot_success": "evaluation.figures",
+    "plot_time": "evaluation.figures",
     "read_table": "sweeps.table",
     "record": "api",
     "figure_numbers": "evaluation.numbers",

@@ -21,6 +21,14 @@ FORMAT_VERSION = 1
 EPISODES = 1000
 _RESULT = "result.json"
 
+# Each adds one thing to the one before, and has the defaults that go with that.
+RECIPES: dict[str, dict[str, Any]] = {
+    "ppo": {"network.sees": "tiles", "algorithm": "ppo", "network.masks": False},
+    "masks": {"network.sees": "tiles", "algorithm": "ppo"},
+    "tiles": {"network.sees": "tiles"},
+    "analysis": {"network.sees": "analysis"},
+}
+
 
 class Cell(NamedTuple):
     """One training of the learning table."""
@@ -29,11 +37,12 @@ class Cell(NamedTuple):
     representation: str
     budget: float = 0.4
     seed: int = 0
-    sees: str = "analysis"
+    recipe: str = "analysis"
 
     @property
     def name(self) -> str:
-        more = f"-seed{self.seed}" * bool(self.seed) + "-tiles" * (self.sees == "tiles")
+        more = f"-seed{self.seed}" * bool(self.seed)
+        more += f"-{self.recipe}" * (self.recipe != "analysis")
         return f"{self.problem}-{self.representation}-{self.budget}{more}"
 
 
@@ -42,29 +51,36 @@ CELLS = (
     *(Cell(problem, "wide", budget) for problem, budget in _PUBLISHED),
     Cell("platformer", "wide"),
     *(Cell("binary", "wide", 0.2, seed) for seed in (1, 2)),
-    *(Cell("binary", "wide", budget, sees="tiles") for budget in (0.2, 0.4)),
-    *(Cell(p, "wide", budget, sees="tiles") for p, budget in _PUBLISHED[2:]),
+    *(Cell("binary", "wide", budget, recipe="tiles") for budget in (0.2, 0.4)),
+    *(Cell(p, "wide", budget, recipe="tiles") for p, budget in _PUBLISHED[2:]),
     *(
-        Cell(problem, cursor, budget, sees=sees)
-        for sees in ("analysis", "tiles")
+        Cell(problem, cursor, budget, recipe=recipe)
+        for recipe in ("analysis", "tiles")
         for cursor in ("narrow", "turtle")
         for problem, budget in _PUBLISHED
     ),
 )
+ABLATION = tuple(
+    Cell(problem, "wide", budget, recipe=recipe)
+    for problem, budget in (_PUBLISHED[0], *_PUBLISHED[2:])
+    for recipe in RECIPES
+)
 
 
-def chosen_cells(names: Sequence[str], seeds: int | None = None) -> list[Cell]:
+def chosen_cells(
+    names: Sequence[str], seeds: int | None = None, table: Sequence[Cell] = CELLS
+) -> list[Cell]:
     """Returns the cells whose names are, or contain, `names`, each with so many `seeds`.
 
     Raises InputError for a name that matches none.
     """
     cells = []
     for name in names:
-        found = [c for c in CELLS if c.name == name] or [c for c in CELLS if name in c.name]
+        found = [c for c in table if c.name == name] or [c for c in table if name in c.name]
         if not found:
-            raise unknown_name("cell", name, [cell.name for cell in CELLS])
+            raise unknown_name("cell", name, [cell.name for cell in table])
         cells += found
-    cells = cells or list(CELLS)
+    cells = cells or list(table)
     if seeds is not None:
         numbers = range(whole_number("seeds", seeds, 1, 100))
         cells = [cell._replace(seed=seed) for cell in cells for seed in numbers]
@@ -77,16 +93,22 @@ def learning_table(
     time: str | float,
     threads: int | None = None,
     on_progress: Callable[[Cell, Progress], None] = lambda *_: None,
+    *,
+    is_ablation: bool = False,
 ) -> Iterator[dict[str, Any]]:
-    """Yields the result of each cell, until Ctrl-C. It keeps those that `out` already holds."""
-    asked = {"time": parse_duration(time), "threads_asked": threads}
+    """Yields the result of each cell, until Ctrl-C. It keeps those that `out` already holds.
+
+    An ablation counts CPU time, so that a busy machine favours no cell, and has no baselines.
+    """
+    clock = {"clock": "cpu"} if is_ablation else {}
+    asked = {"time": parse_duration(time), "threads_asked": threads, "clock": clock.get("clock")}
     for cell in cells:
         folder = Path(out, cell.name)
         task = Task.create(cell.problem, cell.representation, budget=cell.budget)
         if (folder / _RESULT).exists():
             result = read_json_object(folder / _RESULT)
             if any(result.get(key) != value for key, value in asked.items()):
-                raise InputError(f"{folder} had another --time or --threads; give another --out")
+                raise InputError(f"{folder} had another --time or other flags; give another --out")
             stored = result["evaluation"]["baselines"]
             if "search" in stored and "cpu_ms_per_level" not in stored["search"]:  # a hill climb's
                 stored["search"] = evaluate_baseline(task, "search", EPISODES)
@@ -94,7 +116,7 @@ def learning_table(
             continue
         run = train(
             cell.problem, cell.representation, time=time, budget=cell.budget, seed=cell.seed,
-            threads=threads, settings={"network.sees": cell.sees}, out=folder, force=True,
+            threads=threads, settings=RECIPES[cell.recipe] | clock, out=folder, force=True,
             on_progress=lambda progress, cell=cell: on_progress(cell, progress),  # type: ignore[misc]
         )  # fmt: skip
         if run.interrupted or run.path != folder:
@@ -104,7 +126,7 @@ def learning_table(
             # Every seed is scored on the same starts, so one set of baselines serves.
             model, first = load_model(folder), min(c.seed for c in cells if c[:3] == cell[:3])
             evaluation = evaluate_policy(
-                task, model, episodes=EPISODES, baselines=cell.seed == first
+                task, model, episodes=EPISODES, baselines=cell.seed == first and not is_ablation
             )
         result = {
             "format_version": FORMAT_VERSION,

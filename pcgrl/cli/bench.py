@@ -15,7 +15,7 @@ from pcgrl.core.errors import refuse_unused
 Report = dict[str, Any]
 Columns = Mapping[str, tuple[str, str]]  # key -> (heading, format)
 
-_BATCH, _RUNS = 512, "runs/table"
+_BATCH, _RUNS, _ABLATION_RUNS = 512, "runs/table", "runs/ablation"
 _ENGINE = {
     "env": ("env", ""),
     "steps_per_cpu_second": ("batch", ",.0f"),
@@ -91,9 +91,12 @@ def bench(
     trainer: bool = flag("--trainer", "Instead, show where training's time goes.", False),
     generation: bool = flag("--generation", "Instead, time the methods of generate.", False),
     learning: bool = flag("--learning", "Instead, train and score the published tasks.", False),
+    ablation: bool = flag(
+        "--ablation", "With --learning: what masks, the teacher and analysis each add.", False
+    ),
     threads: int | None = flag("--threads N", "How many CPU threads --trainer and --learning use."),
     out: Path | None = flag(
-        "--out FOLDER", f"Where --learning keeps its runs. The default is {_RUNS}."
+        "--out FOLDER", f"Where --learning keeps its runs: {_RUNS}, or {_ABLATION_RUNS}."
     ),
     as_json: AsJson = False,
     seeds: int | None = flag("--seeds N", "With how many seeds --learning trains each row."),
@@ -109,7 +112,7 @@ def bench(
     if not (trainer or learning):
         refuse_unused({"--threads": threads}, "is for --trainer and --learning")
     if not learning:
-        refuse_unused({"--out": out, "--seeds": seeds}, "is for --learning")
+        refuse_unused({"--out": out, "--seeds": seeds, "--ablation": ablation}, "is for --learning")
     if render or trainer or generation or learning:
         refuse_unused({"--envs": envs}, "is only for measuring the envs")
     if render and names:
@@ -133,7 +136,8 @@ def bench(
         report = method_speeds(chosen, time or "10s")
         _show(report, _GENERATION, as_json, "Good levels per CPU-second.")
     elif learning:
-        _bench_learning(chosen, out or Path(_RUNS), time or "10m", threads, as_json, seeds)
+        out = out or Path(_ABLATION_RUNS if ablation else _RUNS)
+        _bench_learning(chosen, out, time or "10m", threads, as_json, seeds, ablation)
     else:
         report = benchmark.bench(chosen, peer_python=peer_python, envs=envs, seconds=time or "1s")
         about = f"Steps per CPU-second with random actions; a batch is {envs} envs."
@@ -153,15 +157,26 @@ def _show(report: Report, columns: Columns, as_json: bool, about: str = "") -> N
 
 
 def _bench_learning(
-    names: list[str], out: Path, time: str, threads: int | None, as_json: bool, seeds: int | None
+    names: list[str],
+    out: Path,
+    time: str,
+    threads: int | None,
+    as_json: bool,
+    seeds: int | None,
+    ablation: bool,
 ) -> None:
-    from pcgrl.bench.learning import FORMAT_VERSION, chosen_cells, learning_table
+    from pcgrl.bench.learning import ABLATION, CELLS, FORMAT_VERSION, chosen_cells, learning_table
     from pcgrl.evaluation.scorecard import BASELINES_NOTE, IGNORE_REPRESENTATION
 
-    cells, results = chosen_cells(names, seeds), []
+    cells, results = chosen_cells(names, seeds, ABLATION if ablation else CELLS), []
     with ProgressBar() as bar:
         for result in learning_table(
-            cells, out, time, threads, lambda each, now: bar.update(now.fraction, each.name)
+            cells,
+            out,
+            time,
+            threads,
+            lambda each, now: bar.update(now.fraction, each.name),
+            is_ablation=ablation,
         ):
             figures = result.pop("evaluation")
             for name in IGNORE_REPRESENTATION:
@@ -170,7 +185,7 @@ def _bench_learning(
                 result[f"{name}_cpu_ms"] = baseline.get("cpu_ms_per_level")
             results.append(figures | result)
     report = {"format_version": FORMAT_VERSION, "results": results}
-    _show(report, _LEARNING, as_json, BASELINES_NOTE)
+    _show(report, _LEARNING, as_json, "" if ablation else BASELINES_NOTE)
     if len(results) < len(cells):
         say(f"Stopped after {len(results)} of {len(cells)} cells; the same command goes on.")
         raise Exit(FELL_SHORT)

@@ -19,6 +19,7 @@ _KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "control": (("x", "values"), _RUNNING),
     "budget": (("values",), (*_RUNNING, "baselines")),
     "size": (("values",), (*_RUNNING, "baselines")),
+    "time": ((), (*_RUNNING, "baselines")),
 }
 
 
@@ -29,7 +30,7 @@ def figure(
         Argument(
             metavar="KIND",
             help="curves (learning, over seeds), range (two metrics of the good levels), control "
-            "(asked against achieved), or budget or size (success against that).",
+            "(asked against achieved), or budget, size or time (success against that).",
         ),
     ],
     sources: Annotated[
@@ -47,9 +48,10 @@ def figure(
     values: str | None = flag("--values A,B,...", "The targets, budgets or sizes to try."),
     baselines: str | None = flag(
         "--baselines A,B,...",
-        "For budget and size: of no_edits, random, search (the default) and greedy.",
+        "Of no_edits, random, search (the default) and greedy. Time also has guided, and "
+        "draws guided, search and greedy.",
     ),
-    episodes: int | None = flag("--episodes N", "Starts for each point: 200, or 1000 for range."),
+    episodes: int | None = flag("--episodes N", "Starts: 200 a point; 1000 for range and time."),
     seed: int | None = flag("--seed N", "Chooses the starts."),
     deterministic: Deterministic = None,
     force: Force = False,
@@ -72,6 +74,8 @@ def figure(
     for name in [*given, *(options if kind == "curves" else ())]:
         if name not in (*needed, *allowed):
             raise InputError(f"a figure of {kind} has no use for `{name}`")
+    if kind == "time" and len(sources) > 1:
+        raise InputError("a figure of time shows one source beside its baselines")
     claims = [claim_picture(path, force) for path in dict.fromkeys(out)]
     for claim in claims:
         claim.check_inputs(filter(None, [options.get("tileset")]))
@@ -86,6 +90,8 @@ def figure(
         axes = figures.plot_control(
             sources, given.pop("x"), _numbers(int, given.pop("values")), **given
         )
+    elif kind == "time":
+        axes = figures.plot_time(sources[0], **given)
     elif kind == "budget":
         axes = figures.plot_success(sources, budgets=_numbers(float, given.pop("values")), **given)
     else:

@@ -5,6 +5,7 @@ that differ only in their seed make one line, with the 95% confidence interval o
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
@@ -20,10 +21,19 @@ from pcgrl.core.errors import one_of, printable, whole_number
 from pcgrl.core.options import takes_options
 from pcgrl.core.request import SourceOptions
 from pcgrl.engine import Task
+from pcgrl.engine.rollout import rollout
 from pcgrl.evaluation.measuring import measure
 from pcgrl.evaluation.plots import AXES, read_progress, teachers_work
-from pcgrl.evaluation.scorecard import IGNORE_REPRESENTATION, evaluate_baseline, evaluate_policy
+from pcgrl.evaluation.scorecard import (
+    BASELINES,
+    IGNORE_REPRESENTATION,
+    acting,
+    evaluate_baseline,
+    evaluate_policy,
+    success_by_time,
+)
 from pcgrl.evaluation.seeds import ci95, grouped
+from pcgrl.generation.improve.guided import guided
 from pcgrl.generation.preparing import source_and_task
 from pcgrl.levels.tile_options import refuse_unused_tile_options
 from pcgrl.problems import ProblemLike
@@ -35,6 +45,8 @@ _CURVES = {
     "edits": ("rollout/ep_edits_mean", "edits per episode"),
 }
 _POINTS, _MOST_BINS, _LABELS_ACROSS = 200, 40, 8
+_METHODS = {"guided": "guided search", "search": "annealing"}
+_LEAST_MS = 0.01
 
 
 def plot_learning_curves(
@@ -222,6 +234,55 @@ def plot_success(
         ax.set_xticks(xs, map(str, points), rotation=90 * (len(xs) > _LABELS_ACROSS))
     x_label = "level size" if name == "size" else "budget, as a share of the cells"
     return _finished(ax, x_label, "success", is_share=True)
+
+
+@takes_options("evaluate")
+def plot_time(
+    source: Any,
+    *,
+    baselines: Sequence[str] = ("guided", "search", "greedy"),
+    episodes: int = 1000,
+    seed: int = 0,
+    deterministic: bool | None = None,
+    ax: Axes | None = None,
+    **options: Unpack[SourceOptions],
+) -> Axes:
+    """Draws the success that each method has when it is stopped after so much CPU time a start.
+
+    Args:
+        source: What to evaluate. Its policy, if it has one, is drawn first.
+        baselines: Which of guided, no_edits, random, search and greedy to draw. Without a policy
+            there is no guided.
+        episodes: How many starts to try.
+        seed: Chooses the starts.
+        deterministic: Whether the policy takes its most likely action.
+        ax: The axes to draw on. The default is new ones.
+
+    Raises:
+        InputError: An argument is wrong.
+    """
+    found, task = source_and_task(source, options, "task")
+    refuse_unused_tile_options(task.problem, options)
+    (policy, _), editors = acting(found.policy, deterministic), dict(BASELINES)
+    asked = [baselines] if isinstance(baselines, str) else baselines
+    names = ["policy", *(one_of("baseline", each, ["guided", *BASELINES]) for each in asked)]
+    if policy is not None:
+        editors["policy"] = partial(rollout, policy=policy)
+        editors["guided"] = partial(guided, policy=policy)
+    curves = {}
+    for name in filter(editors.__contains__, names):
+        analysis = name not in BASELINES and policy is not None and policy.needs_analysis
+        times = success_by_time(task, editors[name], analysis, episodes, seed)
+        curves[name] = np.maximum(1000 * np.array(times), _LEAST_MS)
+    if not curves:
+        raise InputError(f"there is nothing to draw: {source} has no policy, so give a baseline")
+    ax, end = _axes(ax), 1.5 * max(each.max(initial=_LEAST_MS) for each in curves.values())
+    for name, ms in curves.items():
+        shares = np.r_[: len(ms) + 1, len(ms)] / episodes
+        label = f"{_METHODS.get(name, name.replace('_', ' '))}: {shares[-1]:.1%}"
+        ax.step([_LEAST_MS, *ms, end], shares, where="post", label=label)
+    ax.set(xscale="log", xlim=(_LEAST_MS, end))
+    return _finished(ax, "CPU milliseconds for each start", "success", is_share=True)
 
 
 def good_levels(

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -121,6 +122,28 @@ def evaluate_baseline(
     editor = BASELINES[one_of("baseline", name, BASELINES)]
     seconds = _allowance(episodes, greedy_time) if editor is greedy else math.inf
     return _figures(task, editor, False, episodes, seed, None, progress or Progress(), seconds)
+
+
+def success_by_time(
+    task: Task, editor: Editor, analysis: bool, episodes: int, seed: int
+) -> list[float]:
+    """Returns, for each start that `editor` makes good, the CPU seconds a start had had by then.
+
+    The starts of a block are edited together, and share its time. `greedy` has its usual allowance.
+    """
+    check_feasible(task)
+    episodes, seed = whole_number("episodes", episodes, 1, MAX_EPISODES), checked_seed(seed)
+    most = _allowance(episodes) / episodes if editor is greedy else math.inf
+    _warm_up(task, editor, analysis, seed)
+    times: list[float] = []
+    for engine in fresh_blocks(task, seed, episodes, analysis):
+        started, before = time.process_time(), len(times)
+        for _ in chain([None], editor(engine), [None]):
+            spent = (time.process_time() - started) / engine.count
+            times += [spent] * (before + int(np.count_nonzero(engine.goal_met)) - len(times))
+            if spent > most:
+                break
+    return sorted(times)
 
 
 def acting(

@@ -189,11 +189,9 @@ class NetworkConfig(Settings):
             raise InputError(
                 "network.informed_value needs network.metrics.kind=none, and middleware=resconv"
             )
-        if not self.masks and (self.edits_per_cell or self.view == "level"):
-            raise InputError(
-                "network.edits_per_cell and network.view=level need network.masks=true"
-            )
         if self.view == "level":
+            if not self.masks:
+                raise InputError("network.view=level needs network.masks=true")
             if not self.is_spatial or self.memory_shape:
                 raise InputError("network.view=level needs network.middleware=resconv")
             if self.cursor.kind != "none" or self.previous_action.kind != "none":

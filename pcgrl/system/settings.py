@@ -13,7 +13,7 @@ _ADDED_LATER = (
     "unseen", "score_episodes", "vary_sizes", "wide_share", "idle_gamma", "clip_range_vf", "preset",
     "dilations", "edits_per_cell", "informed_value", "algorithm", "imitation", "muon_rate",
     "muon_decay", "goal_reward", "has_imitated", "tried_edits", "masks", "clock",
-    "temperature", "explorer_planes",
+    "temperature", "explorer_planes", "moves",
 )  # fmt: skip
 
 

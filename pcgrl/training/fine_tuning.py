@@ -78,7 +78,7 @@ def _of_run(run: TrainConfig, task: Task, asked: Mapping[str, Any]) -> dict[str,
     is_same = run.problem == task.problem.name and run.representation == (
         editing.reference or editing.name
     )
-    return kept | {name: getattr(run, name) for name in _REWARDS if is_same}
+    return kept | {name: getattr(run, name) for name in (*_REWARDS, "temperature") if is_same}
 
 
 def _of_model(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -107,7 +107,11 @@ class Zelda(PlayedByTiles):
         training={
             "any": {"starts": "mixed"},  # `evaluate` uses the one kind, and `generate` the other
             # It soon learns a favourite cell for the player. Entropy and labels spread it out.
-            "from_tiles": {"imitation.share": 0.85, "ppo.ent_coef": 0.03, "ppo.ent_decay": 0.5},
+            "from_tiles": {
+                "imitation.share": 0.85, "ppo.ent_coef": 0.03, "ppo.ent_decay": 0.5,
+                # Its misses were stray edits, loops, and landmarks that only a move could part.
+                "temperature": 2, "network.edits_per_cell": 3, "imitation.moves": 16,
+            },
         },
         published=Published(
             {
@@ -117,7 +121,7 @@ class Zelda(PlayedByTiles):
             },
             view=22,
         ),
-    )
+    )  # fmt: skip
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         _measure(grids, rows, values, planes, self._near(grids))

@@ -42,6 +42,23 @@ def test_a_cell_is_trained_once_and_scored_as_evaluate_does(cli, monkeypatch):
     assert "another --time" in cli("bench", *arguments[:-1], "3s").err
 
 
+@pytest.mark.slow
+def test_each_step_of_the_ablation_adds_one_thing(cli, monkeypatch):
+    monkeypatch.setattr(learning, "EPISODES", 5)
+    monkeypatch.setattr(learning, "RECIPES", {k: TINY | v for k, v in learning.RECIPES.items()})
+    rows = results(cli, "--learning", "--ablation", "sokoban", "--time", 0.2)
+    runs = [
+        json.loads(Path("runs/ablation", row["cell"], "config.json").read_text()) for row in rows
+    ]
+    assert [(r["network"]["masks"], r["algorithm"], r["network"]["sees"]) for r in runs] == [
+        (False, "ppo", "tiles"),
+        (True, "ppo", "tiles"),
+        (True, "imitation", "tiles"),
+        (True, "imitation", "analysis"),
+    ]
+    assert {run["clock"] for run in runs} == {"cpu"}
+
+
 def test_each_share_of_training_counts_its_own_calls(tmp_path, monkeypatch):
     """On a clock by which every timed call takes one tick."""
     monkeypatch.setattr(stopwatch, "time", SimpleNamespace(perf_counter=itertools.count().__next__))

@@ -212,6 +212,15 @@ def test_the_range_counts_each_level_at_its_metrics():
     assert {tuple(corners[y, x] + 0.5): counts[y, x] for y, x in np.argwhere(counts > 0)} == wanted
 
 
+def test_each_curve_against_time_ends_at_the_success_that_evaluate_measures():
+    how = {"episodes": 40, "budget": 0.08}
+    report, lines = pcgrl.evaluate("zelda", **how), pcgrl.plot_time("zelda", **how).lines
+    rows = [report, *(report["baselines"][name] for name in ("guided", "search", "greedy"))]
+    assert [line.get_ydata()[-1] for line in lines] == [row["success_rate"] for row in rows]
+    assert 0 < report["success_rate"] < 1
+    assert all((np.diff(line.get_xdata()) >= 0).all() for line in lines)
+
+
 def test_control_and_success_show_what_evaluate_measures(tmp_path):
     line = pcgrl.plot_control("maze", "path_length", [50, 40], episodes=5).lines[0]
     pcgrl.evaluate(

@@ -11,11 +11,16 @@ import pcgrl
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import observe
 from pcgrl.engine.lookahead import Lookahead, Positions
+from pcgrl.engine.placement import useful_actions
+from pcgrl.engine.step_threads import StepThreads
+from pcgrl.models.network_config import MASKED_LOGIT
 from pcgrl.models.tensors import as_tensors
+from pcgrl.training.clock import RunClock
 from pcgrl.training.config.overrides import build_config
 from pcgrl.training.config.schema import OptimizerConfig
 from pcgrl.training.optimizers import Muon, make_optimizer
-from pcgrl.training.sb3.imitation import Imitation
+from pcgrl.training.sb3.imitation import Imitation, PositionLog
+from pcgrl.training.sb3.policy import EditorPolicy
 from pcgrl.training.sb3.vec_env import FeatureVecEnv
 from pcgrl.training.sb3.vec_wrappers import LearnerRewards
 from tests import plain_rules
@@ -50,6 +55,31 @@ def test_a_look_ahead_earns_what_the_edit_would_and_changes_nothing():
     found = [plain_rules.maze_metrics(engine.level(row).rows) for row in range(30)]
     assert is_good.tolist() == [each["regions"] == 1 and each["path_length"] >= 9 for each in found]
     assert len(set(rewards)) > 3
+
+
+@pytest.mark.parametrize(("moves", "favourite"), [(0, False), (8, True)])
+def test_where_no_edit_gains_the_teacher_moves_a_landmark(moves, favourite):
+    """The key and the door are locked, and only a player further left will do."""
+    asked = {"problem": "zelda", "size": "9x1", "targets": {"path_length": "7..", "enemies": 0}}
+    config = build_config(asked | {"imitation.moves": moves, "imitation.tries": 100, "envs": 1})
+    log = PositionLog(FeatureVecEnv(config.task(), 1))
+    log.batch.reset(level=[".....@.kD"], locks=[[0] * 7 + [1, 1]])
+    logits = torch.zeros(1, 9 * 8, requires_grad=True)
+    allowed = torch.as_tensor(useful_actions(log.batch, log.batch.all_rows))
+    teacher = Imitation([log], config, RunClock(), StepThreads(1))
+    masked = torch.where(allowed, logits, MASKED_LOGIT)
+    teacher._ranking_loss(masked, log, Positions.of(log.batch), log.batch.all_rows).backward()
+    assert (logits.grad.argmin() == 5 * 8) == favourite  # empty, on the player's cell
+
+
+def test_a_policy_explores_at_its_temperature_and_is_saved_without_it(tmp_path):
+    env = FeatureVecEnv(Task.create("maze", size="4x4"), 3)
+    both = env.observation_space, env.action_space
+    policy = EditorPolicy(*both, lambda _: 0, temperature=3, **env.policy_kwargs)
+    seen = as_tensors(env.reset())
+    policy.save(tmp_path / "policy")
+    saved = EditorPolicy.load(tmp_path / "policy").run(seen).logits
+    assert torch.allclose((3 * policy.run(seen).logits).softmax(1), saved.exp(), atol=1e-6)
 
 
 def test_the_default_learns_in_fewer_steps_than_plain_ppo(tmp_path):

@@ -26,6 +26,7 @@ def guided(engine: Engine, policy: AnyPolicy) -> Iterator[Ints]:
     cells, starts = (each.reshape(engine.count, -1) for each in (engine.grids, engine.starts))
     best, least = cells.copy(), engine.penalties.sum(axis=1)
     rows, in_vain = np.flatnonzero(~engine.goal_met), 0
+    _take_back(cells, starts, best, engine.streams, rows[:0])  # so that a first step compiles it
     for episode in range(_MOST_EPISODES):
         if episode:
             _take_back(cells, starts, best, engine.streams, rows)

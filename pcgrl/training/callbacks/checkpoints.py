@@ -38,7 +38,7 @@ def held_out(
     the hooks that have paid in the engine `trained_in`.
     """
     task = replace(model.task, starts="task", random_start=True, max_steps=None)
-    started, good, most = time.monotonic(), 0, (task if in_full else model.task).step_limit
+    started, good, most = clock.elapsed, 0, (task if in_full else model.task).step_limit
     model.score_episodes, reward, paying = episodes, 0.0, dict[str, Any]()
     if trained_in:  # a hook may keep a state for each of its rows, and pay at an episode's end
         paying = {"hooks": _users_payers(trained_in), "most": trained_in.count}
@@ -46,7 +46,7 @@ def held_out(
     for engine in fresh_blocks(task, HELD_OUT_SEED, episodes, model.needs_analysis, **paying):
         for step, rows in enumerate(rollout(engine, model), 1):
             reward += engine.rewards[rows].sum() if trained_in else 0
-            if step >= most or time.monotonic() - started > clock.evaluation_seconds(in_full):
+            if step >= most or clock.elapsed - started > clock.evaluation_seconds(in_full):
                 break
         is_cut = engine.truncated.any() and task.max_steps and not in_full
         if is_cut or not (engine.goal_met | engine.terminated | engine.truncated).all():
@@ -151,7 +151,7 @@ class CheckpointCallback(BaseCallback):
                 self._folder, self._claim = claim.adopt(finished=True), None
 
     def _evaluate(self) -> None:
-        started, model = time.monotonic(), self.snapshot()
+        started, model = self._clock.elapsed, self.snapshot()
         model.network.eval()  # for a user's dropout; SB3 sets the mode before each update
         self._save_latest(model)  # an evaluation can be long
         best = self._folder / BEST
@@ -162,7 +162,7 @@ class CheckpointCallback(BaseCallback):
         model.score_episodes = self._episodes
         with self._clock.stopwatch.timing("evaluation"):
             score = self.held_out_success(model)
-        self._clock.note_evaluation(time.monotonic() - started)
+        self._clock.note_evaluation(self._clock.elapsed - started)
         self.logger.record("eval/success_rate", score)
         model.score = score
         is_best = self.best_score is None or score >= self.best_score

@@ -32,6 +32,8 @@ def _cases(config: TrainConfig) -> Iterator[tuple[list[str], str]]:
         yield ["network.view"], f"is the window round a cursor, and {editing} has none"
     if network.unseen and network.metrics.kind == "none" and not network.informed_value:
         yield ["network.unseen"], "hides metrics, and this network is given none"
+    if not network.masks:
+        yield ["network.edits_per_cell"], "is a mask, and needs network.masks=true"
     if network.sees == "analysis" and not task.problem.planes:
         yield ["network.sees"], f"asks for analysis, and {game} has no planes of it"
     if network.sees != "analysis" or not task.problem.explorer_planes:
@@ -52,6 +54,8 @@ def _cases(config: TrainConfig) -> Iterator[tuple[list[str], str]]:
     elif config.imitation.share == 1:
         of_ppo = [f"ppo.{name}" for name, _ in config.ppo if name not in _ALSO_OF_IMITATION]
         yield of_ppo, "is for PPO, which imitation.share=1 leaves no time for"
+    if editing in ("patch", "swap") or not any(tile.unique for tile in task.problem.tiles):
+        yield ["imitation.moves"], "moves a player, key or exit, in a game that has one, by wide"
     if not config.ppo.ent_coef:
         yield ["ppo.ent_decay"], "lowers ppo.ent_coef, which is 0"
     can_vary = any(each.spread and each.name not in task.targets for each in task.metrics())

@@ -26,7 +26,7 @@ from pcgrl.training.config.schema import TrainConfig
 DEFAULT_SECONDS = 300.0
 # What a run did if it is older than these settings, whatever today's presets say
 _BEFORE_THE_CHOICE = {"algorithm": "ppo", "goal_reward": 0.0, "optimizer": {"muon_decay": 0.0}}
-_BEFORE_THE_CHOICE |= {"network": {"explorer_planes": False}}
+_BEFORE_THE_CHOICE |= {"network": {"explorer_planes": False}, "temperature": 1.0}
 
 
 def gathered(
@@ -78,7 +78,8 @@ def recorded_settings(content: Mapping[str, Any], where: object) -> dict[str, An
     notes = ("format_version", "pcgrl_version", MACHINE)
     settings = {k: v for k, v in content.items() if k not in notes}
     if "pcgrl_version" in content:
-        settings = _merged(_BEFORE_THE_CHOICE, settings)
+        teacher = {"imitation": {"moves": 0}} if "imitation" in settings else {}
+        settings = _merged(_BEFORE_THE_CHOICE | teacher, settings)
     if "pcgrl_version" in content and MACHINE not in content:
         # Such a run's file holds what `auto` took on its machine, which may not suit this one.
         if settings.get("precision") == "bfloat16":

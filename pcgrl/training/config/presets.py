@@ -44,6 +44,7 @@ _BY_REPRESENTATION: dict[str, dict[str, Any]] = {
 _WHOLE_LEVEL = {
     "network.view": "level",
     "wide_share": 0.9,
+    "temperature": 1,  # the cursor head has a sharpness of its own
     "ppo.idle_gamma": 1,
     "ppo.ent_decay": 0.1,
     "steps_per_cell": 12,
@@ -69,7 +70,7 @@ _FROM_TILES: dict[str, Any] = {
 }
 _MUON_FROM_TILES = _MUON | {"optimizer.learning_rate": 4e-3, "optimizer.muon_rate": 6}
 _TRIES_WITH_SLOW_RULES = 16
-_CURSOR_AFTER_IMITATION = {"wide_share": 0.98, "network.edits_per_cell": 2}
+_CURSOR_AFTER_IMITATION = {"wide_share": 0.98, "network.edits_per_cell": 2, "imitation.moves": 0}
 
 # gym-pcgrl's train.py, which takes the defaults of PPO2 in Stable Baselines 2
 _PUBLISHED: dict[str, Any] = {

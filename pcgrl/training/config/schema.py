@@ -71,6 +71,8 @@ class ImitationConfig(Settings):
 
     share: float = Field(0.25, gt=0, le=1)  # of the run
     tries: int = Field(64, ge=2, le=4096)  # edits that are looked ahead at in each level
+    # Where no edit gains, so many cells are tried for each landmark, whose move takes two edits
+    moves: int = Field(0, ge=0, le=4096)
     temperature: float = Field(0.25, gt=0)  # of the labels, in units of reward
     batch_size: int = Field(128, ge=1)
 

@@ -15,6 +15,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor
 
+from pcgrl.core.arrays import Floats, Ints
+from pcgrl.engine.features import has_cell_actions
 from pcgrl.engine.lookahead import Lookahead, Positions
 from pcgrl.engine.step_threads import StepThreads
 from pcgrl.models.network_config import MASKED_LOGIT
@@ -25,6 +27,7 @@ from pcgrl.training.sb3.vec_wrappers import EngineWrapper
 
 _FLATTENING = 2.0  # divides the logits by which edits are drawn, so that unlikely ones are tried
 _VALUE_WEIGHT = 0.05  # enough to ready the value head for PPO. More slows the imitation
+_ROUNDING = 1e-6
 
 
 class PositionLog(EngineWrapper):
@@ -100,25 +103,55 @@ class Imitation:
         self, logits: Tensor, log: PositionLog, levels: Positions, rows: Any
     ) -> Tensor:
         """Cross-entropy with the softmax of the rewards, among edits that the policy favours."""
-        logits = logits.view(len(logits), log.batch.task.draws, -1)  # a try takes one of each draw
-        noise = -torch.empty_like(logits).exponential_().log()
-        tries = min(self._config.tries, logits.shape[2])
-        edits = (logits.detach() / _FLATTENING + noise).topk(tries, dim=2, sorted=False).indices
-        logits = logits.gather(2, edits).sum(dim=1)
-        places = np.flatnonzero((logits > MASKED_LOGIT / 100).cpu())
-        tried = rows[places // tries], edits.mT.flatten(0, 1).squeeze(1).cpu().numpy()[places]
-        rewards = np.full(logits.numel(), MASKED_LOGIT, np.float32)
-        lookaheads = self._lookaheads[log]
-        self._clock.tried_edits += len(places)
+        task, grids = log.batch.task, levels.grids[rows].reshape(len(rows), -1)
+        logits = logits.view(len(logits), task.draws, -1)  # a try takes one of each draw
+        keys = logits.detach() / _FLATTENING - torch.empty_like(logits).exponential_().log()
+        is_landmark = np.array([tile.unique and not tile.stacks for tile in task.problem.tiles])
+        floor, tiles = task.problem.floor, task.problem.placeable_count
+        if moves := self._config.moves and has_cell_actions(task):
+            # To lift a landmark looks bad by itself, so the policy would never have it tried.
+            keys[:, 0, floor::tiles][torch.as_tensor(is_landmark[grids])] = torch.inf
+        chosen = keys.topk(min(self._config.tries, keys.shape[2]), dim=2, sorted=False).indices
+        logits, edits = logits.gather(2, chosen).sum(dim=1), chosen.mT.squeeze(2).cpu().numpy()
+        rewards = np.full(logits.shape, MASKED_LOGIT, np.float32)
+        is_allowed = (logits > MASKED_LOGIT / 100).cpu().numpy()
+        rewards[is_allowed] = self._rewards(
+            log, levels, rows[is_allowed.nonzero()[0]], edits[is_allowed]
+        )
+        if moves:
+            cells, placed = np.divmod(edits, tiles)
+            lifts = (
+                is_allowed & is_landmark[np.take_along_axis(grids, cells, 1)] & (placed == floor)
+            )
+            lifts &= rewards.max(axis=1, keepdims=True) <= _ROUNDING
+            stuck = Positions(*(part[rows[lifts.nonzero()[0]]] for part in levels))
+            gains = self._best_moves(log, stuck, cells[lifts])
+            rewards[lifts] = np.where(gains > _ROUNDING, gains, rewards[lifts])
+        wanted = torch.as_tensor(rewards, device=logits.device) / self._config.temperature
+        return torch.nn.functional.cross_entropy(logits, wanted.softmax(1))
+
+    def _best_moves(self, log: PositionLog, levels: Positions, cells: Ints) -> Floats:
+        """Returns the most that a move of the tile on each level's cell to a free one earned."""
+        task, each = log.batch.task, np.arange(len(cells))
+        grids = levels.grids.reshape(len(cells), task.size.cells)
+        is_free = (grids == task.problem.floor) & ~levels.locks.reshape(grids.shape)
+        tiles, grids[each, cells] = grids[each, cells], task.problem.floor
+        order = (np.random.random(grids.shape) - is_free).argsort(axis=1)[:, : self._config.moves]
+        level, place = np.take_along_axis(is_free, order, 1).nonzero()
+        edits = order[level, place] * task.problem.placeable_count + tiles[level]
+        gains = np.zeros(order.shape)
+        gains[level, place] = self._rewards(log, levels, level, edits)
+        return np.array(gains.max(axis=1))
+
+    def _rewards(self, log: PositionLog, levels: Positions, rows: Ints, edits: Ints) -> Floats:
+        """Returns what `edits[i]` would earn in the level `rows[i]`."""
+        lookaheads, rewards = self._lookaheads[log], np.empty(len(rows))
+        self._clock.tried_edits += len(rows)
 
         def look(part: int) -> None:
-            own, most = np.arange(part, len(places), len(lookaheads)), lookaheads[part].at_once
+            own, most = np.arange(part, len(rows), len(lookaheads)), lookaheads[part].at_once
             for some in np.split(own, range(most, len(own), most)):
-                found, _ = lookaheads[part].rewards(levels, tried[0][some], tried[1][some])
-                rewards[places[some]] = found
+                rewards[some], _ = lookaheads[part].rewards(levels, rows[some], edits[some])
 
         self._threads.each(look, len(lookaheads))
-        wanted = torch.as_tensor(rewards, device=logits.device).view_as(logits)
-        return torch.nn.functional.cross_entropy(
-            logits, (wanted / self._config.temperature).softmax(1)
-        )
+        return rewards
