@@ -288,7 +288,7 @@ class Engine(EngineState):
         if self.task.problem.measure(self.grids, rows, self.values, planes):
             self._has_given_up = True
         if analysis and self._explores:
-            from pcgrl.problems.solving.analysis import draw_explorer_planes  # slow to import
+            from pcgrl.problems.analysis import draw_explorer_planes  # slow to import
 
             draw_explorer_planes(self.task.problem, self.grids, rows, planes)
 

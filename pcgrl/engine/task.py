@@ -190,9 +190,9 @@ class Task:
 
     def by_draw(self, flat: Array) -> Array:
         """Returns `[i, flat action]` with a row for each draw. The level may have another size."""
-        if self.has_a_part_for_each_cell:
-            return flat.reshape(-1, max(self.action_sizes))
-        return flat.reshape(len(flat) * self.draws, -1)
+        by_cell = self.has_a_part_for_each_cell
+        shape = (-1, max(self.action_sizes)) if by_cell else (len(flat) * self.draws, -1)
+        return cast(Array, flat.reshape(shape))
 
     def unflatten(self, flat: Ints) -> Ints:
         """Returns `[level, part]` actions, given one number for each agent of each level."""

@@ -113,7 +113,7 @@ class Interface:
             raise InputError(f"a window lies round a cursor, and {task.name} has none")
         for name in found.keys() & BY_CELL if self.window else ():
             box, views = found[name], (task.agents,) * (task.agents > 1)
-            shape = (*views, self.window, self.window, *box.shape[2:])
+            shape = (*views, *[self.window or 0] * 2, *box.shape[2:])
             found[name] = spaces.Box(0, int(box.high.max()), shape, box.dtype)
         return spaces.Dict(found)
 

@@ -78,7 +78,8 @@ class SizesEngine(Engine):
     def _place_of(self, options: dict[str, Any]) -> int:
         """Returns the place in `sizes` of one row's level and locks, once they are checked."""
         level, locks = options.get("level"), options.get("locks")
-        shape = np.shape(locks if level is None else starts.grid_of(self.task.problem, level))
+        given = np.asarray(locks) if level is None else starts.grid_of(self.task.problem, level)
+        shape = given.shape
         if shape[::-1] not in self._sizes:
             shown = "x".join(map(str, shape[::-1]))
             raise InputError(f"the level is {shown}, which is not one of this env's vary_sizes")

@@ -42,7 +42,7 @@ class PuzzleProblem(PuzzleRules):
         return {f"line_{run[0]}" + f"_to_{run[-1]}" * (len(run) > 1): (*run,) for run in runs}
 
     def mark_plays(self, grid: Bytes, without: Lines, states: int, marks: Cells) -> None:
-        """Marks the players' cells for `solving.analysis`, up to the first win."""
+        """Marks the players' cells for `problems.analysis`, up to the first win."""
         marks[:] = visits(self.puzzlescript, self.planes_of(grid), states, without).reshape(2, -1)
 
     def needs_rule(self, grid: Bytes, effect: int | str) -> bool | None:

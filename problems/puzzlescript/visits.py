@@ -34,7 +34,7 @@ def visits(game: PuzzleScript, planes: Flags, states: int, without: Lines) -> Ce
     _mark(scratch, count - is_won, length, spare[1], firsts.ravel(), marks)
     found: Cells = marks.reshape(2, width, height).transpose(0, 2, 1)
     first, last = (tables.unpack(at[: len(words)])[players].any(axis=0) for at in (spare[1], board))
-    found[:, first] = [[1], [is_won]]
+    found[0, first], found[1, first] = 1, is_won
     if is_won:  # the board still holds that state, which is not stored
         found[0, last & (found[0] == 0)], found[1, last] = length + 1, 1
     return found

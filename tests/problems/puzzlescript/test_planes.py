@@ -1,7 +1,7 @@
 import pytest
 
 import pcgrl
-from tests.problems.solving.test_analysis import EXAMPLES, analysis_of, cells, plain_search
+from tests.problems.test_analysis import EXAMPLES, analysis_of, cells, plain_search
 
 
 @pytest.mark.slow
