@@ -59,8 +59,8 @@ class Style:
         self.contents = [each - held[self.floor] for each in held]
         self.is_player = np.array([bool(each & self.players) for each in held])
         self.obstacles, self.changing = _obstacles(game), _changing(game)
-        sides = [side for _, *both in source.win_conditions for side in both if side]
-        self.in_wins = {name for side in sides for name in side.objects}
+        sides = [side for each in source.win_conditions for side in (each.subject, each.place)]
+        self.in_wins = {name for side in sides if side for name in side.objects}
         self.inert = {*game.objects} - self.players - self.in_wins - self.changing
         scenery = self.inert & self.obstacles
         self.walls = [t for t in self.placeable if t != self.floor and self.contents[t] & scenery]
