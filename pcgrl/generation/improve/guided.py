@@ -34,9 +34,9 @@ def guided(engine: Engine, policy: AnyPolicy) -> Iterator[Ints]:
             engine.compute_rewards(rows)
             engine.steps[rows] = engine.forfeited[rows] = engine.heatmaps[rows] = 0
             least[rows] = np.inf
-            _note(cells, starts, engine.penalties, rows, best, least, engine.edits)
+            _note(cells, starts, engine.penalties.sum(axis=1), rows, best, least, engine.edits)
         for acted in rollout(engine, policy):
-            _note(cells, starts, engine.penalties, acted, best, least, engine.edits)
+            _note(cells, starts, engine.penalties.sum(axis=1), acted, best, least, engine.edits)
             yield acted
         in_vain = 0 if engine.goal_met[rows].any() else in_vain + 1
         if not len(rows := rows[~engine.goal_met[rows]]) or in_vain == _PATIENCE:
@@ -59,11 +59,8 @@ def _note(
 ) -> None:  # fmt: skip
     """Counts the changed cells of each of `rows`, and keeps its level if that is the best yet."""
     for row in rows:
-        penalty = 0.0
-        for metric in range(penalties.shape[1]):
-            penalty += penalties[row, metric]
-        is_best, edits[row] = penalty < least[row], 0
-        least[row] = min(penalty, least[row])
+        is_best, edits[row] = penalties[row] < least[row], 0
+        least[row] = min(penalties[row], least[row])
         for cell in range(cells.shape[1]):
             edits[row] += cells[row, cell] != starts[row, cell]
             if is_best:
