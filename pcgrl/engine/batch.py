@@ -160,8 +160,6 @@ class Engine(EngineState):
 
     def _begin(self, rows: Ints) -> None:
         self.compute_rewards(rows)
-        if self._has_open_goals:
-            self.goal_met[rows] &= self.in_goal[rows].any(axis=1)
         stepping.begin_episode(rows, self._reward_terms, self.rewards, self._flags)
         self.hooks.reset(rows)
         self._was_reset = True
@@ -213,6 +211,10 @@ class Engine(EngineState):
         )  # fmt: skip
         if ended and hooks.after_episode:
             hooks.call(hooks.after_episode, self._listed[:ended])
+
+    def leave_open_goals_to_a_policy(self) -> None:
+        """Counts no start as good whose goal has no metric, so that its episode is played."""
+        self.goal_met &= self.in_goal.any(axis=1)
 
     def _hold_open_goals_back(self, rows: Ints) -> None:
         """With no metric in the goal, any playable level meets it: so only the last one counts."""

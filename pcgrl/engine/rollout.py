@@ -21,6 +21,7 @@ def rollout(engine: Engine, policy: AnyPolicy) -> Iterator[Ints]:
 
     Yields the rows that acted. A start that already meets its goal is left as it is.
     """
+    engine.leave_open_goals_to_a_policy()
     rows = np.flatnonzero(~engine.goal_met)
     forget: Callable[[list[int]], None]
     if isinstance(policy, Actor):

@@ -75,6 +75,8 @@ class Attempts:
         engine.seed(self.seed, first_attempt)
         self.aims.reset(engine, first_attempt)
         engine.goal_met &= not isinstance(engine, _Unmeasured)
+        if self.policy is not None:
+            engine.leave_open_goals_to_a_policy()
         batch = Batch(engine, first_attempt)
         # A start that is the user's, or in their style, should change as little as it can.
         is_styled = isinstance(self.task.problem, Styled)

@@ -96,7 +96,7 @@ class MapElites:
             value, is_whole = held.metrics[name], name not in problem.fractional_metrics
             gain = max(abs(value), 0.1) * _MOST_GAIN * self._random.uniform(0.05, 1)
             gain = math.ceil(gain) if is_whole else gain
-            if value == (high if archive.sign > 0 else low) or (archive.sign < 0 == value):
+            if value == (high if archive.sign > 0 else low) or (archive.sign < 0 and not value):
                 return {}
             floor = low if value < 0 else max(low, 0)
             more, less = Range(min(high, value + gain), high), Range(low, max(floor, value - gain))

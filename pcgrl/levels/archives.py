@@ -12,7 +12,7 @@ from PIL.Image import Image
 
 from pcgrl.core import InputError, Level, Problem, Range
 from pcgrl.core.errors import one_of, whole_number
-from pcgrl.core.metric import Targets, shown
+from pcgrl.core.metric import UNKNOWN, Targets, shown
 from pcgrl.drawing.frames import png_bytes
 from pcgrl.drawing.maps import draw_map
 
@@ -81,6 +81,8 @@ class Archive:
             "metric", str(best).removeprefix("-"), problem.metric_names
         )
         self.best = self.quality_metric and "-" * (self.sign < 0) + self.quality_metric
+        searched = {metric.name for metric in problem.metrics if metric.may_be_unknown}
+        self._may_be_unknown = searched & {self.quality_metric}
         self.bins: dict[Bin, Level] = {}
 
     @classmethod
@@ -124,7 +126,8 @@ class Archive:
 
     def place_for(self, metrics: Mapping[str, float]) -> Bin | None:
         """Returns the bin of a level with these metrics, if it would fill or improve that."""
-        if not all(axis.whole.holds(metrics[axis.name]) for axis in self.axes):
+        is_unknown = any(metrics[name] == UNKNOWN for name in self._may_be_unknown)
+        if is_unknown or not all(axis.whole.holds(metrics[axis.name]) for axis in self.axes):
             return None
         column, row = (
             bisect_right(parts, metrics[name], key=lambda part: part.low) - 1

@@ -20,7 +20,7 @@ LEFT, RIGHT, UP, DOWN = map(list(pcgrl.get_problem("zelda").moves).index, "lrud"
 GAMES = [
     ("maze", "...# .#.. .#.#"),
     ("zelda", " ".join(ZELDA)),
-    ("sokoban", "----- -@$-- --$.- --.--"),
+    slow("sokoban", "----- -@$-- --$.- --.--"),
     slow("platformer", "........ ...$.... @k..$..E ##^##^##"),
     slow("dungeon", "@.o.g.. .#!#o#. ..o.o.E"),
     slow(EXAMPLES / "cliffs.toml", None),

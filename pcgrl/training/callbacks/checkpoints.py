@@ -188,6 +188,8 @@ class CheckpointCallback(BaseCallback):
 
     def _reward_of_best(self, model: Model) -> float:
         """It is not stored, since a resumed run's hooks may have changed."""
+        if not (self._folder / BEST).exists():
+            return -math.inf
         if self._best_reward is None or self._in_full:
             best = load_model(self._folder / BEST, model.parts)
             best.task, paid = model.task, self._paid_engine()

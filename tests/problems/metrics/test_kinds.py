@@ -114,6 +114,7 @@ def test_every_game_takes_every_kind(name):
     base = get_problem(name if name in PROBLEMS else EXAMPLES / name)
     first, second = (tile.name for tile in base.tiles[:2])
     given = {"tiles": [second], "through": [first, first], "from": first, "to": second}
+    given["one_in"] = 5
     tables = {
         f"my_{kind}": {"kind": kind} | {k: v for k, v in given.items() if k in keys}
         for kind, each in KINDS.items()
