@@ -43,7 +43,7 @@ HELD_OUT = {
                ...#...#... .#.#####.## .#.....#... .#####.###. .........#E""",
 }
 ENVS, LENGTH, WINDOW, MAX_STEPS = 120, 100, 5, 250
-KEPT, REPLAY, MOST_WALLS, EDITS = 2000, 0.8, 50, 5
+KEPT, REPLAY, MOST_WALLS, EDITS = 500, 0.8, 50, 5
 
 
 def random_level(rng, most_walls):
@@ -67,17 +67,20 @@ class Buffer:
     """The levels with the highest scores. They are drawn by rank, and by how long they waited."""
 
     def __init__(self):
-        self.entries, self.clock = {}, 0  # level -> (score, when it was last played)
+        self.entries, self.clock = {}, 0  # level -> (score, best return, when it was last played)
 
-    def note(self, levels, scores):
+    def note(self, levels, returns, values):
+        """A score stands for regret: the best return ever, less what the player expects (MaxMC)."""
         self.clock += 1
-        self.entries |= {level: (s, self.clock) for level, s in zip(levels, scores, strict=True)}
+        for level, best, value in zip(levels, returns.tolist(), values.tolist(), strict=True):
+            best = max(best, self.entries.get(level, (0, 0))[1])
+            self.entries[level] = best - max(0, value), best, self.clock
         self.entries = dict(sorted(self.entries.items(), key=lambda each: -each[1][0])[:KEPT])
 
     def draw(self, rng):
         levels = list(self.entries)
-        by_rank = 1 / np.arange(1, len(levels) + 1)
-        by_wait = 1.0 + self.clock - np.array([when for _, when in self.entries.values()])
+        by_rank = np.arange(1, len(levels) + 1) ** -0.5
+        by_wait = 1.0 + self.clock - np.array([when for *_, when in self.entries.values()])
         chances = 0.7 * by_rank / by_rank.sum() + 0.3 * by_wait / by_wait.sum()
         return [levels[index] for index in rng.choice(len(levels), ENVS, p=chances)]
 
@@ -145,11 +148,10 @@ def train(envs, method, steps, seed):
                 random_level(rng, 0 if method == "accel" else MOST_WALLS) for _ in range(ENVS)
             ]
         played = play(envs, network, levels, LENGTH)
-        advantages = advantages_of(*played[3:])
-        if method != "random":  # the positive value loss stands for regret
-            buffer.note(levels, advantages.clamp(min=0).mean(0).tolist())
+        if method != "random":
+            buffer.note(levels, played[4].amax(0), played[3].mean(0))
         if replays or method == "random":
-            learn(network, optimizer, played, advantages)
+            learn(network, optimizer, played, advantages_of(*played[3:]))
     return network
 
 
@@ -161,7 +163,7 @@ def win_rates(envs, network):
     return (rewards > 0).any(0).view(-1, len(HELD_OUT)).float().mean(0).tolist()
 
 
-def main(steps=1_500_000, *seeds):
+def main(steps=1_000_000, *seeds):
     torch.set_num_threads(1)
     options = {"window": WINDOW, "max_steps": MAX_STEPS, "autoreset_mode": "disabled"}
     envs = gymnasium.make_vec("maze-play-v0", ENVS, problem=GAME, **options)
