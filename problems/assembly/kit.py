@@ -183,7 +183,7 @@ class RoomSet:
 
     def _kit(self) -> t.Kit:
         problem, count = self.problem, len(self.problem.tiles)
-        poses, cells, doorways, holds, at = [], [], list[tuple[int, ...]](), [], 0
+        poses, cells, doorways, holds, at = [], list[Ints](), list[tuple[int, ...]](), [], 0
         weights = np.zeros((len(ROLES), len(self.poses)))
         each_has = np.bincount([pose.how.room for pose in self.poses])
         for index, ((room, *_), grid, ways) in enumerate(self.poses):
@@ -197,7 +197,11 @@ class RoomSet:
                 (room, *grid.shape[::-1], at, len(doorways), len(ways), self.roles[room], has_sky)
             )
             is_clear = self._is_clear(self.poses[index])
-            by_cell = [grid, found.reached * is_clear, found.leaving * is_clear]
+            by_cell: list[Ints] = [
+                grid.astype(np.int64),
+                found.reached * is_clear,
+                found.leaving * is_clear,
+            ]
             cells.append(np.stack(by_cell, -1).reshape(-1, 3))
             ends = [
                 _bits(found.leaving, grid == self.player),
@@ -224,9 +228,9 @@ class RoomSet:
             np.zeros(room.grid.shape, bool) if room.art is None else room.art.is_decorated
         )
         is_floor = room.grid == self.problem.floor
-        return ~pose.how.posed(
-            is_decorated & (2 * (is_decorated & is_floor).sum() < is_floor.sum())
-        )
+        is_little = 2 * (is_decorated & is_floor).sum() < is_floor.sum()
+        is_clear: Flags = ~pose.how.posed(is_decorated & is_little)
+        return is_clear
 
     def lattice(self, size: Size) -> tuple[int, ...]:
         """Returns the settings from COLUMNS on, for rooms that all have one size; or else zeros."""

@@ -80,7 +80,8 @@ def played(
     is_thing = tiles[:, t.IS_UNIQUE] | tiles[:, t.OPENERS] | tiles[:, t.IS_LOOT] != 0
     is_thing |= [tile.role == "patrol" for tile in problem.tiles]
     grid = np.where(is_thing[grid], problem.floor, grid)
-    found = Passages(*np.zeros((2, *grid.shape), np.int64), [0] * len(ways), [0] * len(ways))
+    none = np.zeros(grid.shape, np.int64)
+    found = Passages(none, none.copy(), [0] * len(ways), [0] * len(ways))
     with suppress(CapReachedError, InputError):
         for (one, entry), (other, way) in product(enumerate(ways), repeat=2):
             level, porch = _with_porches(problem, tiles, player, wall, grid, entry, way)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -51,10 +52,9 @@ def new_layout(rooms: RoomSet, size: Size, seed: int) -> t.Layout:
         t.MARKS, (most, t.PLACED_COLUMNS), (2 * most, 4), (cells, 3), (12 * cells, 4),
         len(rooms.problem.tiles), len(rooms.rooms), len(rooms.kit.doorways), (cells, 4),
     )  # fmt: skip
-    return t.Layout(
-        *(np.zeros(each, np.int64) for each in shapes),
-        np.zeros(cells, np.uint8), np.zeros(cells, np.int64), seeded_streams(seed, 0, 1),
-    )  # type: ignore[call-arg]  # fmt: skip
+    arrays: list[Any] = [np.zeros(each, np.int64) for each in shapes]
+    arrays += np.zeros(cells, np.uint8), np.zeros(cells, np.int64), seeded_streams(seed, 0, 1)
+    return t.Layout(*arrays)
 
 
 def _ends(wanted: Range) -> tuple[int, int]:

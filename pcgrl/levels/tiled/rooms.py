@@ -108,7 +108,7 @@ class _Joined:
                 f"{room} has tiles of {own.tile_size[0]}x{own.tile_size[1]} pixels, and in one map "
                 "all rooms' must have one size, which is square if they turn"
             )
-        self._room, self._place, self._ids = room, place, {}
+        self._room, self._place, self._ids = room, place, dict[str | None, str]()
         self._shifts = [
             (each.first, self._first_of(each, own) - each.first) for each in own.legend.sets
         ]
@@ -195,7 +195,7 @@ class _Joined:
             key = kind, seen[kind], layer.tag == "imagelayer" and self._place
             if key not in self._layers:
                 self._layers[key] = new = Element(
-                    layer.tag, id=next_id(self._root, "layer"), **attributes
+                    layer.tag, {"id": next_id(self._root, "layer"), **attributes}
                 )
                 new.extend(properties)
                 lowest = next(
