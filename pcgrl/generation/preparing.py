@@ -7,6 +7,7 @@ from typing import Any
 from pcgrl.core import InputError, Problem
 from pcgrl.core.errors import checked_flag, refuse_unused
 from pcgrl.core.options import part_of
+from pcgrl.core.problem import variant
 from pcgrl.core.request import Request, SourceOptions
 from pcgrl.engine import Task
 from pcgrl.generation.propose.sketches import sketch_of
@@ -16,7 +17,7 @@ from pcgrl.levels.rooms import read_rooms
 from pcgrl.levels.tiled.template import template_size
 from pcgrl.models.sources import Source, SourceLike, open_source
 from pcgrl.problems import ProblemLike, with_puzzle_options
-from pcgrl.problems.assembly.game import Assembled
+from pcgrl.problems.assembly.game import Assembled, pieces_of
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.system.user_parts import Parts
 
@@ -28,13 +29,13 @@ def prepared_source(
     like: Examples = (),
     shipped: bool = True,
     parts: Parts = (),
-    assembled: Callable[[Problem], Problem] | None = None,
+    assembled: Callable[[Source], Source] | None = None,
     **options: Any,
 ) -> Source:
     """Opens `source` as `open_source` does, in the style of the examples in `like`.
 
     `options` are those of a `Request`, which its task takes on, and those of `with_tileset`.
-    `assembled` gives the game its rooms, which no policy is made for.
+    `assembled` gives it the user's rooms.
     """
     found, request = (
         open_source(source, game, shipped=shipped, parts=parts),
@@ -47,9 +48,7 @@ def prepared_source(
     found = found.playing(styled(with_tileset(problem, **tile_options), like))
     if like and isinstance(found.problem, Styled) and (size := found.problem.example_size):
         found = replace(found, own_task=replace(found.own_task, size=size))
-    if assembled:
-        found = replace(found.playing(assembled(found.problem)), policy=None, is_shipped=False)
-    return found.asked_for(request)
+    return (assembled(found) if assembled else found).asked_for(request)
 
 
 def source_and_task(
@@ -65,24 +64,32 @@ def source_and_task(
         overruled = found.problem.structure.overruled_by(sketch.grid, sketch.locks)
         dropped = {name: ".." for name in overruled if name not in found.own_task.targets}
         found = found.asked_for(Request(targets=dropped))
-    return found, found.task(starts, size, sketch=sketch)
+    task = found.task(starts, size, sketch=sketch)
+    pieces = pieces_of(task.problem)
+    for reason in pieces.rooms.obstacles(task.size) if pieces else ():
+        raise InputError(reason)
+    return found, task
 
 
-def _assembling(options: Mapping[str, Any]) -> Callable[[Problem], Problem] | None:
-    """Returns what gives a game the `rooms` in `options`, if there are any."""
+def _assembling(options: Mapping[str, Any]) -> Callable[[Source], Source] | None:
+    """Returns what gives a source the `rooms` in `options`, if there are any."""
     may = {name: checked_flag(name, options.get(name, False)) for name in ("mirror", "turn")}
     if "rooms" not in options:
         refuse_unused({f"--{name}": value for name, value in may.items()}, "is for --rooms")
         return None
-    others = {"like": "--like", "keep": "--keep", "start": "--from", "starts": "--starts"}
-    for flag in (flag for name, flag in others.items() if name in options):
-        raise InputError(f"with --rooms the rooms are what levels begin with, so drop {flag}")
-    if str(options.get("method")).lower() not in ("auto", "search"):
-        raise InputError("rooms are joined and furnished by search, so drop --method")
 
-    def assembled(problem: Problem) -> Problem:
-        rooms = read_rooms(problem, options["rooms"], **may)
-        is_fair = options.get("fair", problem.tuning.mends == "always")
-        return Assembled(problem, rooms, is_fair=bool(is_fair))
+    def assembled(source: Source) -> Source:
+        problem = source.problem
+        is_fair = bool(options.get("fair", problem.tuning.mends == "always"))
+        game = Assembled(problem, read_rooms(problem, options["rooms"], **may), is_fair=is_fair)
+        others = {"start": "--from", "like": "--like", "keep": "--keep", "starts": "--starts"}
+        for name in [*others][: 1 if game.rooms.are_pieces else None]:
+            if name in options:
+                raise InputError(f"--rooms cannot go with {others[name]}, so drop {others[name]}")
+        if game.rooms.are_pieces:
+            return source.playing(variant(problem, set_pieces=game))
+        if str(options.get("method")).lower() not in ("auto", "search"):
+            raise InputError("rooms are joined and furnished by search, so drop --method")
+        return replace(source.playing(game), policy=None, is_shipped=False)
 
     return assembled

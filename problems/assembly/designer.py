@@ -86,7 +86,7 @@ class _Attempt:
     def run(self) -> Iterator[str | None]:
         """Tries layout after layout, until one gives a good level."""
         for turn in range(_LAYOUTS):
-            is_laid = self._lay_out(self._shape)
+            is_laid = self._lay_out(self._shape, turn)
             if not is_laid and self._least == math.inf:  # its misses will show what was too much
                 where = why_stuck(self._rooms, self._size, self._goal, self._shape)
                 if self._lay_out({SHAPE[t.ROOMS]: Range(2)}):
@@ -99,9 +99,9 @@ class _Attempt:
             if has_shape and (yield from self._improve(1 + turn // 6)):
                 return
 
-    def _lay_out(self, shape: Mapping[str, Range]) -> bool:
+    def _lay_out(self, shape: Mapping[str, Range], turn: int = 0) -> bool:
         rooms, chance = self._rooms, self._chance
-        self._ask = wishes_for(rooms, self._size, self._goal, shape, self._is_fair, chance)
+        self._ask = wishes_for(rooms, self._size, self._goal, shape, self._is_fair, chance, turn)
         self._lay = lay = new_layout(rooms, self._size, chance.getrandbits(53))
         self._ask.settings[[t.USUAL_PATH, t.REMOTENESS]] = self._path, self._remoteness
         if not assemble(rooms.kit, self._ask, lay, _TRIES):

@@ -1,5 +1,6 @@
 """A game whose levels are assembled from the user's rooms."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -26,10 +27,11 @@ class Assembled(Extended):
         self.rooms = RoomSet(base, rooms)
         locks = [*shape.locks_of(self.rooms).values()]
         ours = [*shape.SHAPE, *[shape.LOCK_DEPTH] * bool(locks), *locks, shape.ROOM_CHANGES]
-        self._names = {name: "layout_" * (name in base.metric_names) + name for name in ours}
-        metrics = (Metric(self._names[name], _TARGETS.get(name, ANY)) for name in ours)
+        ours = [ours[0], ours[-1]] if self.rooms.are_pieces else ours
+        self.names = {name: "layout_" * (name in base.metric_names) + name for name in ours}
+        metrics = (Metric(self.names[name], _TARGETS.get(name, ANY)) for name in ours)
         super().__init__(base, [Extra(metric, _zeros) for metric in metrics])
-        self._assembler = Assembler(self.rooms, self._names, is_fair)
+        self._assembler = Assembler(self.rooms, self.names, is_fair)
         self.starts = self.generation_starts = self.builder = None
 
     @property
@@ -46,7 +48,7 @@ class Assembled(Extended):
             return {}
         found = shape.graph_metrics(self.rooms, grid, placed) | shape.lock_metrics(self.rooms, grid)
         found[shape.ROOM_CHANGES] = shape.changes(self.rooms, grid, placed)
-        return {self._names[name]: value for name, value in found.items()}
+        return {self.names[name]: value for name, value in found.items() if name in self.names}
 
     def inferred(self, size: Size, targets: Mapping[str, Range]) -> list[str]:
         roles = Counter(ROLES[role] for role in sorted(self.rooms.roles))
@@ -58,26 +60,20 @@ class Assembled(Extended):
         yield from self.base.obstacles(
             size, {k: goal[k] for k in self.base.metric_names if k in goal}
         )
-        wanted = {ours: goal.get(name, ANY) for ours, name in self._names.items()}
-        smallest = min(
-            (high - 1) * (wide - 1) for high, wide in (p.grid.shape for p in self.rooms.poses)
-        )
-        most = min(
-            size.cells // smallest, t.MOST_PLACED, sum(r.limit.high for r in self.rooms.rooms)
-        )
-        needed = max(wanted["main_path"].low, min(2, wanted["rooms"].high)) + max(
-            0, wanted["branches"].low
-        )
-        if (needed := max(needed, wanted["rooms"].low)) > (most := min(most, wanted["rooms"].high)):
+        wanted = {ours: goal.get(name, ANY) for ours, name in self.names.items()}
+        smallest = min(math.prod(side - 1 for side in pose.grid.shape) for pose in self.rooms.poses)
+        allowed = sum(room.limit.high for room in self.rooms.rooms)
+        most = min(size.cells // smallest, t.MOST_PLACED, allowed, wanted["rooms"].high)
+        fewest = min(2, wanted["rooms"].high)
+        path = max(wanted["main_path"].low, fewest)
+        if (needed := max(path + max(0, wanted["branches"].low), wanted["rooms"].low)) > most:
             yield f"it needs {needed:.0f} rooms, and the size, limits and targets allow {most:.0f}"
         if min(wanted["rooms"].high, wanted["main_path"].high) < 1:
             yield "a level has at least one room, which is on its main path"
         locks = shape.locks_of(self.rooms).values()
         for name in (each for each in locks if wanted[each].low > len(locks)):
             yield f"{name} is at most {len(locks)}, which is how many kinds of lock there are"
-        if reason := why_stuck(
-            self.rooms, size, goal, {"rooms": Range(min(2, wanted["rooms"].high))}
-        ):
+        if reason := why_stuck(self.rooms, size, goal, {"rooms": Range(fewest)}):
             yield reason
 
 
@@ -92,7 +88,13 @@ def _zeros(grids: Bytes, rows: Ints) -> Ints:
 
 def rooms_of(problem: Problem) -> list[Room]:
     """Returns the user's rooms that a game's levels are made of, if they are."""
-    return problem.rooms.rooms if isinstance(problem, Assembled) else []
+    game = pieces_of(problem) or problem
+    return game.rooms.rooms if isinstance(game, Assembled) else []
+
+
+def pieces_of(problem: Problem) -> Assembled | None:
+    """Returns the game that a finished level becomes a level of, once it has its set pieces."""
+    return vars(problem).get("set_pieces")
 
 
 def rooms_in(level: Level) -> list[tuple[Room, Placement]]:

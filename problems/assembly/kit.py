@@ -53,6 +53,12 @@ class RoomSet:
         if self.wall == t.NONE:
             raise InputError(f"--rooms needs a tile that blocks, and {problem.name} has none")
         self.tiles = self._tile_table()
+        pieces, others = (
+            [r for r in rooms if (r.role == "piece") == kind] for kind in (True, False)
+        )
+        if pieces and others:
+            raise InputError(f"{pieces[0]} is a set piece, so all must be, and {others[0]} is not")
+        self.are_pieces = bool(pieces)
         self.roles = [self._role(room) for room in rooms]
         self.poses = [pose for number in range(len(rooms)) for pose in self._poses_of(number)]
         if not self.poses:
@@ -88,7 +94,7 @@ class RoomSet:
                 shape = Size(*room.grid.shape[::-1])
                 yield f"{room} is {shape}, too large for a level of {size}: give a larger --size"
         sides = {way.side for pose in self.poses for way in pose.doorways}
-        for number, room in enumerate(self.rooms if self.side_view else ()):
+        for number, room in enumerate(self.rooms if self.side_view and not self.are_pieces else ()):
             own = [pose for pose in self.poses if pose.how.room == number]
             if own and not any(way.side ^ 2 in sides for pose in own for way in pose.doorways):
                 way = own[0].doorways[0]
@@ -188,7 +194,7 @@ class RoomSet:
         each_has = np.bincount([pose.how.room for pose in self.poses])
         for index, ((room, *_), grid, ways) in enumerate(self.poses):
             found = None
-            if self.side_view:
+            if self.side_view and not self.are_pieces:
                 found = played(problem, self.tiles[:count], self.player, self.wall, grid, ways)
             found = found or walked(self.tiles[grid, t.BARS] == 0, ways)
             has_sky = self.side_view and problem.border is None

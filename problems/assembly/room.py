@@ -10,7 +10,7 @@ from pcgrl.core.arrays import Bytes
 from pcgrl.core.metric import Range
 
 Array = TypeVar("Array", bound=np.ndarray[Any, Any])
-ROLES = ("plain", "start", "goal", "treasure", "boss")
+ROLES = ("plain", "start", "goal", "treasure", "boss", "piece")
 _ANY_NUMBER = Range(0)
 
 

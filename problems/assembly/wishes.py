@@ -23,8 +23,12 @@ def wishes_for(
     shape: Mapping[str, Range],
     is_fair: bool,
     chance: Random,
+    failures: int = 0,
 ) -> t.Wishes:
-    """Returns the wishes for one layout. `goal` has the game's own metrics, and `shape` ours."""
+    """Returns the wishes for one layout. `goal` has the game's own metrics, and `shape` ours.
+
+    After `failures` the counts are drawn from the low ends of their ranges, which are easier.
+    """
     problem, lattice = rooms.problem, rooms.lattice(size)
     is_fair |= any(m.kind == "dead_ends" and m.name in goal for m in problem.metrics)
     has_art = any(room.art for room in rooms.rooms)  # a shared wall could show only one room's
@@ -36,7 +40,7 @@ def wishes_for(
         chance.uniform(0.05, 0.3) * sum(size),
         rooms.side_view and size.height < 2 * lowest - 1, *lattice,
     )  # fmt: skip
-    counts = _counts(rooms, size, goal, chance.random())
+    counts = _counts(rooms, size, goal, chance.random() / (1 + failures) ** 2)
     tables = settings, [_ends(shape.get(name, ANY)) for name in SHAPE]
     rows = (
         np.array(each, np.int64).reshape(-1, 4)
@@ -67,14 +71,16 @@ def _counts(
     """Returns the rows of `Wishes.counts`: the landmarks, and then from the smallest group up."""
     problem, found = rooms.problem, []
     terrain = 1 << problem.floor | 1 << rooms.wall
+    solids = sum(tile.solid << number for number, tile in enumerate(problem.tiles))
     for metric in sorted(problem.metrics_at(size), key=lambda each: len(each.counts)):
         tiles, wanted = tile_bits(problem, metric.counts), goal.get(metric.name, metric.target)
-        if tiles and not tiles & terrain and wanted != ANY:
+        is_scenery = tiles & solids and metric.name not in goal
+        if tiles and not (tiles & terrain or is_scenery) and wanted != ANY:
             low, high = _ends(wanted)
             is_lock = any(tiles == 1 << lock for lock in locks_of(rooms))  # the layout has those
             most = min(max(low, 1) if is_lock else high, high)
             most = min(most if most < t.FAR else low + low // 2, size.cells)
-            most = min(most, low + round((most - low) * 2 * plenty))  # some layouts are sparse
+            most = min(most, low + round((most - low) * 2 * plenty))
             found.append((tiles, min(low, most), most, high if metric.name in goal else t.FAR))
     landmarks = [(1 << n, 1, 1, 1) for n, tile in enumerate(problem.tiles) if tile.unique]
     return [*landmarks, *(each for each in found if each not in landmarks)]

@@ -126,6 +126,13 @@ def test_the_designer_changes_only_what_rooms_allow():
         assert record["metrics"]["used"] == 2
 
 
+def test_set_pieces_lie_whole_on_the_route_of_a_usual_level():
+    text = (EXAMPLES / "rooms/pieces.txt").read_text()
+    for record in records(EXAMPLES / "spire.toml", 3, text, None):
+        assert 0 < assert_whole(record, rooms_in_text(text), "") < 0.3
+        assert record["goal_met"]
+
+
 def test_rooms_that_cannot_be_joined_are_named(cli):
     Path("rooms.txt").write_text(
         "low\n#####\n#...#\n#....\n#####\n\nhigh\n#####\n....#\n#...#\n#####"

@@ -11,6 +11,8 @@ from pcgrl.generation.accept.fairness import made_fair
 from pcgrl.generation.accept.ramp import Ramp
 from pcgrl.generation.accept.spacing import Spacing
 from pcgrl.generation.attempts import Attempts, Result
+from pcgrl.problems.assembly.game import pieces_of
+from pcgrl.problems.assembly.pieces import with_pieces
 from pcgrl.system.time_limit import TimeLimit
 
 _NO_WIN = "could not be won"
@@ -18,6 +20,7 @@ _REPEAT = "repeated an earlier level"
 _TOO_NEAR = "were too near an earlier level"
 _UNFAIR = "had a dead end, or a thing out of reach, that --no-fair would allow"
 _NO_ROOM = "were at a step of the ramp that had its level"
+_NO_PLACE = "had no place on the route where a set piece leaves the goal met"
 _MOST_TRIES_TO_MOVE = 48
 _MOST_TOO_NEAR = 500  # one after the other, though each was edited away where that can be done
 
@@ -78,9 +81,13 @@ class Pack:
         if not isinstance(result, Level):
             self._faults.update(self._missing(result))
             return
-        level, faults = self._finished(result)
+        pieces = pieces_of(self._runner.task.problem)
+        if (found := with_pieces(result, pieces, self._kept) if pieces else result) is None:
+            self._faults[_NO_PLACE] += 1
+            return
+        level, faults = self._finished(_credited(found, result, "pieces"))
         self._too_near += faults == [_TOO_NEAR]
-        if faults == [_TOO_NEAR] and self._spacing and self._spacing.least_cells:
+        if faults == [_TOO_NEAR] and self._spacing and self._spacing.least_cells and not pieces:
             level, faults_now = self._finished(self._moved_away(level, self._spacing, limit))
             faults = faults_now and faults
         self._faults.update(faults)
@@ -145,4 +152,4 @@ def _credited(edited: Level, level: Level, stage: str) -> Level:
     stages = level.details["method"].split("+")
     if edited == level or stage in stages:
         return edited
-    return replace(edited, details={**level.details, "method": "+".join([*stages, stage])})
+    return replace(edited, details={**edited.details, "method": "+".join([*stages, stage])})
