@@ -41,7 +41,7 @@ def assert_whole(record, rooms, counted, wall="#", floor="."):
         inner |= {(x, y) for x, y, _, out in own if not out}
         covered |= {(x, y) for x, y, *_ in own}
         for x, y, drawn, out in own:
-            now, is_doorway = level[x, y], bool(out) and drawn != wall
+            now, is_doorway = level[x, y], bool(out) and drawn not in (wall, "~")
             is_furnished = drawn == floor and now in counted
             assert drawn in ("~", now) or is_furnished or (is_doorway and now == wall), (x, y)
             if is_doorway and now != wall:

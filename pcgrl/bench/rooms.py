@@ -13,6 +13,7 @@ from pcgrl.problems.assembly.game import rooms_in
 _JOBS: list[tuple[str, str, int, dict[str, Any]]] = [
     ("vault.toml", "rooms/dungeon.txt", 100, {"size": "48x36"}),
     ("vault.toml", "rooms/dungeon.txt", 100, {"size": "36x28", "targets": {"rooms": 12}}),
+    ("vault.toml", "rooms/dungeon.txt", 100, {"size": "48x36", "targets": {"rooms": 12}}),
     ("vault.toml", "rooms/dungeon.txt", 3, {"size": "130x100", "targets": {"rooms": 100}}),
     ("rooms/mine.toml", "rooms/mine.txt", 100, {"targets": {"rooms": 16}}),
 ]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from pcgrl.core import InputError, Problem
+from pcgrl.core import InputError
 from pcgrl.core.errors import checked_flag, refuse_unused
 from pcgrl.core.options import part_of
 from pcgrl.core.problem import variant

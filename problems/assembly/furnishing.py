@@ -187,7 +187,9 @@ def _place_for(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes, route: Flags, t
         row = lay.placed[room]
         guards = tiles[tile, t.GUARDS] and 0 < room < lay.marks[t.LENGTH] and 2 * turn < _TRIES
         if guards or (tiles[tile, t.OPENERS] and 8 * turn < 7 * _TRIES):
-            cell = _some_doorway(kit, ask, lay, cells, room)
+            pose = kit.poses[row[t.POSE]]
+            way = pose[t.FIRST_DOORWAY] + below(lay.stream, 0, pose[t.DOORWAYS])
+            cell = _in_doorway(kit, ask, lay, cells, room, row[t.ENTRY] if guards else way)
             if cell != NONE:
                 return cell
             continue
@@ -214,16 +216,10 @@ def _place_for(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes, route: Flags, t
 
 
 @large_lean_kernel
-def _some_doorway(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes, room: int) -> int:
-    """Returns a floor cell on a room's edge that lies between two walls, by no lock; or NONE."""
-    tiles, width, row, pose = (
-        kit.tiles,
-        ask.settings[t.WIDTH],
-        lay.placed[room],
-        lay.placed[room, t.POSE],
-    )
-    way = kit.poses[pose, t.FIRST_DOORWAY] + below(lay.stream, 0, kit.poses[pose, t.DOORWAYS])
-    line, low, high = span(kit.poses, kit.doorways, pose, row[t.X], row[t.Y], way)
+def _in_doorway(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes, room: int, way: int) -> int:
+    """Returns a doorway's cell, if it is floor between two walls and by no lock; or else NONE."""
+    tiles, width, row = kit.tiles, ask.settings[t.WIDTH], lay.placed[room]
+    line, low, high = span(kit.poses, kit.doorways, row[t.POSE], row[t.X], row[t.Y], way)
     along, across = (1, width) if kit.doorways[way, t.SIDE] & 1 else (width, 1)
     cell = line * along + between(lay.stream, low, high - 1) * across
     if lay.uses[cell] == t.LOCKED or not width <= cell < len(cells) - width:

@@ -56,7 +56,7 @@ def _is_crossed(level: Level, rooms: RoomSet, place: Placement) -> bool:
 def _likeliest(
     rooms: RoomSet, level: Level, poses: list[Pose], taken: Flags, chance: Random
 ) -> Iterator[tuple[Placement, Bytes]]:
-    """Yields places with a doorway on the route, first those where the piece's edge fits in best."""
+    """Yields places with a doorway on the route, first those where the edge fits in best."""
     grid, tiles, win = level.grid, rooms.tiles, level.verdict.solution
     is_solid, is_counted = tiles[grid, t.IS_SOLID] > 0, tiles[grid, t.IS_COUNTED] > 0
     taken, found = taken | (tiles[grid, t.IS_UNIQUE] > 0), {}
