@@ -24,6 +24,7 @@ from pcgrl.problems.solving.findings import Inspection, tile_bits
 _LAYOUTS, _TRIES = 18, 200  # for one attempt; of the assembler, for one layout
 _PATIENCE, _PATIENCE_BEFORE_DESIGNER = 8, 2  # edits without a gain, in the first layouts
 _MOST_HARM = 8  # tiles for each point of health; with more on the route, a proof takes seconds
+_TRIAL_LAYOUTS, _SURELY = 16, 8  # a room that is expected so often is not missing by chance
 _LONGEST_PATH = 0.65  # of the rooms, in the first layouts: the others hide keys and loot
 
 
@@ -49,6 +50,24 @@ def why_stuck(
     """Returns where the rooms cannot be joined in a `shape`, the same in every call; or None."""
     ask, lay = wishes_for(rooms, size, goal, shape, False, Random(0)), new_layout(rooms, size, 0)
     return None if assemble(rooms.kit, ask, lay, 2 * _TRIES) else _stuck(rooms, lay)
+
+
+def left_out(rooms: RoomSet, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:
+    """Yields a line for each room that some trial layouts lack, though its weight says otherwise."""
+    ask, lay = wishes_for(rooms, size, goal, {}, False, Random(0)), new_layout(rooms, size, 0)
+    used, roles = np.zeros(len(rooms.rooms)), np.array(rooms.roles)
+    for _ in range(_TRIAL_LAYOUTS):
+        used += assemble(rooms.kit, ask, lay, _TRIES) * lay.used
+    weights = np.array([room.weight * (room.limit.high > 0) for room in rooms.rooms])
+    firsts = dict(rooms.kit.poses[::-1, [t.ROOM, t.FIRST_DOORWAY]].tolist())
+    for number in np.flatnonzero((used == 0) & (weights > 0)).tolist():
+        alike = roles == roles[number]
+        tries = max(used[alike].sum(), _TRIAL_LAYOUTS)
+        if tries * weights[number] / weights[alike].sum() >= _SURELY:
+            yield (
+                f"No trial layout could join {rooms.doorway_named(firsts[number])}, or any other "
+                "that it has: see that it meets another room's, and that the counts allow its tiles."
+            )
 
 
 def _stuck(rooms: RoomSet, lay: t.Layout) -> str:

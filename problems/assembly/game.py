@@ -11,7 +11,7 @@ from pcgrl.core.errors import counted
 from pcgrl.core.metric import ANY
 from pcgrl.problems.assembly import shape
 from pcgrl.problems.assembly import tables as t
-from pcgrl.problems.assembly.designer import Assembler, why_stuck
+from pcgrl.problems.assembly.designer import Assembler, left_out, why_stuck
 from pcgrl.problems.assembly.kit import RoomSet
 from pcgrl.problems.assembly.room import ROLES, Placement, Room, placements_in
 from pcgrl.problems.custom.extended import Extended, Extra
@@ -53,7 +53,8 @@ class Assembled(Extended):
     def inferred(self, size: Size, targets: Mapping[str, Range]) -> list[str]:
         roles = Counter(ROLES[role] for role in sorted(self.rooms.roles))
         listed = ", ".join(f"{count} {role}" for role, count in roles.items())
-        return [f"From {counted(len(self.rooms.rooms), 'room')}: {listed}."]
+        missing = left_out(self.rooms, size, {**self.base.goal(size), **targets})
+        return [f"From {counted(len(self.rooms.rooms), 'room')}: {listed}.", *missing]
 
     def obstacles(self, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:
         yield from self.rooms.obstacles(size)

@@ -45,9 +45,10 @@ def _laid_out(kit: Kit, ask: Wishes, lay: Layout, late: float) -> bool:
     is_chain = shape[t.BRANCHES, 1] == 0 and shape[t.LOOPS, 0] == 0
     share = 1.0 if is_chain or settings[t.IS_STRIP] else 0.35 + 0.3 * uniform(stream, 0)
     wish = float(settings[t.USUAL_PATH]) if settings[t.USUAL_PATH] else guess * share
-    wish = max(wish, len(ask.locks) + 1.0, 3.0 + (kit.shares[t.BOSS, -1] > 0))
-    length = min(round(wish * (1 - 0.7 * late)), guess - shape[t.BRANCHES, 0] - shape[t.LOOPS, 0])
-    length = max(length, shape[t.MAIN_PATH, 0], shape[t.ROOMS, 0] * is_chain, 2)
+    wish = max(wish, len(ask.locks) + 1.0, 3.0) * (1 - late)
+    length = min(round(wish), guess - shape[t.BRANCHES, 0] - shape[t.LOOPS, 0])
+    fewest = 3 if kit.shares[t.BOSS, -1] > 0 else 2
+    length = max(length, shape[t.MAIN_PATH, 0], shape[t.ROOMS, 0] * is_chain, fewest)
     marks[t.LENGTH] = min(length, shape[t.MAIN_PATH, 1], most)
     marks[t.WANTED_LOOPS] = min(
         max(between(stream, 0, guess // 4), shape[t.LOOPS, 0]), shape[t.LOOPS, 1]

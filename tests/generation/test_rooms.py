@@ -143,6 +143,17 @@ def test_rooms_that_cannot_be_joined_are_named(cli):
     assert "(rooms.txt:" in err
 
 
+def test_a_room_that_is_never_joined_is_named(cli):
+    crowded = "crowded\n###.###\n#rr...#\n#######\n\n"
+    Path("rooms.txt").write_text(crowded + DUNGEON)
+    code, _, err = cli(
+        "generate", VAULT, "--rooms", "rooms.txt", "--size", "48x36", "--out", "a.txt"
+    )
+    assert code == 0
+    assert "north doorway at 3,0 of the room 'crowded' (rooms.txt:2)" in err
+    assert err.count("No trial layout") == 1
+
+
 def test_a_shape_that_does_not_fit_falls_short_and_says_where(cli):
     rooms = EXAMPLES / "rooms/dungeon.txt"
     code, _, err = cli(
