@@ -20,6 +20,7 @@ from pcgrl.levels.folders import level_files
 from pcgrl.levels.formats import RULE_MARKS, Entry, LevelFile, Lines
 from pcgrl.levels.ldtk.rooms import ldtk_rooms
 from pcgrl.levels.ldtk.writing import LdtkFormat
+from pcgrl.levels.legends import legends_of
 from pcgrl.levels.reading import format_of, read_entries
 from pcgrl.levels.sokoban.collection import XsbFormat
 from pcgrl.levels.text import TextFormat
@@ -137,11 +138,12 @@ def _titled(
 ) -> Iterator[tuple[Entry, str, dict[str, str]]]:
     """Yields each room of a text, with its name and what the lines above it say."""
     texts, end = [line.strip() for _, line in lines], 0
-    # A title such as "boss" may be spelt in tiles, so those that say something are taken out.
-    rows = []
-    for line, after in zip(texts, [*texts[1:], ""], strict=True):
-        is_row = len(line) == len(after) and {*line} <= problem.tile_numbers.keys()
-        rows.append(line if is_row or not _title(line)[1] else "")
+    # A title may be as long as a row, and "boss" may be spelt in tiles, so titles are taken out.
+    rows, tiles = [], {char for legend in legends_of(problem) for char in legend.numbers}
+    for before, line, after in zip(["", *texts], texts, [*texts[1:], ""], strict=False):
+        is_name = not before and re.fullmatch(r"[\w ]+", line) and len({*line} - tiles) > 1
+        is_row = len(line) == len(after) and {*line} <= tiles
+        rows.append("" if is_name or (_title(line)[1] and not is_row) else line)
     for entry in TextFormat.read(problem, _Text(enumerate(rows, 1))):
         above = "\n".join(
             each for each in texts[end : entry.line - 1] if not each or {*each} - RULE_MARKS
@@ -154,8 +156,8 @@ def _titled(
         yield entry, next((name for name, _ in titles if name), "")[:40], said
         end = entry.line - 1 + entry.length
     if not end:
-        tiles = " ".join(tile.char for tile in problem.tiles)
-        raise InputError(f"{path}: there is no {problem.name} room in it (tiles: {tiles})")
+        chars = " ".join(tile.char for tile in problem.tiles)
+        raise InputError(f"{path}: there is no {problem.name} room in it (tiles: {chars})")
 
 
 def _title(line: str) -> tuple[str, dict[str, str]]:

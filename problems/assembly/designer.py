@@ -53,7 +53,7 @@ def why_stuck(
 
 
 def left_out(rooms: RoomSet, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:
-    """Yields a line for each room that some trial layouts lack, though its weight says otherwise."""
+    """Yields a line for each room that trial layouts lack, though its weight says otherwise."""
     ask, lay = wishes_for(rooms, size, goal, {}, False, Random(0)), new_layout(rooms, size, 0)
     used, roles = np.zeros(len(rooms.rooms)), np.array(rooms.roles)
     for _ in range(_TRIAL_LAYOUTS):
@@ -66,7 +66,7 @@ def left_out(rooms: RoomSet, size: Size, goal: Mapping[str, Range]) -> Iterator[
         if tries * weights[number] / weights[alike].sum() >= _SURELY:
             yield (
                 f"No trial layout could join {rooms.doorway_named(firsts[number])}, or any other "
-                "that it has: see that it meets another room's, and that the counts allow its tiles."
+                "that it has: see that it meets another room's, and that counts allow its tiles."
             )
 
 

@@ -47,6 +47,7 @@ def laid_out(rooms, places, size=(24, 22)):
         ("", {"role": "plain", "name": ""}),
         ("Room 3: a turn to the left", {"turn": False, "name": "Room 3: a turn to the left"}),
         ("left turn, by=me", {"turn": False}),
+        ("crypt", {"name": "crypt"}),
         ("treasure", {"role": "treasure"}),
         ("; Start room", {"role": "start"}),
         ("# lair (Role: BOSS, weight = 2.5)", {"role": "boss", "weight": 2.5, "name": "lair"}),
@@ -86,7 +87,7 @@ def test_a_title_may_be_spelt_in_tiles():
         (VAULT, "boss\n" + ROOM.replace("~", "@"), [], "has the hero at 2,1"),
         (VAULT, ROOM, ["--target", "main_path=500"], "it needs 500 rooms"),
         (VAULT, ROOM, ["--method", "policy"], "drop --method"),
-        (VAULT, ROOM, ["--like", "rooms.txt"], "drop --like"),
+        (VAULT, ROOM, ["--starts", "walls"], "drop --starts"),
         (MINE, ROOM, ["--turn"], "seen from the side"),
         (
             MINE,
