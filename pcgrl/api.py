@@ -16,7 +16,8 @@ from pcgrl.core.options import declared, takes_options
 from pcgrl.core.request import GenerateOptions, SourceOptions
 from pcgrl.drawing.contact_sheets import contact_sheet
 from pcgrl.drawing.frames import png_bytes
-from pcgrl.evaluation.scorecard import MAX_EPISODES, acting, evaluate_policy
+from pcgrl.evaluation.guiding import guided_against_search
+from pcgrl.evaluation.scorecard import FORMAT_VERSION, MAX_EPISODES, acting, evaluate_policy
 from pcgrl.generation.distributed import spread
 from pcgrl.generation.map_elites import MapElites
 from pcgrl.generation.preparing import source_and_task
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from pcgrl.evaluation.episodes import Episodes
 
 _LEVELS_IN_A_NOTEBOOK = 24
+_LEAST_SECONDS, _SECONDS_PER_LEVEL = 2.0, 0.01  # of CPU, in which a guide is evaluated
 
 
 class Generated(list[Level]):
@@ -93,6 +95,7 @@ def stream_levels(
         found.policy,
         n,
         source=found.name,
+        guidance=found.guide and found.guide.guidance,
         is_shipped=found.is_shipped,
         method=options["method"],
         seed=seed,
@@ -301,6 +304,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """Measures how often a generator turns a fresh start into a good level, with no retry.
 
+    For a guide, it measures guided search and plain search, each for 10 ms an episode.
+
     Args:
         source: A run, a model, an .onnx file, an `Agent`, a game file or a problem's name.
         episodes: How many starts to try.
@@ -323,6 +328,16 @@ def evaluate(
     output = None if levels is None else LevelOutput(levels, force=force)
     with files_read() as inputs:
         found, task = source_and_task(source, options, "task")
+    if found.guide:
+        unused = {"--levels": levels, "--no-baselines": not baselines, "--greedy-time": greedy_time}
+        refuse_unused(unused | {"--deterministic": deterministic}, "is for a policy, not a guide")
+        count = whole_number("episodes", episodes, 1, MAX_EPISODES)
+        figures = guided_against_search(
+            source_and_task(source, options, "generate")[1], None, found.guide.guidance,
+            levels=count, seconds=max(_LEAST_SECONDS, _SECONDS_PER_LEVEL * count), seed=seed,
+        )  # fmt: skip
+        about = {"format_version": FORMAT_VERSION, "problem": task.problem.name, "seed": seed}
+        return {"source": found.name, **about, "method": "guided", **figures}
     if output:
         count = whole_number("episodes", episodes, 1, MAX_EPISODES)
         output.expect(task.problem, count, task.size)

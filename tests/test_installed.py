@@ -70,7 +70,7 @@ def test_the_wheel_has_every_file_that_the_commands_need(tmp_path, install):
     installed = install(next(tmp_path.glob("*.whl")), ["onnx"])
     own = [path.name for path in installed.site.iterdir() if not path.is_symlink()]
     assert [name for name in own if "dist-info" not in name] == ["pcgrl"]
-    assert len(list(installed.site.glob("pcgrl/models/shipped/*/weights-*"))) == 6
+    assert len(list(installed.site.glob("pcgrl/models/shipped/*/weights-*"))) == 7
 
     # Another seed may need the kernels of search, which are compiled when they are first used.
     first = ["pcgrl", "generate", "platformer", "--seed", "0", "--out", "try.png", "--force"]

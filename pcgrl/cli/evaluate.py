@@ -24,6 +24,10 @@ _COLUMNS = {
     "route_diversity": ("route div.", ".2f"),
     "landmark_share": ("landmark", ".1%"),
 }
+_OF_A_GUIDE = {
+    "levels": ",", "levels_per_cpu_second": ".3g", "solver_calls_per_level": ",.0f",
+    "route_diversity": ".2f", "landmark_share": ".1%",
+}  # fmt: skip
 
 
 @with_flags
@@ -56,6 +60,11 @@ def evaluate(
         )  # fmt: skip
     if as_json:
         print(json.dumps(report))
+        return
+    if report["method"] == "guided":
+        rows = [[name, *(cell(report[name][key], form) for key, form in _OF_A_GUIDE.items())]
+                for name in ("guided", "search")]  # fmt: skip
+        print_table([["", *(key.replace("_", " ") for key in _OF_A_GUIDE)], *rows])
         return
     has_policy = report["method"] == "policy"
     editor = f"{report['representation']} policy" if has_policy else "search (no model)"

@@ -14,7 +14,7 @@ from pcgrl.system.interrupts import stop_requests
 _METHODS = {
     "auto": "{}, with search to finish what it misses",
     "policy": "{} alone",
-    "search": "search",
+    "guided": "search with {}",
 }
 
 
@@ -47,9 +47,11 @@ def generate(
     output = LevelOutput(out, format, force=force)
     stream = stream_for(output, source, count, options)
     task = stream.task
-    method = _METHODS[stream.method if stream.runner.policy else "search"].format(
-        "the shipped generator" if stream.is_shipped else "the policy"
-    )
+    model = "the shipped generator" if stream.is_shipped else "the policy"
+    if stream.runner.policy:
+        method = _METHODS[stream.method].format(model)
+    else:
+        method = "guided search" if stream.method == "guided" else "search"
     refuse_unused_tile_options(task.problem, options, output.format)
     job = f"Making {task.size} {task.problem.name} levels by {method}"
     if stream.repairs:

@@ -21,7 +21,7 @@ from pcgrl.cli.options import (
 from pcgrl.core import Problem
 from pcgrl.core.duration import clock_time
 from pcgrl.core.request import Request
-from pcgrl.models.runs import check_trainer_is_installed
+from pcgrl.models.runs import check_trainer_is_installed, read_run_config
 from pcgrl.problems import MissingGameError, built_in_name
 
 
@@ -34,9 +34,13 @@ def _count(text: str) -> int:
 
 def _game_of_run(folder: Path, parts: list[str]) -> Problem:
     """Reads a run's game from its settings, since its models may be damaged."""
+    from pcgrl.training.guiding.config import GUIDED, recorded_guide_config
     from pcgrl.training.resuming import recorded_config
 
     try:
+        is_guided = read_run_config(folder).get("algorithm") == GUIDED
+        if is_guided and (task := recorded_guide_config(folder).own_task()):
+            return task.problem
         return recorded_config(folder, parts).task().problem
     except MissingGameError:
         raise python_game_needed(folder) from None
@@ -123,10 +127,10 @@ def train(
     ending = "Interrupted and saved after" if run.interrupted else "Trained for"
     tried = "an uncounted number of" if run.tried_edits is None else f"{run.tried_edits:,}"
     teacher = f", and the teacher tried {tried} edits" * (run.tried_edits != 0)
-    say(
-        f"{ending} {run.steps:,} steps in {clock_time(run.seconds)}{teacher}. "
-        f"Best success on held-out starts: {run.best_score or 0:.1%}."
-    )
+    score = f"Best success on held-out starts: {run.best_score or 0:.1%}."
+    if run.is_guided:
+        score = f"On held-out starts it saves {run.best_score or 0:.0%} of search's solver work."
+    say(f"{ending} {run.steps:,} steps in {clock_time(run.seconds)}{teacher}. {score}")
     if run.interrupted:
         say(f"To go on, give --resume with --out {run.path}.")
     print(run.path)

@@ -29,6 +29,9 @@ class Designer(ABC):
     """The value of `Problem.designer`. Its methods yield often, for time limits to stop them."""
 
     hopeless_after: int | None = None  # so many attempts without a first level
+    takes_guidance = True
+    needs_search = True  # a policy that edits by itself seldom reaches this game's goal
+    state_cost = 1.0  # of exploring one state, beside that in a game of walking
 
     @abstractmethod
     def search(self, brief: SearchRequest) -> Iterator[str | None]:

@@ -212,8 +212,8 @@ class GenerateOptions(SourceOptions, total=False):
 
     method: Annotated[str, Option(
         "--method NAME",
-        "What edits the levels: policy (the trained model alone), search (no model), or auto "
-        "(the policy, helped or replaced by search where that is quicker).",
+        "What edits the levels: policy (the trained model alone), search (no model), guided "
+        "(search whose edits a model proposes), or auto (whichever is quicker).",
         default="auto",
     )]
     seed: Annotated[int | None, Option(

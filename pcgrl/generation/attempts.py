@@ -10,6 +10,8 @@ from pcgrl.core import Level
 from pcgrl.core.arrays import Ints
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.policy import AnyPolicy
+from pcgrl.generation.improve.designing import designer_for
+from pcgrl.generation.improve.guided import Guided
 from pcgrl.generation.improve.plan import Playing, search_plan
 from pcgrl.generation.improver import Batch, Improver
 from pcgrl.generation.propose.building import builder_of, is_large
@@ -33,6 +35,7 @@ class Attempts:
     """Runs the attempts of one seed. Attempt i depends only on the seed and i.
 
     `policy` edits first, if there is one. With `searches`, search then takes what it missed.
+    With `retries`, the policy first goes on from the best of what it made.
     """
 
     def __init__(
@@ -44,14 +47,17 @@ class Attempts:
         seed: int,
         source: str,
         guidance: Guidance | None = None,
+        retries: bool = False,
     ) -> None:
         self.task, self.policy = task.cut_at(_STEPS_PER_CELL), policy
         self.searches, self.seed, self.source = searches, seed, source
+        self._playing = Guided if retries else Playing
         self.are_repairs, self.aims = is_repair(task), Aims(task)
         self._search = (
             search_plan(self.task, is_aimed=bool(self.aims), guidance=guidance) if searches else []
         )
-        self.are_designed = searches and not self.are_repairs and bool(task.problem.designer)
+        self.designer = designer_for(task, guidance) if searches else None
+        self.are_designed = bool(self.designer) and not self.are_repairs
         trained_at = policy.task.size.cells if isinstance(policy, NetworkPolicy) else 0
         if searches and builder_of(task) and is_large(task, trained_at):
             self.policy = None  # its steps, and the cost of each, would both grow with the area
@@ -64,7 +70,7 @@ class Attempts:
     @property
     def plan(self) -> list[Improver]:
         """The stages that edit each attempt, in turn."""
-        return self._search if self.policy is None else [Playing(self.policy), *self._search]
+        return self._search if self.policy is None else [self._playing(self.policy), *self._search]
 
     def begin(self, first_attempt: int, count: int = 1, engine: Engine | None = None) -> Batch:
         """Returns so many attempts, with their starts and their aims, in `engine` or a new one."""

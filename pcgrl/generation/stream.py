@@ -15,13 +15,16 @@ from pcgrl.generation.accept.pack import Pack
 from pcgrl.generation.accept.ramp import Ramp
 from pcgrl.generation.accept.spacing import Apart, Spacing
 from pcgrl.generation.attempts import Attempts, Result
+from pcgrl.generation.propose.sketches import is_repair
 from pcgrl.generation.repair.search import RepairSearch
+from pcgrl.models.guide import general_guide
+from pcgrl.problems.guiding.guide import CHOICE, Guidance
 from pcgrl.system.time_limit import TimeLimit
 
 Step = TypeVar("Step")
 Block = list[Result]  # of attempts that ran together
 
-METHODS = ("auto", "policy", "search")
+METHODS = ("auto", "policy", "guided", "search")
 _TRIAL_ATTEMPTS = 32  # on which `auto` compares the policy with search
 _ATTEMPTS_PER_STEP = 3  # of a ramp, in one block
 
@@ -38,6 +41,7 @@ class LevelStream:
         method: One of `METHODS`.
         seed: The same seed gives the same levels.
         seconds: The time limit, as a number or as text such as "5m".
+        guidance: The source's own guide. By default the general one guides a designer.
         is_shipped: Whether the policy came with pcgrl.
         ramp: One metric and its range. The levels come in order, with it rising evenly.
         apart: The least share of cells in which any two levels differ; or a function of two
@@ -60,6 +64,7 @@ class LevelStream:
         method: str = "auto",
         seed: int = 0,
         seconds: str | float = 300,
+        guidance: Guidance | None = None,
         is_shipped: bool = False,
         ramp: Targets | None = None,
         apart: Apart | None = None,
@@ -73,16 +78,23 @@ class LevelStream:
         steps = Ramp(task, ramp, self.wanted) if ramp else None
         task = steps.task if steps else task
         check_feasible(task)
-        if policy is None:
-            if self.method == "policy":
-                raise InputError(
-                    f"{source} has no trained generator: give a run folder from "
-                    "`pcgrl train`, or use --method search"
-                )
-            self.method = "search"
+        if policy is None and self.method == "policy":
+            lack = "is a guide to search" if guidance else "has no trained generator"
+            raise InputError(
+                f"{source} {lack}: give a run folder from `pcgrl train -r wide`, or drop --method"
+            )
+        designer = task.problem.designer
+        has_designer = bool(designer and designer.takes_guidance) and not is_repair(task)
+        if policy is None and self.method == "auto":
+            self.method = "guided" if has_designer else "search"
+        if self.method in ("auto", "guided") and (has_designer or policy is None):
+            guidance = guidance or general_guide().guidance
+        elif guidance and (guidance.habits[CHOICE] or not has_designer):  # but it may only count
+            guidance = None
         self.runner = Attempts(
             task, None if self.method == "search" else policy, searches=self.method != "policy",
-            seed=self.seed, source=source,
+            seed=self.seed, source=source, retries=self.method == "guided",
+            guidance=guidance,
         )  # fmt: skip
         if self.runner.are_repairs and (ramp or apart):
             raise InputError("a repair changes as little as it can: drop --ramp and --apart")
@@ -219,7 +231,7 @@ class LevelStream:
                 return
 
     def _is_hopeless(self) -> bool:
-        designer = self.task.problem.designer if self.runner.are_designed else None
+        designer = self.runner.designer if self.runner.are_designed else None
         enough = designer and designer.hopeless_after
         is_late = self.limit.has_passed(by=-0.9 * self.seconds) and not self.limit.has_passed()
         return bool(enough and not self.made and self.attempts >= enough and is_late)

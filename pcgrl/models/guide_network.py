@@ -8,6 +8,8 @@ from pcgrl.core.arrays import Singles
 from pcgrl.kernels.matmul import aligned
 from pcgrl.models.compiled_network import CompiledNetwork
 from pcgrl.models.network_config import NetworkConfig
+from pcgrl.problems.guiding import guide as g
+from pcgrl.problems.guiding.choosing import UNITS
 from pcgrl.problems.guiding.guide import Guidance, Head
 from pcgrl.problems.guiding.inputs import NUMBERS, PLANES, TRAITS
 
@@ -16,29 +18,39 @@ Arrays = Mapping[str, Singles]
 TRUNK = NetworkConfig(width=16, depth=3, dilations=[1, 2, 4])
 # What it foretells of a try: the logits of its gain and of its being kept, and the log of its cost
 GAIN, KEPT, COST = range(3)
-_UNITS = 32
-_PROMISE = 1.0, 0.0, -1.0  # by those three: an edit is chosen by its gain for its cost
-_HABITS = 0.3, 4.0, 0.25, 6.0, 0.5, 0.0, 0.0  # as in `Guide.habits`
+_PROMISE = 1.0, 0.0, -0.7  # by those three: an edit is chosen by its gain for its cost
+_HABITS = {
+    g.TEMPERATURE: 0.3,  # of the choice among candidates
+    g.CHOICE: 3.0,  # candidates for a try, per (its work) / (cells + 200)
+    g.REFILL: 0.3,  # the share of those that are added for a further try at the same level
+    g.LOOK_COST: 6.0,  # work for each cell, after which a level that has changed is looked at again
+    g.PATIENCE: 0.5,  # as a share of search's, with a start that is worth as much as a fresh one
+    g.TRUST: 3.0,  # and how steeply that follows its worth
+    g.DRIFT: 0.5,  # the chance of keeping an edit that gains nothing
+    g.SIFTED: 16,  # random moves, of which the best is one candidate
+    g.UNGUIDED: 0.15,  # the share of tries that are drawn as by plain search
+    g.IS_PRACTICE: 0,  # 1: it starts afresh where it would finish a level
+}
 
 
-def weight_shapes(trunk: NetworkConfig = TRUNK) -> dict[str, tuple[int, ...]]:
+def weight_shapes() -> dict[str, tuple[int, ...]]:
     """Returns the shape of each weight, by its name."""
-    width = trunk.width
+    width = TRUNK.width
     layers: dict[str, tuple[int, ...]] = {
         "trunks.0.embedders.map": (width, PLANES + TRAITS, 3, 3),
         "trunks.0.middleware.context": (width, width + NUMBERS),
-        **{f"trunks.0.middleware.layers.{k}": (width, width, 3, 3) for k in range(trunk.depth)},
+        **{f"trunks.0.middleware.layers.{k}": (width, width, 3, 3) for k in range(TRUNK.depth)},
         "policy": (width, width),
         "tiles": (width, 2 * TRAITS),
-        "hidden": (_UNITS, 2 * width),
-        "outcome": (COST + 1, _UNITS),
+        "hidden": (UNITS, 2 * width),
+        "outcome": (COST + 1, UNITS),
         "hope": (1, width),
     }
     shapes = {f"{name}.weight": shape for name, shape in layers.items()}
     return shapes | {f"{name}.bias": shape[:1] for name, shape in layers.items()}
 
 
-def guidance_of(weights: Arrays, trunk: NetworkConfig = TRUNK) -> Guidance:
+def guidance_of(weights: Arrays) -> Guidance:
     """Returns `weights` in the form in which a search uses them."""
 
     def layer(name: str) -> Singles:
@@ -48,5 +60,13 @@ def guidance_of(weights: Arrays, trunk: NetworkConfig = TRUNK) -> Guidance:
 
     score = np.float32(_PROMISE) @ weights["outcome.weight"]
     head = Head(layer("tiles"), layer("hidden"), score, layer("hope")[:, 0].copy())
-    dilations = tuple(trunk.layer_dilations)
-    return Guidance(CompiledNetwork(trunk, weights).weights, dilations, head, np.array(_HABITS))
+    dilations, habits = (
+        tuple(TRUNK.layer_dilations),
+        np.array([_HABITS[k] for k in range(g.HABITS)]),
+    )
+    return Guidance(CompiledNetwork(TRUNK, weights).weights, dilations, head, habits)
+
+
+def switched_off(guidance: Guidance) -> Guidance:
+    """Returns guidance that chooses nothing, so that its trace counts what plain search does."""
+    return guidance._replace(habits=0 * guidance.habits)

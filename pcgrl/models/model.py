@@ -31,7 +31,7 @@ from pcgrl.models.model_files import (
 )
 from pcgrl.models.network_config import NetworkConfig
 from pcgrl.models.network_policy import NetworkPolicy
-from pcgrl.models.runs import MODEL, model_folder
+from pcgrl.models.runs import MODEL, holds_guide, model_folder
 from pcgrl.models.shipped import shipped_folder
 from pcgrl.system.storage import PathLike
 from pcgrl.system.user_parts import Parts, is_reference
@@ -161,6 +161,11 @@ def load_model(source: PathLike, parts: Parts = ()) -> Model:
         raise InputError(f"{source} holds no model: give a run folder from `pcgrl train`")
     if folder is None:
         raise InputError(f"{source} holds no model: there is no {MODEL} in it or in its best/")
+    if holds_guide(folder):
+        raise InputError(
+            f"{source} holds a guide, which only chooses the edits of a search: give it to "
+            "`generate`, or train a policy with -r wide"
+        )
     stored = read_stored(folder, parts)
     try:
         return _load(folder, stored)

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -27,9 +27,10 @@ if TYPE_CHECKING:
     from pcgrl.models.networks import AnyNetwork
 
 Arrays = Mapping[str, NDArray[Any]]
+_Describer = Callable[[dict[str, str]], Settings]  # is given each tensor file's checksum
 
 _HEADER_ALLOWANCE = 2**20
-_Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
 class Bookmark(Settings):
@@ -52,8 +53,8 @@ class TrainerState(NamedTuple):
 class StoredModel(Description):
     """The content of model.json."""
 
-    weights_sha256: _Sha256
-    optimizer_sha256: _Sha256 | None = None
+    weights_sha256: Sha256
+    optimizer_sha256: Sha256 | None = None
     bookmark: Bookmark | None = None
     score_episodes: int | None = Field(None, ge=1)
 
@@ -61,42 +62,40 @@ class StoredModel(Description):
 def write_model(
     folder: Path, task: Task, network: "AnyNetwork", trainer: TrainerState | None, **about: Any
 ) -> None:
-    """Writes a model so that `folder` is never seen in part. `about` holds more of model.json."""
+    """Writes a policy. `about` holds more of model.json."""
+    from pcgrl.models.tensors import as_bytes
+
+    def described(digests: dict[str, str]) -> Settings:
+        return StoredModel.of(
+            task, network.config, weights_sha256=digests["weights"],
+            optimizer_sha256=digests.get("optimizer"), bookmark=trainer and trainer.bookmark,
+            **about,
+        )  # fmt: skip
+
+    parts = {"weights": network.state_dict()} | ({"optimizer": dict(trainer[1])} if trainer else {})
+    write_folder(folder, {kind: as_bytes(tensors) for kind, tensors in parts.items()}, described)
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes], described: _Describer) -> None:
+    """Writes tensor `files` by their kind, and model.json, so that no part is ever seen alone."""
     if folder.exists():
-        _write(folder, task, network, trainer, about)
+        _write(folder, files, described)
         return
     temporary = temp_path(folder)
     try:
         temporary.mkdir(parents=True, exist_ok=True)
-        _write(temporary, task, network, trainer, about)
+        _write(temporary, files, described)
         temporary.rename(folder)
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
 
 
-def _write(
-    folder: Path,
-    task: Task,
-    network: "AnyNetwork",
-    trainer: TrainerState | None,
-    about: Mapping[str, Any],
-) -> None:
-    from pcgrl.models.tensors import as_bytes
-
+def _write(folder: Path, files: Mapping[str, bytes], described: _Describer) -> None:
     # Tensor files are named after their content, so that one rename switches them all.
-    parts = {"weights": network.state_dict()}
-    if trainer:
-        parts["optimizer"] = dict(trainer.optimizer)
-    digests = {}
-    for kind, tensors in parts.items():
-        data = as_bytes(tensors)
-        digests[kind] = hashlib.sha256(data).hexdigest()
+    digests = {kind: hashlib.sha256(data).hexdigest() for kind, data in files.items()}
+    for kind, data in files.items():
         write_atomically(_tensor_path(folder, kind, digests[kind]), data)
-    stored = StoredModel.of(
-        task, network.config, weights_sha256=digests["weights"],
-        optimizer_sha256=digests.get("optimizer"), bookmark=trainer and trainer.bookmark, **about,
-    )  # fmt: skip
-    write_json(folder / MODEL, stored.model_dump())
+    write_json(folder / MODEL, described(digests).model_dump())
     current = {_tensor_path(folder, kind, digest) for kind, digest in digests.items()}
     for name in TENSOR_FILES:
         for old in set(folder.glob(name)) - current:

@@ -112,3 +112,10 @@ def model_folder(source: Path) -> Path | None:
         if (folder / MODEL).exists() or (folder != source and folder.is_dir()):
             return folder
     return None
+
+
+def holds_guide(folder: Path | None) -> bool:
+    """Returns whether a model folder holds a guide, and not a policy that edits by itself."""
+    if folder is None or not (folder / MODEL).is_file():
+        return False
+    return read_json_object(folder / MODEL).get("kind") == "guide"

@@ -15,9 +15,10 @@ from pcgrl.core.size import SizeLike
 from pcgrl.engine import Task
 from pcgrl.engine.task import Sketch
 from pcgrl.models.agent import Agent, load_agent
+from pcgrl.models.guide import GuideModel, load_guide
 from pcgrl.models.model import load_model
 from pcgrl.models.network_policy import NetworkPolicy
-from pcgrl.models.runs import model_folder
+from pcgrl.models.runs import holds_guide, model_folder
 from pcgrl.models.shipped import shipped_folder
 from pcgrl.problems import PROBLEMS, ProblemLike, built_in_name, get_problem, is_game_file
 from pcgrl.system.storage import PathLike
@@ -35,6 +36,7 @@ class Source:
     policy: NetworkPolicy | Agent | None  # None: there is only search
     is_shipped: bool = False
     starts: str | Starts | None = None  # an agent's own, which it keeps in every job
+    guide: GuideModel | None = None  # its own, in place of the general one
 
     def asked_for(self, request: Request) -> "Source":
         """Returns the source with the stored options of `request` in place of its own.
@@ -144,6 +146,10 @@ def _open(source: SourceLike, shipped: bool, parts: Parts) -> Source:
         raise InputError(
             f"{name!r} is not a run, a model, a game file or a problem ({known}){hint}"
         )
+    if (folder := model_folder(path)) and holds_guide(folder):
+        if not (guide := load_guide(folder)).task:
+            raise InputError(f"{name} is a guide for any game: give it to `train --init-from`")
+        return Source(name, guide.task, None, guide=guide)
     model = load_model(path, parts)
     return Source(name, model.task, model)
 

@@ -5,11 +5,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pcgrl.kernels.compiler import seconds_compiling
 from pcgrl.training.stopwatch import Stopwatch
 
 _LEAST_EVALUATION_SECONDS = 3.0
 _EVALUATION_SHARE = 0.03
 _LAST_SECONDS_IF_TIMED, _LAST_SECONDS = 30.0, 120.0
+
+
+def _without_compiling() -> float:
+    return time.monotonic() - seconds_compiling()
 
 
 class RunClock:
@@ -23,7 +28,7 @@ class RunClock:
         steps_done: int = 0,
         counts_cpu: bool = False,
     ) -> None:
-        self._now = time.process_time if counts_cpu else time.monotonic
+        self._now = time.process_time if counts_cpu else _without_compiling
         self._seconds, self._total_steps, self.seconds_before = seconds, steps, seconds_done
         self.steps = steps_done
         self.tried_edits = 0  # by the teacher, in this worker and phase

@@ -50,6 +50,7 @@ class Run:
     rank: int = 0  # of this worker. Only the first has a score and stats
     # By the teacher, on copies of the levels, and so beside `steps`. None if they were not counted
     tried_edits: int | None = 0
+    is_guided: bool = False  # `best_score` is then the share of search's work that the guide saves
 
     def __fspath__(self) -> str:
         return str(self.path)

@@ -36,10 +36,13 @@ from pcgrl.training.compiled_learning import CompiledLearner
 from pcgrl.training.config.idle import refuse_idle
 from pcgrl.training.config.overrides import gathered, is_of_a_run
 from pcgrl.training.fine_tuning import summary
+from pcgrl.training.guiding.config import GUIDED, guide_config, is_guided
+from pcgrl.training.guiding.trainer import train_guide
 from pcgrl.training.learning import Learner, Run
 from pcgrl.training.planning import Plan, plan_run
 from pcgrl.training.process_group import ProcessGroup
 from pcgrl.training.resuming import Checkpoint, read_checkpoint, with_examples_of
+from pcgrl.training.run_folder import open_folder
 
 __all__ = ["Run", "train"]
 
@@ -71,6 +74,9 @@ def train(
     **request: Unpack[Request],
 ) -> Run:
     """Trains a generator. Ctrl-C saves it and returns early.
+
+    For a game whose goal takes search, it trains a guide to that search, unless it is given a
+    setting that only a policy has, such as `representation`.
 
     Named arguments win over `settings`, those over `config`, and that over the defaults. Under
     `torchrun`, every worker makes the same call.
@@ -123,6 +129,13 @@ def train(
     if not resume and isinstance(game, Styled) and game.example_size:
         given["size"] = given.get("size") or str(game.example_size)
     given["game"] = with_examples_of(given.get("game"), game.record())
+    resumed = Path(out or runs.usual_run_folder(f"{game.name}-{GUIDED}")) if resume else None
+    if is_guided(game, given | ({"hooks": hooks} if hooks else {}), resumed):
+        refuse_unused({"hooks": bool(hooks), "--part": bool(parts)}, "is for a policy, not a guide")
+        return train_guide(
+            guide_config(given, resumed), resumed or out, resume=resume, force=force,
+            render=render, on_message=on_message, on_progress=on_progress,
+        )  # fmt: skip
     group = ProcessGroup.from_environment()
     plan = plan_run(given, out, hooks, resume, group, parts)
     if not resume:  # a run may hold idle settings, and resumes with no others than its own
@@ -175,18 +188,8 @@ def train(
         # Open the folder. From here on, Ctrl-C saves the run.
         cleanup.enter_context(stop_requests(clock.interrupt))
         if group.is_main:
-            if not is_locked:
-                cleanup.enter_context(runs.locked(folder))
-            if claim:
-                runs.check_new_run(folder, force)  # another trainer may have been quicker
-                cleanup.enter_context(claim).settle(finished=True)
-                folder = claim.workplace()
-            if folder != plan.folder:
-                cleanup.enter_context(runs.locked(folder))
-                muted_by_view(on_message, view)(
-                    f"Training in {folder}; {plan.folder} stays as it is until that is complete."
-                )
-            runs.open_run(folder, plan.record)
+            say = muted_by_view(on_message, view)
+            folder = open_folder(cleanup, folder, claim, force, is_locked, plan.record, say)
         plan = replace(plan, folder=group.gather(folder)[0])
 
         learner = Learner(plan, clock, view, muted_by_view(on_progress, view))

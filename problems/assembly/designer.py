@@ -31,7 +31,7 @@ _LONGEST_PATH = 0.65  # of the rooms, in the first layouts: the others hide keys
 class Assembler(Designer):
     """The designer of a game with `rooms`. `names` has its metric for each of the shape's."""
 
-    hopeless_after = 3
+    hopeless_after, takes_guidance = 3, False
 
     def __init__(self, rooms: RoomSet, names: Mapping[str, str], is_fair: bool) -> None:
         self.rooms, self.names, self.is_fair = rooms, names, is_fair

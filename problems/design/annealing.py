@@ -10,12 +10,13 @@ from pcgrl.problems.builders.placing import copy
 from pcgrl.problems.design import chain as c
 from pcgrl.problems.design.chain import BEST, IS_FRESH, PHASE, SCORE, SEEKING, Chain, Plan
 from pcgrl.problems.design.edits import edit, move
+from pcgrl.problems.design.guided import choose
 from pcgrl.problems.design.looks import ugliness
 from pcgrl.problems.design.polishing import MAY_COST, furnish, polish
 from pcgrl.problems.design.scoring import good_exit, is_unprovable, may_float, score_with, take_aim
 from pcgrl.problems.design.sight import draw_sight
 from pcgrl.problems.guiding import guide as g
-from pcgrl.problems.guiding.choosing import note_level, note_try, offer, patience_of, pick, wanted
+from pcgrl.problems.guiding.choosing import note_level, note_try, patience_of
 from pcgrl.problems.guiding.guide import Guide
 from pcgrl.problems.solving.explorer import COMPARE, EVERYTHING, ONLY_STATES, UNTIL_WIN, Space
 
@@ -68,6 +69,8 @@ def climb(
         if is_guided and not is_fresh:
             outcome = g.WORSE if not is_kept else g.KEPT if chain.lacks[marks[BEST]] else g.GOOD
             note_try(guide.trace, guide.marks, chain.grid, chain.trial, outcome, gain, cost)
+            is_idle = outcome == g.KEPT and gain < _LEAST_GAIN
+            is_kept &= not is_idle or uniform(chain.streams, 0) < guide.habits[g.DRIFT]
         if is_kept and _settle(plan, chain):
             return ENDED if guide.habits[g.IS_PRACTICE] else FOUND
         if is_kept and is_guided and not marks[IS_FRESH]:
@@ -94,7 +97,7 @@ def _propose(plan: Plan, chain: Chain, guide: Guide, is_guided: bool) -> float:
         else:
             draws += 1
             if is_guided:
-                is_edited = _choose(plan, chain, guide, draws == 1)
+                is_edited = choose(plan, chain, guide)
             elif marks[PHASE] == c.FURNISHING:
                 is_edited = furnish(plan, chain)
             else:
@@ -107,20 +110,6 @@ def _propose(plan: Plan, chain: Chain, guide: Guide, is_guided: bool) -> float:
             luck = _TEMPERATURE * math.log(1 - uniform(chain.streams, 0))
             return float(scores[SCORE] + luck) if marks[PHASE] == SEEKING else -1.0
     return math.inf
-
-
-@kernel
-def _choose(plan: Plan, chain: Chain, guide: Guide, refills: bool) -> bool:
-    """Makes the trial the edit that the guide likes best, and returns whether there was one."""
-    count = wanted(guide, chain.grid) if refills or not guide.marks[g.POOLED] else 0
-    for _ in range(4 * count):
-        copy(chain.grid, chain.trial)
-        if edit(plan, chain):
-            offer(guide.head, guide.pool, guide.marks, guide.habits, chain.grid, chain.trial)
-            count -= 1
-        if not count:
-            break
-    return pick(guide.pool, guide.marks, chain.trial)
 
 
 @kernel

@@ -28,7 +28,8 @@ TRIED, GAINED_AT, OVERFLOWS, WORK = range(7, 11)  # counts, since the start
 ALL_STATES, STOPS, IS_FULL, WAS_FULL = range(11, 15)  # of the trial; WAS_FULL of the level
 # Polishing makes up to a GROUP of edits at once. The trial has IN_GROUP, from FIRST_TURN on.
 GROUP, IN_GROUP, FIRST_TURN = range(15, 18)
-ENDS_AT_WIN, MARKS = range(18, 20)  # whether nothing that is reached after the win matters
+ENDS_AT_WIN = 18  # whether nothing that is reached after the win matters
+NEEDS_THAT_MATTER, MARKS = 19, 20  # a bit for each table that makes a difference to the trial
 SCORE, TOP_SCORE, LOOKS, TRIAL_SCORE, TRIAL_LOOKS = range(5)  # of `Chain.scores`
 # The rows of `Chain.aims`: cells that edits are aimed at. A SHORTCUT is a way without a mechanic.
 REACHED, ROUTE, SHORTCUT, FRONTIER, DOORWAYS, FAULTS, AIMS = range(7)

@@ -17,7 +17,7 @@ from pcgrl.problems.design import holding, proving, restarting
 from pcgrl.problems.design.annealing import ENDED, PAUSED, climb
 from pcgrl.problems.design.driver import ROOM_FOR_PATROLS, advance, overflows, run, spent
 from pcgrl.problems.design.planning import plan_of, wishes_in
-from pcgrl.problems.design.probing import guide_for
+from pcgrl.problems.design.probing import guide_for, state_cost
 from pcgrl.problems.design.python_entry import PythonEntry
 from pcgrl.problems.metrics.kinds import KINDS
 from pcgrl.problems.rules.own_rules import NotCompiledError
@@ -43,7 +43,10 @@ class GraphDesigner(Designer):
     hopeless_after = 3
 
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        self._problem, rules = problem, compiled_rules(problem)
+        asks_for_mechanics = any(each.kind in ("needs", "uses") for each in problem.metrics)
+        self.needs_search = asks_for_mechanics or rules is not None
+        self.state_cost = state_cost(problem)
 
     def search(self, brief: SearchRequest) -> Iterator[str | None]:
         starts = _MOST_STARTS if brief.fresh else 1

@@ -36,18 +36,25 @@ def edit(plan: Plan, chain: Chain) -> bool:
     if uniform(streams, 0) < plan.mix.strokes:
         return _stroke(plan, chain)
     digs = uniform(streams, 0) < plan.mix.digs
-    y, x = divmod(_one_of(chain, c.FRONTIER) if digs else _aimed(chain), grid.shape[1])
+    y, x = divmod(one_of(chain, c.FRONTIER) if digs else _aimed(chain), grid.shape[1])
     tile = settings[WALL] if grid[y, x] == settings[FLOOR] else settings[FLOOR]
     if uniform(streams, 0) < _LOOSE:
         tile = _some_loose_tile(plan, streams, tile)
     wide, high = _SHAPES[below(streams, 0, len(_SHAPES))]
     if plan.tiles[tile, KIND] == c.LOOSE and settings[SIDE_VIEW] and below(streams, 0, 4):
-        high, y = 1, _landing(plan, grid, x, y, tile)  # a row of planks, or of spikes
+        high, y = 1, landing(plan, grid, x, y, tile)  # a row of planks, or of spikes
     left, top, changed = x - below(streams, 0, wide), y - below(streams, 0, high), False
     for row in range(max(0, top), min(grid.shape[0], top + high)):
         for column in range(max(0, left), min(grid.shape[1], left + wide)):
             changed |= paint(plan, grid, column, row, tile)
     return changed
+
+
+@large_lean_kernel
+def pair(plan: Plan, chain: Chain) -> bool:
+    """Lines a carried tile up with another."""
+    carried = _some_carried(plan, chain)
+    return carried >= 0 and _paired(plan, chain, carried)
 
 
 @large_lean_kernel
@@ -108,7 +115,7 @@ def move(plan: Plan, grid: Bytes, origin: int, tile: int, cell: int) -> bool:
     """Puts `tile` on a free `cell` or the ground below it, and clears `origin`, unless it is -1."""
     width, settings = grid.shape[1], plan.settings
     y, x = divmod(cell, width)
-    y = _landing(plan, grid, x, y, tile)
+    y = landing(plan, grid, x, y, tile)
     is_built_in = settings[SIDE_VIEW] and plan.tiles[tile, c.IS_SOLID]
     if is_built_in and y + 1 < grid.shape[0] and grid[y + 1, x] == settings[WALL]:
         y += 1  # such as a spring, which is part of the ground
@@ -126,7 +133,8 @@ def move(plan: Plan, grid: Bytes, origin: int, tile: int, cell: int) -> bool:
 
 
 @large_lean_kernel
-def _landing(plan: Plan, grid: Bytes, x: int, y: int, tile: int) -> int:
+def landing(plan: Plan, grid: Bytes, x: int, y: int, tile: int) -> int:
+    """Returns the row in which a tile comes to rest, if it is put at x, y."""
     falls = plan.tiles[tile, c.STANDS] or (
         plan.settings[SIDE_VIEW] and plan.tiles[tile, c.IS_SOLID]
     )
@@ -136,7 +144,8 @@ def _landing(plan: Plan, grid: Bytes, x: int, y: int, tile: int) -> int:
 
 
 @large_lean_kernel
-def _one_of(chain: Chain, aim: int) -> int:
+def one_of(chain: Chain, aim: int) -> int:
+    """Returns one of an aim's cells, or any cell if it has none."""
     count = chain.aims[aim, 0]
     if not count:
         return below(chain.streams, 0, chain.trial.size)
@@ -156,12 +165,12 @@ def near(chain: Chain, cell: int, reach: int) -> int:
 def _aimed(chain: Chain) -> int:
     streams, aims = chain.streams, chain.aims
     if aims[c.FAULTS, 0] and below(streams, 0, 2):
-        return near(chain, _one_of(chain, c.FAULTS), below(streams, 0, 3))
+        return near(chain, one_of(chain, c.FAULTS), below(streams, 0, 3))
     if uniform(streams, 0) < _UNAIMED:
         return below(streams, 0, chain.trial.size)
     draw = below(streams, 0, 5)
     aim = c.REACHED if draw < 2 else c.SHORTCUT if draw < 4 and aims[c.SHORTCUT, 0] else c.ROUTE
-    return near(chain, _one_of(chain, aim), int(uniform(streams, 0) < _NEARBY))
+    return near(chain, one_of(chain, aim), int(uniform(streams, 0) < _NEARBY))
 
 
 @large_lean_kernel
@@ -171,7 +180,7 @@ def _place_for(plan: Plan, chain: Chain, tile: int) -> int:
     for _ in range(8):
         cell = _aimed(chain)
         if uniform(chain.streams, 0) < plan.mix.doorways and chain.aims[c.DOORWAYS, 0]:
-            cell = _one_of(chain, c.DOORWAYS)
+            cell = one_of(chain, c.DOORWAYS)
         elif not may_float(chain) and uniform(chain.streams, 0) < _IN_LINE:
             cell = _in_line_with(chain, max(0, _some_piece(plan, chain)))
         if plan.tiles[tile, c.SPREADS] and below(chain.streams, 0, 2):
@@ -213,7 +222,7 @@ def _paired(plan: Plan, chain: Chain, carried: int) -> bool:
     if other == chain.aims[c.ROUTE, chain.aims[c.ROUTE, 0]] or (is_alone and below(streams, 0, 4)):
         return False  # the player is no partner
     for _ in range(_DRAWS):
-        y, x = divmod(_one_of(chain, c.REACHED), width)
+        y, x = divmod(one_of(chain, c.REACHED), width)
         way = 2 * below(streams, 0, 2) - 1
         dx, steps = way * below(streams, 0, 2), 2 + below(streams, 0, 4)
         dy, side = way - dx, 2 * below(streams, 0, 2) - 1
@@ -249,7 +258,7 @@ def _some_piece(plan: Plan, chain: Chain) -> int:
     """Returns the cell of a counted tile, or -1."""
     tiles, found, total = plan.tiles, -1, 0
     if chain.aims[c.FAULTS, 0] and below(chain.streams, 0, 2):
-        cell = _one_of(chain, c.FAULTS)
+        cell = one_of(chain, c.FAULTS)
         if tiles[chain.trial.flat[cell], KIND] >= PIECE and not plan.locks[cell]:
             return cell
     for tile in range(len(tiles)):

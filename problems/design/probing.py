@@ -14,15 +14,17 @@ from pcgrl.problems.design.edits import fit_counts
 from pcgrl.problems.design.planning import Wishes, plan_of, usual_starts
 from pcgrl.problems.design.python_entry import PythonEntry
 from pcgrl.problems.guiding import inputs as seen
-from pcgrl.problems.guiding.guide import Guide, new_guide
+from pcgrl.problems.guiding.guide import CHOICE, LOOK_COST, Guide, new_guide
 from pcgrl.problems.solving.explorer import ONLY_STATES, STATES, Explorer, most_contacts, new_space
+from pcgrl.problems.solving.findings import compiled_rules
 from pcgrl.problems.solving.graph import CELL, DEPTH
 
 # Is given a table's number and a level, and returns the states; or none, if the rules refuse it.
 Explore = Callable[[int, Bytes], Cells]
 
-_STARTS, _MOST_STATES, _MOST_STATES_IN_PYTHON, _ROOM, _WIDTH = 48, 1_000_000, 50_000, 16, 16
+_STARTS, _MOST_STATES, _ROOM, _WIDTH = 48, 1_500_000, 16, 16
 _FOR_TRAITS, _FOR_A_NEED = 8, 4  # so many starts; for a need, of those in which it matters
+_COST_WITH_PHYSICS, _COST_IN_PYTHON = 8.0, 50.0
 _FAR, _MORE_STATES = 2**20, 1.3
 
 
@@ -39,6 +41,13 @@ class _Reach(NamedTuple):
 
     def differs(self, other: "_Reach") -> bool:
         return self.states != other.states or bool((self.moves != other.moves).any())
+
+
+def state_cost(problem: Problem) -> float:
+    """Returns about what exploring a state costs, beside one in a game of walking."""
+    if (rules := compiled_rules(problem)) is None:
+        return _COST_IN_PYTHON
+    return 1.0 if rules.generous is rules else _COST_WITH_PHYSICS
 
 
 def guide_for(
@@ -59,7 +68,9 @@ def guide_for(
     guide.traits[:] = known[key].traits
     guide.traits[:, seen.IS_LANDMARK] = PLANE_ON * (plan.tiles[:, c.KIND] == c.LANDMARK)
     guide.traits[:, seen.IS_COUNTED] = PLANE_ON * (plan.tiles[:, c.KIND] >= c.PIECE)
-    return guide._replace(ties=known[key].ties)
+    habits, cost = guide.habits.copy(), state_cost(problem)
+    habits[CHOICE], habits[LOOK_COST] = habits[CHOICE] * cost, habits[LOOK_COST] / cost
+    return guide._replace(ties=known[key].ties, habits=habits)
 
 
 @functools.lru_cache(maxsize=8)
@@ -92,10 +103,11 @@ def _facts(
             return space.states[:0]
         return space.states[: space.tally[STATES]]
 
-    return probe(plan, starts, explore, _MOST_STATES if explorers else _MOST_STATES_IN_PYTHON)
+    cost = state_cost(problem)
+    return probe(plan, starts, explore, _MOST_STATES / cost)
 
 
-def probe(plan: c.Plan, starts: Bytes, explore: Explore, most_states: int) -> TileFacts:
+def probe(plan: c.Plan, starts: Bytes, explore: Explore, most_states: float) -> TileFacts:
     """Returns what `starts` show of the tiles. It stops early after `most_states`."""
     tiles, tables, spent = plan.tiles, len(plan.tables), 0
     # Sums, and in how many cases

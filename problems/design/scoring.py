@@ -84,7 +84,7 @@ def _note_firsts(firsts: Cells, space: Space, stops: int) -> None:
 def _score_lengths(plan: Plan, chain: Chain, space: Space) -> None:
     settings, tiles, marks, grid = plan.settings, plan.tiles, chain.marks, chain.trial
     firsts, width, win = chain.firsts[0], grid.shape[1], grid.size
-    marks[c.STOPS] = 0
+    marks[c.STOPS] = marks[c.NEEDS_THAT_MATTER] = 0
     for state in range(space.tally[EXPANDED] if settings[c.ERRANDS] else 0):
         marks[c.STOPS] = min(max(marks[c.STOPS], space.states[state, STOPS]), settings[c.ERRANDS])
     _note_firsts(firsts, space, marks[c.STOPS])
@@ -132,6 +132,7 @@ def _score_uses(plan: Plan, chain: Chain, space: Space, table: int) -> None:
         miss = max(0, least - fewest[cell], fewest[cell] - most)
         chain.worth[cell] += 1 - miss / max(1, min(least, 4))
         chain.lacks[cell] += miss > 0
+    chain.marks[c.NEEDS_THAT_MATTER] |= (top > 0) << table
     chain.scores[c.TRIAL_SCORE] += 2 * _SIGN * min(1, top / max(1, least))
 
 
@@ -151,6 +152,7 @@ def _score_need(chain: Chain, space: Space, table: int) -> None:
             only_with += is_known
         chain.lacks[cell] += firsts[cell] >= 0 or not is_known
     differs = space.tally[STATES] != chain.marks[c.ALL_STATES]
+    chain.marks[c.NEEDS_THAT_MATTER] |= differs << table
     chain.scores[c.TRIAL_SCORE] += _SIGN * (differs + min(1, only_with / _MANY_CELLS))
 
 

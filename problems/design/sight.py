@@ -53,7 +53,10 @@ def draw_sight(
         trait = seen.OF_MET if is_met else seen.OF_UNMET
         for tile in range(len(traits)):
             traits[tile, trait] = max(traits[tile, trait], ties[table, tile])
-        _draw_need(plan, chain, table, is_met, planes)
+        only_with = _draw_need(plan, chain, table, is_met, planes)
+        if not is_met:
+            numbers[seen.MATTERS] += marks[c.NEEDS_THAT_MATTER] >> table & 1
+            numbers[seen.OPENS] += min(1, math.sqrt(only_with) / 4)
         if not (is_met or is_use) and last >= 0:
             way, way_to = table, there
             _draw_play(chain.states[table], there, planes, seen.SHORTCUT)
@@ -62,6 +65,10 @@ def draw_sight(
         planes[states[last, CELL], seen.END] = PLANE_ON
         _draw_play(states, last, planes, seen.ROUTE)
         _draw_steps_to(states[last, CELL], grid.shape[1], goal, planes)
+        for cell in range(grid.size):
+            tile = traits[grid.flat[cell]]
+            is_tool = min(tile[seen.OF_UNMET], tile[seen.IS_ENTERED]) > PLANE_ON // 2
+            planes[cell, seen.PAST_TOOLS] = is_tool
         _draw_cuts(chain.states[way], way_to, firsts[way], grid.shape[1], planes)
     if marks[c.ALL_STATES]:
         traits[grid.flat[states[0, CELL]], seen.IS_PLAYER] = PLANE_ON
@@ -77,21 +84,24 @@ def draw_sight(
 
 
 @kernel
-def _draw_need(plan: Plan, chain: Chain, table: int, is_met: bool, planes: Bytes) -> None:
-    usual, firsts = chain.firsts[0], chain.firsts[table]
+def _draw_need(plan: Plan, chain: Chain, table: int, is_met: bool, planes: Bytes) -> int:
+    """Returns how many cells are reached only with it."""
+    usual, firsts, only_with = chain.firsts[0], chain.firsts[table], 0
     plane = seen.WITHOUT_MET if is_met else seen.WITHOUT_UNMET
     for cell in range(len(planes)):
         if usual[cell] < 0 or firsts[cell] < 0:
+            only_with += usual[cell] >= 0
             continue
         if table <= len(plan.uses):  # `firsts` then has the fewest uses
             part = firsts[cell] / max(1, plan.uses[table - 1, 0])
-            is_reached = part < 1
+            is_reached, only_with = part < 1, only_with + (part > 0)
         else:
             extra = chain.states[table, firsts[cell], DEPTH] - chain.states[0, usual[cell], DEPTH]
             is_reached, part = True, extra / _LONG_DETOUR
         planes[cell, plane] = _byte(planes[cell, plane] / PLANE_ON + 0.5 * is_reached)
         if not is_met:
             planes[cell, seen.DETOUR] = max(planes[cell, seen.DETOUR], _byte(part))
+    return only_with
 
 
 @lean_kernel
@@ -124,8 +134,11 @@ def _draw_steps_to(end: int, width: int, goal: int, planes: Bytes) -> None:
 
 @kernel
 def _draw_cuts(states: Cells, last: int, firsts: Cells, width: int, planes: Bytes) -> None:
-    """Marks the cells of a play that no group of reached cells beside it leads round."""
-    cells, state = len(planes), last
+    """Marks the cells of a play that no group of reached cells beside it leads round.
+
+    It is given the tools in PAST_TOOLS, and draws that too.
+    """
+    cells, state, last_turning = len(planes), last, 0
     when, queue = np.zeros(cells, np.int32), np.empty(cells, np.int32)  # -1: in a group
     detours = np.zeros(states[last, DEPTH] + 3, np.int32)  # how many begin and end at each move
     while state >= 0:
@@ -136,9 +149,11 @@ def _draw_cuts(states: Cells, last: int, firsts: Cells, width: int, planes: Byte
         is_on_play = when[first] > 0
         early, late = (when[first], when[first]) if is_on_play else (len(detours), 0)
         queue[0], when[first], count = first, when[first] if is_on_play else -1, 1
+        has_tool = 0
         while count:
             count -= 1
             cell = queue[count]
+            has_tool |= planes[cell, seen.PAST_TOOLS]
             for way in range(4):
                 other = _beside(cell, way, width, cells)
                 if when[other] > 0:
@@ -146,9 +161,11 @@ def _draw_cuts(states: Cells, last: int, firsts: Cells, width: int, planes: Byte
                     late = max(late, when[other])
                 elif not (is_on_play or when[other]) and firsts[other] >= 0:
                     queue[count], when[other], count = other, -1, count + 1
+        last_turning = max(last_turning, early * has_tool)
         if early + 1 < late:
             detours[early + 1], detours[late] = detours[early + 1] + 1, detours[late] - 1
     for move in range(1, len(detours)):
         detours[move] += detours[move - 1]
     for cell in range(cells):
         planes[cell, seen.CUT] = PLANE_ON * (when[cell] > 0 and not detours[when[cell]])
+        planes[cell, seen.PAST_TOOLS] = PLANE_ON * (when[cell] > last_turning)

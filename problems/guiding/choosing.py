@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from pcgrl.core.arrays import PLANE_ON, Bytes, Floats, Ints
-from pcgrl.kernels.compiler import large_lean_kernel
+from pcgrl.kernels.compiler import large_lean_kernel, lean_kernel
 from pcgrl.kernels.convolutions import LAST_MEANS, forward
 from pcgrl.kernels.references import called_kernel
 from pcgrl.kernels.streams import uniform
@@ -47,6 +47,7 @@ from pcgrl.problems.guiding.guide import (
 )
 from pcgrl.problems.guiding.inputs import PLANES, TRAITS
 
+UNITS = 32  # in the hidden layer of a guide's head
 SUM_SCALE = 0.25  # keeps the sum over an edit's cells near the size of their most
 _LEAST_POOLED, _HASH = 4, 0x2545F4914F6CDD1D
 
@@ -83,39 +84,62 @@ def patience_of(guide: Guide) -> float:
     return float(guide.habits[PATIENCE] * min(max(math.exp(guide.habits[TRUST] * total), 0.05), 2))
 
 
+@lean_kernel
+def _add_change(pool: Pool, cell: int, old: int, new: int, is_first: bool) -> None:
+    seen, channels = pool.spare[0], pool.olds.shape[1]
+    view, before, after, total = (
+        pool.cells[0, cell],
+        pool.olds[old],
+        pool.news[new],
+        seen[channels:],
+    )
+    share = np.float32(not is_first)
+    for k in range(channels):
+        value = max(np.float32(0), view[k] + before[k] + after[k])
+        seen[k] = max(share * seen[k], value)
+        total[k] = share * total[k] + np.float32(SUM_SCALE) * value
+
+
+@lean_kernel
+def _promise(head: Head, pool: Pool) -> float:
+    """Returns the score of the changes that have been added."""
+    seen, hidden, score = pool.spare[0], pool.spare[1], np.float32(0)
+    for unit in range(UNITS):
+        hidden[unit] = head.hidden[-1, unit]
+    for k in range(len(head.hidden) - 1):
+        weights, value = head.hidden[k], seen[k]
+        for unit in range(UNITS):
+            hidden[unit] += value * weights[unit]
+    for unit in range(UNITS):
+        score += max(np.float32(0), hidden[unit]) * head.score[unit]
+    return float(score)
+
+
 @called_kernel
-def offer(
-    head: Head, pool: Pool, marks: Ints, habits: Floats, grid: Bytes, trial: Bytes
-) -> None:  # fmt: skip
-    """Scores the edit from `grid` to `trial`, unless it has been tried. Give a guide's parts."""
-    seen, hidden, channels = pool.spare[0], pool.spare[1], pool.olds.shape[1]
-    for k in range(2 * channels):
-        seen[k] = 0
-    most, total, code, width = seen[:channels], seen[channels:], 0, grid.shape[1]
+def promise_of_move(head: Head, pool: Pool, tile: int, origin: int, cell: int, floor: int) -> float:
+    """Scores moving a tile over the floor, in a small part of the time that `offer` takes."""
+    _add_change(pool, origin, tile, floor, True)
+    _add_change(pool, cell, floor, tile, False)
+    return _promise(head, pool)
+
+
+@called_kernel
+def offer(head: Head, pool: Pool, marks: Ints, habits: Floats, grid: Bytes, trial: Bytes) -> float:
+    """Pools the edit from `grid` to `trial`, and returns its score; or NaN if it has been tried."""
+    code, width = 0, grid.shape[1]
     for y in range(grid.shape[0]):
         differs = 0
         for x in range(width):
             differs |= grid[y, x] ^ trial[y, x]
         for x in range(width if differs else 0):
             if grid[y, x] != trial[y, x]:
-                cell, old = pool.cells[0, y * width + x], pool.olds[grid[y, x]]
-                new = pool.news[trial[y, x]]
+                _add_change(
+                    pool, y * width + x, np.int64(grid[y, x]), np.int64(trial[y, x]), not code
+                )
                 code = (code + (y * width + x << 8) + trial[y, x] + 1) * _HASH
-                for k in range(channels):
-                    value = max(np.float32(0), cell[k] + old[k] + new[k])
-                    most[k], total[k] = max(most[k], value), total[k] + value * SUM_SCALE
     if not code or pool.tried[code >> 40 & len(pool.tried) - 1] == code:
-        return
-    units = head.hidden.shape[1]
-    for unit in range(units):
-        hidden[unit] = head.hidden[-1, unit]
-    for k in range(2 * channels):
-        weights, value = head.hidden[k], seen[k]
-        for unit in range(units if value else 0):
-            hidden[unit] += value * weights[unit]
-    score = 0.0
-    for unit in range(units):
-        score += max(np.float32(0), hidden[unit]) * head.score[unit]
+        return math.nan
+    score = _promise(head, pool)
     key = score - habits[TEMPERATURE] * math.log(1e-12 - math.log(1 - uniform(pool.streams, 0)))
     slot = marks[POOLED]
     if slot == MOST_POOLED:  # the least promising one makes way
@@ -127,6 +151,7 @@ def offer(
         into = pool.levels[slot, y * width :]
         for x in range(width):
             into[x] = trial[y, x]
+    return score
 
 
 @called_kernel

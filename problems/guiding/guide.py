@@ -14,7 +14,8 @@ from pcgrl.problems.guiding.inputs import NUMBERS, PLANES, TRAITS
 # network must look again before the next try. IDLE is the work since its last look.
 IS_ON, IS_STALE, IS_DUE, IS_NEW, IDLE, POOLED, TRIES, WORK = range(8)
 # The entries of `Guide.habits`, which `models/guide_network.py` explains
-TEMPERATURE, CHOICE, REFILL, LOOK_COST, PATIENCE, TRUST, IS_PRACTICE, HABITS = range(8)
+TEMPERATURE, CHOICE, REFILL, LOOK_COST, PATIENCE, TRUST, DRIFT, SIFTED, UNGUIDED = range(9)
+IS_PRACTICE, HABITS = 9, 10
 # The entries of `Trace.counts`, in which a search counts its CALLS of the solver and all its
 # SOLVER_WORK; and the columns of its tries and changes
 LOOKS_KEPT, TRIES_KEPT, CHANGES_KEPT, CALLS, SOLVER_WORK = range(5)
@@ -56,6 +57,7 @@ class Pool(NamedTuple):
     olds: Singles  # [tile, channel]
     news: Singles
     spare: Singles
+    merits: Floats  # for the search's own use: how well each way of drawing edits has done
     streams: Streams
 
 
@@ -112,7 +114,8 @@ def new_guide(guidance: Guidance | None, shape: tuple[int, ...], tiles: int, see
         np.empty((MOST_POOLED, cells), np.uint8), np.empty(MOST_POOLED),
         np.empty(MOST_POOLED, np.int64), np.zeros(_TRIED_SLOTS, np.int64),
         aligned((1, cells, channels)), aligned((tiles, channels)), aligned((tiles, channels)),
-        aligned((2, max(2 * channels, guidance.head.hidden.shape[1]))), seeded_streams(seed, 1, 1),
+        aligned((2, max(2 * channels, guidance.head.hidden.shape[1]))), np.zeros(4),
+        seeded_streams(seed, 1, 1),
     )  # fmt: skip
     marks = np.zeros(WORK + 1, np.int64)
     marks[IS_ON] = guidance.habits[CHOICE] > 0

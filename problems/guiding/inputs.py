@@ -18,11 +18,12 @@ Stored guides depend on these orders.
     ROUTE,  # the shortest play to the end
     SHORTCUT,  # the same, without a need that is not yet met
     CUT,  # on one of those, with no way round
+    PAST_TOOLS,  # on that play, after the turnings to the tiles that the need turns on
     WITHOUT_UNMET,  # reached without the needs that are not yet met
     DETOUR,  # by how many more moves
     WITHOUT_MET,  # reached without the needs that are met
     PLANES,
-) = range(15)
+) = range(16)
 
 # By tile. The network sees a cell's tile, and the tiles of an edit, only by these.
 (
@@ -51,6 +52,8 @@ Stored guides depend on these orders.
     AREA,  # and of the cells
     UNMET,  # how many needs
     MET,
+    MATTERS,  # how many of the unmet ones make a difference to the states
+    OPENS,  # and how many cells are reached only with them
     CROWDING,  # the logarithm of the states, over those that cost nothing
     OVERFLOWS,  # there were too many
     HAS_WIN,
@@ -58,4 +61,4 @@ Stored guides depend on these orders.
     EXIT_FLOATS,  # the exit will be moved to the end
     STOPS_LEFT,  # of the route
     NUMBERS,
-) = range(13)
+) = range(15)

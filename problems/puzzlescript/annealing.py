@@ -4,7 +4,7 @@ import math
 
 from pcgrl.core.arrays import Bytes
 from pcgrl.kernels.references import called_kernel
-from pcgrl.problems.guiding.guide import CALLS, Guide
+from pcgrl.problems.guiding.guide import CALLS, SOLVER_WORK, Guide
 from pcgrl.problems.puzzlescript.candidates import draw_candidate, is_harmless, take_aim
 from pcgrl.problems.puzzlescript.clearing import (
     NOT_CLEARING,
@@ -12,7 +12,7 @@ from pcgrl.problems.puzzlescript.clearing import (
     next_clearing,
     settle_clearing,
 )
-from pcgrl.problems.puzzlescript.guided import choose, review
+from pcgrl.problems.puzzlescript.guided import WORK_OF_A_STATE, choose, review
 from pcgrl.problems.puzzlescript.plan import (
     BEGUN,
     EDITED,
@@ -64,6 +64,7 @@ def advance(plan: Plan, solver: Solver, guide: Guide, grids: Bytes, work: int) -
             before, is_tried = plan.work, True
             measure(plan, solver)
             guide.trace.counts[CALLS] += 1
+            guide.trace.counts[SOLVER_WORK] += (plan.work - before) // WORK_OF_A_STATE
             plan.edit_work += (plan.work - before) * is_editing
             if plan.asks and plan.trial.is_won:
                 plan.is_asking = 1

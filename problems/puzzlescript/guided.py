@@ -19,7 +19,7 @@ from pcgrl.problems.puzzlescript.plan import BEGUN, Plan, neighbour
 from pcgrl.problems.puzzlescript.trials import Solver, cell_of, is_player_plane, play
 from pcgrl.problems.puzzlescript.turns import copy_words, play_moves
 
-_WORK_OF_A_STATE = 5  # of the explorer, which is a guide's unit
+WORK_OF_A_STATE = 5  # of the explorer, which is a guide's unit
 _WORK_PER_DRAW = 250
 _COST_OF_A_NEED, _MOST_GAIN, _WORTH_A_LOOK = 20.0, 1.5, 0.1
 _LEAST_GOAL, _USUAL_STATES = 8.0, 1000
@@ -52,7 +52,7 @@ def review(plan: Plan, solver: Solver, guide: Guide, grids: Bytes, is_done: bool
     gain = min(_MOST_GAIN, (plan.seen_cost - cost) / _COST_OF_A_NEED)
     if plan.edit_work:
         outcome = GOOD if is_done else KEPT if plan.news else WORSE
-        work = plan.edit_work // _WORK_OF_A_STATE
+        work = plan.edit_work // WORK_OF_A_STATE
         note_try(guide.trace, guide.marks, grids[0], grids[1], outcome, gain, work)
     if plan.news and not is_done:
         _show(plan, plan.current.grid, grids[0])

@@ -102,7 +102,15 @@ class Job(ABC):
         if self.was_stopped or self.share >= until:
             return []
         seed = secrets.randbits(31)
-        stream = LevelStream(task, source.policy, wanted, source=source.name, seed=seed, **more)
+        stream = LevelStream(
+            task,
+            source.policy,
+            wanted,
+            source=source.name,
+            guidance=source.guide and source.guide.guidance,
+            seed=seed,
+            **more,
+        )
         self._streams.append(stream)
         stream.compile()
         self._began = self._began or time.monotonic()

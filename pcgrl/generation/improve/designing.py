@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcgrl.core import Level, Range
+from pcgrl.core import InputError, Level, Range
 from pcgrl.core.arrays import Bytes, Ints
 from pcgrl.core.design import Designer, SearchRequest
+from pcgrl.engine import Task
 from pcgrl.engine.starts import users_locks
 from pcgrl.generation.improver import Batch, Improver
 from pcgrl.generation.propose.drawing import fresh_starts
+from pcgrl.generation.propose.sketches import is_repair
 from pcgrl.kernels.streams import below
+from pcgrl.problems.design.designer import GraphDesigner
 from pcgrl.problems.guiding.guide import Guidance
 
 
@@ -57,6 +60,25 @@ class Designing(Improver):
             self.shortfall, None if self.shortfall else fresh, batch.first_attempt + row,
             details=batch.details.setdefault(row, {}), guidance=self.guidance,
         )  # fmt: skip
+
+
+def designer_for(task: Task, guidance: Guidance | None) -> Designer | None:
+    """Returns the game's designer; or the general one, where a guide needs one to steer.
+
+    Raises InputError if that cannot make the game's levels.
+    """
+    game = task.problem
+    if not guidance or (game.designer and game.designer.takes_guidance and not is_repair(task)):
+        return game.designer
+    has_player = game.has_win and any(tile.unique for tile in game.tiles)
+    if is_repair(task) or game.designer:
+        raise InputError("a guide has no part in --from or --rooms: drop --method")
+    if not (has_player and any(tile.solid for tile in game.tiles)):
+        raise InputError(
+            "the general guide needs a game with walls and a way to win; for "
+            f"any other, give a run folder from `pcgrl train {game.name}`, or drop --method"
+        )
+    return GraphDesigner(game)
 
 
 def _measure(batch: Batch, row: int) -> None:

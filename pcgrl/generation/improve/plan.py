@@ -10,7 +10,7 @@ from pcgrl.engine.policy import AnyPolicy
 from pcgrl.engine.rollout import rollout
 from pcgrl.engine.starts import are_drafted, users_locks
 from pcgrl.generation.improve.annealing import Search, tidy
-from pcgrl.generation.improve.designing import Designing
+from pcgrl.generation.improve.designing import Designing, designer_for
 from pcgrl.generation.improve.reshaping import Reshaping
 from pcgrl.generation.improver import Batch, Improver
 from pcgrl.generation.propose.building import Building, builder_of, is_large
@@ -27,8 +27,8 @@ def search_plan(task: Task, *, is_aimed: bool, guidance: Guidance | None = None)
     """Returns the stages that need no model. The last of them tidies the good levels."""
     if is_repair(task):
         return [Annealing(math.inf)]
-    if task.problem.designer:
-        return [Designing(task.problem.designer, guidance=guidance)]
+    if designer := designer_for(task, guidance):
+        return [Designing(designer, guidance=guidance)]
     margin = _AIMED_MARGIN if is_aimed else _MARGIN
     if Reshaping.suits(task):
         return [Reshaping(margin), Annealing(margin, 0)]  # which only tidies a policy's levels

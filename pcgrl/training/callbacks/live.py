@@ -38,8 +38,46 @@ def muted_by_view(show: Callable[[News], None], view: LiveView | None) -> Callab
     return listener
 
 
-class LiveCallback(BaseCallback):
+class Spectator:
     """Shows rank 0, and does what the viewer's keys ask. A pause stops the run's clock."""
+
+    def __init__(
+        self, view: LiveView, clock: RunClock, folder: Path, save: Callable[[Path], None]
+    ) -> None:
+        self._view, self._clock, self._folder, self._save = view, clock, folder, save
+
+    def report(self, progress: Progress) -> None:
+        """Passes `progress` on to the viewer."""
+        self._view.status = [f"{progress.steps:,} steps", *progress.phrases()]
+        if progress.success_rate is not None:
+            self._view.add_to_curve(progress.success_rate)
+
+    def show(self, engine: Engine) -> None:
+        """Shows the first level of `engine`, and returns once the viewer is not paused."""
+        self._view.show(engine)
+        self._save_if_asked()
+        if self._view.paused:
+            with self._clock.stopped():
+                self._view.wait_while_paused(engine, self._must_wake)
+
+    def _must_wake(self) -> bool:
+        self._save_if_asked()
+        return self._clock.interrupted
+
+    def _save_if_asked(self) -> None:
+        if self._view.save_wanted:
+            self._view.save_wanted = False
+            # Not latest/, which the next save would replace.
+            folder = self._folder / CHECKPOINTS / f"step-{self._clock.steps}"
+            try:
+                self._save(folder)
+                self._view.message = f"Saved {folder}"
+            except OSError as error:
+                self._view.message = f"Could not save {folder}: {error.strerror}"
+
+
+class LiveCallback(BaseCallback):
+    """Lets a `Spectator` see each step."""
 
     def __init__(
         self,
@@ -50,34 +88,10 @@ class LiveCallback(BaseCallback):
         folder: Path,
     ) -> None:
         super().__init__()
-        self._view, self._engine, self._clock = view, engine, clock
-        self._checkpoints, self._folder = checkpoints, folder
-
-    def report(self, progress: Progress) -> None:
-        """Passes `progress` on to the viewer."""
-        self._view.status = [f"{progress.steps:,} steps", *progress.phrases()]
-        if progress.success_rate is not None:
-            self._view.add_to_curve(progress.success_rate)
+        self._engine = engine
+        self._spectator = Spectator(view, clock, folder, lambda at: checkpoints.snapshot().save(at))
+        self.report = self._spectator.report
 
     def _on_step(self) -> bool:
-        self._view.show(self._engine)
-        self._save_if_asked()
-        if self._view.paused:
-            with self._clock.stopped():
-                self._view.wait_while_paused(self._engine, self._must_wake)
+        self._spectator.show(self._engine)
         return True
-
-    def _must_wake(self) -> bool:
-        self._save_if_asked()
-        return self._clock.interrupted
-
-    def _save_if_asked(self) -> None:
-        if self._view.save_wanted:
-            self._view.save_wanted = False
-            # Not latest/, which the next save would replace.
-            folder = self._folder / CHECKPOINTS / f"step-{self.num_timesteps}"
-            try:
-                self._checkpoints.snapshot().save(folder)
-                self._view.message = f"Saved {folder}"
-            except OSError as error:
-                self._view.message = f"Could not save {folder}: {error.strerror}"

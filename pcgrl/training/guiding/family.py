@@ -12,8 +12,9 @@ from pcgrl.core import Problem
 from pcgrl.problems.custom.defined import define
 
 _FROM_ABOVE = "10x8", "12x10", "14x12", "16x12", "18x14", "20x14", "22x16", "26x16"
-_FROM_THE_SIDE = "20x12", "24x14", "28x16", "32x18", "36x20", "44x24"
-_SIDE_SHARE = 0.3
+_FROM_THE_SIDE = "16x10", "20x12", "20x14", "24x14", "28x16", "32x18", "40x20"
+_SIDE_SHARE, _NO_PHYSICS = 0.4, 0.3
+HELD_OUT = "teleporters, wall jumps, rules in Python, and every game in examples/"
 
 
 @dataclass
@@ -106,7 +107,7 @@ def drawn_game(seed: int) -> Problem:
     game.add("floor", None), game.add("wall", None, blocks=True)
     stops = [game.add("hero"), *([game.add("gem")] if chance.random() < 0.15 else [])]
     keys = _from_the_side(game) if falls else _from_above(game)
-    moves = round((width + height) * chance.uniform(*((0.3, 0.7) if falls else (0.7, 1.9))))
+    moves = round((width + height) * chance.uniform(*((0.45, 1.0) if falls else (0.7, 1.9))))
     target = f"{moves}..{moves + chance.randint(3, 15) if chance.random() < 0.25 else ''}"
     route = {"kind": "route", "through": [*stops, game.add("exit")], "target": target}
     needs = {kind: names for kind, names in game.needs.items() if names}
@@ -134,6 +135,12 @@ def _from_above(game: _Draft) -> dict[str, Any]:
 
 def _from_the_side(game: _Draft) -> dict[str, Any]:
     chance = game.chance
+    if chance.random() < _NO_PHYSICS:  # its states are many times cheaper
+        if chance.random() < 0.6:
+            game.ask("key")
+            game.add("door", opened_by=game.add("key"))
+        game.add("spikes", game.some(100), deadly=True)
+        return {"movement": "platformer"}
     game.physics = {
         "jump_height": chance.randint(2, 4), "jump_gap": chance.randint(2, 5),
         "pits": chance.random() < 0.7,

@@ -1,8 +1,8 @@
 """Fits a guide's weights to lessons."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -12,28 +12,21 @@ from torch.nn import functional
 from pcgrl.core.arrays import PLANE_ON, Ints, Singles
 from pcgrl.models.compiled_network import CompiledNetwork
 from pcgrl.models.guide_network import COST, GAIN, KEPT, TRUNK, Arrays, weight_shapes
-from pcgrl.models.network_config import NetworkConfig
+from pcgrl.models.tensors import as_tensors
 from pcgrl.problems.guiding.choosing import SUM_SCALE
 from pcgrl.problems.guiding.guide import CELL, NEW, OLD
 from pcgrl.training.guiding.lessons import Lesson, spans
-from pcgrl.training.optimizers import Muon
+from pcgrl.training.optimizers import Muon, optimizer_tensors, restore_optimizer
+from pcgrl.training.process_group import ProcessGroup
 
-_MUON_RATE, _MUON_DECAY, _MOST_NORM = 3.0, 0.02, 2.0
-_SHARES = {"gain": 4.0, "kept": 0.3, "cost": 0.2, "hope": 0.3}  # of the loss
-
-
-class Forecast(NamedTuple):
-    """The network's results for some looks, and for the `tries` that followed them."""
-
-    tries: Ints
-    outcomes: Tensor  # [try, GAIN or KEPT or COST]
-    hopes: Tensor  # [look]
+_MUON_RATE, _MUON_DECAY, _MOST_NORM = 1.0, 0.02, 2.0
+_SHARES = {"gain": 8.0, "kept": 0.3, "cost": 0.2, "hope": 0.3}  # of the loss
 
 
-def first_weights(seed: int, trunk: NetworkConfig = TRUNK) -> dict[str, Singles]:
+def first_weights(seed: int) -> dict[str, Singles]:
     """Returns an untrained guide, which has no liking for any edit."""
     random, weights = np.random.default_rng(seed), {}
-    for name, shape in weight_shapes(trunk).items():
+    for name, shape in weight_shapes().items():
         is_zero = len(shape) == 1 or name.startswith(("outcome", "hope"))
         spread = 0 if is_zero else math.prod(shape[1:]) ** -0.5
         weights[name] = np.float32(random.normal(0, spread, shape))
@@ -44,23 +37,42 @@ def first_weights(seed: int, trunk: NetworkConfig = TRUNK) -> dict[str, Singles]
 class GuideLearner:
     """A guide's weights and their optimiser. The trunk runs in our own kernels."""
 
-    def __init__(self, weights: Arrays, trunk: NetworkConfig = TRUNK) -> None:
-        self.trunk = trunk
-        self.tensors = {
-            k: torch.tensor(weights[k], requires_grad=True) for k in weight_shapes(trunk)
-        }
-        self.optimizer = Muon(self.tensors.values(), 0.0, _MUON_RATE, _MUON_DECAY)
+    def __init__(self, weights: Arrays, optimizer: Arrays | None = None) -> None:
+        self.tensors = {k: torch.tensor(weights[k], requires_grad=True) for k in weight_shapes()}
+        self._optimizer = Muon(self.tensors.values(), 0.0, _MUON_RATE, _MUON_DECAY)
+        restore_optimizer(self._optimizer, as_tensors(optimizer or {}))
+
+    @property
+    def optimizer_state(self) -> dict[str, Singles]:
+        """What resuming needs beside the weights."""
+        return {name: each.numpy() for name, each in optimizer_tensors(self._optimizer).items()}
+
+    @property
+    def is_finite(self) -> bool:
+        """Whether training has not diverged."""
+        arrays = (*self.weights.values(), *self.optimizer_state.values())
+        return all(np.isfinite(each).all() for each in arrays)
 
     @property
     def weights(self) -> dict[str, Singles]:
         """The weights as they stand. They change with the next step."""
         return {name: each.detach().numpy() for name, each in self.tensors.items()}
 
-    def step(self, batch: Sequence[tuple[Lesson, Ints]], rate: float) -> Mapping[str, float]:
-        """Learns from some looks of each of a few lessons, and returns the losses."""
-        network, totals = CompiledNetwork(self.trunk, self.weights), dict.fromkeys(_SHARES, 0.0)
-        self.optimizer.zero_grad()
+    def hopes(self, lesson: Lesson) -> Singles:
+        """Returns what it takes each of a lesson's looks to be worth."""
+        seen = {"map": lesson.maps, "metrics": lesson.numbers}
+        means = CompiledNetwork(TRUNK, weights := self.weights).forward(seen).means
+        hopes: Singles = means @ weights["hope.weight"][0] + weights["hope.bias"]
+        return hopes
+
+    def backward(self, batch: Sequence[tuple[Lesson, Ints]]) -> dict[str, float]:
+        """Finds the gradients for some looks of each of a few lessons, and returns the losses."""
+        network, totals = CompiledNetwork(TRUNK, self.weights), defaultdict[str, float](float)
+        for weights in self.tensors.values():
+            weights.grad = torch.zeros_like(weights)
         for lesson, looks in batch:
+            if not np.diff(lesson.first_tries)[looks].any():
+                continue
             seen = {"map": lesson.maps[looks], "metrics": lesson.numbers[looks]}
             done = network.forward(seen, learns=True)
             cells, means = (
@@ -70,25 +82,32 @@ class GuideLearner:
             tries, owners = spans(lesson.first_tries, looks)
             changes, of_try = spans(lesson.first_changes, tries)
             where = owners[of_try] * cells[0, ..., 0].numel() + lesson.changes[changes, CELL]
-            cells, rows = cells.view(-1, self.trunk.width), torch.from_numpy(where)
+            cells, rows = cells.view(-1, TRUNK.width), torch.from_numpy(where)
             edited = cells[rows].requires_grad_()
             tiles = lesson.changes[changes][:, [OLD, NEW]]
             traits = lesson.traits[looks[owners[of_try], None], tiles].reshape(len(tiles), -1)
             outcomes = self._outcomes(edited, traits, of_try, len(tries))
-            losses = _losses(outcomes, self._layer("hope", means)[:, 0], lesson, looks, tries)
+            labels = lesson.labels[tries]
+            losses = _losses(
+                outcomes, labels, self._layer("hope", means)[:, 0], lesson.hopes[looks]
+            )
             (sum(_SHARES[name] * each for name, each in losses.items()) / len(batch)).backward()
             by_cells = cells.zero_().index_add_(0, rows, edited.grad).numpy()
             found = network.gradients(done, by_cells.reshape(done.scores.shape), means.grad.numpy())
             for name, gradient in found.items():
-                weights, more = self.tensors[name], torch.from_numpy(gradient.copy())
-                weights.grad = more if weights.grad is None else weights.grad + more
+                self.tensors[name].grad += torch.from_numpy(gradient.copy())
             for name, each in losses.items():
                 totals[name] += each.item() / len(batch)
-            self.last = outcomes.detach(), tries
-        torch.nn.utils.clip_grad_norm_(self.tensors.values(), _MOST_NORM)
-        self.optimizer.param_groups[0]["lr"] = rate
-        self.optimizer.step()
         return totals
+
+    def step(self, rate: float, team: ProcessGroup) -> None:
+        """Moves the weights along the mean of all the workers' gradients."""
+        for weights in self.tensors.values() if team.size > 1 else ():
+            torch.distributed.all_reduce(weights.grad)
+            weights.grad /= team.size
+        torch.nn.utils.clip_grad_norm_(self.tensors.values(), _MOST_NORM)
+        self._optimizer.param_groups[0]["lr"] = rate
+        self._optimizer.step()
 
     def _layer(self, name: str, inputs: Tensor) -> Tensor:
         return functional.linear(
@@ -104,16 +123,11 @@ class GuideLearner:
         return self._layer("outcome", self._layer("hidden", seen).relu())
 
 
-def _losses(
-    outcomes: Tensor, hopes: Tensor, lesson: Lesson, looks: Ints, tries: Ints
-) -> dict[str, Tensor]:
-    labels, chance = (
-        torch.from_numpy(lesson.labels[tries]),
-        functional.binary_cross_entropy_with_logits,
-    )
+def _losses(outcomes: Tensor, labels: Singles, hopes: Tensor, worth: Singles) -> dict[str, Tensor]:
+    wanted, chance = torch.from_numpy(labels), functional.binary_cross_entropy_with_logits
     return {
-        "gain": chance(outcomes[:, GAIN], labels[:, GAIN]),
-        "kept": chance(outcomes[:, KEPT], labels[:, KEPT]),
-        "cost": functional.smooth_l1_loss(outcomes[:, COST], labels[:, COST]),
-        "hope": functional.mse_loss(hopes, torch.from_numpy(lesson.hopes[looks])),
+        "gain": chance(outcomes[:, GAIN], wanted[:, GAIN]),
+        "kept": chance(outcomes[:, KEPT], wanted[:, KEPT]),
+        "cost": functional.smooth_l1_loss(outcomes[:, COST], wanted[:, COST]),
+        "hope": functional.mse_loss(hopes, torch.from_numpy(worth)),
     }

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Floats, Ints, Singles
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Singles
 from pcgrl.problems.guiding import guide as g
 from pcgrl.problems.guiding.guide import Trace
 
-_LARGE_GAIN, _LEAST_GAIN = 0.4, 0.01
+_LEAST_GAIN, _WORTH_A_LOOK = 0.01, 0.09
+_OF_THE_GAIN = 0.3  # is kept beside what a try saves, which is only an estimate
 
 
 class Lesson(NamedTuple):
@@ -20,9 +21,29 @@ class Lesson(NamedTuple):
     hopes: Singles  # [look]: 1 if its chain met the goal, less what it went on to cost, in levels
     first_tries: Ints  # [look], and one more
     labels: Singles  # [try] = (the worth of its gain, whether it was kept, the log of its cost)
-    returns: Singles  # [try]: its look's `hopes`, counted from after the try
+    leads_on: Flags  # [try]: whether it was a gain that met the goal, or led to the next look
     first_changes: Ints  # [try], and one more
     changes: Ints
+    episodes: Floats  # [start] = (whether it met the goal, its first look's hope, tries, edits)
+
+    def priced(self, hopes: Singles) -> "Lesson":
+        """Returns it with each gain replaced by the share of a level's cost that the try saved.
+
+        `hopes` is what the guide takes each look to be worth.
+        """
+        look = np.repeat(np.arange(len(hopes)), np.diff(self.first_tries))
+        labels, before = self.labels.copy(), hopes[look]
+        after = np.where(labels[:, 0] == 1, 1, np.append(hopes[1:], 0)[look])
+        labels[:, 0] = np.clip(_OF_THE_GAIN * labels[:, 0] + self.leads_on * (after - before), 0, 1)
+        return self._replace(labels=labels)
+
+    def some(self, random: np.random.Generator, count: int) -> tuple["Lesson", Ints]:
+        """Returns the lesson, with so many of its looks."""
+        return self, random.integers(len(self.maps), size=count)
+
+    def all(self) -> tuple["Lesson", Ints]:
+        """Returns the lesson, with all its looks."""
+        return self, np.arange(len(self.maps))
 
     @property
     def size(self) -> int:
@@ -30,8 +51,8 @@ class Lesson(NamedTuple):
         return sum(each.nbytes for each in self)
 
 
-def lesson_in(trace: Trace, width: int, level_cost: float | None = None) -> Lesson:
-    """Returns a copy of what `trace` holds. `level_cost` is by default the mean in the trace."""
+def lesson_in(trace: Trace, width: int) -> Lesson:
+    """Returns a copy of what `trace` holds."""
     looks, count, changes = trace.counts[: g.CALLS]
     tries, maps = trace.tries[:count], trace.maps[:looks]
     look, cost, is_good = (
@@ -42,7 +63,7 @@ def lesson_in(trace: Trace, width: int, level_cost: float | None = None) -> Less
     chain_of_look = np.cumsum(trace.begins[:looks])
     chain, chains = chain_of_look[look], looks + 1
     has_won = np.bincount(chain, is_good, chains) > 0
-    level_cost = level_cost or cost.sum() / max(0.5, has_won.sum())
+    level_cost = cost.sum() / max(0.5, has_won.sum())
     spent, ends = _before(cost), np.cumsum(np.bincount(chain, cost, chains))
     first_tries = _before(np.bincount(look, minlength=looks)).astype(np.int64)
 
@@ -51,13 +72,21 @@ def lesson_in(trace: Trace, width: int, level_cost: float | None = None) -> Less
 
     is_kept = tries[:, g.OUTCOME] != g.WORSE
     gain = np.where(is_kept, np.maximum(0, tries[:, g.GAIN] - _LEAST_GAIN), 0)
-    gain = np.where(is_good, 1, 1 - np.exp(-gain / _LARGE_GAIN))
-    labels = np.column_stack([gain, is_kept, np.log(cost / np.median(cost))])
+    gain = np.where(is_good, 1, np.minimum(1, gain))
+    is_last = np.arange(count) + 1 == first_tries[look + 1]
+    goes_on = np.append(np.diff(chain_of_look) == 0, False)[look]
+    leads_on = is_good | (is_last & goes_on & (gain > _WORTH_A_LOOK))
+    labels = np.column_stack([gain, is_kept, np.log(0.25 + cost / np.median(cost))])
+    hopes, ended = worth(chain_of_look, spent[first_tries[:-1]]), np.unique(chain)[:-1]
+    firsts, kept = np.searchsorted(chain_of_look, ended), np.bincount(chain, is_kept)
+    episodes = np.column_stack(
+        [has_won[ended], hopes[firsts], np.bincount(chain)[ended], kept[ended]]
+    )
     return Lesson(
         maps.reshape(*maps.shape[:2], width, -1).copy(), trace.numbers[:looks].copy(),
-        trace.traits[:looks].copy(), worth(chain_of_look, spent[first_tries[:-1]]), first_tries,
-        np.float32(labels), worth(chain, spent[1:]), _before(tries[:, g.CHANGES]).astype(np.int64),
-        trace.changes[:changes].astype(np.int32),
+        trace.traits[:looks].copy(), hopes, first_tries,
+        np.float32(labels), leads_on, _before(tries[:, g.CHANGES]).astype(np.int64),
+        trace.changes[:changes].astype(np.int32), episodes,
     )  # fmt: skip
 
 
@@ -67,7 +96,7 @@ def _before(amounts: Floats | Ints) -> Floats:
 
 
 def spans(firsts: Ints, chosen: Ints) -> tuple[Ints, Ints]:
-    """Returns the entries from `firsts[k]` to `firsts[k + 1]` for each chosen k, and whose each is."""
+    """Returns `range(firsts[k], firsts[k + 1])` for each chosen k, joined; and whose each is."""
     counts = firsts[chosen + 1] - firsts[chosen]
     owners = np.repeat(np.arange(len(chosen)), counts)
     return np.arange(counts.sum()) + (firsts[chosen] - np.cumsum(counts) + counts)[owners], owners

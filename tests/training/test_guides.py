@@ -1,0 +1,135 @@
+"""Training a guide: its lessons, its gradients, and its run folder."""
+
+import json
+
+import numpy as np
+import pytest
+
+import pcgrl
+from pcgrl import InputError
+from pcgrl.engine import Task
+from pcgrl.evaluation.plots import read_episodes, read_progress
+from pcgrl.models.guide import general_guide, load_guide
+from pcgrl.models.guide_network import guidance_of
+from pcgrl.problems import get_problem
+from pcgrl.problems.guiding import guide as g
+from pcgrl.training.guiding.config import is_guided
+from pcgrl.training.guiding.family import drawn_game
+from pcgrl.training.guiding.learner import GuideLearner, first_weights
+from pcgrl.training.guiding.lessons import lesson_in
+from pcgrl.training.guiding.practice import practise, tally
+from pcgrl.training.process_group import ProcessGroup
+from tests.conftest import EXAMPLES, files_under
+
+TOMB = EXAMPLES / "tomb.py"
+
+
+def test_a_lesson_prices_each_look_by_what_its_start_went_on_to_cost():
+    trace = g.new_trace((1, 2), 2, 4)
+    trace.begins[:4] = 1, 0, 1, 1
+    trace.tries[:5] = [  # look, changes, gain, cost, outcome
+        (0, 1, -3, 10, g.WORSE), (0, 2, 0.41, 20, g.KEPT), (1, 1, 0, 30, g.GOOD),
+        (2, 1, 0, 15, g.KEPT), (3, 1, 0, 25, g.WORSE),
+    ]  # fmt: skip
+    trace.counts[:3] = 4, 5, 6
+    lesson = lesson_in(trace, 2)
+    assert lesson.hopes == pytest.approx([1 - 0.6, 1 - 0.3, -0.15, -0.25])
+    assert lesson.labels[:, 0] == pytest.approx([0, 0.4, 1, 0, 0])
+    priced = lesson.priced(np.float32([0.1, 0.6, 0, 0.9]))
+    assert priced.labels[:, 0] == pytest.approx([0, 0.3 * 0.4 + 0.5, 0.3 + 0.4, 0, 0])
+    assert lesson.first_tries.tolist() == [0, 2, 3, 4, 5]
+    assert lesson.first_changes.tolist() == [0, 1, 3, 4, 5, 6]
+    # The last start was cut short, and is no episode.
+    assert lesson.episodes == pytest.approx(np.array([(1, 0.4, 3, 2), (0, -0.15, 1, 1)]))
+
+
+def test_drawn_games_differ_and_have_no_held_out_mechanic():
+    texts = [json.dumps(drawn_game(seed).record()) for seed in range(30)]
+    assert not any(word in text for text in texts for word in ("teleport", "wall_jump"))
+    for word in ("held_by", "toggled_by", "slippery", "spends_key", "dash", "air_jumps"):
+        assert 0 < sum(word in text for text in texts) < 20
+
+
+@pytest.mark.parametrize(
+    ("game", "given", "expected"),
+    [
+        (TOMB, {}, True),
+        (TOMB, {"time": 5, "threads": 1, "size": "14x10"}, True),
+        (TOMB, {"representation": "wide"}, False),
+        (TOMB, {"ppo": {"gamma": 0.9}}, False),
+        (TOMB, {"algorithm": "ppo"}, False),
+        (EXAMPLES / "ice.py", {}, False),
+        (EXAMPLES / "ice.py", {"algorithm": "guided"}, True),
+        (EXAMPLES / "vault.toml", {}, False),
+        ("zelda", {}, False),
+    ],
+)
+def test_a_guide_is_trained_where_the_goal_takes_search(game, given, expected):
+    assert is_guided(get_problem(game), given, None) == expected
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "message"),
+    [
+        ("maze", {"settings": {"algorithm": "guided"}}, "maze has none"),
+        (TOMB, {"settings": {"algorithm": "guided", "ppo.gamma": 0.9}}, "ppo is for a policy"),
+        (TOMB, {"settings": {"guide.replai": 2}}, "guide.replay"),
+        (TOMB, {"device": "cuda"}, "device"),
+    ],
+)
+def test_a_setting_that_cannot_act_is_refused(tmp_path, game, options, message):
+    with pytest.raises(InputError, match=message):
+        pcgrl.train(game, out=tmp_path / "run", **options)
+    assert not files_under(tmp_path)
+
+
+@pytest.mark.slow
+def test_a_new_guide_learns_to_save_solver_calls():
+    task, learner = (
+        Task.create(TOMB, starts="generate", size="14x10"),
+        GuideLearner(first_weights(0)),
+    )
+    random, lessons = np.random.default_rng(0), []
+
+    def calls_per_level():
+        found = tally(task, guidance_of(learner.weights), 99, 2e7, lambda _: False)
+        return found.calls / found.levels
+
+    before = calls_per_level()
+    for seed in range(12):
+        lessons.append(practise(task, guidance_of(learner.weights), seed, lambda _: False)[0])
+        for _ in range(25):
+            learner.backward([lessons[random.integers(seed + 1)].some(random, 64)])
+            learner.step(0.015 * (1 - seed / 12), ProcessGroup())
+    assert calls_per_level() < 0.85 * before
+
+
+@pytest.mark.slow
+def test_a_run_is_logged_resumed_and_used(cli, tmp_path):
+    game, run = str(EXAMPLES / "tomb.toml"), tmp_path / "run"
+    options = "--size", "14x10", "--threads", "1", "--set", "evaluations=1", "--steps", "1500"
+    assert "of search's solver work" in cli("train", game, *options, "--out", "run").err
+    first, episodes = load_guide(run / "latest"), len(read_episodes(run))
+    cli("train", game, *options, "--out", "again")
+    again, general = load_guide(tmp_path / "again" / "latest").weights, general_guide().weights
+    assert all((first.weights[name] == again[name]).all() for name in again)
+    assert any((first.weights[name] != general[name]).any() for name in general)
+
+    assert "is complete" in cli("train", "run", "--resume").err
+    assert "cannot resume" in cli("train", "run", "--resume", "--seed", "3").err
+    cli("train", "run", "--resume", "--steps", str(first.steps + 1))
+    assert load_guide(run / "latest").steps > first.steps >= 1500
+    assert len(read_episodes(run)) > episodes
+    assert read_progress(run)["time/total_timesteps"].is_monotonic_increasing
+    cli("plot", "run", "--out", "curves.png")
+
+    (level,) = pcgrl.generate(run, 1, seed=0)
+    assert (level.details["method"], str(level.size), level.goal_met) == ("guided", "14x10", True)
+    report = json.loads(cli("evaluate", "run", "--episodes", "3", "--json").out)
+    assert report["guided"]["levels"] == report["search"]["levels"] == 3
+    assert "solver calls per level" in cli("evaluate", "run", "--episodes", "1").out
+    assert "is a guide" in cli("generate", "run", "--method", "policy", "--out", "a.txt").err
+
+    (weights,) = (run / "best").glob("weights-*")
+    weights.write_bytes(weights.read_bytes()[:-4])
+    assert "is damaged" in cli("generate", "run", "--out", "a.txt").err
