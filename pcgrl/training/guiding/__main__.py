@@ -32,7 +32,6 @@ def ship(run: Path, into: Path = GENERAL) -> None:
         "seconds": round(load_guide_trainer(run / runs.LATEST)[0].seconds),
         "machine": f"{platform.system()} {platform.machine()}",
         "held_out": HELD_OUT,
-        "work_saved": guide.score,
     }
     shutil.rmtree(into, ignore_errors=True)
     guide.save(into)

@@ -84,7 +84,7 @@ class Course:
         work = _TEST_WORK * min(1, (seconds or math.inf) / 120)
         work = min(work, _TEST_WORK_PER_STEP * (steps or math.inf))
         tasks = self.test_tasks()
-        share, most = work / len(tasks), self._config.eval_episodes
+        share, most = work / len(tasks), self._config.eval_episodes / len(tasks)
         tallies = [tally(each, guidance, HELD_OUT_SEED, share, watch, most) for each in tasks]
         return Tally(*map(sum, zip(*tallies, strict=True)))
 
