@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from pcgrl.core import InputError, Level
 from pcgrl.core.errors import refuse_unused, whole_number
@@ -199,7 +199,7 @@ def generate(
 
 
 @takes_options("explore")
-def explore(
+def explore(  # type: ignore[misc]  # its own `time` is shorter
     source: SourceLike,
     *,
     over: Targets,
@@ -210,7 +210,7 @@ def explore(
     picture: PathLike | None = None,
     force: bool = False,
     on_progress: Callable[[float, str], None] | None = None,
-    **options: Unpack[GenerateOptions],  # type: ignore[misc]
+    **options: Unpack[GenerateOptions],
 ) -> Archive:
     """Fills a map of two metrics with good levels, by MAP-Elites.
 
@@ -244,7 +244,7 @@ def explore(
         raise InputError(f"--over replaces the target of {name}, so drop --target {name}")
     options["targets"], options["time"] = {**(options.get("targets") or {}), **over}, time
     with files_read() as inputs:
-        stream = stream_for(output, source, 1, options)
+        stream = stream_for(output, source, 1, cast(GenerateOptions, options))
     problem, limit = stream.task.problem, stream.limit
     refuse_unused_tile_options(problem, options, *([output.format] if output else []), "png")
     archive = Archive(problem, over, bins, best)

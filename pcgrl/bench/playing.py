@@ -60,7 +60,11 @@ def main(games: Sequence[str]) -> None:
     for game in games or ["maze"]:
         count = _LEVELS_OF_OTHERS if "." in game else _LEVELS
         levels = list(generate(game, count, seed=0, method="search"))
-        options = {"problem": levels[0].problem, "levels": levels, "window": _WINDOW}
+        options: dict[str, Any] = {
+            "problem": levels[0].problem,
+            "levels": levels,
+            "window": _WINDOW,
+        }
         moves, rates = len(levels[0].problem.moves), {}
         gymnasium.make_vec("maze-play-v0", 2, **options).reset()  # so that compiling is not timed
         (single := gymnasium.make("maze-play-v0", **options)).reset()

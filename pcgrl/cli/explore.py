@@ -14,7 +14,7 @@ from pcgrl.core.request import GenerateOptions
 
 
 @with_flags
-def explore(
+def explore(  # type: ignore[misc]  # its own `time` is shorter
     source: SourceName,
     over: list[str] = flag(
         "--over NAME=A..B",
@@ -34,7 +34,7 @@ def explore(
     time: str = flag("--time DURATION", "When to stop, such as 90s or 2h.", "1m"),
     as_json: AsJson = False,
     force: Force = False,
-    **options: Unpack[GenerateOptions],  # type: ignore[misc]
+    **options: Unpack[GenerateOptions],
 ) -> None:
     """Fill a map of two metrics with good levels, to see all that a game can be.
 

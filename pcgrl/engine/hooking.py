@@ -146,7 +146,7 @@ class _Step:
 
     @property
     def ended(self) -> Flags:
-        return np.logical_or(*self._ends())  # type: ignore[no-any-return]
+        return np.logical_or(*self._ends())
 
     def _ends(self) -> tuple[Flags, Flags]:
         engine, rows = self._engine, self._rows

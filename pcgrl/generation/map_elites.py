@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from pcgrl.core import InputError, Level, Range
+from pcgrl.core.goals import goal_of
 from pcgrl.engine import Engine
 from pcgrl.engine.feasibility import check_feasible
 from pcgrl.engine.starts import users_locks
@@ -33,7 +34,7 @@ class MapElites:
         self._random, self._tries = np.random.default_rng(runner.seed), Counter[Bin]()
         fair = must_be_fair(self._task.problem, fair, is_repair=False)
         self.pack = Pack(runner, None, None, (), fair)  # which proves each level
-        self._goal = Level(self._task.problem, users_locks(self._task), self._task.targets).goal
+        self._goal = goal_of(self._task.metrics())
         self._rows = 1 if runner.are_designed else min(_MOST_ROWS, runner.block_size)
         self.attempts = 0
         self._may_hold = [

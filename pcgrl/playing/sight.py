@@ -24,10 +24,11 @@ class Sight:
     """
 
     def __init__(self, problem: Problem) -> None:
-        self._problem, base = problem, problem
+        self._problem = problem
+        base: Any = problem
         while hasattr(base, "base"):
             base = base.base
-        self._by_objects: Any = base if hasattr(base, "objects_in_play") else None
+        self._by_objects = base if hasattr(base, "objects_in_play") else None
         tiles = problem.tiles[: problem.placeable_count]
         names, player = [tile.name for tile in tiles], -1
         self._has_goal = False

@@ -29,7 +29,7 @@ class Supply:
 
     def __init__(self, problem: Problem, levels: Any, options: dict[str, Any]) -> None:
         self._problem, self._options = problem, options
-        self._source = problem if levels is None else levels if _is_source(levels) else None
+        self._source: Any = problem if levels is None else levels if _is_source(levels) else None
         self.listed: list[Level] = []
         self._stream: tuple[LevelStream, Iterator[Level]] | None = None
         if self._source is None:
@@ -102,7 +102,7 @@ def as_list(given: Any) -> list[Any]:
     """Returns one level or several as a list. Raises InputError for what is neither."""
     if not isinstance(given, Iterable | Level):
         raise InputError(f"expected a level or a list of levels; got {given!r}")
-    return [given] if is_one_level(given) else list(given)
+    return [given] if isinstance(given, Level) or is_one_level(given) else list(given)
 
 
 def level_of(problem: Problem, given: Any) -> Level:
