@@ -4,12 +4,13 @@ import numpy as np
 
 from pcgrl.core.arrays import Bytes, Floats, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.problems.rules import envelope
 from pcgrl.problems.rules import exact_search as exact
 from pcgrl.problems.rules import physics_patrols as patrols
-from pcgrl.problems.rules.contacts import IS_LADDER, IS_PLATFORM, IS_SOLID, Scene, new_scene
+from pcgrl.problems.rules.contacts import GROUND, IS_LADDER, IS_PLATFORM, IS_SOLID, Scene, new_scene
 from pcgrl.problems.rules.exact_search import Precision
-from pcgrl.problems.rules.physics import Abilities
-from pcgrl.problems.rules.traits import COLUMNS, HEALTH
+from pcgrl.problems.rules.physics import AT_REST, JUMPING, TICKS, Abilities
+from pcgrl.problems.rules.traits import BOUNCE, COLUMNS, HEALTH
 from pcgrl.problems.solving.explorer import part
 
 # The searches. The first three are bounds, each closer than the last. FRAMES are real plays.
@@ -42,6 +43,8 @@ def entry(
     room = first_room = _FIRST_ROOM * _GROWTH**2 if is_able else _FIRST_ROOM
     while True:
         scene, precision = _prepared(table, grid, search)
+        if search == ROUGH and not _is_in_envelope(scene, arcs, start):
+            return exact.NO_WIN, 0, np.empty((0, 0)), np.empty((0, 0), np.int64)
         win, spans, nodes = exact.search_spans(
             scene, arcs, abilities, precision, start, own[1], script, room
         )
@@ -66,6 +69,30 @@ def _prepared(table: Ints, grid: Bytes, search: int) -> tuple[Scene, Precision]:
     lets_go_at = _ROUGH_DROPS if search == ROUGH else 0 if search == FRAMES else _ALL_TENTHS
     slack = part(table, _SLACKS).view(np.float64)[search]
     return scene, Precision(slack, jumps_at, lets_go_at, _hang_ladders(scene))
+
+
+@kernel
+def _is_in_envelope(scene: Scene, arcs: Floats, start: int) -> bool:
+    """Returns False only if the last stop is out of reach. A door is ground, and no obstacle."""
+    (height, width), flags = scene.grid.shape, scene.flags
+    stride, lift = width + 2, int(arcs[JUMPING] ** 2 / (2 * arcs[AT_REST]))
+    work = np.empty((4, 2 * (height + 2) * stride), np.int64)
+    cells = work[0, : (height + 2) * stride]
+    for cell in range(len(cells)):
+        y, x = divmod(cell, stride)
+        cells[cell] = envelope.SOLID
+        if 0 < y <= height and 0 < x <= width:
+            here, under = flags[-1, y, x], flags[0, y + 1, x] | flags[-1, y + 1, x]
+            bounce = scene.traits[scene.grid[y, x - 1], BOUNCE] if y < height else 0
+            cells[cell] = (
+                envelope.SOLID * (here & IS_SOLID != 0)
+                | envelope.LADDER * (here & IS_LADDER != 0)
+                | envelope.END * (scene.stops[-1] >> np.int64(scene.grid[y - 1, x - 1]) & 1)
+                | envelope.LIFT * max(lift, bounce) * (under & GROUND != 0)
+            )
+    start = (start // width + 1) * stride + start % width + 1
+    gravity = arcs[AT_REST] * TICKS**2
+    return envelope.may_reach(cells, stride, start, lift, gravity, (work[1], work[2], work[3]))
 
 
 @lean_kernel

@@ -212,3 +212,15 @@ def test_a_coin_that_is_passed_between_two_positions_is_taken():
     level = Level.from_rows(problem, "@F .# .# o# .# .# .# .#")
     states = problem.replay(level.grid, "www")
     assert problem.play_notes(level.grid, states)[-1] == "coin 1 of 1"
+
+
+@pytest.mark.parametrize(("height", "gap", "bounce"), SETTINGS)
+def test_the_envelope_and_the_rough_bound_rule_out_no_level_that_may_be_won(height, gap, bounce):
+    rng, ruled_out = np.random.default_rng(gap), 0
+    for pits in (False, True) * 100:
+        level = Level.from_rows(game(height, gap, bounce, pits), random_rows(rng))
+        exact, start = level.problem.tile_rules.exact, "".join(level.rows).index("@")
+        if not exact.may_win(level.grid, start):
+            ruled_out += 1
+            assert not exact.reach(level.grid, start).may_win, str(level)
+    assert ruled_out >= 5
