@@ -102,6 +102,7 @@ def stream_levels(
         seconds=options["time"],
         ramp=options.get("ramp"),
         apart=options.get("apart"),
+        apart_by=options.get("apart_by"),
         fair=options.get("fair"),
         budget=options.get("budget"),
         apart_from=levels_of(task.problem, options.pop("apart_from", None) or ()),

@@ -247,6 +247,11 @@ class GenerateOptions(SourceOptions, total=False):
         "may be a function of two levels that says whether they are far enough apart.",
         float, only="generate",
     )]
+    apart_by: Annotated[str | None, Option(
+        "--apart-by cells|solution",
+        "What --apart is a share of: the cells, by default, or the turns of the solutions.",
+        str, only="generate",
+    )]
     apart_from: Annotated[File | Level | Iterable[File | Level] | None, Option(
         "--apart-from FILE...",
         "Levels that you have already. No new level repeats one, and --apart holds for them too.",

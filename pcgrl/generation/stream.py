@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pcgrl.core import InputError, Level
 from pcgrl.core.duration import parse_duration
-from pcgrl.core.errors import checked_seed, counted, one_of, whole_number
+from pcgrl.core.errors import checked_seed, counted, one_of, refuse_unused, whole_number
 from pcgrl.core.metric import Targets
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
@@ -46,6 +46,7 @@ class LevelStream:
         ramp: One metric and its range. The levels come in order, with it rising evenly.
         apart: The least share of cells in which any two levels differ; or a function of two
             levels that says whether they are far enough apart.
+        apart_by: What that share is of: "cells", or the turns of a "solution".
         apart_from: Earlier levels, which the new ones must not repeat, and must be `apart` from.
         fair: Whether the levels have no dead end, and nothing out of reach. None: as is usual.
         budget: The share of the cells that a repair may change. By default it is a few.
@@ -68,6 +69,7 @@ class LevelStream:
         is_shipped: bool = False,
         ramp: Targets | None = None,
         apart: Apart | None = None,
+        apart_by: str | None = None,
         apart_from: Iterable[Level] = (),
         fair: bool | None = None,
         budget: float | None = None,
@@ -101,7 +103,10 @@ class LevelStream:
         if ramp:  # only here may the attempts depend on how many levels are wanted
             self.runner.block_size = min(self.runner.block_size, _ATTEMPTS_PER_STEP * self.wanted)
         earlier = list(apart_from)
-        spacing = None if apart is None else Spacing(task, apart, self.wanted, earlier)
+        refuse_unused({"--apart-by": apart is None and apart_by}, "needs --apart")
+        spacing = None
+        if apart is not None:
+            spacing = Spacing(task, apart, self.wanted, earlier, apart_by or "cells")
         fair = must_be_fair(task.problem, fair, is_repair=self.runner.are_repairs)
         self._pack = Pack(self.runner, steps, spacing, earlier, fair)
         self.repairs: RepairSearch | None = None

@@ -1,6 +1,7 @@
 """A range is filled, a ramp rises, and no two levels are alike."""
 
-from itertools import combinations, count
+from difflib import SequenceMatcher
+from itertools import combinations, count, groupby, permutations
 from types import SimpleNamespace
 
 import numpy as np
@@ -94,6 +95,26 @@ def test_a_pack_is_extended_from_the_command_line(cli):
     assert least_distance([*first, *second]) >= 0.45
 
 
+def plain_turns(solution):
+    """Turns and mirrors a solution until it goes right first, and down before it goes up."""
+    for ways in ("rdlu", "ruld", "ldru", "lurd", "drul", "dlur", "urdl", "uldr"):
+        image = solution.translate(str.maketrans(ways + ways.upper(), "rdluRDLU"))
+        if image.lower()[0] == "r" and not image.lower().lstrip("rl").startswith("u"):
+            break
+    return [move for move, _ in groupby(image)]
+
+
+@pytest.mark.parametrize(("game", "share"), [("sokoban", 0.5), ("zelda", 0.3)])
+def test_solutions_are_steered_apart(game, share):
+    levels, _ = generate(game, 7, apart=share, apart_by="solution")
+    levels += generate(game, 1, apart=share, apart_by="solution", apart_from=levels)[0]
+    assert len(levels) == 8
+    assert all(level.goal_met for level in levels)
+    assert any("spacing" in level.details["method"] for level in levels)
+    for one, other in permutations((plain_turns(level.solution) for level in levels), 2):
+        assert SequenceMatcher(None, one, other).ratio() <= 1 - share + 1e-9
+
+
 def test_apart_may_be_a_function():
     def differ_in_length(one, other):
         return abs(len(one.solution) - len(other.solution)) >= 4
@@ -119,6 +140,9 @@ def test_a_pack_that_cannot_be_filled_is_delivered_as_far_as_it_goes():
     ("options", "message"),
     [
         ({"apart": 0.6}, "some two are at most 0.52 apart"),  # 100 of 190 pairs, in each cell
+        ({"apart_by": "solution"}, "needs --apart"),
+        ({"apart": 0.3, "apart_by": "route"}, "solution"),
+        ({"apart": max, "apart_by": "solution"}, "share of a solution's turns"),
         ({"apart": 40}, "from 0 to 1"),
         ({"apart": float("nan")}, "from 0 to 1"),
         ({"ramp": {"path_length": "30..200"}}, "it is at most 146"),

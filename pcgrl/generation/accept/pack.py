@@ -87,7 +87,7 @@ class Pack:
             return
         level, faults = self._finished(_credited(found, result, "pieces"))
         self._too_near += faults == [_TOO_NEAR]
-        if faults == [_TOO_NEAR] and self._spacing and self._spacing.least_cells and not pieces:
+        if faults == [_TOO_NEAR] and self._spacing and self._spacing.steers and not pieces:
             level, faults_now = self._finished(self._moved_away(level, self._spacing, limit))
             faults = faults_now and faults
         self._faults.update(faults)

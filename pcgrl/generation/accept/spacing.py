@@ -10,14 +10,18 @@ import numpy as np
 
 from pcgrl.core import InputError, Level, Range
 from pcgrl.core.arrays import Bytes
+from pcgrl.core.errors import one_of
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.starts import users_locks
+from pcgrl.generation.accept.solutions import Solutions
 from pcgrl.generation.improve.designing import Designing
 from pcgrl.generation.improve.parting import Parting
-from pcgrl.generation.improver import Batch
+from pcgrl.generation.improve.rerouting import Rerouting
+from pcgrl.generation.improver import Batch, Improver
 from pcgrl.system.time_limit import TimeLimit
 
 Apart = float | Callable[[Level, Level], bool]
+BY = ("cells", "solution")
 
 
 class Spacing:
@@ -29,19 +33,29 @@ class Spacing:
             that says whether they are far enough apart.
         wanted: How many levels will be added.
         earlier: Levels that the new ones must be apart from too.
+        by: What the share is of: one of `BY`.
 
     Raises:
         InputError: The share is not from 0 to 1, or so many levels cannot be so far apart.
     """
 
-    def __init__(self, task: Task, apart: Apart, wanted: int, earlier: Iterable[Level]) -> None:
+    def __init__(
+        self, task: Task, apart: Apart, wanted: int, earlier: Iterable[Level], by: str = "cells"
+    ) -> None:
         self._task, self._rule = task, apart if callable(apart) else None
         self._levels: list[Level] = []
         self._grids = np.zeros((1, task.size.cells), np.uint8)  # with spare rows
-        self.least_cells = 0 if callable(apart) else _least_cells(task, apart, wanted)
+        self._solutions: Solutions | None = None
+        self.steers, self._least_cells = bool(apart) and not callable(apart), 0
+        if one_of("apart_by", by, BY) == "solution":
+            if not task.problem.has_win:
+                raise InputError(f"{task.problem.name} has no win, so no solutions to keep apart")
+            self._solutions = Solutions(task.problem, _share(apart, "a solution's turns"))
+        elif not callable(apart):
+            self._least_cells = _least_cells(task, _share(apart, "the cells"), wanted)
         self._engine: Engine | None = None
         for level in earlier:
-            if self._rule is None and level.size != task.size:
+            if not (self._rule or self._solutions) and level.size != task.size:
                 raise InputError(
                     f"a level to keep apart from is {level.size}, but the size is {task.size}"
                 )
@@ -49,7 +63,9 @@ class Spacing:
 
     def add(self, level: Level) -> None:
         """Makes `level` one of those that later levels must differ from."""
-        if self._rule is None:
+        if self._solutions:
+            self._solutions.add(level.solution or "")
+        elif self._rule is None:
             if len(self._levels) == len(self._grids):
                 self._grids = np.concatenate([self._grids, self._grids])
             self._grids[len(self._levels)] = level.grid.ravel()
@@ -59,6 +75,8 @@ class Spacing:
         """Returns whether `level` is far enough from every level so far."""
         if self._rule:
             return all(self._rule(other, level) for other in self._levels)
+        if self._solutions:
+            return not self._solutions.shortfall(level.solution or "", 0)
         return not self._shortfall(level.grid)
 
     def moved_away(
@@ -73,7 +91,8 @@ class Spacing:
         engine.seed(seed % 2**63)
         engine.reset(level=level.grid, targets=goal)
         engine.goal_met[:] = False  # as it is too near
-        stage = Designing(designer, self._shortfall) if designer else self._parting
+        stage: Improver = Rerouting(self._shortfall) if self._solutions else self._parting
+        stage = Designing(designer, self._shortfall) if designer else stage
         for _ in Batch(engine).run([stage]):
             if limit.has_passed():
                 return level
@@ -81,17 +100,24 @@ class Spacing:
 
     @property
     def _parting(self) -> Parting:
-        return Parting(self._grids[: len(self._levels)], self.least_cells)
+        return Parting(self._grids[: len(self._levels)], self._least_cells)
 
-    def _shortfall(self, grid: Bytes) -> int:
-        return int(self._parting.shortfalls(grid).clip(0).sum())
+    def _shortfall(self, grid: Bytes, enough: float = math.inf) -> float:
+        if not self._solutions:
+            return int(self._parting.shortfalls(grid).clip(0).sum())
+        found = self._task.problem.solve(grid.copy()).solution
+        return self._solutions.shortfall(found.moves, enough) if found else math.inf
 
 
-def _least_cells(task: Task, share: object, wanted: int) -> int:
-    if isinstance(share, bool) or not isinstance(share, Real) or not 0 <= float(share) <= 1:
-        raise InputError(f"apart must be a share of the cells, from 0 to 1; got {share!r}")
+def _share(apart: object, what: str) -> float:
+    if isinstance(apart, bool) or not isinstance(apart, Real) or not 0 <= float(apart) <= 1:
+        raise InputError(f"apart must be a share of {what}, from 0 to 1; got {apart!r}")
+    return float(apart)
+
+
+def _least_cells(task: Task, share: float, wanted: int) -> int:
     cells, kinds = task.size.cells, task.problem.placeable_count
-    least = math.ceil(Fraction(str(float(share))) * cells)
+    least = math.ceil(Fraction(str(share)) * cells)
     free = cells - int(users_locks(task).sum())
     # Plotkin's bound: a cell parts the most pairs when the levels share its tiles out equally.
     each, extra = divmod(wanted, kinds)

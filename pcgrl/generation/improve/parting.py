@@ -35,7 +35,7 @@ class Parting(Improver):
 
     def improve(self, batch: Batch) -> Iterator[float]:
         engine, others = batch.engine, self.others
-        cells, terrain = engine.grids.reshape(engine.count, -1), _terrain(engine.task.problem)
+        cells, terrain = engine.grids.reshape(engine.count, -1), terrain_of(engine.task.problem)
         grid, random = cells[0].copy(), np.random.default_rng(below(engine.streams, 0, 2**53))
         is_free = np.isin(grid, terrain) & ~users_locks(engine.task).ravel()
         shortfalls, least, idle = self.shortfalls(grid), math.inf, 0
@@ -61,7 +61,7 @@ class Parting(Improver):
             yield len(rows)
 
 
-def _terrain(problem: Problem) -> Bytes:
+def terrain_of(problem: Problem) -> Bytes:
     """Returns the tiles that may be swapped: floor and walls, if the game has walls."""
     tiles = dict(enumerate(problem.tiles[: problem.placeable_count]))
     walls = [number for number, tile in tiles.items() if tile.solid]
