@@ -3,13 +3,12 @@
 python examples/judge.py binary maze
 python examples/judge.py zelda zelda
 python examples/judge.py sokoban sokoban
+python examples/judge.py loderunnertile examples/loderunner.py
 """
 
 import functools
-import itertools
 import sys
 import time
-from difflib import SequenceMatcher
 
 import numpy as np
 import pcg_benchmark
@@ -18,10 +17,10 @@ from pcgrl.api import stream_levels
 
 LEVELS = 100
 TRIES = 150  # levels that are looked at for each place in the pack
-POOL = 1000  # puzzles for each number of crates and least length
+SECONDS = 45  # for each kind of puzzle
 # The benchmark's number for each of our tiles. It has one kind of enemy.
 TILES = {"binary": [1, 0], "zelda": [1, 0, 2, 3, 4, 5, 5, 5], "sokoban": [1, 0, 2, 3, 4]}
-STEPS = {"r": (1, 0), "l": (-1, 0), "d": (0, 1), "u": (0, -1)}
+TILES["loderunnertile"] = [1, 0, 2, 3, 4, 5, 6]
 
 
 class Judge:
@@ -79,52 +78,52 @@ def steered_pack(judge, source):
     return pack
 
 
-def turns(solution):
-    """A solution with no repeated moves, mirrored so that it begins to the right and then down."""
-    steps = np.array([STEPS[move.lower()] for move in solution])
-    steps = steps if steps[0, 0] else steps[:, ::-1]
-    steps = steps * [steps[0, 0], next((y for _, y in steps if y), 1)]
-    moves = zip(map(tuple, steps.tolist()), map(str.isupper, solution), strict=True)
-    return [move for move, _ in itertools.groupby(moves)]
-
-
-def chosen_puzzles(judge, source):
-    """Two solutions are often alike, so it chooses from a large pool, the least usual first."""
-    routes = {}
-    for crates, least in itertools.product((2, 3, 4, 5), (10, 30)):
-        targets = {"crates": crates, "solution_length": f"{least}.."}
-        levels = stream_levels(source, POOL, seed=0, targets=targets, method="search")
-        # The benchmark's solver is slow on those that take ours longer, or gives up.
-        easy = (level for level in levels if level.metrics["states_opened"] < 400)
-        routes |= {level: turns(level.solution) for level in easy}
-
-    def likeness(level, others):
-        return (SequenceMatcher(None, routes[level], routes[other]).ratio() for other in others)
-
-    usual = list(routes)[:: len(routes) // 16]
-    pool, pack = sorted(routes, key=lambda level: sum(likeness(level, usual))), {}
-    for must_differ in (True, False):
-        for level in pool if must_differ else reversed(pool):
-            crates = level.metrics["crates"]
-            places = [
+def puzzles(judge, source):
+    """Makes as many as it can whose solutions are apart, and any others for the places left."""
+    pack, apart = {}, {"apart": 0.5, "apart_by": "solution", "time": SECONDS}
+    for options in (apart, {}):
+        for crates in (2, 4):  # each serves a control that is one more or less
+            wanted = (
                 k for k, each in enumerate(judge.controls) if abs(each["crates"] - crates) < 2
-            ]
-            place = next((k for k in places if k not in pack), None)
-            if place is None or level in pack.values():
-                continue
-            others = pack.values() if must_differ else ()
-            may_differ = all(ratio <= 0.5 for ratio in likeness(level, others))
-            if may_differ and judge.is_good(level) and all(judge.differ(level, e) for e in others):
-                pack[place] = level
+            )
+            places = [place for place in wanted if place not in pack]
+            # The benchmark's solver gives up on puzzles that take ours long.
+            targets = {"crates": crates, "solution_length": "10..", "states_opened": "..400"}
+            levels = stream_levels(
+                source, 2 * LEVELS, seed=0, targets=targets, method="search",
+                apart_from=list(pack.values()), **options,
+            )  # fmt: skip
+            pack |= zip(places, filter(judge.is_good, levels), strict=False)
     return [pack[place] for place in range(LEVELS)]
+
+
+def lode_runner_levels(judge, source):
+    """Takes for each control the first of two levels that passes, or else one that has no rope.
+
+    The benchmark's test of looks wants runs that are a set distance from its own levels' runs.
+    Ours are mostly too near, unless they have no rope.
+    """
+    options = {"method": "search", "time": "1h"}
+    plain = stream_levels(source, 20 * LEVELS, seed=LEVELS, targets={"rope": 0}, **options)
+    spares, pack = filter(judge.is_good, plain), []
+    for seed, control in enumerate(judge.controls):
+        # The tolerance is 13, and with few ladders too little of a level is in reach.
+        counts = {name: (max(0, int(n) - 12), int(n) + 12) for name, n in control.items()}
+        counts["ladder"] = max(11, counts["ladder"][0]), max(13, counts["ladder"][1])
+        tried = stream_levels(source, 2, seed=seed, targets=counts, method="search", time=10)
+        pack.append(next(filter(judge.is_good, tried), None) or next(spares))
+    print(f"{plain.made} levels with no rope were looked at")
+    return pack
 
 
 def main(game, source):
     judge, started = Judge(game), time.process_time()
-    pack = (chosen_puzzles if game == "sokoban" else steered_pack)(judge, source)
+    make = {"sokoban": puzzles, "loderunnertile": lode_runner_levels}.get(game, steered_pack)
+    pack = make(judge, source)
     seconds = time.process_time() - started
-    contents = [judge.content(level) for level in pack]
-    quality, diversity, control, *_ = judge.benchmark.evaluate(contents, judge.controls)
+    infos, benchmark = [judge.info(level) for level in pack], judge.benchmark
+    quality, diversity = benchmark.quality(infos)[0], benchmark.diversity(infos)[0]
+    control = benchmark.controlability(infos, judge.controls)[0]
     print(
         f"{source}: quality {quality:.0%}, diversity {diversity:.0%}, "
         f"controllability {control:.0%}, in {seconds:.0f} CPU-seconds"

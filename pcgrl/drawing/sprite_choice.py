@@ -16,7 +16,7 @@ _FROM_ABOVE = {
     "block": ("block", "crate"), "plate": ("plate", "target"), "gate": ("gate",),
     "lever": ("lever",), "teleporter": ("teleporter",), "ice": ("ice",), "crumbling": ("cracked",),
     "small_key": ("small_key",), "patrol": ("sentry", "bat", "spider"), "platform": ("platform",),
-    "power": ("power", "star"),
+    "power": ("power", "star"), "rope": ("rope",),
     **{f"arrow_{way}": (f"arrow_{way}",) for way in ("left", "right", "up", "down")},
 }  # fmt: skip
 _FROM_THE_SIDE = _FROM_ABOVE | {

@@ -11,7 +11,7 @@ def is_object(problem: Problem, number: int) -> bool:
     tile = problem.tiles[number]
     if number == problem.floor or tile.name in problem.tile_mapping.terrains:
         return False
-    is_terrain = tile.role in ("ladder", "plank") or tile.solid
+    is_terrain = tile.role in ("ladder", "rope", "plank") or tile.solid
     return tile.unique or not (
         is_terrain or sprite_choices(problem)[number].sprite in _GRID_SPRITES
     )

@@ -14,6 +14,7 @@ from pcgrl.core import InputError, PlayState, Problem, Range, Size, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.rules import Rules
 from pcgrl.core.tile_mapping import Ids, Sheet, TileMapping
+from pcgrl.problems.custom.climbing import climbing_role
 from pcgrl.problems.custom.faults import metric_faults
 from pcgrl.problems.custom.gamefile import built, checked_content, sheet_of
 from pcgrl.problems.custom.looks import tile_of
@@ -105,7 +106,8 @@ class DefinedGame(Game):
         self.tiles = tuple(tile_of(game, name, [self.player, *(last or [""])]) for name in names)
         if self.side_view:  # a hazard in mid-air looks like scatter
             self.tiles = tuple(
-                replace(t, grounded=t.grounded or t.role == "spike") for t in self.tiles
+                replace(t, grounded=t.grounded or t.role == "spike", role=self._role_of(number))
+                for number, t in enumerate(self.tiles)
             )
         entries = count_metrics(game) | game.metrics
         lengths = (name for name, entry in entries.items() if entry.kind == "solution_length")
@@ -231,9 +233,14 @@ class DefinedGame(Game):
             if low == high != count
         ]
 
-    def _player_and_exit(self) -> list[str]:
-        """Tries the rules in a small room, for the landmarks on which a play begins and is won."""
-        marks = [number for number, tile in enumerate(self.tiles) if tile.unique]
+    def _role_of(self, number: int) -> str:
+        tile = self.tiles[number]
+        if tile.role or tile.solid or tile.unique or number == self.floor or not self.player:
+            return tile.role
+        return climbing_role(self, self._trial_room()[0][:3], number)
+
+    def _trial_room(self) -> tuple[Bytes, list[int]]:
+        """Returns a small room, and the counted tiles that are walled in above it."""
         wall = next((number for number, tile in enumerate(self.tiles) if tile.solid), self.floor)
         pieces = [
             number
@@ -242,6 +249,13 @@ class DefinedGame(Game):
         ]
         room = np.full((_PROBE.height, max(_PROBE.width, 2 * len(pieces) + 3)), wall, np.uint8)
         room[1, 1 : 2 * len(pieces) : 2], room[3:5, 1:-1] = pieces, self.floor
+        return room, pieces
+
+    def _player_and_exit(self) -> list[str]:
+        """Tries the rules in a small room, for the landmarks on which a play begins and is won."""
+        marks = [number for number, tile in enumerate(self.tiles) if tile.unique]
+        room, pieces = self._trial_room()
+        wall = room[0, 0]
         try:
             first = self._own.begin(room)
         except RulesError:

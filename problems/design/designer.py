@@ -30,9 +30,11 @@ from pcgrl.problems.solving.explorer import (
     new_space,
 )
 from pcgrl.problems.solving.findings import compiled_rules, without_all
+from pcgrl.problems.starts.layouts import lays_out_feats
 
 # Work is counted in explored states, so that a seed keeps its levels on any machine.
 _WORK, _WORK_PER_CELL = 40_000_000, 100_000  # for one attempt: the larger of the two
+_DRAFTS = 6
 _SLICE, _SLICE_IN_PYTHON, _LESS_IN_PYTHON = 1_000_000, 10_000, 8
 _ROOM, _MOST_STARTS = 4, 400  # the first is times the free states
 
@@ -50,6 +52,13 @@ class GraphDesigner(Designer):
 
     def search(self, brief: SearchRequest) -> Iterator[str | None]:
         starts = _MOST_STARTS if brief.fresh else 1
+        # Most such starts are good, so another is a better bet than edits.
+        is_laid_out = brief.fresh and lays_out_feats(self._problem, brief.grid.shape)
+        for _ in range(_DRAFTS if is_laid_out else 0):
+            yield from (search := _Search(self._problem, brief, 0)).steps()
+            if search.attempt.notes[a.ASKED] == a.GOOD or not brief.fresh:
+                return
+            brief.grid[:] = brief.fresh()
         try:
             yield from (search := _Search(self._problem, brief, starts)).steps()
         except NotCompiledError:  # the rules are in Python from now on

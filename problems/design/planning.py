@@ -16,15 +16,17 @@ from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems.design import chain as c
 from pcgrl.problems.design.looks import pattern_costs
 from pcgrl.problems.metrics.mechanics import effects_of
+from pcgrl.problems.rules.own_rules import OwnRules
 from pcgrl.problems.rules.tile_rules import SURVIVAL, TileRules
 from pcgrl.problems.solving.compiled import Effect
+from pcgrl.problems.solving.explorer import STATES
 from pcgrl.problems.solving.findings import compiled_rules, player_without
 from pcgrl.problems.starts.furnishing import wall_tile
 from pcgrl.problems.style.symmetry import images_of
 
 _MOST_LANDMARKS, _LEAST_SPREAD = 2, 8  # of one kind
 _CELLS_FOR_PATTERNS, _LEAST_FREE_STATES = 60_000, 500
-_FAR = 2**30
+_FAR, _MOST_FREE = 2**30, 60_000
 _FROM_ABOVE = c.Mix(0.4, 0.8, 0.0, 0.2, 0.35, 0.15, 0.05)
 _FROM_THE_SIDE = c.Mix(0.4, 0.25, 0.6, 0.2, 0.0, 0.15, 0.05)
 _HARMFUL_ROLES = ("spike", "hazard", "patrol")
@@ -94,6 +96,9 @@ def plan_of(
     """Returns the plan for levels of the shape of `locks`. `tables` follow `wishes.switches`."""
     images = images_of([replace(m, target=goal[m.name], in_goal=True) for m in wishes.others])
     free_states = max(_LEAST_FREE_STATES, 2 * locks.size) * (1 + 3 * _falls(problem))
+    free_states = min(
+        free_states * _loot_factor(problem, locks.shape), max(free_states, _MOST_FREE)
+    )
     settings = (
         problem.floor, wall_tile(problem), _falls(problem), problem.walled, *_ends(wishes.length),
         free_states, sum(1 << flips for flips in images[1:]),
@@ -125,7 +130,8 @@ def _counted_tile(problem: Problem, metric: Metric) -> int | None:
     names = [tile.name for tile in problem.tiles]
     number = names.index(metric.counts[0]) if len(metric.counts) == 1 else None
     number = _seen_to_count(getattr(problem, "base", problem)).get(metric.name, number)
-    return None if number in (problem.floor, wall_tile(problem)) else number
+    is_line = number is not None and problem.tiles[number].role in ("ladder", "rope")  # is painted
+    return None if is_line or number in (problem.floor, wall_tile(problem)) else number
 
 
 @functools.lru_cache(maxsize=8)
@@ -182,6 +188,24 @@ def _tile_table(problem: Problem, goal: Mapping[str, Range]) -> Ints:
             number in carried, is_tool, False,
         ))  # fmt: skip
     return np.array(table, np.int64)
+
+
+@functools.lru_cache(maxsize=8)
+def _loot_factor(problem: Problem, shape: tuple[int, int]) -> int:
+    """Returns by how much loot multiplies a start's states, where rules remember what is taken.
+
+    To spread it out costs states, which must not count against a level.
+    """
+    is_loot = np.array([tile.collectible and not tile.unique for tile in problem.tiles])
+    if not (is_loot.any() and isinstance(rules := compiled_rules(problem), OwnRules)):
+        return 1
+    factors = []
+    for start in usual_starts(problem, shape, 3):
+        bare = start.copy()
+        bare.flat[np.flatnonzero(is_loot[start])[1:]] = problem.floor
+        full, few = (rules.explorer.explore_up_to(each, _MOST_FREE) for each in (start, bare))
+        factors.append(int(full.tally[STATES] // max(1, few.tally[STATES])))
+    return max(1, sorted(factors)[1] // 8)
 
 
 @functools.lru_cache(maxsize=8)

@@ -37,7 +37,9 @@ def draw_bare_rooms(plan: Plan, grid: Bytes) -> None:
         if other != NONE:
             plan.loop[room] = other
             join(plan, room, other, PASSAGE)
-    _strew(plan)
+    draw_counts(plan)
+    draw_shares(plan)
+    strew(plan)
     write(plan, grid)
 
 
@@ -62,7 +64,9 @@ def draw_bare_platforms(plan: Plan, grid: Bytes) -> None:
         if start and walk_from(plan, start, 0) > 0.9 * air:
             fill_pockets(plan)
             break
-    _strew(plan)
+    draw_counts(plan)
+    draw_shares(plan)
+    strew(plan)
     write(plan, grid)
 
 
@@ -109,10 +113,8 @@ def _hang_ledge(plan: Plan) -> None:
 
 
 @large_lean_kernel
-def _strew(plan: Plan) -> None:
+def strew(plan: Plan) -> None:
     """Places the landmarks apart, and then the other tiles. None stands in a narrow way."""
-    draw_counts(plan)
-    draw_shares(plan)
     landmarks = plan.stops = 0
     for tile in range(plan.tiles):
         landmarks += plan.unique[tile]

@@ -1,319 +1,228 @@
-"""The pieces of a platformer's storey, drawn from left to right and spaced by the player's jump.
+"""The pieces of a platformer, which are dug out of solid wall and spaced by the player's jump.
 
-A place is a column x and a height z, which counts up from the bottom. The plan holds:
+A piece leads from where the player stands to a new ledge. It claims the air that it needs as ROOM
+and the wall that it stands on as GROUND, and it must not break into any but the latest pieces.
+The plan holds:
 
-    x, z         the next column to draw, and where a player stands in the last
-    end          the column before which the pieces must end
-    base         the storey's lowest row; `ceiling` is the next storey's, and `highest` is for z
-    jumps        about how many it takes to get here; and likewise `moves`
-    two_way      whether the player must be able to walk back over every piece
-    spot         runs of cells that may be filled later: the first, how many, and for what
-    take_off     the latest places to jump from: x, z, and how high it lifts
-
-A piece returns whether it fitted.
+    x, y, way    where the player stands, and faces: -1 or 1
+    moves        about how many it takes to get here
+    heat         how many hard pieces there have been since the last rest
+    pieces       the number of the piece in hand, which is the `owner` of the cells that it claims
+    near, root   it may meet the pieces from `near` on, and those beside its branch's `root`
+    two_way      whether the player must be able to come back over it
+    fits         whether it has found room so far
+    log, before  the changes to cells, and the state before each piece, to take pieces back
+    spot         runs of cells that may be filled later: the first, how many, the step, and for what
 """
 
-import math
-
 from pcgrl.kernels.compiler import large_lean_kernel
-from pcgrl.problems.starts.plan import TAKE_OFFS, Plan, between, cell_at, chance, put
+from pcgrl.problems.starts.jumps import clears_thorns, rise, widest
+from pcgrl.problems.starts.plan import GROUND, NONE, ROOM, SHUT, Plan, between, cell_at, chance
 
-LOOT, HAZARD, PIT = range(3)  # on the way; where it shuts no way; the foot of a deep pit
-_BODY_WIDTH, _BODY_HEIGHT = 0.6, 0.8
-
-
-@large_lean_kernel
-def cell_of(plan: Plan, x: int, z: int) -> int:
-    """Returns the cell at a place. Every second storey is mirrored."""
-    across = plan.width - 1 - plan.inset - x if plan.is_mirrored else plan.inset + x
-    return cell_at(plan, across, plan.height - 1 - plan.inset - z)
+# What a spot is for. A secret is at a branch's end. A trench may be lined whole, and a chasm must.
+LOOT, SECRET, THORNS, TRENCH, CHASM = range(5)
+_DEEPEST_PIT = 12
 
 
 @large_lean_kernel
-def paint(plan: Plan, tile: int, x: int, z: int, columns: int, rows: int) -> None:
-    """Fills a rectangle from its lower left corner, as far as it lies in the level."""
-    for column in range(max(0, x), min(x + columns, plan.width - 2 * plan.inset)):
-        for row in range(max(0, z), min(z + rows, plan.height - 2 * plan.inset)):
-            put(plan, tile, cell_of(plan, column, row))
+def begin(plan: Plan) -> None:
+    """Begins a piece. `keep` ends it."""
+    was = plan.before[plan.pieces]
+    was[0], was[1], was[2], was[3] = plan.x, plan.y, plan.way, plan.moves
+    was[4], was[5], was[6], was[7] = plan.heat, plan.next_task, plan.spots, plan.logged
+    plan.fits = plan.pieces + 1 < len(plan.before)
 
 
 @large_lean_kernel
-def _mark(plan: Plan, use: int, x: int, end: int, z: int) -> None:
-    if x < end and z < plan.ceiling and not plan.is_done:
-        plan.spot[plan.spots, 0] = cell_of(plan, end - 1 if plan.is_mirrored else x, z)
-        plan.spot[plan.spots, 1], plan.spot[plan.spots, 2] = end - x, use
-        plan.spots += 1
-
-
-@large_lean_kernel
-def _note_take_off(plan: Plan, x: int, z: int, lift: int) -> None:
-    slot, plan.take_offs = plan.take_offs % TAKE_OFFS, plan.take_offs + 1
-    plan.take_off[slot, 0], plan.take_off[slot, 1], plan.take_off[slot, 2] = x, z, lift
-
-
-@large_lean_kernel
-def flat(plan: Plan, length: int) -> int:
-    """Adds level ground, as far as the end allows, and returns its first column."""
-    first = plan.x
-    for x in range(first, min(plan.end, first + length)):
-        plan.underside = max(plan.base, min(plan.underside, plan.z - 2))
-        paint(plan, plan.wall, x, plan.underside, 1, plan.z - plan.underside)
-        _note_take_off(plan, x, plan.z, plan.lift)
-        plan.x, plan.moves = x + 1, plan.moves + 1
-    return int(first)
-
-
-@large_lean_kernel
-def stretch(plan: Plan) -> bool:
-    """Adds level ground with room for loot, on it or on a platform above."""
-    x = flat(plan, between(plan, 2, 5))
-    first, end, z = _platform(plan, x) if chance(plan) < 0.6 else (x, plan.x, plan.z)
-    _mark(plan, LOOT, first + (end - first) // 3 * (z == plan.z), end, z)
-    return True
-
-
-@large_lean_kernel
-def nook(plan: Plan, tile: int, stands: bool) -> bool:
-    """Adds level ground with something to fetch: at its end if it `stands`, or else anywhere."""
-    x = flat(plan, 2 if stands else 3)
-    first, end, z = (max(x, plan.x - 1), plan.x, plan.z) if stands else _platform(plan, x)
-    paint(plan, tile, between(plan, first, end - 1), z, min(1, end - first), 1)
-    return bool(first < end)
-
-
-@large_lean_kernel
-def thorn_patch(plan: Plan) -> bool:
-    """Adds level ground with room for hazards that the player can jump."""
-    width = 1 + (_clears_thorns(plan, 2) and chance(plan) < 0.5)
-    if not _clears_thorns(plan, width) or plan.x + width + 2 > plan.end:
-        return False
-    _mark(plan, HAZARD, plan.x, plan.x + width, plan.z)
-    flat(plan, width + 2)
-    plan.jumps += 1
-    return True
-
-
-@large_lean_kernel
-def step(plan: Plan, way: int) -> bool:
-    """Adds a ledge up (1) or down (-1), which a jump can take."""
-    room = plan.highest - plan.z if way > 0 else plan.z - plan.base - 1
-    if room < 1 or plan.x + 2 > plan.end:
-        return False
-    plan.z += way * between(plan, 1, min(room, plan.lift))
-    _mark(plan, LOOT, flat(plan, between(plan, 2, 4)) + 1, plan.x, plan.z)
-    plan.jumps += way > 0
-    return True
-
-
-@large_lean_kernel
-def drop(plan: Plan) -> bool:
-    """Goes down: by a cliff, or by a ledge where there must be a way back."""
-    z = max(plan.z - between(plan, 3, 9), plan.base + 1)
-    if plan.two_way or z >= plan.z or plan.x + 2 > plan.end:
-        return step(plan, -1)
-    plan.z = z
-    flat(plan, between(plan, 2, 3))
-    return True
-
-
-@large_lean_kernel
-def gap(plan: Plan, is_trench: bool) -> bool:
-    """Adds a pit or a trench to jump, and the ground beyond it."""
-    z, lift = plan.z, plan.lift
-    rise = (between(plan, -1, 1) + between(plan, -1, 1)) * (lift > 1 or not is_trench)
-    rise = max(plan.base + 1 - z, min(rise, plan.highest - z, lift))
-    landing, widest = z + rise, _widest(plan, z, rise)
-    if plan.two_way:
-        widest = min(widest, _widest(plan, landing, -rise) * (-rise <= lift))
-    width = min(widest, plan.end - plan.x - 2, between(plan, (plan.gap + 1) // 2, plan.gap))
-    is_pit = _has_pits(plan) and not is_trench and chance(plan) < 0.8
-    low, high = min(z, landing), max(z, landing)
-    bed = max(plan.base + 1, min(high - between(plan, 1, lift), low - 1))
-    if width < 1 or not (is_pit or high - lift <= bed < low):
-        return False
-    if plan.ceiling - z > lift + 1 and width > 1:
-        middle = (width - 1) // 2
-        peak = z + int(_rise(plan, lift, middle + 0.6) + 0.4)
-        _mark(plan, LOOT, plan.x + middle, plan.x + middle + 1, peak)
-    if is_pit:
-        _leave_open(plan, width, landing)
-    else:
-        plan.z = bed
-        _mark(plan, HAZARD, flat(plan, width), plan.x, bed)
-    plan.z, plan.jumps = landing, plan.jumps + 1
-    flat(plan, between(plan, 2, 3))
-    return True
-
-
-@large_lean_kernel
-def stepping_planks(plan: Plan) -> bool:
-    """Adds a long pit, with short platforms to jump along."""
-    plank, started = _plank(plan, 6), plan.x
-    for hops_left in range(between(plan, 2, 3) * _has_pits(plan) - 1, -1, -1):
-        rise = between(plan, -1, 1) * (plan.base + 2 < plan.z < plan.highest - 1)
-        width = min(_widest(plan, plan.z, abs(rise)), _widest(plan, plan.z + rise, abs(rise)))
-        width = between(plan, (width + 1) // 2, width)
-        if not width or plan.x + width + 4 > plan.end:
-            break
-        plan.z, plan.jumps = plan.z + rise, plan.jumps + 1
-        _leave_open(plan, width, plan.z)
-        if hops_left:
-            paint(plan, plank, plan.x, plan.z - 1, 2, 1)
-            _mark(plan, LOOT, plan.x, plan.x + 2, plan.z)
-            _note_take_off(plan, plan.x + 1, plan.z, plan.lift)
-            plan.x, plan.moves = plan.x + 2, plan.moves + 2
-    return bool(plan.x > started and flat(plan, 2) < plan.x)
-
-
-@large_lean_kernel
-def bridge(plan: Plan, plank: int) -> bool:
-    """Adds planks over a pit that is too wide to clear without them."""
-    width = plan.gap + 1
-    while _highest_reach(plan, plan.x + width) >= plan.z:
-        width += 1
-    holes = min(_widest(plan, plan.z, 0), (width - 1) // 2, between(plan, 0, 2))
-    x, span = plan.x + holes, width - 2 * holes
-    is_allowed = _has_pits(plan) and plan.had[plank] + span <= plan.most[plank]
-    if not is_allowed or plan.x + width + 2 > plan.end:
-        return False
-    paint(plan, plank, x, plan.z - 1, span, 1)
-    _mark(plan, LOOT, x + 1, x + span - 1, plan.z)
-    _leave_open(plan, width, plan.z)
-    plan.jumps += holes
-    flat(plan, 2)
-    return True
-
-
-@large_lean_kernel
-def wall(plan: Plan, tool: int) -> bool:
-    """Adds a wall that is too high for anything before it, and a ladder, spring or planks."""
-    width = 2 if plan.one_way[tool] and not plan.bounce[tool] else 1
-    least = max(plan.z + plan.lift, int(_highest_reach(plan, plan.x + width))) + 1
-    most = min(plan.ceiling - 2, plan.z + (plan.bounce[tool] or 2 * plan.lift + 2))
-    if least > most or plan.x + width + 2 > plan.end:
-        return False
-    top, x = between(plan, least, most), flat(plan, width)
-    climb(plan, tool, plan.x - 1, x, top)
-    plan.z = top
-    _mark(plan, LOOT, flat(plan, between(plan, 2, 3)), plan.x, top)
-    return True
-
-
-@large_lean_kernel
-def climb(plan: Plan, tool: int, x: int, other: int, top: int) -> None:
-    """Draws a way up column x. Planks also fill the `other`, and the wall's tile alternates."""
-    z, lift = plan.z, plan.lift
-    plan.moves += 0.8 * (top - z)
-    if plan.bounce[tool]:
-        paint(plan, tool, x, z - 1, 1, 1)
-        _note_take_off(plan, x, z, plan.bounce[tool])
-    elif plan.climbable[tool]:
-        paint(plan, tool, x, z, 1, top - z)
-        plan.jumps += 0.8 * (top - z) / lift  # the quickest way up a ladder is by jumps
-    else:
-        for height in range(top - lift, z, -lift):
-            paint(plan, tool, x, height - 1, 1, 1)
-            paint(plan, tool, other, height - 1, int(tool != plan.wall), 1)
-            x, other, plan.jumps = other, x, plan.jumps + 1
-        plan.jumps += 1
-
-
-@large_lean_kernel
-def gate(plan: Plan, door: int) -> bool:
-    """Adds a wall up to the ceiling, with a door at its foot."""
-    if plan.x + 4 > plan.end:
-        return False
-    x = flat(plan, 4) + 1
-    paint(plan, plan.wall, x, plan.z, 1, plan.ceiling - plan.z)
-    paint(plan, door, x, plan.z, 1, 1)
-    plan.first_take_off = plan.take_offs - 3
-    return True
-
-
-@large_lean_kernel
-def _has_pits(plan: Plan) -> bool:
-    return bool(plan.pits and plan.base == 0)
-
-
-@large_lean_kernel
-def _plank(plan: Plan, more: int) -> int:
-    """Returns a one-way tile of which the level may have so many more, or else the wall."""
-    for tile in range(plan.tiles):
-        if (
-            plan.one_way[tile]
-            and not plan.bounce[tile]
-            and plan.had[tile] + more <= plan.most[tile]
-        ):
-            return tile
-    return int(plan.wall)
-
-
-@large_lean_kernel
-def _leave_open(plan: Plan, width: int, landing: int) -> None:
-    if min(plan.z, landing) > 3:
-        _mark(plan, PIT, plan.x, plan.x + width, 1)
-    plan.x, plan.moves = plan.x + width, plan.moves + width
-    floats = landing > 4 and chance(plan) < 0.55
-    plan.underside = landing - between(plan, 2, 3) if floats else plan.base
-
-
-@large_lean_kernel
-def _platform(plan: Plan, x: int) -> tuple[int, int, int]:
-    """Hangs a platform over the ground from column x on, if there is room.
-
-    Returns the first column, the end and the height of the cells on it, or else on the ground.
-    """
-    lift, plank = min(plan.lift, plan.ceiling - 2 - plan.z), _plank(plan, 3)
-    is_solid = plank == plan.wall  # at the ends it would be in the way of a jump
-    first, end = x + 1 if is_solid else max(x, plan.x - 3), plan.x - is_solid
-    if lift < 2 or first >= end:
-        return x, plan.x, plan.z
-    z = plan.z + between(plan, max(2, lift - 1), lift)
-    paint(plan, plank, first, z - 1, end - first, 1)
-    _note_take_off(plan, end - 1, z, plan.lift)
-    flat(plan, 2 * is_solid)
-    return first, end, z
-
-
-@large_lean_kernel
-def _speed(plan: Plan, lift: int) -> float:
-    return math.sqrt(2 * plan.gravity * (lift + plan.extra_rise))
-
-
-@large_lean_kernel
-def _rise(plan: Plan, lift: int, time: float) -> float:
-    return float(time * (_speed(plan, lift) - plan.gravity * time / 2))
-
-
-@large_lean_kernel
-def _widest(plan: Plan, z: int, rise: int) -> int:
-    """Returns the widest gap that a jump from height z clears, to land `rise` higher."""
-    peak = min(plan.lift + plan.extra_rise, plan.ceiling - z - _BODY_HEIGHT)
-    if peak < rise + 0.15:
-        return 0
-    speed = _speed(plan, plan.lift)
-    up = (speed - math.sqrt(max(0.0, speed * speed - 2 * plan.gravity * peak))) / plan.gravity
-    return int(min(plan.gap, up + math.sqrt(2 * (peak - rise) / plan.gravity) - 0.05))
-
-
-@large_lean_kernel
-def _clears_thorns(plan: Plan, width: int) -> bool:
-    for wait in (0.0, 0.6):
-        if (
-            min(_rise(plan, plan.lift, wait + 0.3), _rise(plan, plan.lift, wait + width + 0.7))
-            > 0.75
-        ):
-            return bool(plan.ceiling - plan.z > plan.lift + 1)
+def keep(plan: Plan) -> bool:
+    """Keeps the piece in hand if it fits and ends on new ground, or else takes it back."""
+    if plan.fits and plan.owner[cell_at(plan, plan.x, plan.y + 1)] == plan.pieces:
+        plan.landing[plan.pieces], plan.pieces = plan.y, plan.pieces + 1
+        return True
+    take_back(plan, plan.pieces)
     return False
 
 
 @large_lean_kernel
-def _highest_reach(plan: Plan, x: int) -> float:
-    """Returns how high a perfect player could be on meeting column x, with no new help."""
-    best = -1.0
-    for index in range(max(plan.first_take_off, plan.take_offs - TAKE_OFFS), plan.take_offs):
-        slot = index % TAKE_OFFS
-        lift, run = plan.take_off[slot, 2], x - plan.take_off[slot, 0] - 1 - _BODY_WIDTH
-        time = max(run, _speed(plan, lift) / plan.gravity)
-        best = max(best, plan.take_off[slot, 1] + _rise(plan, lift, time) + 0.2)
-    return best
+def take_back(plan: Plan, piece: int) -> None:
+    """Goes back to the state before a piece."""
+    was, plan.pieces = plan.before[piece], piece
+    plan.x, plan.y, plan.way, plan.moves = was[0], was[1], was[2], was[3]
+    plan.heat, plan.next_task, plan.spots = was[4], was[5], was[6]
+    while plan.logged > was[7]:
+        plan.logged -= 1
+        change = plan.log[plan.logged]
+        cell, tile = change & 0xFFFFF, change >> 20 & 255
+        plan.had[plan.tile[cell]] -= 1
+        plan.had[tile] += 1
+        plan.tile[cell], plan.dug[cell], plan.owner[cell] = tile, change >> 28 & 3, change >> 30
+
+
+@large_lean_kernel
+def _claim(plan: Plan, cell: int, tile: int, kind: int) -> None:
+    plan.fits &= plan.logged < len(plan.log)
+    plan.fits &= not plan.is_tool[tile] or plan.had[tile] < plan.most[tile]
+    if plan.fits:
+        old = plan.tile[cell]
+        plan.log[plan.logged] = plan.owner[cell] << 30 | plan.dug[cell] << 28 | old << 20 | cell
+        plan.had[old] -= 1
+        plan.had[tile] += 1
+        plan.tile[cell], plan.dug[cell], plan.owner[cell] = tile, kind, plan.pieces
+        plan.logged += 1
+
+
+@large_lean_kernel
+def _clear(plan: Plan, x: int, top: int, bottom: int) -> None:
+    """Claims the air of a column, from `top` or the level's top, to `bottom`."""
+    inset = plan.inset
+    plan.fits &= inset <= x < plan.width - inset and inset <= bottom < plan.height - inset
+    for y in range(max(inset, top), bottom + 1):
+        if not plan.fits:
+            return
+        cell = cell_at(plan, x, y)
+        for other in (cell, cell - 1, cell + 1, cell - plan.stride, cell + plan.stride):
+            if plan.dug[other] == ROOM and plan.owner[other] < plan.near:
+                plan.fits &= plan.root != NONE and abs(plan.owner[other] - plan.root) < 2
+        plan.fits &= plan.dug[cell] != GROUND and not plan.harms[plan.tile[cell]]
+        if plan.dug[cell] == SHUT:
+            _claim(plan, cell, plan.floor, ROOM)
+
+
+@large_lean_kernel
+def _lay(plan: Plan, x: int, y: int, tile: int) -> None:
+    """Claims a cell as ground to stand on. Only a plank or a ladder may lie in claimed air."""
+    plan.fits &= y < plan.height or (y == plan.height and not plan.pits and tile == plan.wall)
+    if not plan.fits:
+        return
+    cell = cell_at(plan, x, y)
+    if not (plan.solid[tile] or plan.bounce[tile]):
+        plan.fits &= plan.tile[cell] == plan.floor
+        _claim(plan, cell, tile, ROOM)
+    elif plan.dug[cell] == SHUT:
+        plan.fits &= tile == plan.wall or y < plan.height - plan.inset
+        _claim(plan, cell, tile, GROUND)
+    else:
+        plan.fits &= plan.tile[cell] == tile
+
+
+@large_lean_kernel
+def mark(plan: Plan, use: int, x: int, y: int, length: int, step: int) -> None:
+    """Notes a spot."""
+    if plan.fits and length > 0 and plan.spots < len(plan.spot):
+        spot, plan.spots = plan.spot[plan.spots], plan.spots + 1
+        spot[0], spot[1], spot[2], spot[3] = cell_at(plan, x, y), length, step, use
+
+
+@large_lean_kernel
+def walk(plan: Plan, length: int, headroom: int) -> None:
+    """Adds level ground."""
+    for _ in range(length):
+        plan.x, plan.moves = plan.x + plan.way, plan.moves + 1
+        _clear(plan, plan.x, plan.y + 1 - headroom, plan.y)
+        _lay(plan, plan.x, plan.y + 1, plan.wall)
+
+
+@large_lean_kernel
+def rest(plan: Plan, length: int) -> None:
+    """Adds level ground with no danger, and with room for loot."""
+    mark(plan, LOOT, plan.x + plan.way, plan.y, length, plan.way)
+    walk(plan, length, between(plan, 2, 3))
+    plan.heat = 0
+
+
+@large_lean_kernel
+def thorns(plan: Plan) -> None:
+    """Adds level ground with room for hazards that the player can jump."""
+    width, headroom = 1 + (clears_thorns(plan, 2) and chance(plan) < 0.7), plan.lift + 2
+    plan.fits &= clears_thorns(plan, width) and plan.y + 1 - headroom >= plan.inset
+    _clear(plan, plan.x, plan.y + 1 - headroom, plan.y)
+    mark(plan, THORNS, plan.x + 2 * plan.way, plan.y, width, plan.way)
+    walk(plan, width + 3, headroom)
+    plan.heat += 1
+
+
+@large_lean_kernel
+def gate(plan: Plan, door: int) -> None:
+    """Adds a door in a wall."""
+    walk(plan, 1, 2)
+    walk(plan, 1, 1)
+    if plan.fits:
+        _lay(plan, plan.x, plan.y - 1, plan.wall)
+        _claim(plan, cell_at(plan, plan.x, plan.y), door, GROUND)
+    walk(plan, 2, 2)
+
+
+@large_lean_kernel
+def leap(plan: Plan, width: int, height: int, length: int, tile: int) -> None:
+    """Adds a gap of up to `width`, and a ledge of a `tile` beyond it, `height` higher or lower.
+
+    A gap that is wider than any jump is a chasm, for a dash.
+    """
+    x, y, way, lift, landing = plan.x, plan.y, plan.way, plan.lift, plan.y - height
+    top = max(plan.inset, min(y - lift - between(plan, 0, 1) if width else y, landing) - 1)
+    is_chasm = width > plan.gap
+    if not is_chasm:
+        back = widest(plan, landing + 1 - top, -height) if plan.two_way else width
+        width = min(width, widest(plan, y + 1 - top, height), back)
+    plan.fits &= width >= 0 and landing < plan.height - plan.inset
+    low, last = max(y, landing), plan.height - 1 - plan.inset
+    depth, floating = 1 if is_chasm else between(plan, 1, lift), tile != plan.wall
+    bed = max(low, min(low + depth, last - 1))
+    is_pit = plan.pits and not plan.inset and last - low < _DEEPEST_PIT
+    if is_pit and (bed == low or chance(plan) < plan.pit_share):
+        bed = last
+    _clear(plan, x, top, y)
+    for column in range(1, width + length + 1):
+        across, is_ledge = x + way * column, column > width
+        _clear(plan, across, top if column <= width + 1 else landing - 1, landing)
+        for row in range(landing + 1, (bed if floating or not is_ledge else 0) + 1):
+            if not plan.fits or (row > y and plan.dug[cell_at(plan, across, row)] != SHUT):
+                break
+            _clear(plan, across, row, row)
+        if is_ledge:
+            _lay(plan, across, landing + 1, tile)
+    if bed > low and width:
+        mark(plan, TRENCH + is_chasm, x + way, bed, width + length * floating, way)
+    if 1 < width <= plan.gap and y - top > lift and not height:
+        middle = (width - 1) // 2
+        mark(
+            plan, LOOT, x + way * (middle + 1), y - int(rise(plan, lift, middle + 0.6) + 0.4), 1, 1
+        )
+    else:
+        mark(plan, LOOT, x + way * (width + 1), landing, length, way)
+    plan.x, plan.y, plan.heat = x + way * (width + length), landing, plan.heat + 1
+    plan.moves += max(width + 1, height) + length - 1
+
+
+@large_lean_kernel
+def shaft(plan: Plan, height: int, tool: int, way_out: int) -> None:
+    """Adds a shaft up or down, with a ladder, a spring, planks or ledges of wall; or with NONE."""
+    x, way, landing = plan.x, plan.way, plan.y - height
+    high, low, reach = min(plan.y, landing), max(plan.y, landing), widest(plan, 99, plan.lift)
+    has_ledges = tool != NONE and not (plan.bounce[tool] or plan.climbable[tool])
+    length = 2 if tool != NONE and plan.one_way[tool] else 1
+    width = between(plan, 1 + (tool == NONE), 3)
+    if has_ledges:
+        width = between(plan, min(3, 2 * length + reach), 2 * length + min(reach, 2))
+    plan.fits &= high > plan.inset and not (has_ledges and plan.lift < 2 and length < 2)
+    for column in range(1, width + 1):
+        _clear(plan, x + way * column, high - 2, low)
+    plan.x = x + way * (width if way_out == way else 1)
+    side, inward = (plan.x, -way_out) if height > 0 else (x + way, way)
+    if tool != NONE and plan.bounce[tool]:
+        _lay(plan, side, low + 1, tool)
+    for column in range(width):
+        if column or tool == NONE or not plan.bounce[tool]:
+            _lay(plan, side + inward * column, low + 1, plan.wall)
+    for row in range(high + 1, low + 1 if tool != NONE and plan.climbable[tool] else 0):
+        _lay(plan, side, row, tool)
+    hops = (low - high + plan.lift - 1) // plan.lift if has_ledges else 0
+    for hop in range(1, hops):
+        row, first = high + 1 + (low - high) * hop // hops, (width - length) * (1 - hop % 2)
+        for column in range(first, first + length if plan.fits else 0):
+            cell = cell_at(plan, side + inward * column, row)
+            plan.fits &= plan.owner[cell] == plan.pieces or tool != plan.wall
+            _claim(plan, cell, tool, GROUND if tool == plan.wall else ROOM)
+    plan.y, plan.way, plan.heat = landing, way_out, plan.heat + (height > 0)
+    plan.moves += width + (height if height > 0 else -height // 3)
+    walk(plan, 2, 2)

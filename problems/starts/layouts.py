@@ -21,12 +21,13 @@ from pcgrl.problems.starts.dungeons import draw_dungeon
 from pcgrl.problems.starts.furnishing import wall_tile
 from pcgrl.problems.starts.plan import ASKED, FAR, MOST_STOPS, PLAN, Plan
 from pcgrl.problems.starts.platforms import draw_platformer
+from pcgrl.problems.starts.scaffold import LADDER, ROPE, draw_scaffold
 
 Kernel = Callable[[Plan, Bytes], None]
 
 _SMALLEST_WITH_RIM = 9
 _WITHOUT_PHYSICS = Jump(2, 2)  # safely within the built-in platformer's jump
-_TRAITS = ("key", "lock", "deadly", "health", "collect", "one_way", "climbable", "bounce")
+_TRAITS = "key lock deadly health collect one_way climbable bounce grants"
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,25 @@ class Rooms(GoalLayout):
 
 @dataclass(frozen=True)
 class Platforms(GoalLayout):
-    """Ground, gaps and platforms that are spaced by the game's jump. A tall level has storeys."""
+    """A route of ledges, gaps and shafts that are spaced by the game's jump, and its branches."""
 
     def prepare(self, plan: Plan) -> Kernel:
         if plan["throughs"]:
             return draw_platformer
         plan["stands"] |= plan["unique"]
-        return draw_bare_platforms
+        return (
+            draw_scaffold
+            if LADDER in plan["climbable"] and not plan["lift"]
+            else draw_bare_platforms
+        )
+
+
+def lays_out_feats(problem: Problem, shape: tuple[int, ...]) -> bool:
+    """Returns whether the game's own starts have a piece for each ability that must be needed."""
+    if not isinstance(problem.starts, Platforms):
+        return False
+    plan = prepared(problem.starts, problem, shape)[1].view(ASKED)[0]
+    return bool(plan["feats"] and plan["throughs"])
 
 
 class _Workspace(threading.local):
@@ -109,6 +122,9 @@ def _asked(problem: Problem, size: Size) -> Plan:
         plan["pin"][tile] = (y + 1) * plan["stride"] + x + 1
     if isinstance(rules := compiled_rules(problem), TileRules):
         _note_rules(plan, rules)
+    else:
+        for number, each in enumerate(problem.tiles):
+            plan["climbable"][number] = {"ladder": LADDER, "rope": ROPE}.get(each.role, 0)
     plan["wall"] = _wall(problem, goal, plan["bounce"])
     _note_targets(plan, problem, goal)
     _note_counts(plan, problem, goal)
@@ -116,21 +132,21 @@ def _asked(problem: Problem, size: Size) -> Plan:
 
 
 def _note_rules(plan: Plan, rules: TileRules) -> None:
-    for name in _TRAITS:
+    for name in _TRAITS.split():
         plan[name][: len(rules.traits)] = rules.traits[:, getattr(traits, name.upper())]
     plan["harms"] = (plan["deadly"] > 0) | (plan["health"] < 0)
     plan["is_tool"] = plan["one_way"] | plan["climbable"] | plan["bounce"] > 0
     through = [bits.bit_length() - 1 for bits in (rules.starts, *rules.stops.tolist()) if bits]
     # A route that is laid out for plain moves is no start for one that needs other mechanics.
     is_plain = rules.traits[:, traits.LOCK].any() or not (
-        rules.has_mechanics or rules.has_abilities
+        rules.traits[:, traits.PATROL].any() if rules.movement == FLIES else rules.has_mechanics
     )
     for tile in through if len(through) > 1 and is_plain else ():
         _append(plan, "throughs", through=tile)
     jump = rules.jump if rules.movement == FLIES else _WITHOUT_PHYSICS
     plan["lift"], plan["gap"], plan["pits"] = jump.height, jump.gap, jump.pits
     plan["gravity"], plan["extra_rise"] = jump.gravity, EXTRA_RISE
-    plan["full_health"] = rules.health
+    plan["dash"], plan["full_health"] = jump.dash, rules.health
 
 
 def _note_targets(plan: Plan, problem: Problem, goal: list[Metric]) -> None:
@@ -139,6 +155,9 @@ def _note_targets(plan: Plan, problem: Problem, goal: list[Metric]) -> None:
     plan["first"][plan["through"][: plan["throughs"]]] = 1
     for metric in goal:
         (low, high), tiles = _ends(metric.target), _numbers(problem, metric.tiles)
+        if metric.kind in ("needs", "uses") and low:
+            feats = [traits.ABILITIES.index(m) for m in metric.mechanics if m in traits.ABILITIES]
+            plan["feats"] |= _bits(feats) | sum({*plan["grants"][tiles].tolist()})
         if metric.name == problem.win_metric:
             plan["route_low"], plan["route_high"] = low, high
         elif metric.kind == "jumps" and not tiles:

@@ -17,9 +17,9 @@ from pcgrl.kernels.streams import uniform
 Plan = Any  # a record of PLAN, or of its first part, ASKED
 
 FAR = 10**6  # the moves to a cell that is out of reach, and the open end of a range
-SHUT, ROOM, PASSAGE = range(3)  # what a cell is `dug` as
+SHUT, ROOM, PASSAGE, GROUND = range(4)  # what a cell is `dug` as
 NONE = -1
-MOST_ROOMS, MOST_STOPS, TAKE_OFFS = 2048, 128, 64
+MOST_ROOMS, MOST_STOPS = 2048, 128
 _CELLS = 3 * (MAX_CELLS + 2)  # with the rim of the thinnest level
 
 
@@ -32,12 +32,13 @@ ASKED = np.dtype(
         # `inset` cells at each edge stay wall. The `toll` is the percentage of
         # the tiles that hurt which a win must meet, and `potions` has a bit for each that it needs.
         *_fields("width height stride inset floor wall tiles caves is_fair full_health toll"),
-        *_fields("potions route_low route_high jumps_low jumps_high lift gap pits"),
+        *_fields("potions route_low route_high jumps_low jumps_high lift gap pits dash"),
+        *_fields("feats"),  # a bit for each of the player's abilities that must be needed
         *_fields("gravity extra_rise", kind=np.float64),
         # By tile. A level has at `first` so many, and the goal asks for `least` to `most`.
         *_fields("first least most unique solid harms stands pin needed in_doorway", MAX_TILES),
         *_fields("key lock deadly health collect one_way climbable bounce is_tool", MAX_TILES),
-        *_fields("detour_low detour_high", MAX_TILES),
+        *_fields("grants detour_low detour_high", MAX_TILES),
         *_fields("share", MAX_TILES, kind=np.float64),
         # Lists, each after its length: the tiles of the route, the counts in the goal with the
         # range to draw from, and the distances in it. A set of tiles has a bit for each.
@@ -54,19 +55,22 @@ PLAN = np.dtype(
         *_fields("left had where", MAX_TILES),
         # The start and what is to be visited after it, as tiles, cells and rooms
         *_fields("stops"),
-        *_fields("task stop stop_room", MOST_STOPS),
+        *_fields("task stop stop_room feat", MOST_STOPS),
         # By room: its rectangle, and the part that passages lead to, as [room, y or x].
         *_fields("rooms"),
         *_fields("low high core_low core_high", MOST_ROOMS, 2),
         *_fields("parent doorway links loop is_locked first_use", MOST_ROOMS),
-        # A platformer's storey, as `course.py` describes it
-        *_fields("x z end base ceiling highest underside is_mirrored two_way is_done"),
-        *_fields("next_task columns spots take_offs first_take_off"),
-        *_fields("jumps moves wanted_jumps wanted_moves miss", kind=np.float64),
-        *_fields("take_off", TAKE_OFFS, 3),
-        *_fields("spot", _CELLS, 3),
+        # A platformer, as `course.py` describes it, its style, and the places that it heads for
+        *_fields("x y way moves heat next_task pieces logged spots fits near root two_way vias"),
+        *_fields("descends"),
+        *_fields("hardness shafts hops planks pit_share sky", kind=np.float64),
+        *_fields("before", MOST_ROOMS, 8),
+        *_fields("via", MOST_ROOMS, 2),
+        *_fields("arc", 64, 64),
+        *_fields("roof landing", MOST_ROOMS),
+        *_fields("spot", 2 * MOST_ROOMS, 4),
         # By cell, and two lists of cells
-        *_fields("tile dug walk visits detour cost queue listed", _CELLS),
+        *_fields("tile dug owner walk visits detour cost queue listed log", _CELLS),
     ]
 )
 

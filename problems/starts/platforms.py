@@ -1,12 +1,12 @@
-"""Platformer starts: storeys of gaps and ledges, with ladders and springs that are needed."""
+"""Platformer starts: a route with needed tools, branches with secrets, and caves or sky."""
 
-import pcgrl.problems.starts.course as course
 from pcgrl.core.arrays import Bytes
 from pcgrl.kernels.compiler import large_lean_kernel
-from pcgrl.problems.starts.course import HAZARD, LOOT, PIT, flat
+from pcgrl.problems.starts.course import CHASM, LOOT, SECRET, THORNS, TRENCH
+from pcgrl.problems.starts.jumps import may_be_won, note_arcs, rehearse
 from pcgrl.problems.starts.plan import (
     FAR,
-    NONE,
+    GROUND,
     ROOM,
     SHUT,
     Plan,
@@ -23,58 +23,99 @@ from pcgrl.problems.starts.plan import (
     put,
     write,
 )
+from pcgrl.problems.starts.scenery import draw_roofs, open_up
+from pcgrl.problems.starts.trail import dig_branch, dig_route, draw_tour
 
-_DRAFTS = 24
-_SHAFT = 2  # the columns at a storey's end that lead up to the next
-_COLUMNS_PER_JUMP, _COLUMNS_PER_TASK = 4.8, 5
+_DRAFTS, _CHOOSY, _TRIES_PER_BRANCH, _CELLS_PER_BRANCH = 40, 6, 20, 350
+_WORST = 1e9
+_BROKEN = 20.0  # what a task, a need or a tile that is missing adds to a draft's miss
 
 
 @large_lean_kernel
 def draw_platformer(plan: Plan, grid: Bytes) -> None:
-    """Drafts levels until one seems to meet the goal, going by its pieces; or leaves the best."""
-    best, least_miss = plan.stream[0], 1e18
-    for draft in range(_DRAFTS + 1):
-        began = plan.stream[0] = best if draft == _DRAFTS else plan.stream[0]
-        _draft(plan)
-        if plan.miss < least_miss:
-            best, least_miss = began, plan.miss
+    """Drafts levels in one style until a rehearsal meets the goal; or leaves the best."""
+    plan.hardness, plan.shafts = 0.6 + 0.35 * chance(plan), 0.2 + 1.3 * chance(plan)
+    plan.hops, plan.planks = max(0.0, 1.3 * chance(plan) - 0.3), 0.5 * chance(plan)
+    plan.pit_share, plan.sky = 1.3 * chance(plan) - 0.2, 2.2 * chance(plan) - 0.4
+    plan.descends = chance(plan) < 0.25
+    lane, least_miss = 2.0 * plan.lift + between(plan, 2, 7), _WORST
+    wanted, stretch = aim_within(plan, plan.route_low, plan.route_high, 0.0), 1 + plan.dash / 4
+    note_arcs(plan)
+    for draft in range(_DRAFTS):
+        plan.descends &= draft < _DRAFTS // 2  # a fall takes few jumps, and needs no tool
+        miss = _draft(plan, int(lane), wanted * stretch, least_miss, draft < _CHOOSY)
+        if plan.feats and miss < least_miss and plan.pieces:  # the rehearsal has no abilities
+            miss += _BROKEN * (_rehearsed_route(plan)[0] < FAR)
+        elif miss < least_miss and plan.pieces:
+            moves, jumps = _rehearsed_route(plan)
+            short = _outside(moves, plan.route_low, plan.route_high, 1 + moves // 25)
+            few = _outside(jumps, plan.jumps_low, plan.jumps_high, 1)
+            miss += _BROKEN if moves >= FAR else abs(short) / 4 + abs(few)
+            if moves < FAR:  # the next draft makes up for it
+                stretch = min(3.0, stretch * (max(1, moves + short) / max(1, moves)) ** 0.5)
+                plan.hardness = min(1.0, plan.hardness * 1.15 ** max(-3, min(3, few)))
+                lane = max(plan.lift + 3.0, lane - 0.5 * (short > 0 or few > 0))
+            miss += _BROKEN * _idle_tasks(plan) if miss < least_miss else 0
+        if miss < least_miss:
+            least_miss = miss
+            write(plan, grid)
         if not least_miss:
             break
-    write(plan, grid)
 
 
 @large_lean_kernel
-def _draft(plan: Plan) -> None:
-    """Draws one level, and leaves in `miss` how far it seems to be from the goal."""
-    inset = plan.inset
-    width, height = plan.width - 2 * inset, plan.height - 2 * inset
+def _outside(value: int, low: int, high: int, margin: int) -> int:
+    """Returns what must be added to a rehearsed value, for it to be safely inside a range."""
+    margin = min(margin, (high - low) // 2)
+    return max(0, low + margin * (low > 1) - value) - max(0, value - high + margin)
+
+
+@large_lean_kernel
+def _draft(plan: Plan, lane: int, moves: float, enough: float, is_choosy: bool) -> float:
+    """Draws one level, and returns by how much it is seen to miss the goal, up to `enough`.
+
+    If it `is_choosy`, it gives up on a level with too few branches.
+    """
     dig(plan, -1, -1, plan.width + 1, plan.height + 1, SHUT)
-    dig(plan, inset, inset, inset + width, inset + height, ROOM)
+    for cell in range((plan.height + 2) * plan.stride):
+        plan.owner[cell] = len(plan.before)
     draw_counts(plan)
     _list_tasks(plan)
-    first, last = plan.pin[plan.task[0]], plan.pin[plan.task[plan.stops - 1]]
-    plan.is_mirrored, storeys = chance(plan) < 0.5, _count_storeys(plan, width, height)
-    if first or last:
-        middle = plan.stride // 2
-        plan.is_mirrored = (first % plan.stride or middle) > (last % plan.stride or middle)
-        storeys = 1
-    plan.columns = storeys * width  # that are still to be walked
-    plan.next_task, plan.spots, plan.is_done = 1, 0, False
-    plan.jumps = plan.moves = plan.miss = 0
-    plan.wanted_moves = aim_within(plan, plan.route_low, plan.route_high, 0.0)
-    if plan.route_high == FAR or last:
-        plan.wanted_moves = FAR
-    plan.wanted_jumps = aim_within(plan, plan.jumps_low, plan.jumps_high, plan.columns / 6)
-    slack, plan.ceiling = max(0, (height // storeys - plan.lift - 4) // 2), 0
-    for storey in range(1, storeys + 1):
-        top = height * storey // storeys + between(plan, -slack, slack) * (storey < storeys)
-        plan.base, plan.ceiling = plan.ceiling, top
-        _draw_storey(plan, first, last)
-        plan.is_mirrored, plan.columns = not plan.is_mirrored, plan.columns - width
-    _fill_spots(plan)
-    plan.miss += 10 * (plan.stops - plan.next_task)
+    plan.pieces = plan.logged = plan.spots = plan.moves = plan.two_way = 0
+    for index in range(1, plan.stops - 1):
+        plan.two_way |= plan.is_fair and not _is_obstacle(plan, plan.task[index])
+    dig_route(plan, draw_tour(plan, lane), moves, FAR if plan.route_high == FAR else moves)
+    route, end = plan.pieces, plan.stops - 1
+    if not route:  # the level is too small for any piece
+        inset = plan.inset
+        dig(plan, inset, inset, plan.width - inset, plan.height - inset, ROOM)
+        return _WORST - 1
+    miss = _BROKEN * (end - plan.next_task + (0 < plan.pin[plan.task[end]] != plan.stop[end]))
+    if miss >= enough:
+        return float(miss)
+    plan.stop[end] = plan.pin[plan.task[end]] or plan.stop[end]
+    draw_roofs(plan, 0, plan.sky)
+    for index in range(1, plan.next_task):
+        if plan.task[index] == plan.floor:  # from a height, a feat might be spared
+            piece = plan.owner[plan.stop[index] + plan.stride]
+            plan.roof[piece - 1] = plan.roof[piece] = 0
+    _place_hazards(plan, 0)
+    spots = plan.spots
+    if _dig_branches(plan, route) and is_choosy:
+        return _WORST
+    _place_hazards(plan, spots)
+    open_up(plan, route)
+    for index in range(plan.stops):
+        tile, is_done = plan.task[index], index < plan.next_task or index == end
+        is_placed = _is_obstacle(plan, tile) or plan.left[tile] <= 0 < plan.had[tile]
+        if is_done and (not is_placed or (index == end and plan.lock[tile])):
+            put(plan, tile, plan.stop[index])
+        plan.stop[index] = plan.where[tile] if is_done and is_placed else plan.stop[index]
+    miss += _place_loot(plan)
     for tile in range(plan.tiles):
-        plan.miss += max(0, plan.least[tile] - plan.had[tile])
+        if tile != plan.floor and tile != plan.wall:
+            miss += max(0, plan.least[tile] - plan.had[tile])
+    return float(miss)
 
 
 @large_lean_kernel
@@ -92,178 +133,141 @@ def _list_tasks(plan: Plan) -> None:
     for tile in range(plan.tiles):
         if plan.is_tool[tile] and plan.needed[tile]:
             add_task(plan, tile, 1, FAR)
-
-
-@large_lean_kernel
-def _count_storeys(plan: Plan, width: int, height: int) -> int:
-    if width < 8 or (plan.lift < 2 and not _tools_for(plan, FAR)):
-        return 1
-    columns = max(plan.route_low / 1.1, plan.jumps_low * _COLUMNS_PER_JUMP * 0.8)
-    columns = max(columns, (plan.stops - 1) * _COLUMNS_PER_TASK + 2)
-    usual = height // (2 * plan.lift + between(plan, 3, 6))
-    return int(max(1, min(height // (plan.lift + 3), max(usual, int(columns - 0.01) // width + 1))))
-
-
-@large_lean_kernel
-def _tools_for(plan: Plan, rise: int) -> int:
-    """Returns the set of tools that lead so far up, and of which the level may have more."""
-    tools = 0
-    for tool in range(plan.tiles):
-        cells = 1 if plan.bounce[tool] else min(rise, plan.height)
-        is_allowed = plan.is_tool[tool] and plan.had[tool] + cells <= plan.most[tool]
-        tools |= (is_allowed != 0 and not 0 < plan.bounce[tool] < rise) << tool
-    return tools
-
-
-@large_lean_kernel
-def _pinned_place(plan: Plan, cell: int) -> tuple[int, int]:
-    x = cell % plan.stride - 1
-    x = plan.width - 1 - x if plan.is_mirrored else x
-    return x - plan.inset, max(1, plan.height - plan.inset - cell // plan.stride)
-
-
-@large_lean_kernel
-def _draw_storey(plan: Plan, first: int, last: int) -> None:
-    """Draws a storey. `first` and `last` are the cells at which the route is pinned, or 0."""
-    width, rows = plan.width - 2 * plan.inset, plan.ceiling - plan.base
-    is_top = plan.ceiling == plan.height - 2 * plan.inset
-    plan.x, plan.z, plan.underside = _SHAFT, plan.base + 1, plan.base
-    plan.highest = max(plan.base + 1, plan.ceiling - 2 - (rows > plan.lift + 6))
-    plan.take_offs = plan.first_take_off = plan.two_way = 0
-    for index in range(plan.next_task, plan.stops - 1):
-        plan.two_way |= plan.is_fair and not plan.is_tool[plan.task[index]]
-    last_x, last_z = _pinned_place(plan, last)
-    plan.end = width - (between(plan, 1, 1 + width // 10) if is_top else _SHAFT)
-    plan.end = last_x - 1 if last else plan.end
-    if plan.base:
-        flat(plan, 2)
-    else:
-        x, z = between(plan, 0, 1 + width // 10), min(rows // 3 + 1, rows - plan.lift - 3)
-        x, z = _pinned_place(plan, first) if first else (x, between(plan, 1, z))
-        plan.x, plan.z = 0, z
-        flat(plan, x + 2)
-        course.paint(plan, plan.task[0], max(0, plan.x - 2), z, 1, 1)
-        plan.moves = 1
-    while plan.x < plan.end - 1:
-        if plan.next_task >= plan.stops - 1 and plan.moves >= plan.wanted_moves:
-            _finish(plan)
-        _add_piece(plan)
-    plan.end = width - _SHAFT * (not is_top)
-    if last and last_z <= plan.z + plan.lift:
-        flat(plan, last_x - 1 - plan.x)
-        plan.z = last_z
-    elif last:
-        plan.miss += 10  # it is out of reach
-    if is_top:
-        _finish(plan)
-    flat(plan, width)
-    if not is_top:
-        plan.end, rise = width, plan.ceiling + 1 - plan.z
-        tools = _tools_for(plan, rise)
-        tool, task = one_of(plan, tools), plan.task[min(plan.next_task, plan.stops - 1)]
-        if tools >> task & 1 and rise > 2 * plan.lift and plan.next_task < plan.stops - 1:
-            tool, plan.next_task = task, plan.next_task + 1
-        x = flat(plan, _SHAFT)
-        course.climb(plan, plan.wall if tool == NONE else tool, x, x + 1, plan.ceiling + 1)
-
-
-@large_lean_kernel
-def _finish(plan: Plan) -> None:
-    """Ends the route, if that is still to do. What follows is scenery."""
-    if not plan.is_done:
-        if plan.next_task == plan.stops - 1:
-            plan.next_task += course.nook(plan, plan.task[plan.next_task], True)
-        jumps, moves, plan.is_done = int(plan.jumps + 0.5), 0.98 * plan.moves, True
-        plan.miss += max(0, plan.jumps_low - jumps, jumps - plan.jumps_high)
-        plan.miss += max(0.0, plan.route_low - moves, moves - plan.route_high) / 4
-
-
-@large_lean_kernel
-def _add_piece(plan: Plan) -> None:
-    """Adds the next task if it is due, or else a piece of the kind that the goal still wants."""
-    ahead = max(1.0, min(plan.columns - plan.x, plan.wanted_moves - plan.moves))
-    waiting = 0 if plan.is_done else plan.stops - 1 - plan.next_task
-    urge = waiting * 2 * _COLUMNS_PER_TASK / ahead
-    is_due = waiting > 0 and chance(plan) < urge * urge
-    if is_due and _do(plan, plan.task[plan.next_task]):
-        plan.next_task += 1
-        return
-    is_high = plan.z > plan.highest - 3 and chance(plan) < 0.4
-    if (is_due or is_high) and course.drop(plan):  # which makes room for a wall
-        return
-    due = (plan.wanted_jumps - plan.jumps) * _COLUMNS_PER_JUMP
-    leaps = chance(plan) * max(1.0, ahead - waiting * _COLUMNS_PER_TASK) < due
-    leaps = leaps and chance(plan) < 0.85
-    hazards = tools = 0
+    feats, first = plan.feats, 1
     for tile in range(plan.tiles):
-        hazards += plan.left[tile] * plan.harms[tile]
-        cells = 1 if plan.bounce[tile] else 2 * plan.lift + 2
-        cells *= 1 + (plan.needed[tile] and waiting > 0)
-        is_spare = not leaps and plan.had[tile] + cells <= plan.most[tile]
-        for _ in range(plan.is_tool[tile] * (is_spare + 4 * (plan.had[tile] < plan.least[tile]))):
-            plan.listed[tools], tools = tile, tools + 1
-    for index in range(plan.spots if hazards else 0):
-        hazards -= plan.spot[index, 1] * (plan.spot[index, 2] == HAZARD)
-    for _ in range(3):
-        piece = between(plan, -tools, 12 if hazards > 0 else 6)
-        if piece < 0:
-            fits = _do(plan, plan.listed[-1 - piece])
-        elif piece > 9:
-            fits = course.thorn_patch(plan)
-        elif piece > 6 or (leaps and piece > 3):
-            fits = course.gap(plan, piece > 6)
-        elif piece < 2:
-            fits = course.step(plan, 1 if leaps else -1)
-        else:
-            fits = course.stepping_planks(plan) if leaps else course.stretch(plan)
-        if fits:
-            return
-    course.stretch(plan)
+        if plan.grants[tile] and plan.most[tile]:
+            if first_task(plan, 1 << tile) == plan.stops:
+                add_task(plan, tile, 1, 1)
+            first = max(first, first_task(plan, 1 << tile) + 1)
+    for bit in range(3):
+        if feats >> bit & 1:
+            add_task(plan, plan.floor, first, FAR)  # which stands for a feat
+    for index in range(plan.stops):
+        if plan.task[index] == plan.floor and feats:
+            plan.feat[index] = max(0, one_of(plan, feats))
+            feats &= ~(1 << plan.feat[index])
 
 
 @large_lean_kernel
-def _do(plan: Plan, tile: int) -> bool:
-    """Adds the piece in which a tile is needed, and returns whether it fitted."""
-    if plan.is_tool[tile]:
-        is_plank = plan.one_way[tile] and not plan.bounce[tile] and chance(plan) < 0.6
-        return bool(is_plank and course.bridge(plan, tile)) or course.wall(plan, tile)
-    if plan.lock[tile]:
-        return course.gate(plan, tile)
-    is_placed = plan.left[tile] <= 0 < plan.had[tile]
-    return bool(is_placed) or course.nook(plan, tile, plan.stands[tile] > 0)
+def _is_obstacle(plan: Plan, tile: int) -> bool:
+    """Returns whether a task is a piece to get past, and not something to fetch."""
+    return bool(plan.is_tool[tile] or plan.lock[tile] or tile == plan.floor)
 
 
 @large_lean_kernel
-def _fill_spots(plan: Plan) -> None:
-    """Puts the hazards and then the loot that are left in their spots. Loot lies in short rows."""
-    loot_spots = 0
-    for index in range(plan.spots):
+def _is_loot(plan: Plan, tile: int) -> bool:
+    is_special = plan.harms[tile] or plan.is_tool[tile] or plan.lock[tile]
+    return bool(
+        plan.left[tile] > 0 and not is_special and first_task(plan, 1 << tile) == plan.stops
+    )
+
+
+@large_lean_kernel
+def _dig_branches(plan: Plan, route: int) -> bool:
+    """Digs branches for what must be fetched, and for loot. Returns whether too few fitted."""
+    loot, hidden, depth = 0, 0, 0.0
+    for tile in range(plan.tiles):
+        loot += plan.left[tile] * _is_loot(plan, tile)
+        if plan.detour_low[tile] and _is_loot(plan, tile):
+            hidden += (plan.left[tile] + 1) // 2
+            depth = max(depth, aim_within(plan, plan.detour_low[tile], plan.detour_high[tile], 0.0))
+    usual = int(plan.width * plan.height / _CELLS_PER_BRANCH * (0.5 + chance(plan)) + chance(plan))
+    wanted, dug = max(hidden, min(loot, usual)), 0
+    for index in range(1, plan.next_task + wanted):
+        is_task, pieces, first = index < plan.next_task, route - 1, plan.pieces
+        if is_task:
+            if _is_obstacle(plan, plan.task[index]):
+                continue
+            pieces = min(pieces, plan.owner[plan.stop[index] + plan.stride] + 1)
+        for tries in range(_TRIES_PER_BRANCH):
+            more = between(plan, 0, 12 * (_TRIES_PER_BRANCH - tries) // _TRIES_PER_BRANCH)
+            if dig_branch(plan, pieces, int(depth / 2) + 4 + more):
+                draw_roofs(plan, first, plan.sky * (plan.y < plan.before[first, 1] - 1))
+                dug += not is_task
+                if is_task:
+                    plan.spots -= 1
+                    plan.stop[index] = plan.spot[plan.spots, 0]
+                break
+    return bool(dug < min(wanted - 1, 2) or dug < min(hidden, 2))
+
+
+@large_lean_kernel
+def _shuffle_spots(plan: Plan, first: int) -> int:
+    """Lists the spots from `first` on in a random order, and returns their number."""
+    for index in range(plan.spots - first):
         other = between(plan, 0, index)
         plan.listed[index] = plan.listed[other]
-        plan.listed[other] = index
-        loot_spots += plan.spot[index, 2] == LOOT
-    for use in (HAZARD, PIT, LOOT):
-        for tile in range(plan.tiles):
-            is_loot = not (plan.harms[tile] or plan.is_tool[tile] or plan.lock[tile])
-            if use == LOOT and is_loot and first_task(plan, 1 << tile) == plan.stops:
-                _fill(plan, tile, use, 3 if 2 * plan.left[tile] > loot_spots else 1)
-            if is_loot if use == LOOT else plan.harms[tile] if use == HAZARD else plan.deadly[tile]:
-                _fill(plan, tile, use, FAR)
+        plan.listed[other] = first + index
+    return int(plan.spots - first)
 
 
 @large_lean_kernel
-def _fill(plan: Plan, tile: int, use: int, most: int) -> None:
-    """Puts up to `most` of a tile in each spot. A pit is lined whole, while too few are placed."""
-    for index in range(plan.spots):
-        spot, room = plan.listed[index], min(most, plan.left[tile])
-        first, length = plan.spot[spot, 0], plan.spot[spot, 1]
-        if use == PIT:
-            had = plan.had[tile]
-            room = length * (had < plan.least[tile] and had + length <= plan.most[tile])
-        for cell in range(first, first + length * (plan.spot[spot, 2] == use)):
-            floats = plan.stands[tile] and plan.tile[cell + plan.stride] == plan.floor
-            if room > 0 and plan.tile[cell] == plan.floor and (use == PIT or not floats):
-                put(plan, tile, cell)
-                room -= 1
-                if use == PIT:
-                    plan.tile[cell + plan.stride] = plan.wall
+def _place_hazards(plan: Plan, first: int) -> None:
+    """Fills spots from `first` on with the hazards that are left."""
+    spots = _shuffle_spots(plan, first)
+    for index in range(2 * spots):  # the chasms come first
+        spot = plan.spot[plan.listed[index % spots]]
+        start, length, step, use, tile = spot[0], spot[1], spot[2], spot[3], -1
+        for each in range(plan.tiles if use >= THORNS and (use == CHASM) == (index < spots) else 0):
+            fits = use == THORNS or plan.had[each] + length <= plan.most[each]
+            most = plan.left[tile] if tile >= 0 else -FAR * (use == CHASM)
+            if plan.harms[each] and fits and plan.left[each] > most:
+                tile = each
+        length = length if use >= TRENCH or tile < 0 else min(length, plan.left[tile])
+        for cell in range(start, start + length * step, step):
+            is_bed = plan.tile[cell + plan.stride] == plan.wall and cell < plan.height * plan.stride
+            is_bed &= use == THORNS or plan.dug[cell + plan.stride] == SHUT  # or a piece lies on it
+            tile = tile if is_bed and plan.tile[cell] == plan.floor else -1
+        for cell in range(start, start + length * step * (tile >= 0), step):
+            put(plan, tile, cell)
+            plan.dug[cell + plan.stride] = GROUND
+
+
+@large_lean_kernel
+def _place_loot(plan: Plan) -> float:
+    """Puts loot in short rows, the secrets first. Returns by how much its detours seem to miss."""
+    spots, miss, start, end = _shuffle_spots(plan, 0), 0.0, plan.stop[0], plan.stop[plan.stops - 1]
+    for tile in range(plan.tiles):
+        low, high, nearest = plan.detour_low[tile], plan.detour_high[tile], FAR
+        direct = rehearse(plan, start, end)[0] if low and _is_loot(plan, tile) else 0
+        for use, most in ((SECRET, 1), (SECRET, 3), (LOOT, 0), (LOOT, FAR)):
+            for index in range(spots if _is_loot(plan, tile) and not (low and use == LOOT) else 0):
+                spot, room = plan.spot[plan.listed[index]], most or between(plan, 1, 3)
+                if spot[3] != use or plan.left[tile] <= 0:
+                    continue
+                if low and most == 1:
+                    moves = rehearse(plan, start, spot[0])[0] + rehearse(plan, spot[0], end)[0]
+                    plan.detour[index] = moves - direct if moves < FAR else FAR * (direct == FAR)
+                detour = plan.detour[index] if low else FAR
+                for cell in range(spot[0], spot[0] + min(room, spot[1]) * spot[2], spot[2]):
+                    floats = plan.stands[tile] and plan.tile[cell + plan.stride] == plan.floor
+                    is_free = plan.tile[cell] == plan.floor and not floats
+                    if is_free and plan.left[tile] > 0 and detour >= low + 2:
+                        put(plan, tile, cell)
+                        nearest = min(nearest, detour)
+                    detour -= 2
+        miss += max(0, nearest - high) / 4 if low and nearest < FAR else 0
+    return miss
+
+
+@large_lean_kernel
+def _rehearsed_route(plan: Plan) -> tuple[int, int]:
+    moves, jumps, start = 0, 0, plan.stop[0]
+    for index in range(1, plan.stops):
+        tile, is_last = plan.task[index], index == plan.stops - 1
+        if is_last or (index < plan.next_task and not _is_obstacle(plan, tile)):
+            leg = rehearse(plan, start, plan.stop[index])
+            moves, jumps, start = moves + leg[0], jumps + leg[1], plan.stop[index]
+    return moves, jumps
+
+
+@large_lean_kernel
+def _idle_tasks(plan: Plan) -> int:
+    """Counts the tools and keys that should be needed, and may not be."""
+    idle = 0
+    for tile in range(plan.tiles):
+        off = (1 << tile if plan.is_tool[tile] else doors_of(plan, tile)) * plan.needed[tile]
+        end = plan.stop[plan.stops - 1]
+        if off and not off >> plan.tile[end] & 1:
+            idle += may_be_won(plan, off)
+    return idle

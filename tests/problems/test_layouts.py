@@ -1,5 +1,6 @@
 """Rooms and platforms, as they are drawn and before any edit."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -13,6 +14,7 @@ from tests import plain_rules
 from tests.conftest import EXAMPLES
 
 VAULT, SPIRE = EXAMPLES / "vault.toml", EXAMPLES / "spire.toml"
+PEAK, RELIC = EXAMPLES / "peak.toml", EXAMPLES / "relic.toml"
 LAYOUTS = [pcgrl.starts.Rooms(), pcgrl.starts.Rooms(caves=True), pcgrl.starts.Platforms()]
 
 
@@ -69,7 +71,7 @@ def test_a_start_depends_on_its_stream_alone(starts):
 @pytest.mark.parametrize("size", ["1x1", "9x1", "1x9", "2x2", "3x3", "5x40", "70x4", "17x13"])
 def test_no_size_makes_a_layout_read_what_it_has_not_written(starts, size):
     plan = layouts._WORKSPACE.plan
-    for game in (Unknown(), *map(pcgrl.get_problem, (VAULT, SPIRE, "zelda"))):
+    for game in (Unknown(), *map(pcgrl.get_problem, (VAULT, SPIRE, PEAK, RELIC, "zelda"))):
         found = []
         for junk in (0, 1):
             for name in plan.dtype.names:
@@ -82,7 +84,7 @@ def test_no_size_makes_a_layout_read_what_it_has_not_written(starts, size):
         assert found[0] == found[1]
 
 
-@pytest.mark.parametrize("path", [VAULT, SPIRE], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", [VAULT, SPIRE, PEAK], ids=lambda path: path.stem)
 def test_nearly_all_starts_of_the_examples_need_no_edit(path):
     game = pcgrl.get_problem(path)
     goal = game.goal(game.default_size)
@@ -90,3 +92,28 @@ def test_nearly_all_starts_of_the_examples_need_no_edit(path):
     found = [pcgrl.Level.from_rows(game, rows).metrics for rows in starts]
     good = [all(low <= each[name] <= high for name, (low, high) in goal.items()) for each in found]
     assert sum(good) >= 36
+
+
+def test_platformers_have_no_one_skeleton():
+    levels = drawn(pcgrl.starts.Platforms(), pcgrl.get_problem(PEAK), "20x44", 40)
+    rock = np.array([[[cell == "#" for cell in row] for row in rows] for rows in levels])
+    shares = rock.mean(axis=(1, 2))
+    assert shares.min() < 0.25  # sky
+    assert shares.max() > 0.55  # caves
+    assert (rock.mean(axis=2) > 0.85).any(axis=1).mean() < 0.9  # or else all have storeys
+    planks = [x for rows in levels for _, x in plain_rules.cells_of(rows, "-")]
+    assert np.mean([2 <= x < 18 for x in planks]) > 0.6
+
+
+@pytest.mark.slow
+def test_the_ladders_and_ropes_of_a_users_rules_are_found_and_laid_in_lines():
+    game = pcgrl.get_problem(EXAMPLES / "loderunner.py")
+    assert [tile.role for tile in game.tiles[-3:]] == ["", "ladder", "rope"]
+    for level in pcgrl.generate(game, 2, seed=0, method="search", targets={"ladder": "60..70"}):
+        columns = "/".join(map("".join, zip(*level.rows, strict=True)))
+        assert 60 <= columns.count("H") <= 70
+        assert columns.count("H") / len(re.findall("H+", columns)) > 3
+        assert str(level).count("-") / len(re.findall("-+", str(level))) > 3
+        assert set(plain_rules.cells_of(level.rows, "$")) <= {
+            (y, x) for x, y in level.verdict.solution.cells
+        }

@@ -29,6 +29,11 @@ THINGS = {
         KKKKKKKKKKKKKKKK
         ..KdK......KdK..
         ...K........K...""",
+    "rope": """
+        KKKKKKKKKKKKKKKK
+        eeDeeeDeeeDeeeDe
+        KKKKKKKKKKKKKKKK"""
+    + "\n................" * 11,
     "cloud": """
         .mmmmmmmmmmmmmm.
         mWWWWWWWWWWWWWWm
