@@ -94,7 +94,8 @@ class Representation(Hooks, ABC):
     def unflatten(self, size: Size, tile_count: int, flat: Ints) -> Ints:
         """Returns `[i, part]` actions, given a flat action for each draw of each i in turn."""
         if sizes := self._drawn_parts(size, tile_count):
-            return np.minimum(flat.reshape(-1, len(sizes)), np.array(sizes) - 1)
+            parts: Ints = np.minimum(flat.reshape(-1, len(sizes)), np.array(sizes) - 1)
+            return parts
         sizes = self.action_sizes(size, tile_count)
         return flat[:, None] if len(sizes) == 1 else np.stack(np.unravel_index(flat, sizes), axis=1)
 

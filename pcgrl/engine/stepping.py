@@ -195,7 +195,7 @@ def count_step(
         for term in range(ledger.shape[2]):
             ledger[TERM_TOTALS, row, term] += ledger[TERMS, row, term]
         # A spent budget is part of the task, so it terminates.
-        terminated = flags[GOAL_MET, row] | _is_spent(counters, row, max_edits)
+        terminated = flags[GOAL_MET, row] | _is_spent(counters, listed, max_edits)
         truncated = (counters[STEPS, row] >= step_limit) & (not terminated)
         flags[TERMINATED, row], flags[TRUNCATED, row] = terminated, truncated
         ended[np.uintp(count)] = listed

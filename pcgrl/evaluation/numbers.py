@@ -41,16 +41,17 @@ def _series(ax: Axes) -> list[pd.DataFrame]:
     for artist in ax.get_children():
         if isinstance(artist, QuadMesh):
             corners, counts = np.asarray(artist.get_coordinates()), artist.get_array()
-            columns = *((corners[:-1, :-1] + corners[1:, 1:]) / 2).reshape(-1, 2).T, counts
+            columns: Any = *((corners[:-1, :-1] + corners[1:, 1:]) / 2).reshape(-1, 2).T, counts
             x, y, count = (np.ma.filled(each, np.nan).ravel() for each in columns)
             table = pd.DataFrame({"series": "levels", "x": x, "y": y, "count": count})
             tables.append(table.dropna().astype({"count": int}))
         elif isinstance(artist, PolyCollection) and tables and artist.get_paths():
-            points = pd.DataFrame(np.vstack([each.vertices for each in artist.get_paths()]))
-            band = points.groupby(0)[1].agg(low="min", high="max")
+            outline = pd.DataFrame(np.vstack([each.vertices for each in artist.get_paths()]))
+            band = outline.groupby(0)[1].agg(low="min", high="max")
             tables[-1] = tables[-1].join(band, on="x")
         elif isinstance(artist, Line2D) or artist in ax.collections:
-            points = artist.get_xydata() if isinstance(artist, Line2D) else artist.get_offsets()
+            is_line = isinstance(artist, Line2D)
+            points: Any = artist.get_xydata() if is_line else artist.get_offsets()
             x, y = np.ma.filled(points, np.nan).T
             tables.append(pd.DataFrame({"series": artist.get_label(), "x": x, "y": y}).dropna())
     if isinstance(ax.xaxis.get_major_locator(), FixedLocator):  # such as sizes
