@@ -1,13 +1,14 @@
 """Trains the general guide: `python -m pcgrl.training.guiding RUN [KEY=VALUE]... [ship]`.
 
 A RUN that exists goes on from its `latest/`. Under `torchrun -m`, each worker draws games of its
-own. `ship` makes the run's best guide the one that comes with pcgrl.
+own. `ship` makes the run's last guide the one that comes with pcgrl.
 """
 
 import platform
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from pcgrl.models import runs
@@ -22,8 +23,8 @@ from pcgrl.training.guiding.trainer import train_guide
 
 
 def ship(run: Path, into: Path = GENERAL) -> None:
-    """Writes the best guide of `run` with its card."""
-    guide, usual = load_guide(run / runs.BEST), flattened(dict(GuideConfig(time=1).model_dump()))
+    """Writes the last guide of `run` with its card."""
+    guide, usual = load_guide(run / runs.LATEST), flattened(dict(GuideConfig(time=1).model_dump()))
     settings = flattened(recorded_guide_config(run).model_dump())
     given = [f"{k}={v}" for k, v in settings.items() if v not in (usual.get(k), None)]
     card = {
@@ -34,7 +35,7 @@ def ship(run: Path, into: Path = GENERAL) -> None:
         "held_out": HELD_OUT,
     }
     shutil.rmtree(into, ignore_errors=True)
-    guide.save(into)
+    replace(guide, rate=None, rate_levels=0, search_rate=None).save(into)
     write_json(into / CARD, card)
 
 
