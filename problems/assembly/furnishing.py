@@ -119,7 +119,7 @@ def _survey(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes) -> None:
 
 @large_lean_kernel
 def _move(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes, route: Flags, origin: int) -> bool:
-    tile = np.int64(cells[origin])
+    tile = int(np.int64(cells[origin]))
     cell = _place_for(kit, ask, lay, cells, route, tile)
     if cell != NONE:
         cells[origin], cells[cell] = ask.settings[FLOOR], tile
