@@ -60,7 +60,7 @@ class GuideModel:
     @property
     def guidance(self) -> Guidance:
         """The weights, as a search uses them."""
-        return guidance_of(self.weights)
+        return guidance_of(self.weights, knows_game=bool(self.task and self.steps))
 
     @property
     def score(self) -> float | None:

@@ -18,7 +18,7 @@ Arrays = Mapping[str, Singles]
 TRUNK = NetworkConfig(width=16, depth=3, dilations=[1, 2, 4])
 # What it foretells of a try: the logits of its gain and of its being kept, and the log of its cost
 GAIN, KEPT, COST = range(3)
-_PROMISE = 1.0, 0.0, -0.7  # by those three: an edit is chosen by its gain for its cost
+_PROMISE = 1.0, 0.0, -0.5  # by those three: an edit is chosen by its gain for its cost
 _HABITS = {
     g.TEMPERATURE: 0.3,  # of the choice among candidates
     g.CHOICE: 3.0,  # candidates for a try, per (its work) / (cells + 200)
@@ -31,6 +31,8 @@ _HABITS = {
     g.UNGUIDED: 0.15,  # the share of tries that are drawn as by plain search
     g.IS_PRACTICE: 0,  # 1: it starts afresh where it would finish a level
 }
+# In a game that it was not trained on, sifting finds its errors more often than good moves.
+_IN_A_NEW_GAME = {g.SIFTED: 0, g.TEMPERATURE: 0.7, g.PATIENCE: 1, g.TRUST: 0, g.DRIFT: 1}
 
 
 def weight_shapes() -> dict[str, tuple[int, ...]]:
@@ -50,7 +52,7 @@ def weight_shapes() -> dict[str, tuple[int, ...]]:
     return shapes | {f"{name}.bias": shape[:1] for name, shape in layers.items()}
 
 
-def guidance_of(weights: Arrays) -> Guidance:
+def guidance_of(weights: Arrays, *, knows_game: bool = True) -> Guidance:
     """Returns `weights` in the form in which a search uses them."""
 
     def layer(name: str) -> Singles:
@@ -58,11 +60,12 @@ def guidance_of(weights: Arrays) -> Guidance:
         (table := aligned(joined.shape))[:] = joined
         return table
 
+    chosen = _HABITS | ({} if knows_game else _IN_A_NEW_GAME)
     score = np.float32(_PROMISE) @ weights["outcome.weight"]
     head = Head(layer("tiles"), layer("hidden"), score, layer("hope")[:, 0].copy())
     dilations, habits = (
         tuple(TRUNK.layer_dilations),
-        np.array([_HABITS[k] for k in range(g.HABITS)]),
+        np.array([chosen[k] for k in range(g.HABITS)]),
     )
     return Guidance(CompiledNetwork(TRUNK, weights).weights, dilations, head, habits)
 

@@ -22,7 +22,7 @@ from pcgrl.training.guiding.puzzles import drawn_puzzle
 from pcgrl.training.process_group import ProcessGroup
 
 _MOST_BYTES = 800_000_000  # of lessons
-_LOOKS_IN_A_STEP, _LESSONS_IN_A_STEP = 64, 2
+_LOOKS_IN_A_STEP, _LESSONS_IN_A_STEP = 64, 3
 _TEST_WORK, _TEST_GAMES, _TEST_WORK_PER_STEP = 12_000_000, 12, 200
 _PUZZLE_EVERY = 5
 _TRAINING_GAMES = 2**32  # the seeds past these are held out
@@ -43,7 +43,7 @@ class Course:
 
     def practise(self, watch: Watcher) -> tuple[list[Lesson], int]:
         """Returns a new lesson from each thread that tried something, and the solver's calls."""
-        guidance = guidance_of(self._learner.weights)
+        guidance = guidance_of(self._learner.weights, knows_game=bool(self._task))
         seeds = self._random.integers(_TRAINING_GAMES, size=self._threads.count).tolist()
         tasks = [self._task or _drawn_task(seed) for seed in seeds]
         found = self._threads.each(
