@@ -95,7 +95,7 @@ def stream_levels(
         found.policy,
         n,
         source=found.name,
-        guidance=found.guide and found.guide.guidance,
+        guidance=found.guidance,
         is_shipped=found.is_shipped,
         method=options["method"],
         seed=seed,

@@ -76,7 +76,7 @@ def _end(value: object, open_end: float) -> float | None:
         return open_end
     if isinstance(value, bool) or not isinstance(value, Real):
         return None
-    if not -(10**_MOST_DIGITS) < value < 10**_MOST_DIGITS:  # type: ignore[operator]
+    if not -(10**_MOST_DIGITS) < value < 10**_MOST_DIGITS:
         return None
     return float(value) if float(value) % 1 else int(float(value))
 

@@ -98,7 +98,7 @@ def load_guide(folder: Path) -> GuideModel:
     if shapes != weight_shapes() or any(each.dtype != np.float32 for each in weights.values()):
         raise weights_do_not_fit(folder)
     try:
-        task = stored.task and stored.task.task()
+        task = stored.task.task() if stored.task else None
     except MissingGameError as error:
         raise MissingGameError(f"{folder / MODEL}: {error}") from None
     except InputError as error:

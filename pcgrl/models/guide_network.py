@@ -61,7 +61,7 @@ def guidance_of(weights: Arrays, *, knows_game: bool = True) -> Guidance:
         return table
 
     chosen = _HABITS | ({} if knows_game else _IN_A_NEW_GAME)
-    score = np.float32(_PROMISE) @ weights["outcome.weight"]
+    score = np.array(_PROMISE, np.float32) @ weights["outcome.weight"]
     head = Head(layer("tiles"), layer("hidden"), score, layer("hope")[:, 0].copy())
     dilations, habits = (
         tuple(TRUNK.layer_dilations),

@@ -21,6 +21,7 @@ from pcgrl.models.network_policy import NetworkPolicy
 from pcgrl.models.runs import holds_guide, model_folder
 from pcgrl.models.shipped import shipped_folder
 from pcgrl.problems import PROBLEMS, ProblemLike, built_in_name, get_problem, is_game_file
+from pcgrl.problems.guiding.guide import Guidance
 from pcgrl.system.storage import PathLike
 from pcgrl.system.user_parts import SPARE_PART, Parts
 
@@ -77,6 +78,11 @@ class Source:
         own = getattr(self.policy, "parts", ()), self.own_task.representation.reference
         needs_any = any(own) and not isinstance(self.policy, Agent)
         refuse_unused({"--part": bool(parts) and not needs_any}, SPARE_PART)
+
+    @property
+    def guidance(self) -> Guidance | None:
+        """Its own guide, as a search uses it."""
+        return self.guide.guidance if self.guide else None
 
     @property
     def problem(self) -> Problem:

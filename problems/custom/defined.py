@@ -115,7 +115,10 @@ class DefinedGame(Game):
         if self.has_win:
             entries.setdefault(self.win_metric, MetricEntry(kind="solution_length"))
         walls = tuple(name for name, tile in game.tiles.items() if tile.blocks or tile.deadly)
-        self.metrics = tuple(entry.metric(name, walls) for name, entry in entries.items())
+        self.metrics = tuple(  # the rules may rely on an exact count, so it holds at every size
+            replace(each, scales_with=None) if each.counts and len({*each.target}) == 1 else each
+            for each in (entry.metric(name, walls) for name, entry in entries.items())
+        )
         self.metrics += (BORDER_GAPS,) * bool(game.border)
 
     def __getstate__(self) -> dict[str, Any]:

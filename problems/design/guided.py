@@ -29,10 +29,10 @@ def choose(plan: Plan, chain: Chain, guide: Guide) -> bool:
     if uniform(chain.streams, 0) < guide.habits[UNGUIDED]:  # or it would never see what it dislikes
         return edit(plan, chain)
     pieces, found, merits = np.empty(grid.size, np.int32), 0, pool.merits
-    for cell in range(grid.size):
+    for cell in range(grid.size if guide.habits[SIFTED] else 0):
         if plan.tiles[grid.flat[cell], c.KIND] >= c.PIECE and not plan.locks[cell]:
             pieces[found], found = cell, found + 1
-    ways = _PAIR + plan.tiles[:, c.IS_CARRIED].any()
+    ways = _PAIR + int(plan.tiles[:, c.IS_CARRIED].max())
     for _ in range(count):
         way = below(chain.streams, 0, ways)
         for other in range(0 if uniform(chain.streams, 0) < _ANY_WAY else ways):
@@ -59,7 +59,7 @@ def _sift(plan: Plan, chain: Chain, head: Head, pool: Pool, pieces: Cells, count
     grid, streams, floor = chain.trial, chain.streams, plan.settings[c.FLOOR]
     best, origin, place = -math.inf, -1, -1
     for _ in range(count if len(pieces) else 0):
-        piece = np.int64(pieces[below(streams, 0, len(pieces))])
+        piece = int(np.int64(pieces[below(streams, 0, len(pieces))]))
         is_aimed, tile = uniform(streams, 0) < _REACHED_SHARE, tile_at(grid, piece)
         cell = one_of(chain, c.REACHED) if is_aimed else below(streams, 0, grid.size)
         y, x = divmod(cell, grid.shape[1])

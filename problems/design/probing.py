@@ -88,7 +88,9 @@ def _facts(
     """They depend on no attempt's aims or locks, or its level would depend on earlier attempts."""
     locks = edge_cells(*shape) & (problem.border is not None)
     plan = plan_of(problem, problem.goal(Size(*shape[::-1])), wishes, list(tables), locks)
-    space = new_space(_ROOM * int(plan.settings[c.FREE_STATES]), _WIDTH, most_contacts(locks))
+    space = new_space(
+        _ROOM * int(plan.settings[c.FREE_STATES]), _WIDTH, most_contacts(locks.view(np.uint8))
+    )
     chain, starts = c.new_chain(plan, shape, space, 0), usual_starts(problem, shape, _STARTS)
     for start in starts:
         chain.trial[:] = start

@@ -133,9 +133,8 @@ def offer(head: Head, pool: Pool, marks: Ints, habits: Floats, grid: Bytes, tria
             differs |= grid[y, x] ^ trial[y, x]
         for x in range(width if differs else 0):
             if grid[y, x] != trial[y, x]:
-                _add_change(
-                    pool, y * width + x, np.int64(grid[y, x]), np.int64(trial[y, x]), not code
-                )
+                old, new = int(np.int64(grid[y, x])), int(np.int64(trial[y, x]))
+                _add_change(pool, y * width + x, old, new, not code)
                 code = (code + (y * width + x << 8) + trial[y, x] + 1) * _HASH
     if not code or pool.tried[code >> 40 & len(pool.tried) - 1] == code:
         return math.nan

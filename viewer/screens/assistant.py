@@ -107,7 +107,7 @@ class Job(ABC):
             source.policy,
             wanted,
             source=source.name,
-            guidance=source.guide and source.guide.guidance,
+            guidance=source.guidance,
             seed=seed,
             **more,
         )

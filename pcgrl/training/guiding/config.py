@@ -10,7 +10,7 @@ from pcgrl.core import InputError, Problem
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import MAX_SEED
 from pcgrl.engine import Task
-from pcgrl.generation.propose.sketches import kept_cells
+from pcgrl.engine.keeping import kept_cells
 from pcgrl.models import runs
 from pcgrl.models.task_config import MAX_STEPS, TaskConfig
 from pcgrl.system.settings import Settings, flattened
@@ -56,7 +56,7 @@ class GuideConfig(Settings):
 
     def own_task(self) -> Task | None:
         """Returns the task, with its kept cells."""
-        task = self.task and self.task.task()
+        task = self.task.task() if self.task else None
         return task.with_sketch(kept_cells(task.problem, self.keep)) if task and self.keep else task
 
 
@@ -87,7 +87,9 @@ def guide_config(given: Mapping[str, Any], resumed: Path | None = None) -> Guide
     for name in (_OF_A_POLICY & asked.keys()) | (TrainConfig.model_fields.keys() & own.keys()):
         if name not in GuideConfig.model_fields:
             raise InputError(f"{name} is for a policy, and algorithm=guided has no use for it")
-    before = recorded_guide_config(resumed).model_dump() if resumed else {"time": DEFAULT_SECONDS}
+    before: dict[str, Any] = {"time": DEFAULT_SECONDS}
+    if resumed:
+        before = recorded_guide_config(resumed).model_dump()
     task = own.pop("task", None) or before.get("task") or {"starts": "generate"}
     if asked:
         asked["game"] = with_examples_of(task.get("game"), asked.get("game") or {})

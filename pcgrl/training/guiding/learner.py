@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pcgrl.core.arrays import PLANE_ON, Ints, Singles
+from pcgrl.core.arrays import PLANE_ON, Bytes, Ints, Singles
+from pcgrl.engine.features import Features
 from pcgrl.models.compiled_network import CompiledNetwork
 from pcgrl.models.guide_network import COST, GAIN, KEPT, TRUNK, Arrays, weight_shapes
 from pcgrl.models.tensors import as_tensors
@@ -29,7 +30,7 @@ def first_weights(seed: int) -> dict[str, Singles]:
     for name, shape in weight_shapes().items():
         is_zero = len(shape) == 1 or name.startswith(("outcome", "hope"))
         spread = 0 if is_zero else math.prod(shape[1:]) ** -0.5
-        weights[name] = np.float32(random.normal(0, spread, shape))
+        weights[name] = random.normal(0, spread, shape).astype(np.float32)
     weights["outcome.bias"][GAIN] = -3
     return weights
 
@@ -39,6 +40,7 @@ class GuideLearner:
 
     def __init__(self, weights: Arrays, optimizer: Arrays | None = None) -> None:
         self.tensors = {k: torch.tensor(weights[k], requires_grad=True) for k in weight_shapes()}
+        self._gradients = {name: torch.zeros_like(each) for name, each in self.tensors.items()}
         self._optimizer = Muon(self.tensors.values(), 0.0, _MUON_RATE, _MUON_DECAY)
         restore_optimizer(self._optimizer, as_tensors(optimizer or {}))
 
@@ -60,7 +62,7 @@ class GuideLearner:
 
     def hopes(self, lesson: Lesson) -> Singles:
         """Returns what it takes each of a lesson's looks to be worth."""
-        seen = {"map": lesson.maps, "metrics": lesson.numbers}
+        seen: Features = {"map": lesson.maps, "metrics": lesson.numbers}
         means = CompiledNetwork(TRUNK, weights := self.weights).forward(seen).means
         hopes: Singles = means @ weights["hope.weight"][0] + weights["hope.bias"]
         return hopes
@@ -68,53 +70,56 @@ class GuideLearner:
     def backward(self, batch: Sequence[tuple[Lesson, Ints]]) -> dict[str, float]:
         """Finds the gradients for some looks of each of a few lessons, and returns the losses."""
         network, totals = CompiledNetwork(TRUNK, self.weights), defaultdict[str, float](float)
-        for weights in self.tensors.values():
-            weights.grad = torch.zeros_like(weights)
+        for gradient in self._gradients.values():
+            gradient.zero_()
+        for name, weights in self.tensors.items():
+            weights.grad = self._gradients[name]
         for lesson, looks in batch:
-            if not np.diff(lesson.first_tries)[looks].any():
-                continue
-            seen = {"map": lesson.maps[looks], "metrics": lesson.numbers[looks]}
-            done = network.forward(seen, learns=True)
-            cells, means = (
-                torch.from_numpy(done.scores),
-                torch.tensor(done.means, requires_grad=True),
-            )
-            tries, owners = spans(lesson.first_tries, looks)
-            changes, of_try = spans(lesson.first_changes, tries)
-            where = owners[of_try] * cells[0, ..., 0].numel() + lesson.changes[changes, CELL]
-            cells, rows = cells.view(-1, TRUNK.width), torch.from_numpy(where)
-            edited = cells[rows].requires_grad_()
-            tiles = lesson.changes[changes][:, [OLD, NEW]]
-            traits = lesson.traits[looks[owners[of_try], None], tiles].reshape(len(tiles), -1)
-            outcomes = self._outcomes(edited, traits, of_try, len(tries))
-            labels = lesson.labels[tries]
-            losses = _losses(
-                outcomes, labels, self._layer("hope", means)[:, 0], lesson.hopes[looks]
-            )
-            (sum(_SHARES[name] * each for name, each in losses.items()) / len(batch)).backward()
-            by_cells = cells.zero_().index_add_(0, rows, edited.grad).numpy()
-            found = network.gradients(done, by_cells.reshape(done.scores.shape), means.grad.numpy())
-            for name, gradient in found.items():
-                self.tensors[name].grad += torch.from_numpy(gradient.copy())
-            for name, each in losses.items():
-                totals[name] += each.item() / len(batch)
+            if np.diff(lesson.first_tries)[looks].any():
+                for name, loss in self._add(network, lesson, looks, 1 / len(batch)).items():
+                    totals[name] += loss.item() / len(batch)
         return totals
 
     def step(self, rate: float, team: ProcessGroup) -> None:
         """Moves the weights along the mean of all the workers' gradients."""
-        for weights in self.tensors.values() if team.size > 1 else ():
-            torch.distributed.all_reduce(weights.grad)
-            weights.grad /= team.size
+        for gradient in self._gradients.values() if team.size > 1 else ():
+            torch.distributed.all_reduce(gradient.div_(team.size))
         torch.nn.utils.clip_grad_norm_(self.tensors.values(), _MOST_NORM)
         self._optimizer.param_groups[0]["lr"] = rate
         self._optimizer.step()
+
+    def _add(
+        self, network: CompiledNetwork, lesson: Lesson, looks: Ints, share: float
+    ) -> dict[str, Tensor]:
+        """Adds a `share` of the gradients for one lesson's `looks`, and returns their losses."""
+        seen: Features = {"map": lesson.maps[looks], "metrics": lesson.numbers[looks]}
+        done = network.forward(seen, learns=True)
+        tries, owners = spans(lesson.first_tries, looks)
+        changes, of_try = spans(lesson.first_changes, tries)
+        where = owners[of_try] * done.scores[0, ..., 0].size + lesson.changes[changes, CELL]
+        cells, rows = torch.from_numpy(done.scores).view(-1, TRUNK.width), torch.from_numpy(where)
+        edited, means = cells[rows].requires_grad_(), torch.tensor(done.means, requires_grad=True)
+        tiles = lesson.changes[changes][:, [OLD, NEW]]
+        traits = lesson.traits[looks[owners[of_try], None], tiles].reshape(len(tiles), -1)
+        outcomes, hopes = (
+            self._outcomes(edited, traits, of_try, len(tries)),
+            self._layer("hope", means),
+        )
+        losses = _losses(outcomes, lesson.labels[tries], hopes[:, 0], lesson.hopes[looks])
+        torch.autograd.backward([share * _SHARES[name] * each for name, each in losses.items()])
+        assert edited.grad is not None
+        assert means.grad is not None
+        by_cells = cells.zero_().index_add_(0, rows, edited.grad).numpy().reshape(done.scores.shape)
+        for name, gradient in network.gradients(done, by_cells, means.grad.numpy()).items():
+            self._gradients[name] += torch.from_numpy(gradient.copy())
+        return losses
 
     def _layer(self, name: str, inputs: Tensor) -> Tensor:
         return functional.linear(
             inputs, self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
         )
 
-    def _outcomes(self, cells: Tensor, traits: Singles, of_try: Ints, count: int) -> Tensor:
+    def _outcomes(self, cells: Tensor, traits: Bytes, of_try: Ints, count: int) -> Tensor:
         """Does what the kernel `offer` does, for the changed `cells` of so many tries."""
         values = (cells + self._layer("tiles", torch.from_numpy(traits) / PLANE_ON)).relu()
         owners, none = torch.from_numpy(of_try), values.new_zeros(count, values.shape[1])

@@ -68,7 +68,8 @@ def lesson_in(trace: Trace, width: int) -> Lesson:
     first_tries = _before(np.bincount(look, minlength=looks)).astype(np.int64)
 
     def worth(chains: Ints, so_far: Floats) -> Singles:
-        return np.float32(np.maximum(-1, has_won[chains] - (ends[chains] - so_far) / level_cost))
+        cost_to_come = (ends[chains] - so_far) / level_cost
+        return np.asarray(np.maximum(-1, has_won[chains] - cost_to_come), np.float32)
 
     is_kept = tries[:, g.OUTCOME] != g.WORSE
     gain = np.where(is_kept, np.maximum(0, tries[:, g.GAIN] - _LEAST_GAIN), 0)
@@ -85,7 +86,7 @@ def lesson_in(trace: Trace, width: int) -> Lesson:
     return Lesson(
         maps.reshape(*maps.shape[:2], width, -1).copy(), trace.numbers[:looks].copy(),
         trace.traits[:looks].copy(), hopes, first_tries,
-        np.float32(labels), leads_on, _before(tries[:, g.CHANGES]).astype(np.int64),
+        labels.astype(np.float32), leads_on, _before(tries[:, g.CHANGES]).astype(np.int64),
         trace.changes[:changes].astype(np.int32), episodes,
     )  # fmt: skip
 

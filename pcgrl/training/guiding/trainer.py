@@ -17,7 +17,7 @@ from pcgrl.engine.feasibility import check_feasible
 from pcgrl.envs.live_view import LiveView
 from pcgrl.models import runs
 from pcgrl.models.guide import GuideModel, general_guide, load_guide, load_guide_trainer
-from pcgrl.models.guide_network import switched_off
+from pcgrl.models.guide_network import Arrays, switched_off
 from pcgrl.models.model_files import Bookmark
 from pcgrl.system.interrupts import stop_requests
 from pcgrl.system.processes import cores
@@ -98,7 +98,8 @@ class _Trainer:
 
     def __init__(self, config: GuideConfig, team: ProcessGroup, resumed: Path | None) -> None:
         self._config, self._team, task = config, team, config.own_task()
-        self._bookmark, self._best, optimizer = Bookmark(), None, {}
+        self._bookmark, self._best = Bookmark(), None
+        optimizer: Arrays = {}
         if resumed and (latest := resumed / runs.LATEST).exists():
             self._model, (self._bookmark, optimizer) = (
                 load_guide(latest),
@@ -134,7 +135,7 @@ class _Trainer:
 
     def run(self, folder: Path) -> Run:
         """Returns the run as it stands."""
-        clock, score = self.clock, self._best and self._best.score
+        clock, score = self.clock, self._best.score if self._best else None
         return Run(
             folder, clock.steps, clock.elapsed, score, clock.was_interrupted, {},
             clock.time_shares(), self._team.rank, is_guided=True,

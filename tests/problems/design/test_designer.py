@@ -198,3 +198,8 @@ def test_games_in_plain_python_get_a_level(name):
     (level,) = pcgrl.generate(SHARED / "wishes" / name, 1, time="10m")
     assert level.problem.replay(level.grid, level.solution)[-1].outcome == "won"
     assert len(level.solution) >= 35
+
+
+def test_an_exact_count_in_a_users_rules_holds_at_every_size():
+    (level,) = pcgrl.generate(TOMB, 1, size="12x9", seed=0)
+    assert "".join(level.rows).count("T") == 2
