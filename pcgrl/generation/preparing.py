@@ -62,7 +62,7 @@ def source_and_task(
     size = options.get("size") or (None if sketch else template_size(found.problem))
     if sketch and sketch.redraw and isinstance(found.problem, Styled):
         overruled = found.problem.structure.overruled_by(sketch.grid, sketch.locks)
-        dropped = {name: ".." for name in overruled if name not in found.own_task.targets}
+        dropped = {k: v for k, v in overruled.items() if k not in found.own_task.targets}
         found = found.asked_for(Request(targets=dropped))
     task = found.task(starts, size, sketch=sketch)
     pieces = pieces_of(task.problem)

@@ -87,21 +87,25 @@ class Structure:
                 name = self._name_of("offset", tile, axis)
                 yield f"the places rule out {name}={goal[name]}: drop that with --target {name}=.."
 
-    def overruled_by(self, grid: Bytes, kept: Flags) -> list[str]:
-        """Returns the metrics that give way to the cells which a user keeps."""
+    def overruled_by(self, grid: Bytes, kept: Flags) -> dict[str, Range]:
+        """Returns the metrics that give way to the cells which a user keeps, with new targets."""
         names = {self._game.tiles[tile].name for tile in np.unique(grid[kept])}
-        found = []
+        size = Size(*grid.shape[::-1])
+        found = {
+            each.name: each.target
+            for each in self._game.metrics_at(size)
+            if np.isin(grid[kept], self._narrowed.get(each.name, [])).any() and each.in_goal
+        }
         for metric, (_, tiles, flips, _) in zip(self._added, self._rows, strict=True):
             has, across = tiles >> grid.astype(np.int64) & 1, axes_of(flips)
             if metric.kind == "symmetry":
                 gives_way = (kept & np.flip(kept, across) & (has != np.flip(has, across))).any()
             elif metric.kind == "amount":
-                gives_way = (
-                    has[kept].sum() > self._targets[metric.name](Size(*grid.shape[::-1])).high
-                )
+                gives_way = has[kept].sum() > self._targets[metric.name](size).high
             else:
                 gives_way = bool(names & {*metric.tiles, *metric.from_tiles})
-            found += [metric.name] * bool(gives_way)
+            if gives_way:
+                found[metric.name] = ANY
         return found
 
     def _offsets(
@@ -219,7 +223,8 @@ class Structure:
             least = int(self._seen(row).min()) * (axis in sample.mirrored)
             is_implied = axis == "turned" and len(sample.mirrored) == len(FLIPS)
             metric = Metric(
-                f"symmetry_{axis}", weight=KINDS["symmetry"].weight, is_percent=True,
+                "symmetry" if axis == "left_right" else f"symmetry_{axis}",
+                weight=KINDS["symmetry"].weight, is_percent=True,
                 kind="symmetry", tiles=self._names(tiles), axis=axis,
             )  # fmt: skip
             is_shared = least >= LEAST_MIRRORED and not is_implied

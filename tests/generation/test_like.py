@@ -77,7 +77,7 @@ def test_near_copies_are_refused():
 
 def test_what_the_temples_share():
     assert inferred(TEMPLE, [level.rows for level in temples()[1]]) == {
-        "symmetry_left_right": "100", "in_doorway": "100", "regions": "1", "water_count": "12..52",
+        "symmetry": "100", "in_doorway": "100", "regions": "1", "water_count": "12..52",
         "hero_x": "7", "exit_x": "7", "door_x": "7",
         "hero_y": "8..9", "exit_y": "1..3", "door_y": "2..5",
     }  # fmt: skip
@@ -88,14 +88,17 @@ def test_a_direction_is_inferred_where_the_places_vary():
     found = inferred("platformer", [["." * 13, "......k......", row, "#" * 13] for row in rows])
     assert found["exit_dx"] == "..-4"
     assert found["on_ground"] == "100"
-    assert not {"player_x", "exit_x", "symmetry_left_right"} & found.keys()
+    assert not {"player_x", "exit_x", "symmetry"} & found.keys()
 
 
 @pytest.mark.parametrize("axis", ["left_right", "top_bottom", "turned"])
 def test_each_symmetry_is_told_from_the_others_and_from_chance(axis):
     walls = np.random.default_rng(0).random((4, 9, 12)) < 0.2
     image = np.flip(walls, {"left_right": 2, "top_bottom": 1, "turned": (1, 2)}[axis])
-    for grids, wanted in ((walls, []), (walls | image, [f"symmetry_{axis}"])):
+    for grids, wanted in (
+        (walls, []),
+        (walls | image, [f"symmetry_{axis}".removesuffix("_left_right")]),
+    ):
         found = inferred("maze", [Level(get_problem("maze"), grid).rows for grid in grids])
         assert list(found) == wanted
 
@@ -120,7 +123,7 @@ def test_impossible_places_are_refused():
 
 def test_temples_are_symmetric_and_played_upward(cli):
     result = cli("generate", TEMPLE, "--like", TEMPLES, "-n", 12, "--seed", 0, "--out", "a.txt")
-    assert "symmetry_left_right=100 (wall, water)" in result.err
+    assert "symmetry=100 (wall, water)" in result.err
     assert "up to the exit" in result.err
     game, examples = temples()
     levels = read_levels(game, "a.txt")
@@ -145,7 +148,7 @@ def test_top_bottom_symmetry_and_play_to_the_left(size):
 
 def test_targets_and_kept_cells_override_what_was_inferred(cli):
     Path("keep.txt").write_text("\n".join(["~" * 15] * 5 + ["~@" + "~" * 13] + ["~" * 15] * 5))
-    options = "--keep", "keep.txt", "--target", "symmetry_left_right=..", "--target", "exit_y=2..3"
+    options = "--keep", "keep.txt", "--target", "symmetry=..", "--target", "exit_y=2..3"
     result = cli(
         "generate", TEMPLE, "--like", TEMPLES, *options, "-n", 3, "--seed", 0, "--out", "a.jsonl"
     )
