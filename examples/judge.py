@@ -4,9 +4,11 @@ python examples/judge.py binary maze
 python examples/judge.py zelda zelda
 python examples/judge.py sokoban sokoban
 python examples/judge.py loderunnertile examples/loderunner.py
+python examples/judge.py smbtile examples/runner.py
 """
 
 import functools
+import itertools
 import sys
 import time
 
@@ -20,6 +22,7 @@ TRIES = 150  # levels that are looked at for each place in the pack
 SECONDS = 45  # for each kind of puzzle
 # The benchmark's number for each of our tiles. It has one kind of enemy.
 TILES = {"binary": [1, 0], "zelda": [1, 0, 2, 3, 4, 5, 5, 5], "sokoban": [1, 0, 2, 3, 4]}
+TILES["smbtile"] = [0, 1, 7, 3, 4, 6, 5]
 TILES["loderunnertile"] = [1, 0, 2, 3, 4, 5, 6]
 
 
@@ -33,7 +36,8 @@ class Judge:
         self.info = functools.cache(lambda level: self.benchmark.info(self.content(level)))
 
     def content(self, level):
-        return np.take(TILES[self.game], level.grid).tolist()
+        rows = np.take(TILES[self.game], level.grid).tolist()
+        return rows + rows[-1:] * (self.game == "smbtile")  # whose ground is two rows thick
 
     def is_good(self, level):
         return self.benchmark.quality(self.info(level))[0]
@@ -116,10 +120,21 @@ def lode_runner_levels(judge, source):
     return pack
 
 
+def mario_levels(judge, source):
+    """Takes the first that pass. The controls count a slow player's deeds, and steer nothing."""
+    del judge.controls[20:]
+    options = {"size": "150x15", "targets": {"enemies": "5.."}, "method": "search", "time": "1h"}
+    levels = enumerate(stream_levels(source, TRIES, seed=0, **options), 1)
+    passed = ((number, level) for number, level in levels if judge.is_good(level))
+    tried, pack = zip(*itertools.islice(passed, len(judge.controls)), strict=True)
+    print(f"{len(pack)} of the first {tried[-1]} passed")
+    return pack
+
+
 def main(game, source):
     judge, started = Judge(game), time.process_time()
-    make = {"sokoban": puzzles, "loderunnertile": lode_runner_levels}.get(game, steered_pack)
-    pack = make(judge, source)
+    makers = {"sokoban": puzzles, "loderunnertile": lode_runner_levels, "smbtile": mario_levels}
+    pack = makers.get(game, steered_pack)(judge, source)
     seconds = time.process_time() - started
     infos, benchmark = [judge.info(level) for level in pack], judge.benchmark
     quality, diversity = benchmark.quality(infos)[0], benchmark.diversity(infos)[0]

@@ -16,13 +16,13 @@ from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems.design import chain as c
 from pcgrl.problems.design.looks import pattern_costs
 from pcgrl.problems.metrics.mechanics import effects_of
+from pcgrl.problems.metrics.symmetry import images_of
 from pcgrl.problems.rules.own_rules import OwnRules
 from pcgrl.problems.rules.tile_rules import SURVIVAL, TileRules
 from pcgrl.problems.solving.compiled import Effect
 from pcgrl.problems.solving.explorer import STATES
 from pcgrl.problems.solving.findings import compiled_rules, player_without
 from pcgrl.problems.starts.furnishing import wall_tile
-from pcgrl.problems.style.symmetry import images_of
 
 _MOST_LANDMARKS, _LEAST_SPREAD = 2, 8  # of one kind
 _CELLS_FOR_PATTERNS, _LEAST_FREE_STATES = 60_000, 500

@@ -8,10 +8,10 @@ from pcgrl.core import Metric, Problem
 from pcgrl.core.arrays import Ints
 from pcgrl.problems.metrics import grid_kinds as kinds
 from pcgrl.problems.metrics.reading import Reading
+from pcgrl.problems.metrics.symmetry import FLIPS
 from pcgrl.problems.rules.tile_rules import TileRules
 from pcgrl.problems.rules.traits import DEADLY, PATROL
 from pcgrl.problems.solving.findings import Inspection, compiled_rules, tile_bits
-from pcgrl.problems.style.symmetry import FLIPS
 
 _NUMBERS = {
     "count": kinds.COUNT, "regions": kinds.REGIONS, "longest_path": kinds.LONGEST_PATH,

@@ -91,7 +91,7 @@ def _move(plan: Plan, grid: Bytes, locks: Flags, streams: Streams, row: int) -> 
 
 @large_lean_kernel
 def _lift_one(plan: Plan, grid: Bytes, locks: Flags, tile: int, streams: Streams, row: int) -> bool:
-    seen, column, line = 0, np.int64(0), np.int64(0)
+    seen, column, line = 0, int(np.int64(0)), int(np.int64(0))
     for y in range(len(grid)):
         for x in range(grid.shape[1]):
             if grid[y, x] == tile and not locks[y, x]:

@@ -205,7 +205,7 @@ def opposite(plan: Plan, tile: int, there: int) -> int:
 
 @large_lean_kernel
 def _put(plan: Plan, canvas: Canvas, grid: Bytes, x: int, y: int, tile: int) -> None:
-    (height, width), former, marks = grid.shape, np.int64(grid[y, x]), canvas.marks
+    (height, width), former, marks = grid.shape, int(np.int64(grid[y, x])), canvas.marks
     grid[y, x] = tile
     canvas.columns[x] += (tile - former) * _salt(y)
     for k in range(_LEADS if canvas.leads[0] >= 0 else 0):
@@ -230,7 +230,7 @@ def paint(plan: Plan, canvas: Canvas, grid: Bytes, locks: Flags, x: int, y: int,
             return
     for flips in plan.images:
         column, row = image_of(grid, x, y, flips)
-        there, at = np.int64(grid[row, column]), canvas.marks[_CHANGED]
+        there, at = int(np.int64(grid[row, column])), canvas.marks[_CHANGED]
         wanted = tile if (column, row) == (x, y) else opposite(plan, tile, there)
         if wanted != there:
             canvas.changes[at, 0], canvas.changes[at, 1], canvas.changes[at, 2] = column, row, there
@@ -346,7 +346,7 @@ def try_patch(
     wide, high = 1 + below(streams, row, _LARGEST), 1 + below(streams, row, _LARGEST)
     left, top = x - below(streams, row, wide), y - below(streams, row, high)
     box = max(0, left), max(0, top), min(grid.shape[1], left + wide), min(len(grid), top + high)
-    patch = _best_patch(plan, canvas.leads, grid, box, np.int64(_CHOICES), streams, row)
+    patch = _best_patch(plan, canvas.leads, grid, box, int(np.int64(_CHOICES)), streams, row)
     runs, near = _copied_runs(plan.patterns, canvas.columns, box[0], box[2]), _nearness(canvas)
     for down in range(box[1], box[3]):
         for across in range(box[0], box[2]):
@@ -376,16 +376,16 @@ def mirror(plan: Plan, grid: Bytes, locks: Flags, winner: int) -> None:
     """Makes each cell agree with its images. A locked one prevails, and then the tile `winner`."""
     for y in range(len(grid) if len(plan.images) > 1 else 0):
         for x in range(grid.shape[1]):
-            tile, rank = np.int64(0), -1
+            tile, rank = int(np.int64(0)), -1
             for flips in plan.images:
                 column, row = image_of(grid, x, y, flips)
                 own = 2 * locks[row, column] + (grid[row, column] == winner)
                 if own > rank:
-                    tile, rank = np.int64(grid[row, column]), own
+                    tile, rank = int(np.int64(grid[row, column])), own
             for flips in plan.images:
                 column, row = image_of(grid, x, y, flips)
                 if not locks[row, column]:
-                    grid[row, column] = opposite(plan, tile, np.int64(grid[row, column]))
+                    grid[row, column] = opposite(plan, tile, int(np.int64(grid[row, column])))
 
 
 @kernel
@@ -402,12 +402,12 @@ def draw_terrain(plan: Plan, grids: Bytes, locks: Flags, streams: Streams, rows:
             bottom = height if plan.settings[t.SIDE_VIEW] else min(height, top + 4)
             for left in range(0, width, 4):
                 box = left, top, min(width, left + 4), bottom
-                patch = _best_patch(plan, canvas.leads, grid, box, np.int64(1), streams, row)
+                patch = _best_patch(plan, canvas.leads, grid, box, int(np.int64(1)), streams, row)
                 for y in range(top, bottom):
                     for x in range(left, box[2]):
                         if not locks[y, x]:
                             grid[y, x] = _tile_of(plan.patterns, patch, grid, x, y)
-        mirror(plan, grid, locks, np.int64(-1))
+        mirror(plan, grid, locks, int(np.int64(-1)))
         load(plan, canvas, grid)
         for turn in range(tries):
             heat = _HOT + (_COLD - _HOT) * turn / tries

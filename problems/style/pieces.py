@@ -56,9 +56,9 @@ def _zone(plan: Plan, grid: Bytes, tile: int) -> _Zone:
 def _unlikeness(plan: Plan, grid: Bytes, x: int, y: int, context: int) -> float:
     cost = 0.0
     for index in range(9):
-        column, row, tile = x + index % 3 - 1, y + index // 3 - 1, np.int64(OUTSIDE)
+        column, row, tile = x + index % 3 - 1, y + index // 3 - 1, int(np.int64(OUTSIDE))
         if 0 <= column < grid.shape[1] and 0 <= row < len(grid):
-            tile = np.int64(grid[row, column])
+            tile = int(np.int64(grid[row, column]))
             if plan.tiles[tile, IS_PIECE]:
                 tile, cost = plan.settings[FLOOR], cost + _BY_A_PIECE
         if context >= 0 and tile != plan.contexts[context, index]:
@@ -115,7 +115,7 @@ def lift(plan: Plan, grid: Bytes, x: int, y: int) -> None:
             plan.tiles[grid[row, column], t.IS_MIRRORED]
             and not plan.tiles[grid[row, column], IS_PIECE]
         ):
-            under = np.int64(grid[row, column])
+            under = int(np.int64(grid[row, column]))
     is_inside = 0 < x < grid.shape[1] - 1 and 0 < y < len(grid) - 1
     grid[y, x] = plan.settings[t.WALL] if plan.settings[t.KEEPS_EDGE] and not is_inside else under
 
@@ -137,7 +137,7 @@ def put_back(
     homeless = np.zeros(len(plan.tiles), np.int64)
     for y in range(len(grid)):
         for x in range(grid.shape[1]):
-            tile = np.int64(before[y, x])
+            tile = int(np.int64(before[y, x]))
             if plan.tiles[tile, IS_PIECE] and not locks[y, x]:
                 own = plan.tiles[tile]
                 is_home = own[t.X] <= x <= own[t.X + 1] and own[t.Y] <= y <= own[t.Y + 1]
@@ -147,7 +147,7 @@ def put_back(
                     homeless[tile] += 1
     for tile in plan.pieces:
         for _ in range(homeless[tile]):
-            place(plan, grid, locks, tile, np.int64(LOOKS), streams, row)
+            place(plan, grid, locks, tile, int(np.int64(LOOKS)), streams, row)
 
 
 @large_lean_kernel
@@ -165,7 +165,7 @@ def mirror_terrain(plan: Plan, grids: Bytes, locks: Flags, rows: Ints) -> None:
     """Leaves in `rows` only terrain, which agrees with its mirror images."""
     for row in rows:
         strip(plan, grids[row], locks)
-        mirror(plan, grids[row], locks, np.int64(-1))
+        mirror(plan, grids[row], locks, int(np.int64(-1)))
 
 
 @kernel
@@ -183,4 +183,4 @@ def furnish(
             wanted = 0 if len(befores) else int(plan.amounts[example, tile] + uniform(streams, row))
             wanted = count_of(grid, own[t.TIED]) if own[t.TIED] >= 0 else wanted
             for _ in range(min(max(wanted, own[t.LEAST]), own[t.MOST]) - count_of(grid, tile)):
-                place(plan, grid, locks, tile, np.int64(LOOKS), streams, row)
+                place(plan, grid, locks, tile, int(np.int64(LOOKS)), streams, row)

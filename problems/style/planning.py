@@ -8,10 +8,10 @@ from pcgrl.core import Metric, Range, Size
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams, edge_cells
 from pcgrl.core.metric import ANY
 from pcgrl.problems.builders.joining import join_regions
+from pcgrl.problems.metrics.symmetry import images_of, mirrors_in
 from pcgrl.problems.style import patches, pieces
 from pcgrl.problems.style import tables as t
 from pcgrl.problems.style.sample import Sample
-from pcgrl.problems.style.symmetry import images_of, mirrors_in
 from pcgrl.problems.style.tables import Patterns, Plan
 
 _MOST_CONTEXTS = 256  # of one tile

@@ -7,8 +7,8 @@ import numpy as np
 
 from pcgrl.core import Problem, Size
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, edge_cells
+from pcgrl.problems.metrics.symmetry import FLIPS, axes_of
 from pcgrl.problems.starts.furnishing import wall_tile
-from pcgrl.problems.style.symmetry import FLIPS, axes_of
 
 _FEW, _LEAST_EVIDENCE = 8, 8
 _GROUND_ROLES = ("plank", "ladder", "spring")
@@ -98,7 +98,7 @@ class Sample:
             self.tiles_named(m.counts) == [tile] and m.name in goal and goal[m.name].high < np.inf
             for m in self.problem.metrics
         )
-        return not has_range and (earlier in self._counted or np.ptp(self.counts[:, tile]) > 0)
+        return not has_range and (earlier in self._counted or bool(np.ptp(self.counts[:, tile])))
 
     def _is_single(self, tile: int) -> bool:
         kind, most = self.problem.tiles[tile], self.counts[:, tile].max()

@@ -12,9 +12,9 @@ from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
 from pcgrl.core.metric import ANY
 from pcgrl.problems.metrics.kinds import ALL, KINDS, ONE
 from pcgrl.problems.metrics.layout import barriers
+from pcgrl.problems.metrics.symmetry import FLIPS, LEAST_MIRRORED, axes_of
 from pcgrl.problems.style import measuring as m
 from pcgrl.problems.style.sample import Sample
-from pcgrl.problems.style.symmetry import FLIPS, LEAST_MIRRORED, axes_of
 
 _MOST_CHANCE = 0.4  # that places at random would lie as close together
 _ENOUGH, _ENOUGH_FOR_A_SIGN = 3, 5  # examples

@@ -13,10 +13,10 @@ from pcgrl.generation.improver import Batch, Improver
 from pcgrl.generation.propose.drawing import drawn_start
 from pcgrl.kernels.streams import choose, seeded_streams
 from pcgrl.problems.custom.styled import Styled
+from pcgrl.problems.metrics.symmetry import mirrors_in
 from pcgrl.problems.style.edits import edit
 from pcgrl.problems.style.planning import conform, plan_of
 from pcgrl.problems.style.sample import Sample
-from pcgrl.problems.style.symmetry import mirrors_in
 
 _TEMPERATURE = 0.1  # of the mean weight of the game's own metrics
 _HEAT, _STEPS_TO_DOUBLE = 3.0, 100  # how little the edits mind the patterns; it grows steadily

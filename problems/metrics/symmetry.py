@@ -25,6 +25,6 @@ def images_of(metrics: Iterable[Metric]) -> list[int]:
     return sorted(images)
 
 
-def axes_of(flips: int) -> list[int]:
+def axes_of(flips: int) -> tuple[int, ...]:
     """Returns the axes of a grid that `flips` reverse."""
-    return [axis for axis in (0, 1) if flips & 2 >> axis]
+    return tuple(axis for axis in (0, 1) if flips & 2 >> axis)
