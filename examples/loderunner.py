@@ -23,7 +23,7 @@ def step(grid, state, move, on):
     x, y, taken, left = state
     here, under = grid[y, x], tile_at(grid, x, y + 1)
     dx = (move == RIGHT) - (move == LEFT)
-    dy = (move == DOWN) - (move == UP and here == LADDER)
+    dy = -1 if move == UP and here == LADDER else int(move == DOWN)
     if here not in (LADDER, ROPE) and under not in (BRICK, LADDER):
         dx, dy = 0, 1
     elif move in (DIG_LEFT, DIG_RIGHT) and on[0]:

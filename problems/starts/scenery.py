@@ -57,7 +57,7 @@ def _void_height(plan: Plan, cell: int) -> int:
     rows = 0
     while rows < plan.height and plan.dug[cell - (rows + 1) * plan.stride] == SHUT:
         rows += 1
-    return (rows - 1) * (rows < plan.height // 2 + 4)
+    return rows - 1 if rows < plan.height // 2 + 4 else 0
 
 
 @large_lean_kernel
