@@ -41,7 +41,7 @@ class LevelStream:
         method: One of `METHODS`.
         seed: The same seed gives the same levels.
         seconds: The time limit, as a number or as text such as "5m".
-        guidance: The source's own guide. By default the general one guides a designer.
+        guidance: The source's own guide. Without one, `guided` takes the general one.
         is_shipped: Whether the policy came with pcgrl.
         ramp: One metric and its range. The levels come in order, with it rising evenly.
         apart: The least share of cells in which any two levels differ; or a function of two
@@ -87,9 +87,9 @@ class LevelStream:
             )
         designer = task.problem.designer
         has_designer = bool(designer and designer.takes_guidance) and not is_repair(task)
-        if policy is None and self.method == "auto":
-            self.method = "guided" if has_designer else "search"
-        if self.method in ("auto", "guided") and (has_designer or policy is None):
+        if policy is None and self.method == "auto":  # the general guide costs more than it saves
+            self.method = "guided" if guidance and has_designer else "search"
+        if self.method == "guided" and (has_designer or policy is None):
             guidance = guidance or general_guide().guidance
         elif guidance and (guidance.habits[CHOICE] or not has_designer):  # but it may only count
             guidance = None

@@ -63,7 +63,7 @@ def test_spacing_is_named_where_it_changed_the_level():
 def test_a_designer_is_named():
     stream = stream_levels(EXAMPLES / "magnets.txt", 8, seed=0, size="7x6")
     made = {np.array_equal(e.grid, start_of(stream, e)): e.details["method"] for e in stream}
-    assert made == {True: "start", False: "guided"}
+    assert made == {True: "start", False: "designer"}
 
 
 def test_a_stage_whose_edits_were_all_undone_is_left_out():

@@ -71,13 +71,13 @@ def test_fresh_starts_keep_what_is_kept_and_follow_the_seed(game):
 
 def test_the_designer_takes_what_the_policy_missed_and_clears_the_rest(game):
     levels = list(stream_of(game, open_source("maze").policy, length="8.."))
-    by_policy = [each for each in levels if "guided" not in each.details["method"]]
+    by_policy = [each for each in levels if "designer" not in each.details["method"]]
     assert len(by_policy) == 12
     assert {each.details["attempt"] for each in by_policy} <= set(game.designer.cleared)
     stream = stream_of(game, open_source("maze").policy, length="8..")
     batch = stream.runner.begin(0, 40)
     steps = stream.runner.edit(batch)
-    next(each for each in steps if each == "guided")
+    next(each for each in steps if each == "designer")
     missed, game.designer.searched[:-1] = batch.missing.tolist(), []
     list(steps)
     assert [each.attempt for each in game.designer.searched] == missed

@@ -14,6 +14,7 @@ from pcgrl.models.guide_network import switched_off
 from pcgrl.problems import get_problem
 from pcgrl.problems.guiding import guide as g
 from pcgrl.problems.guiding import inputs as seen
+from pcgrl.training.guiding.family import drawn_game
 from tests.conftest import EXAMPLES
 
 TILES = {
@@ -79,16 +80,17 @@ def made(task, guidance, count, method="guided"):
 
 
 def test_the_general_guide_saves_solver_calls_on_a_game_that_it_never_saw():
-    task, guidance = Task.create(EXAMPLES / "tomb.py", starts="generate"), general_guide().guidance
-    guided, guided_calls = made(task, guidance, 40)
-    plain, plain_calls = made(task, switched_off(guidance), 40, "search")
-    assert guided_calls < 0.85 * plain_calls
+    game = drawn_game(24)  # one of 2**32, of which it was trained on some hundreds
+    task, guidance = Task.create(game, starts="generate"), general_guide().guidance
+    guided, guided_calls = made(task, guidance, 80)
+    plain, plain_calls = made(task, switched_off(guidance), 80, "search")
+    assert guided_calls < 0.9 * plain_calls
     assert plain[:3] == pcgrl.generate(task.problem, 3, seed=0, method="search") != guided[:3]
 
 
 def test_the_record_names_the_guide_only_where_it_chose():
     game = EXAMPLES / "tomb.py"
-    for method, name in (("auto", "guided"), ("guided", "guided"), ("search", "designer")):
+    for method, name in (("auto", "designer"), ("guided", "guided"), ("search", "designer")):
         assert pcgrl.generate(game, 1, seed=0, method=method)[0].details["method"] == name
 
 

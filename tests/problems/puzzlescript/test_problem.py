@@ -102,7 +102,7 @@ def test_an_extended_game_keeps_its_designer_and_its_options(tmp_path):
     assert len(pcgrl.check(problem)) == 3
     asked = {"targets": {"solution_length": "10..", "ingot": "1..2"}, "needs": PULL_LINE}
     for level in pcgrl.generate(problem, 2, **asked, **EASY):
-        assert level.details["method"] == "guided"
+        assert level.details["method"] == "designer"
         assert level.rows[2].count("#") == 4
         assert fewest_magnet_moves(level.rows) >= 10
         assert fewest_magnet_moves(level.rows, pulls=False) is None
