@@ -13,6 +13,7 @@ from pcgrl.problems.games import built_in
 from pcgrl.problems.games import built_in_name as built_in_name
 
 PUZZLESCRIPT_SUFFIXES = (".txt", ".puzzlescript", ".pzl", ".ps")
+STYLE_KEYS = {"like", "structure"}  # of a record
 PUZZLE_OPTIONS = ("needs", "uses", "border")  # those that change a PuzzleScript game
 
 ProblemLike = str | os.PathLike[str] | Problem
@@ -88,9 +89,10 @@ def problem_from_record(name: str, record: Mapping[str, Any]) -> Problem:
     if "like" in record:
         from pcgrl.problems.custom.styled import Styled
 
-        base = problem_from_record(name, {k: v for k, v in record.items() if k != "like"})
+        base = problem_from_record(name, {k: v for k, v in record.items() if k not in STYLE_KEYS})
         examples = record["like"] if isinstance(record["like"], list) else []
-        return Styled(base, [Level.from_rows(base, rows).grid for rows in examples])
+        grids = [Level.from_rows(base, rows).grid for rows in examples]
+        return Styled(base, grids, infers=bool(record.get("structure")))
     if "puzzlescript" in record:
         from pcgrl.problems.puzzlescript.problem import PuzzleProblem
 

@@ -12,7 +12,7 @@ from pcgrl.models.description import with_parts
 from pcgrl.models.model import Model, load_model, load_trainer_state
 from pcgrl.models.model_files import Bookmark, TrainerState
 from pcgrl.models.task_config import TaskConfig
-from pcgrl.problems import PUZZLE_OPTIONS, MissingGameError
+from pcgrl.problems import PUZZLE_OPTIONS, STYLE_KEYS, MissingGameError
 from pcgrl.system.settings import flattened
 from pcgrl.system.user_parts import Parts
 from pcgrl.training import hardware
@@ -57,7 +57,11 @@ class Checkpoint:
 def with_examples_of(recorded: object, game: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the record `game`, with the examples and options of `recorded` that it lacks."""
     earlier = recorded if isinstance(recorded, Mapping) else {}
-    return {**{key: earlier[key] for key in ("like", *PUZZLE_OPTIONS) if key in earlier}, **game}
+    if earlier.get("like") == game.get("like"):
+        game = {key: value for key, value in game.items() if key not in STYLE_KEYS}
+    return {key: earlier[key] for key in (*STYLE_KEYS, *PUZZLE_OPTIONS) if key in earlier} | {
+        **game
+    }
 
 
 def recorded_config(folder: Path, parts: Parts = ()) -> TrainConfig:

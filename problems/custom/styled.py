@@ -29,7 +29,8 @@ class Styled(Extended):
 
     starts_follow_targets = True
 
-    def __init__(self, base: Problem, examples: Sequence[Bytes]) -> None:
+    def __init__(self, base: Problem, examples: Sequence[Bytes], infers: bool = True) -> None:
+        """A run, model or level that was stored without `structure` keeps the goal that it had."""
         if sum(grid.size for grid in examples) > MAX_EXAMPLE_CELLS:
             raise InputError(f"the examples pass the limit of {MAX_EXAMPLE_CELLS:,} cells in all")
         if not examples or min(min(grid.shape) for grid in examples) < patterns.SIDE:
@@ -42,7 +43,8 @@ class Styled(Extended):
             [Extra(metric, lambda grids, rows: patterns.distances(grids, rows, known, shares))],
         )
         self.sample = Sample(base, self.examples)
-        self.structure = Structure(self.sample)
+        self.structure = Structure(self.sample, infers)
+        self._notes = {"structure": True} if infers else {}
         self.metrics += tuple(self.structure.metrics_at(base.default_size))
         # So that any model of the plain game can be used
         self.hidden_metrics = len(self.metrics) - len(base.metrics)
@@ -65,7 +67,8 @@ class Styled(Extended):
         return sizes.pop() if len(sizes) == 1 and not self.side_view else None
 
     def record(self) -> dict[str, Any]:
-        return self.base.record() | {"like": [self.write_rows(grid) for grid in self.examples]}
+        examples = [self.write_rows(grid) for grid in self.examples]
+        return self.base.record() | {"like": examples} | self._notes
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> bool | None:
         measuring.measure(self.structure.table, grids, rows, values, len(self.base.metrics) + 1)

@@ -30,7 +30,7 @@ class Structure:
     Those of symmetry and of the landmarks' places are always there, for a user to ask for.
     """
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, infers: bool = True) -> None:
         self._sample, self._game = sample, sample.problem
         self._margin = int(sample.is_walled_in and self._edge_is_bare())
         self._added: list[Metric] = []
@@ -38,6 +38,11 @@ class Structure:
         self._targets: dict[str, _Target] = {}
         self._narrowed: dict[str, list[int]] = {}  # the game's own counts, with their tiles
         self._centred = [0, 0]  # by axis: the doorways that lie on it
+        if infers:
+            self._infer(sample)
+        self.table: Ints = np.array(self._rows, np.int64).reshape(-1, 4)
+
+    def _infer(self, sample: Sample) -> None:
         doors = self._add_habit("in_doorway", m.IN_DOORWAY, sample.pieces, sample.solid)
         if self._game.side_view:
             loose = [n for n in sample.others if n not in sample.ground]
@@ -46,7 +51,6 @@ class Structure:
         self._add_symmetry()
         self._add_counts()
         self._add_regions()
-        self.table: Ints = np.array(self._rows, np.int64)
 
     def metrics_at(self, size: Size) -> list[Metric]:
         """Returns the added metrics, in the order of `table`."""

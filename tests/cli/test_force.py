@@ -360,6 +360,7 @@ WRITERS = {
     "pcgrl/sweeps/rows.py": "so too",
     "pcgrl/training/sb3/policy.py": "Stable-Baselines3's `save`, which replaces by contract",
     "pcgrl/training/shipping.py": "the package's own models",
+    "pcgrl/training/guiding/__main__.py": "so too",
     "pcgrl/envs/rendering.py": "a lock among temporary files",
     "viewer/screens/tuning.py": "temporary files, and a folder that must be new",
 }

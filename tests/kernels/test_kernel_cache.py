@@ -102,9 +102,9 @@ def test_kernels_run_with_no_folder_for_a_cache(kernels):
 def test_levels_that_the_policy_makes_do_not_wait_for_the_kernels_of_search():
     script = """
 import pcgrl
-from pcgrl.generation.improve.annealing import _propose
+from pcgrl.generation.improve.trials import run
 for method in ("auto", "search"):
     pcgrl.generate("platformer", 3, seed=0, method=method)
-    print(len(_propose.signatures))
+    print(len(run.signatures))
 """
     assert run_python("-c", script).split() == ["0", "1"]

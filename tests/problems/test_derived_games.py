@@ -98,6 +98,7 @@ def test_an_extension_has_every_member_of_its_base_that_its_metrics_do_not_chang
     own = {"name", "metrics", "metric_names", "metrics_at", "goal", "parse_targets", "measure"}
     own |= {"measure_level", "explain", "record", "changed", "file", "is_built_in", "designer"}
     own |= {"hidden_metrics", "tuning", "begin", "move", "solve"}  # these three call the base
+    own |= {"explorer_planes", "fractional_metrics", "new_values", "named_values"}  # of others
     marks = {name: object() for name in dir(Problem) if name[0] != "_" and name not in own}
     game = extension("zelda")
     game.base = game.base.changed(**marks)

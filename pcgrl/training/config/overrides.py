@@ -9,6 +9,7 @@ from pcgrl.engine import Task
 from pcgrl.models.network_config import PUBLISHED, NetworkConfig
 from pcgrl.models.runs import MACHINE, RUN_FORMAT_VERSION
 from pcgrl.models.task_config import TaskConfig
+from pcgrl.problems import STYLE_KEYS
 from pcgrl.problems.custom import published
 from pcgrl.system.parsing import (
     MAX_DEPTH,
@@ -59,7 +60,7 @@ def build_config(
     given = gathered(file, *overrides)
     if given.get("preset") == PUBLISHED and given.get("problem") in published.PUBLISHED:
         record = given.get("game") or {}
-        if record.keys() <= {"like"}:  # and not a user's game of the same name
+        if record.keys() <= STYLE_KEYS:  # and not a user's game of the same name
             given["game"] = {**record, "preset": PUBLISHED}
     defaults = preset(TaskConfig.within(given).task(), flattened(given))
     config = TrainConfig.parse(gathered({"time": DEFAULT_SECONDS}, defaults, given))
