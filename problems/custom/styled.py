@@ -11,9 +11,11 @@ from pcgrl.core.arrays import Bytes, Flags, Ints, Streams, edge_cells
 from pcgrl.core.design import Designer, SearchRequest
 from pcgrl.core.errors import counted
 from pcgrl.core.goals import goal_of, metrics_with_targets
+from pcgrl.core.metric import ANY
 from pcgrl.problems.custom.extended import Extended, Extra
 from pcgrl.problems.design.designer import GraphDesigner
 from pcgrl.problems.measures import patterns
+from pcgrl.problems.metrics.symmetry import axes_of, images_of
 from pcgrl.problems.style import measuring
 from pcgrl.problems.style.planning import draw, plan_of
 from pcgrl.problems.style.sample import Sample
@@ -144,8 +146,13 @@ class _Pinning(Designer):
         # What a landmark stands on stays too.
         locks[1:] |= np.isin(first[:-1], placed) & problem.side_view
 
+        # No edit can change the mirror image of a locked cell, so it must be right in each start.
+        asked = (replace(m, target=brief.goal.get(m.name, ANY)) for m in problem.metrics)
+        images = [np.flip(locks, axes_of(flips)) for flips in images_of(asked)]
+        same = locks | (np.any(images, axis=0) & ~np.isin(first, problem.sample.pieces))
+
         def fresh() -> Bytes:
             start = draw_another() if draw_another else first
-            return np.where(locks, first, np.where(np.isin(start, placed), problem.floor, start))
+            return np.where(same, first, np.where(np.isin(start, placed), problem.floor, start))
 
         return brief._replace(locks=locks, fresh=draw_another and fresh)
