@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -150,6 +151,8 @@ def _titled(
         )
         titles = [_title(line) for line in above.strip().rpartition("\n\n")[2].splitlines()]
         said = {key: value for _, pairs in titles for key, value in pairs.items()}
+        for name, _ in titles:
+            _warn_of_unread_words(name, said, entry.place(path))
         with prefixed(entry.place(path)):
             for key in said if entry.level else ():
                 one_of("key of a room", key, _KEYS)
@@ -171,6 +174,17 @@ def _title(line: str) -> tuple[str, dict[str, str]]:
         said = dict.fromkeys(words & {*_SWITCHES}, "yes") | said
         said = dict(zip(["role"], sorted(words & {*ROLES}), strict=False)) | said
     return (name if said and name else rest).strip(" \t#;:,/-=*[]()"), said
+
+
+def _warn_of_unread_words(name: str, said: Mapping[str, str], place: str) -> None:
+    """A title such as "hoard: tresure" is a name, though it may have been meant to say more."""
+    after = re.sub(r"^[^:(\[]*", "", name[:200].lower())
+    for word in re.findall(r"\w+", after):
+        for meant in get_close_matches(word, (*ROLES, "mirror"), 1, 0.85):
+            key, value = ("role", meant) if meant in ROLES else (meant, "yes")
+            if key not in said:
+                advice = f"is read as the room's name; to say {meant}, write {key}={value}"
+                warnings.warn(f"{place}: {name[:40]!r} {advice}", stacklevel=1)
 
 
 def _described(room: Room, said: Mapping[str, Any]) -> Room:

@@ -1,6 +1,7 @@
 """Where the levels of a play env come from: a list, or a source that makes fresh ones."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
 from pathlib import Path
@@ -108,6 +109,9 @@ def as_list(given: Any) -> list[Any]:
 def level_of(problem: Problem, given: Any) -> Level:
     """Returns a `Level`, rows or an array as a level of `problem`, or raises InputError."""
     if isinstance(given, Level):
+        if (name := given.problem.name) != problem.name:
+            said = f"a {name} level is played by the rules of {problem.name}: for its own, give"
+            warnings.warn(f"{said} the env `problem`", stacklevel=1)
         return given if given.problem is problem else Level.from_rows(problem, given.rows)
     is_text = isinstance(given, Sequence) and all(isinstance(row, str) for row in given)
     return Level.from_rows(problem, given) if is_text else Level(problem, given)

@@ -55,6 +55,7 @@ def laid_out(rooms, places, size=(24, 22)):
         ("Hall\nlimit: 1..2\n----", {"name": "Hall", "limit": Range(1, 2)}),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_titles(tmp_path, title, said):
     (path := tmp_path / "rooms.txt").write_bytes(
         f"{ROOM}\n{title}\n{ROOM}".replace("\n", "\r\n").encode()
@@ -63,6 +64,20 @@ def test_titles(tmp_path, title, said):
     assert first.role == "plain"
     assert rows_of(first) == rows_of(room) == ROOM.split()
     assert {key: getattr(room, key) for key in said} == said
+
+
+@pytest.mark.parametrize(
+    ("title", "advice"),
+    [
+        ("hoard: tresure", "role=treasure"),
+        ("lair (boss, the big one)", "role=boss"),
+        ("hall: mirrored", "mirror=yes"),
+    ],
+)
+def test_a_role_that_is_not_read_gets_a_warning(title, advice):
+    with pytest.warns(UserWarning, match=f"<rooms>:2: .* write {advice}"):
+        (room,) = read(f"{title}\n{ROOM}")
+    assert (room.role, room.mirror) == ("plain", False)
 
 
 def test_a_title_may_be_spelt_in_tiles():

@@ -140,6 +140,12 @@ def test_a_wrong_option_is_refused(options, message):
         gymnasium.make("zelda-play-v0", **options)
 
 
+def test_a_level_of_another_game_gets_a_warning():
+    level = pcgrl.Level.from_rows(pcgrl.get_problem(EXAMPLES / "temple.toml"), ["@kD"])
+    with pytest.warns(UserWarning, match="a temple level is played by the rules of zelda"):
+        gymnasium.make("zelda-play-v0", levels=[level])
+
+
 @pytest.mark.parametrize("action", [-1, 4, 2**63, 0.5, [0, 1]])
 def test_a_wrong_action_is_refused(action):
     env = gymnasium.make("zelda-play-v0", levels=[ZELDA])
