@@ -81,7 +81,10 @@ def _assembling(options: Mapping[str, Any]) -> Callable[[Source], Source] | None
     def assembled(source: Source) -> Source:
         problem = source.problem
         is_fair = bool(options.get("fair", problem.tuning.mends == "always"))
-        game = Assembled(problem, read_rooms(problem, options["rooms"], **may), is_fair=is_fair)
+        given = source.own_task.targets, options.get("targets"), options.get("ramp")
+        asked = {name for each in given if isinstance(each, Mapping) for name in each}
+        rooms = read_rooms(problem, options["rooms"], **may)
+        game = Assembled(problem, rooms, is_fair=is_fair, asked=asked)
         others = {"start": "--from", "like": "--like", "keep": "--keep", "starts": "--starts"}
         for name in [*others][: 1 if game.rooms.are_pieces else None]:
             if name in options:

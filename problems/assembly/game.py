@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from pcgrl.core import Level, Metric, Problem, Range, Size
@@ -23,8 +23,10 @@ _TARGETS = {"rooms": Range(2), shape.ROOM_CHANGES: Range(0, 0)}
 class Assembled(Extended):
     """It adds the metrics of the shape of play. They are 0 in a level that lists no `rooms`."""
 
-    def __init__(self, base: Problem, rooms: Sequence[Room], *, is_fair: bool) -> None:
-        self.rooms = RoomSet(base, rooms)
+    def __init__(
+        self, base: Problem, rooms: Sequence[Room], *, is_fair: bool, asked: Container[str] = ()
+    ) -> None:
+        self.rooms = RoomSet(base, rooms, asked)
         locks = [*shape.locks_of(self.rooms).values()]
         ours = [*shape.SHAPE, *[shape.LOCK_DEPTH] * bool(locks), *locks, shape.ROOM_CHANGES]
         ours = [ours[0], ours[-1]] if self.rooms.are_pieces else ours

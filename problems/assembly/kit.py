@@ -1,7 +1,7 @@
 """From the user's rooms and the game's tiles to the tables that the assembler reads."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from pcgrl.core.metric import ANY
 from pcgrl.problems.assembly import tables as t
 from pcgrl.problems.assembly.passages import MOST_DOORWAYS, Doorway, doorways_of, played, walked
 from pcgrl.problems.assembly.room import ROLES, Placement, Room
+from pcgrl.problems.design.planning import counted_by
 from pcgrl.problems.metrics.layout import barriers
 from pcgrl.problems.rules import traits
 from pcgrl.problems.rules.tile_rules import TileRules
@@ -33,9 +34,12 @@ class Pose(NamedTuple):
 
 
 class RoomSet:
-    """The rooms of one game. One that could never be used raises InputError."""
+    """The rooms of one game. One that could never be used raises InputError.
 
-    def __init__(self, problem: Problem, rooms: Sequence[Room]) -> None:
+    `asked` names the metrics to which the user gives a target.
+    """
+
+    def __init__(self, problem: Problem, rooms: Sequence[Room], asked: Container[str]) -> None:
         self.problem, self.rooms = problem, list(rooms)
         self.side_view = problem.side_view or any(tile.grounded for tile in problem.tiles)
         rules = compiled_rules(problem)
@@ -52,7 +56,7 @@ class RoomSet:
         )  # fmt: skip
         if self.wall == t.NONE:
             raise InputError(f"--rooms needs a tile that blocks, and {problem.name} has none")
-        self.tiles = self._tile_table()
+        self.tiles = self._tile_table(asked)
         pieces, others = (
             [r for r in rooms if (r.role == "piece") == kind] for kind in (True, False)
         )
@@ -136,9 +140,10 @@ class RoomSet:
             role = needed
         return role
 
-    def _tile_table(self) -> Ints:
+    def _tile_table(self, asked: Container[str]) -> Ints:
         problem, side = self.problem, self.side_view
-        counted = {name for m in problem.metrics if m.target != ANY for name in m.counts}
+        aimed = (each for each in problem.metrics if each.target != ANY or each.name in asked)
+        counted = {name for metric in aimed for name in counted_by(problem, metric)}
         table = np.zeros((t.FREE + 1, t.RUNS + 1), np.int64)
         does = self.rules.traits if self.rules else np.zeros((len(table), traits.COLUMNS), np.int64)
         for number, tile in enumerate(problem.tiles):

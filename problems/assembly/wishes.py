@@ -12,6 +12,7 @@ from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems.assembly import tables as t
 from pcgrl.problems.assembly.kit import RoomSet
 from pcgrl.problems.assembly.shape import LOCK_DEPTH, SHAPE, locks_of
+from pcgrl.problems.design.planning import counted_by
 from pcgrl.problems.rules.traits import SPENDS_KEY
 from pcgrl.problems.solving.findings import tile_bits
 
@@ -73,7 +74,8 @@ def _counts(
     terrain = 1 << problem.floor | 1 << rooms.wall
     solids = sum(tile.solid << number for number, tile in enumerate(problem.tiles))
     for metric in sorted(problem.metrics_at(size), key=lambda each: len(each.counts)):
-        tiles, wanted = tile_bits(problem, metric.counts), goal.get(metric.name, metric.target)
+        tiles = tile_bits(problem, counted_by(problem, metric))
+        wanted = goal.get(metric.name, metric.target)
         is_scenery = tiles & solids and metric.name not in goal
         if tiles and not (tiles & terrain or is_scenery) and wanted != ANY:
             low, high = _ends(wanted)

@@ -125,11 +125,16 @@ def _ends(wanted: Range) -> tuple[int, int]:
     return int(min(max(0, wanted.low), _FAR)), int(min(wanted.high, _FAR))
 
 
+def counted_by(problem: Problem, metric: Metric) -> tuple[str, ...]:
+    """Returns the tiles that a metric counts, whether it says so or is seen to."""
+    number = _seen_to_count(getattr(problem, "base", problem)).get(metric.name)
+    return metric.counts if number is None else (problem.tiles[number].name,)
+
+
 def _counted_tile(problem: Problem, metric: Metric) -> int | None:
     """Returns the tile that a metric counts, if that is one tile which the designer moves."""
-    names = [tile.name for tile in problem.tiles]
-    number = names.index(metric.counts[0]) if len(metric.counts) == 1 else None
-    number = _seen_to_count(getattr(problem, "base", problem)).get(metric.name, number)
+    names, counted = [tile.name for tile in problem.tiles], counted_by(problem, metric)
+    number = names.index(counted[0]) if len(counted) == 1 else None
     is_line = number is not None and problem.tiles[number].role in ("ladder", "rope")  # is painted
     return None if is_line or number in (problem.floor, wall_tile(problem)) else number
 

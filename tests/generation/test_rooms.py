@@ -16,6 +16,7 @@ pytestmark = pytest.mark.slow
 VAULT, MINE = EXAMPLES / "vault.toml", EXAMPLES / "rooms/mine.toml"
 DUNGEON = (EXAMPLES / "rooms/dungeon.txt").read_text()
 BARE = DUNGEON.replace(">", ".").replace("x", ".")
+OPEN = "hall\n###.###\n#.....#\n.......\n#.....#\n###.###\n"
 START, GOAL, BOSS, TREASURE = range(4)
 COUNTED, ANY_ROUTE = "@>rRbBx!$", {"route": "1..", "hidden": "0.."}
 
@@ -124,6 +125,33 @@ def test_the_designer_changes_only_what_rooms_allow():
     for record in records(EXAMPLES / "tomb.toml", 2, BARE, "30x22", targets=targets):
         assert_whole(record, rooms_in_text(BARE), "@EBpGT>b")
         assert record["metrics"]["used"] == 2
+
+
+@pytest.mark.parametrize("option", ["targets", "ramp"])
+def test_a_tile_that_only_the_user_counts_is_placed(option):
+    pools = {"pools": {"kind": "count", "tiles": ["water"]}}
+    game = pcgrl.extend(EXAMPLES / "temple.toml", "pools", pools)
+    for record in records(game, 2, OPEN, "26x18", **{option: {"pools": "12..15"}}):
+        assert_whole(record, rooms_in_text(OPEN), "@>kDw")
+        assert 12 <= "".join(record["rows"]).count("w") <= 15
+
+
+def test_a_tile_that_code_counts_is_placed():
+    class Gems(pcgrl.Game):
+        name, default_size, has_win = "gems", pcgrl.Size(26, 18), False
+        tiles = (
+            pcgrl.Tile("floor", ".", start=0.7),
+            pcgrl.Tile("wall", "#", start=0.2, solid=True),
+            pcgrl.Tile("gem", "o", start=0.1),
+        )
+        metrics = (pcgrl.Metric("gems", pcgrl.Range(20, 22)),)
+
+        def measure_grid(self, grid):
+            return {"gems": (grid == 2).sum()}
+
+    (level,) = pcgrl.generate(Gems(), 1, rooms=OPEN, seed=3)
+    assert_whole(level_record(level), rooms_in_text(OPEN), "o")
+    assert 20 <= "".join(level.rows).count("o") <= 22
 
 
 def test_set_pieces_lie_whole_on_the_route_of_a_usual_level():
