@@ -71,11 +71,12 @@ def _counts(
 ) -> list[tuple[int, ...]]:
     """Returns the rows of `Wishes.counts`: the landmarks, and then from the smallest group up."""
     problem, found = rooms.problem, []
+    twins = problem.tuning.published.same_range  # such as a target for each crate
     terrain = 1 << problem.floor | 1 << rooms.wall
     solids = sum(tile.solid << number for number, tile in enumerate(problem.tiles))
     for metric in sorted(problem.metrics_at(size), key=lambda each: len(each.counts)):
         tiles = tile_bits(problem, counted_by(problem, metric))
-        wanted = goal.get(metric.name, metric.target)
+        wanted = goal.get(metric.name) or goal.get(twins.get(metric.name, ""), metric.target)
         is_scenery = tiles & solids and metric.name not in goal
         if tiles and not (tiles & terrain or is_scenery) and wanted != ANY:
             low, high = _ends(wanted)

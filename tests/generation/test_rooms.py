@@ -154,6 +154,12 @@ def test_a_tile_that_code_counts_is_placed():
     assert 20 <= "".join(level.rows).count("o") <= 22
 
 
+def test_sokoban_gets_a_target_for_each_crate():
+    targets = {"crates": 2, "solution_length": "8.."}
+    for record in records("sokoban", 2, OPEN.replace(".", "-"), "14x10", targets=targets):
+        assert record["metrics"]["targets"] == 2
+
+
 def test_set_pieces_lie_whole_on_the_route_of_a_usual_level():
     text = (EXAMPLES / "rooms/pieces.txt").read_text()
     for record in records(EXAMPLES / "spire.toml", 3, text, None):
