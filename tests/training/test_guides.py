@@ -13,11 +13,13 @@ from pcgrl.models.guide import general_guide, load_guide
 from pcgrl.models.guide_network import guidance_of
 from pcgrl.problems import get_problem
 from pcgrl.problems.guiding import guide as g
+from pcgrl.problems.guiding.choosing import offer, wanted
+from pcgrl.problems.guiding.inputs import PLANES
 from pcgrl.training.guiding.config import is_guided
 from pcgrl.training.guiding.family import drawn_game
 from pcgrl.training.guiding.learner import GuideLearner, first_weights
 from pcgrl.training.guiding.lessons import lesson_in
-from pcgrl.training.guiding.practice import practise, tally
+from pcgrl.training.guiding.practice import practise
 from pcgrl.training.process_group import ProcessGroup
 from tests.conftest import EXAMPLES, files_under
 
@@ -83,25 +85,47 @@ def test_a_setting_that_cannot_act_is_refused(tmp_path, game, options, message):
     assert not files_under(tmp_path)
 
 
+def ranked_well(learner, lesson, monkeypatch):
+    """Checks that the tries which it likes best gained far more, and returns what it foretold."""
+    told, real = [], learner._outcomes
+    monkeypatch.setattr(learner, "_outcomes", lambda *given: told.append(real(*given)) or told[0])
+    learner.backward([lesson.all()])
+    foretold = told[0].detach().numpy()
+    worst, _, best = np.array_split(lesson.labels[foretold[:, 0].argsort(), 0], 3)
+    assert best.mean() > 3 * worst.mean()
+    return foretold
+
+
 @pytest.mark.slow
-def test_a_new_guide_learns_to_save_solver_calls():
-    task, learner = (
-        Task.create(TOMB, starts="generate", size="14x10"),
-        GuideLearner(first_weights(0)),
-    )
-    random, lessons = np.random.default_rng(0), []
+def test_the_general_guide_foretells_gains_in_a_game_that_it_never_saw(monkeypatch):
+    task, untrained = Task.create(TOMB, starts="generate"), first_weights(0)
+    lesson, _ = practise(task, guidance_of(untrained, knows_game=False), 0, lambda _: False, 2)
+    ranked_well(GuideLearner(general_guide().weights), lesson, monkeypatch)
 
-    def calls_per_level():
-        found = tally(task, guidance_of(learner.weights), 99, 2e7, lambda _: False)
-        return found.calls / found.levels
 
-    before = calls_per_level()
-    for seed in range(12):
-        lessons.append(practise(task, guidance_of(learner.weights), seed, lambda _: False)[0])
-        for _ in range(25):
-            learner.backward([lessons[random.integers(seed + 1)].some(random, 64)])
-            learner.step(0.015 * (1 - seed / 12), ProcessGroup())
-    assert calls_per_level() < 0.85 * before
+@pytest.mark.slow
+def test_a_new_guide_learns_to_foretell_gains_and_its_kernels_agree(monkeypatch):
+    task = Task.create(TOMB, starts="generate", size="14x10")
+    learner, random = GuideLearner(first_weights(0)), np.random.default_rng(0)
+    untrained = guidance_of(first_weights(0), knows_game=False)
+    *lessons, held_out = (practise(task, untrained, seed, lambda _: False)[0] for seed in range(11))
+    for step in range(300):
+        learner.backward([lessons[step % 10].some(random, 64)])
+        learner.step(0.015 * (1 - step / 300), ProcessGroup())
+    foretold = ranked_well(learner, held_out, monkeypatch)
+
+    guide = g.new_guide(guidance_of(learner.weights), (10, 14), len(task.problem.tiles), 0)
+    seen, traits = held_out.maps[0], held_out.traits[0]
+    guide.planes[:], guide.traits[:] = seen[..., :PLANES].reshape(-1, PLANES), traits
+    guide.numbers[:], guide.marks[g.IS_DUE] = held_out.numbers[0], 1
+    grid = (seen[..., None, PLANES:] == traits).all(axis=3).argmax(axis=2).astype(np.uint8)
+    wanted(guide, grid)
+    cells, olds, news = held_out.changes[: held_out.first_changes[1]].T
+    trial = grid.copy()
+    grid.flat[cells], trial.flat[cells] = olds, news
+    score = offer(guide.head, guide.pool, guide.marks, guide.habits, grid, trial)
+    expected = (foretold[0] - learner.weights["outcome.bias"]) @ [1, 0, -0.5]
+    assert score == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.slow

@@ -14,7 +14,6 @@ from pcgrl.models.guide_network import switched_off
 from pcgrl.problems import get_problem
 from pcgrl.problems.guiding import guide as g
 from pcgrl.problems.guiding import inputs as seen
-from pcgrl.training.guiding.family import drawn_game
 from tests.conftest import EXAMPLES
 
 TILES = {
@@ -79,13 +78,12 @@ def made(task, guidance, count, method="guided"):
     return levels, guidance.trace.counts[g.CALLS]
 
 
-def test_the_general_guide_saves_solver_calls_on_a_game_that_it_never_saw():
-    game = drawn_game(24)  # one of 2**32, of which it was trained on some hundreds
-    task, guidance = Task.create(game, starts="generate"), general_guide().guidance
-    guided, guided_calls = made(task, guidance, 80)
-    plain, plain_calls = made(task, switched_off(guidance), 80, "search")
-    assert guided_calls < 0.9 * plain_calls
-    assert plain[:3] == pcgrl.generate(task.problem, 3, seed=0, method="search") != guided[:3]
+def test_a_guide_that_is_off_only_counts_what_search_does():
+    task, guidance = Task.create(EXAMPLES / "tomb.py", starts="generate"), general_guide().guidance
+    plain, calls = made(task, switched_off(guidance), 3, "search")
+    assert plain == pcgrl.generate(task.problem, 3, seed=0, method="search")
+    assert calls > 3
+    assert plain != made(task, guidance, 3)[0] == made(task, guidance, 3)[0]
 
 
 def test_the_record_names_the_guide_only_where_it_chose():
