@@ -134,7 +134,7 @@ def test_a_run_is_logged_resumed_and_used(cli, tmp_path):
     options = "--size", "14x10", "--threads", "1", "--set", "evaluations=1", "--steps", "1500"
     assert "of search's solver work" in cli("train", game, *options, "--out", "run").err
     first, episodes = load_guide(run / "latest"), len(read_episodes(run))
-    cli("train", game, *options, "--out", "again")
+    cli("train", game, "--config", "run/config.json", "--out", "again")
     again, general = load_guide(tmp_path / "again" / "latest").weights, general_guide().weights
     assert all((first.weights[name] == again[name]).all() for name in again)
     assert any((first.weights[name] != general[name]).any() for name in general)

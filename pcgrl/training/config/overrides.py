@@ -78,6 +78,8 @@ def recorded_settings(content: Mapping[str, Any], where: object) -> dict[str, An
     check_format_version(content.get("format_version", 1), RUN_FORMAT_VERSION, where)
     notes = ("format_version", "pcgrl_version", MACHINE)
     settings = {k: v for k, v in content.items() if k not in notes}
+    if settings.get("algorithm") == "guided":
+        return settings
     if "pcgrl_version" in content:
         teacher = {"imitation": {"moves": 0}} if "imitation" in settings else {}
         settings = _merged(_BEFORE_THE_CHOICE | teacher, settings)
