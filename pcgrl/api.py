@@ -5,6 +5,7 @@ import secrets
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
@@ -333,8 +334,9 @@ def evaluate(
         unused = {"--levels": levels, "--no-baselines": not baselines, "--greedy-time": greedy_time}
         refuse_unused(unused | {"--deterministic": deterministic}, "is for a policy, not a guide")
         count = whole_number("episodes", episodes, 1, MAX_EPISODES)
+        task = task if options.get("starts") else replace(task, starts="generate")
         figures = guided_against_search(
-            source_and_task(source, options, "generate")[1], None, found.guide.guidance,
+            task, None, found.guide.guidance,
             levels=count, seconds=max(_LEAST_SECONDS, _SECONDS_PER_LEVEL * count), seed=seed,
         )  # fmt: skip
         about = {"format_version": FORMAT_VERSION, "problem": task.problem.name, "seed": seed}

@@ -10,7 +10,7 @@ from pcgrl.core import Level
 from pcgrl.core.arrays import Ints
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.policy import AnyPolicy
-from pcgrl.generation.improve.designing import designer_for
+from pcgrl.generation.improve.designing import Designing, designer_for
 from pcgrl.generation.improve.guided import Guided
 from pcgrl.generation.improve.plan import Playing, search_plan
 from pcgrl.generation.improver import Batch, Improver
@@ -53,10 +53,11 @@ class Attempts:
         self.searches, self.seed, self.source = searches, seed, source
         self._playing = Guided if retries else Playing
         self.are_repairs, self.aims = is_repair(task), Aims(task)
+        self.designer = designer_for(self.task, guidance) if searches else None
+        designing = Designing(self.designer, guidance=guidance) if self.designer else None
         self._search = (
-            search_plan(self.task, is_aimed=bool(self.aims), guidance=guidance) if searches else []
+            search_plan(self.task, designing, is_aimed=bool(self.aims)) if searches else []
         )
-        self.designer = designer_for(task, guidance) if searches else None
         self.are_designed = bool(self.designer) and not self.are_repairs
         trained_at = policy.task.size.cells if isinstance(policy, NetworkPolicy) else 0
         if searches and builder_of(task) and is_large(task, trained_at):

@@ -14,7 +14,7 @@ from pcgrl.problems.design.edits import fit_counts
 from pcgrl.problems.design.planning import Wishes, plan_of, usual_starts
 from pcgrl.problems.design.python_entry import PythonEntry
 from pcgrl.problems.guiding import inputs as seen
-from pcgrl.problems.guiding.guide import CHOICE, LOOK_COST, Guide, new_guide
+from pcgrl.problems.guiding.guide import CHOICE, IS_ON, LOOK_COST, Guide, new_guide
 from pcgrl.problems.solving.explorer import ONLY_STATES, STATES, Explorer, most_contacts, new_space
 from pcgrl.problems.solving.findings import compiled_rules
 from pcgrl.problems.solving.graph import CELL, DEPTH
@@ -60,7 +60,7 @@ def guide_for(
     """Returns the guide of one attempt, which is off if `brief` has no guidance."""
     shape = brief.grid.shape
     guide = new_guide(brief.guidance, shape, len(problem.tiles), brief.seed)
-    if brief.guidance is None:
+    if not guide.marks[IS_ON]:
         return guide
     known = _known_facts(problem)
     if (key := (shape, repr(wishes.switches), bool(explorers))) not in known:

@@ -15,11 +15,6 @@ from pcgrl.problems.solving.graph import CELL, DEPTH, PARENT
 _LONG_DETOUR, _LEAST_GOAL = 20, 8
 
 
-@lean_kernel
-def _byte(share: float) -> int:
-    return int(min(max(share, 0.0), 2.0) * PLANE_ON)
-
-
 @kernel
 def draw_sight(
     plan: Plan, chain: Chain, ties: Bytes, planes: Bytes, traits: Bytes, numbers: Singles
@@ -39,10 +34,13 @@ def draw_sight(
         at, state = planes[cell], firsts[0, cell]
         at[seen.LOCKED] = PLANE_ON * plan.locks[cell]
         if state >= 0:
-            at[seen.REACHED], at[seen.DISTANCE] = PLANE_ON, _byte(states[state, DEPTH] / goal)
-            at[seen.TRAFFIC] = _byte(math.sqrt(behind[state] / max(1, behind[0])))
-            at[seen.WORTH] = _byte(1 / (1 + 3 * max(0.0, top - chain.worth[cell])))
-        at[seen.STATES] = _byte(math.sqrt(math.sqrt(visits[cell])) / 3)
+            at[seen.REACHED], at[seen.DISTANCE] = (
+                PLANE_ON,
+                seen.as_byte(states[state, DEPTH] / goal),
+            )
+            at[seen.TRAFFIC] = seen.as_byte(math.sqrt(behind[state] / max(1, behind[0])))
+            at[seen.WORTH] = seen.as_byte(1 / (1 + 3 * max(0.0, top - chain.worth[cell])))
+        at[seen.STATES] = seen.as_byte(math.sqrt(math.sqrt(visits[cell])) / 3)
     numbers[:] = 0
     traits[:, seen.OF_UNMET] = traits[:, seen.OF_MET] = 0
     way, way_to = 0, last
@@ -98,9 +96,9 @@ def _draw_need(plan: Plan, chain: Chain, table: int, is_met: bool, planes: Bytes
         else:
             extra = chain.states[table, firsts[cell], DEPTH] - chain.states[0, usual[cell], DEPTH]
             is_reached, part = True, extra / _LONG_DETOUR
-        planes[cell, plane] = _byte(planes[cell, plane] / PLANE_ON + 0.5 * is_reached)
+        planes[cell, plane] = seen.as_byte(planes[cell, plane] / PLANE_ON + 0.5 * is_reached)
         if not is_met:
-            planes[cell, seen.DETOUR] = max(planes[cell, seen.DETOUR], _byte(part))
+            planes[cell, seen.DETOUR] = max(planes[cell, seen.DETOUR], seen.as_byte(part))
     return only_with
 
 
@@ -125,7 +123,7 @@ def _draw_steps_to(end: int, width: int, goal: int, planes: Bytes) -> None:
     queue[0], steps[end], head, count = end, 1, 0, 1
     while head < count:
         cell, head = queue[head], head + 1
-        planes[cell, seen.TO_END] = _byte(1.5 - steps[cell] / goal)
+        planes[cell, seen.TO_END] = seen.as_byte(1.5 - steps[cell] / goal)
         for way in range(4):
             other = _beside(cell, way, width, len(planes))
             if planes[other, seen.REACHED] and not steps[other]:

@@ -5,6 +5,9 @@ is a mechanic that the goal wants needed or used, and the *end* is where the bes
 Stored guides depend on these orders.
 """
 
+from pcgrl.core.arrays import PLANE_ON
+from pcgrl.kernels.compiler import lean_kernel
+
 # By cell.
 (
     LOCKED,
@@ -62,3 +65,9 @@ Stored guides depend on these orders.
     STOPS_LEFT,  # of the route
     NUMBERS,
 ) = range(15)
+
+
+@lean_kernel
+def as_byte(share: float) -> int:
+    """Returns a share, of at most 2, as the value of a plane or a trait."""
+    return int(min(max(share, 0.0), 2.0) * PLANE_ON)

@@ -71,11 +71,6 @@ def _show(plan: Plan, grid: Cells, into: Bytes) -> None:
 
 
 @called_kernel
-def _byte(share: float) -> int:
-    return int(min(max(share, 0.0), 2.0) * PLANE_ON)
-
-
-@called_kernel
 def _draw_planes(plan: Plan, planes: Bytes) -> None:
     """A cell is reached if it changes, has traffic where pieces move, and has worth unless idle."""
     level, goal = plan.current, max(_LEAST_GOAL, plan.shortest)
@@ -84,9 +79,9 @@ def _draw_planes(plan: Plan, planes: Bytes) -> None:
             planes[cell, plane] = 0
         planes[cell, seen.LOCKED] = 0 if plan.free[cell] else PLANE_ON
         planes[cell, seen.REACHED] = PLANE_ON * level.reached[cell]
-        planes[cell, seen.DISTANCE] = _byte(plan.depth[cell] / goal)
-        planes[cell, seen.STATES] = _byte(math.sqrt(math.sqrt(plan.visits[cell])) / 3)
-        planes[cell, seen.TRAFFIC] = _byte(math.sqrt(plan.stirs[cell] / max(1, plan.found)))
+        planes[cell, seen.DISTANCE] = seen.as_byte(plan.depth[cell] / goal)
+        planes[cell, seen.STATES] = seen.as_byte(math.sqrt(math.sqrt(plan.visits[cell])) / 3)
+        planes[cell, seen.TRAFFIC] = seen.as_byte(math.sqrt(plan.stirs[cell] / max(1, plan.found)))
         planes[cell, seen.WORTH] = 0 if level.idle[cell] else PLANE_ON * level.is_won
         planes[cell, seen.ROUTE] = PLANE_ON * level.route[cell]
         planes[cell, seen.SHORTCUT] = PLANE_ON * level.easy_way[cell] * level.has_shortcut
@@ -101,7 +96,7 @@ def _draw_play(plan: Plan, solver: Solver, planes: Bytes) -> None:
     for move in range(1, count + 1):
         copy_words(board, 0, before, 0, code[at.OBJECT_WORDS])
         play_moves(code, board, solver.notes, level.moves[move : move + 1])
-        nearness = _byte(1.5 - (count - move + 1) / max(_LEAST_GOAL, plan.shortest))
+        nearness = seen.as_byte(1.5 - (count - move + 1) / max(_LEAST_GOAL, plan.shortest))
         for word in range(code[at.OBJECT_WORDS]):
             bits = board[word] ^ before[word]
             while bits:
@@ -128,7 +123,7 @@ def _describe(plan: Plan, solver: Solver, guide: Guide) -> None:
     needs = (len(solver.codes) - 1) / 2
     is_met = level.is_won > 0 and not level.has_shortcut
     for tile in range(len(traits)):
-        traits[tile, seen.IS_ENTERED] = _byte(
+        traits[tile, seen.IS_ENTERED] = seen.as_byte(
             (plan.entries[tile] + 0.5) / (plan.approaches[tile] + 1)
         )
         traits[tile, seen.OF_MET] = guide.ties[0, tile] * is_met

@@ -10,25 +10,24 @@ from pcgrl.engine.policy import AnyPolicy
 from pcgrl.engine.rollout import rollout
 from pcgrl.engine.starts import are_drafted, users_locks
 from pcgrl.generation.improve.annealing import Search, tidy
-from pcgrl.generation.improve.designing import Designing, designer_for
+from pcgrl.generation.improve.designing import Designing
 from pcgrl.generation.improve.reshaping import Reshaping
 from pcgrl.generation.improver import Batch, Improver
 from pcgrl.generation.propose.building import Building, builder_of, is_large
 from pcgrl.generation.propose.sketches import is_repair
 from pcgrl.models.network_policy import NetworkPolicy
-from pcgrl.problems.guiding.guide import Guidance
 
 # By so much a batch's levels may grow dearer than fresh attempts. It is more where attempts aim at
 # parts of a range, since to give up on the hard ones would leave those parts empty.
 _MARGIN, _AIMED_MARGIN = 1.4, 4
 
 
-def search_plan(task: Task, *, is_aimed: bool, guidance: Guidance | None = None) -> list[Improver]:
+def search_plan(task: Task, designing: Designing | None, *, is_aimed: bool) -> list[Improver]:
     """Returns the stages that need no model. The last of them tidies the good levels."""
     if is_repair(task):
         return [Annealing(math.inf)]
-    if designer := designer_for(task, guidance):
-        return [Designing(designer, guidance=guidance)]
+    if designing:
+        return [designing]
     margin = _AIMED_MARGIN if is_aimed else _MARGIN
     if Reshaping.suits(task):
         return [Reshaping(margin), Annealing(margin, 0)]  # which only tidies a policy's levels
