@@ -12,6 +12,8 @@ from numba.extending import lower_builtin
 
 Result = TypeVar("Result")
 
+COMPILED: dict[int, Any] = {}  # Numba's result for each address that has been given out
+
 
 def address_of(callee: Any, *arguments: Any) -> int:
     """Compiles the kernel `callee` for arguments like these, and returns where its code lies."""
@@ -19,7 +21,9 @@ def address_of(callee: Any, *arguments: Any) -> int:
     if kinds not in callee.overloads:
         callee.compile(kinds)
     result = callee.overloads[kinds]
-    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+    address = int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+    COMPILED[address] = result
+    return address
 
 
 def call(callee: Any, *arguments: Any) -> int:
@@ -35,6 +39,15 @@ def call_for(like: Result, callee: Any, *arguments: Any) -> Result:
     return cast(Result, callee(*arguments))
 
 
+def call_or(failure: int, callee: Any, *arguments: Any) -> int:
+    """Does as `call`, but returns `failure` if the callee raises an error, as a user's rule may."""
+    try:
+        return call(callee, *arguments)
+    except Exception:
+        return failure
+
+
+@infer_global(call_or)
 @infer_global(call)
 class _Call(AbstractTemplate):
     def generic(self, arguments: Any, keywords: Any) -> Any:
@@ -47,15 +60,27 @@ class _CallFor(AbstractTemplate):
         return unliteral(arguments[0])(*map(unliteral, arguments))
 
 
+def _called(context: Any, builder: Any, returned: Any, kinds: Any, values: Any) -> Any:
+    """Returns the status and the result of a call. `values` begin with the address."""
+    (address, *given), convention = values, context.call_conv
+    function = convention.get_function_type(returned, kinds[1:])
+    callee = builder.inttoptr(address, function.as_pointer())
+    return convention.call_function(builder, callee, returned, kinds[1:], given)
+
+
 def _lower(skipped: int, context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    (address, *given), kinds = values[skipped:], signature.args[skipped + 1 :]
-    convention, returned = context.call_conv, signature.return_type
-    callee = builder.inttoptr(address, convention.get_function_type(returned, kinds).as_pointer())
-    status, result = convention.call_function(builder, callee, returned, kinds, given)
+    returned, kinds = signature.return_type, signature.args[skipped:]
+    status, result = _called(context, builder, returned, kinds, values[skipped:])
     with cgutils.if_unlikely(builder, status.is_error):
-        convention.return_status_propagate(builder, status)
+        context.call_conv.return_status_propagate(builder, status)
     return impl_ret_new_ref(context, builder, returned, result)
+
+
+def _lower_or(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    status, result = _called(context, builder, types.int64, signature.args[1:], values[1:])
+    return builder.select(status.is_error, values[0], result)
 
 
 lower_builtin(call, types.Integer, VarArg(types.Any))(partial(_lower, 0))
 lower_builtin(call_for, types.Any, types.Integer, VarArg(types.Any))(partial(_lower, 1))
+lower_builtin(call_or, types.int64, types.Integer, VarArg(types.Any))(_lower_or)

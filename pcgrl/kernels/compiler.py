@@ -25,6 +25,8 @@ from numba.core.compiler import Compiler, CompileResult, Flags, compile_result
 from numba.core.registry import CPUDispatcher
 from numba.core.types.misc import unliteral
 
+from pcgrl.kernels.sources import sources_of
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
@@ -241,8 +243,28 @@ class _LabelledFiles(IndexDataCacheFile):
         return stored[1] if stored and stored[0] == (self._stamp, key) else None
 
 
+class _Stored(CompileResultCacheImpl):
+    """Compiled code, with the sources that an export needs."""
+
+    def check_cachable(self, cres: Any) -> bool:
+        return sources_of(cres.library) is not None and super().check_cachable(cres)
+
+    def reduce(self, cres: Any) -> Any:
+        return super().reduce(cres), sources_of(cres.library)
+
+    def rebuild(self, target_context: Any, payload: Any) -> CompileResult:
+        compiled = self._rebuilt(target_context, payload[0])
+        compiled.library.sources = payload[1]
+        return compiled
+
+    def _rebuilt(self, target_context: Any, payload: Any) -> CompileResult:
+        return super().rebuild(target_context, payload)
+
+
 class _SourceKeyedCache(FunctionCache):
     """Numba watches only the function's own file; this also watches the files it imports."""
+
+    _impl_class = _Stored
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -266,11 +288,11 @@ class _SourceKeyedCache(FunctionCache):
             super().save_overload(sig, data)
 
 
-class _StoredHelper(CompileResultCacheImpl):
+class _StoredHelper(_Stored):
     def get_filename_base(self, fullname: str, abiflags: str) -> str:
         return str(super().get_filename_base(f"{fullname}-helper", abiflags))
 
-    def rebuild(self, target_context: Any, payload: Any) -> CompileResult:
+    def _rebuilt(self, target_context: Any, payload: Any) -> CompileResult:
         (name, code), fndesc, environment, signature, *_, environments = payload
         library = _HelperLibrary(target_context.codegen(), name)
         library._final_module = library._shared_module = llvm.parse_bitcode(code)

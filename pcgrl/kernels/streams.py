@@ -13,12 +13,13 @@ _SECOND_MIX = np.uint64(0x94D049BB133111EB)
 def seeded_streams(seed: int, first: int, count: int) -> Streams:
     """Streams `first`, `first + 1`, ... of `seed`. Hashed, so that near seeds share none."""
     streams = np.empty(count, np.uint64)
-    _seed(streams, np.uint64(seed), first)
+    seed_streams(streams, np.uint64(seed), first)
     return streams
 
 
 @kernel
-def _seed(streams: Streams, seed: np.uint64, first: int) -> None:
+def seed_streams(streams: Streams, seed: np.uint64, first: int) -> None:
+    """Fills `streams` as `seeded_streams` does."""
     for row in range(len(streams)):
         streams[row] = _mix(_mix(seed + _INCREMENT) + np.uint64(first + row) * _INCREMENT)
 

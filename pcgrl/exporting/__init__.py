@@ -1,0 +1,1 @@
+"""A generator as files that run with no Python."""

@@ -1,0 +1,36 @@
+"""Chooses the kernels that make the levels of a task, as `generate` chooses its stages."""
+
+import numpy as np
+
+from pcgrl.engine import Task
+from pcgrl.engine.policy import AnyPolicy
+from pcgrl.engine.starts import users_locks
+from pcgrl.exporting.generator import Generator
+from pcgrl.generation.improve.designing import designer_for
+from pcgrl.problems import portable as p
+from pcgrl.problems.guiding.guide import Guidance
+
+
+def generator_for(
+    task: Task,
+    policy: AnyPolicy | None = None,
+    *,
+    searches: bool = True,
+    guidance: Guidance | None = None,
+    fair: bool = False,
+) -> Generator:
+    """Returns the generator of `task`. Raises InputError if any part of it needs Python."""
+    problem, metrics, asked = task.problem, task.metrics(), list(task.targets)
+    referee, makers = p.referee_of(problem), []
+    designer = designer_for(task, guidance) if searches else None
+    kept = task.sketch.grid.copy() if task.sketch else np.zeros(task.size[::-1], np.uint8)
+    locks = users_locks(task).copy()
+    if designer:
+        start = None  # OWNER policy: `start_of(task)`, unless the designer draws its own
+        request = p.MakerRequest(
+            p.goal_table(metrics, asked), kept, locks, start, referee, guidance
+        )
+        makers.append(designer.maker(request))
+    # OWNER policy: `if policy or not designer:` add the maker that runs the policy, and anneals
+    mend = None  # OWNER referee: `mender(problem, referee, locks) if fair else None`
+    return Generator(problem, task.size, metrics, asked, referee, makers, mend)
