@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.core import InputError, PlayState, Problem, Range, Verdict
+from pcgrl.core import InputError, PlayState, Problem, Range, Size, Starts, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.design import Designer
 from pcgrl.core.tuning import IN_PYTHON, Tuning
@@ -19,8 +19,7 @@ from pcgrl.problems.design.designer import GraphDesigner
 from pcgrl.problems.rules.walking import MOVES
 from pcgrl.problems.solving.by_move import Player, shortest_win
 from pcgrl.problems.solving.explorer import CapReachedError
-from pcgrl.problems.starts.furnishing import place_counted
-from pcgrl.problems.starts.terrain import draw_terrain
+from pcgrl.problems.starts.terrain import Terrain
 
 _PROBES = 3
 
@@ -78,13 +77,13 @@ class Game(Problem):
         blank = np.full(self.default_size[::-1], self.floor, np.uint8)
         return type(self).solve is not Game.solve or self.win_metric in self.measure_grid(blank)
 
+    @property
+    def usual_starts(self) -> Starts:
+        """What `draw_starts` draws."""
+        return self.starts or Terrain(self.terrain, _landmarks)
+
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        if self.starts:
-            super().draw_starts(grids, locks, streams, rows)
-            return
-        draw_terrain(self, self.terrain, grids, locks, streams, rows)
-        landmarks = {number: Range(1, 1) for number, tile in enumerate(self.tiles) if tile.unique}
-        place_counted(self, landmarks, grids, locks, streams, rows)
+        self.usual_starts.draw(self, grids, locks, streams, rows)
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         for row in rows:
@@ -173,3 +172,7 @@ def checked_value(problem: Problem, name: str, value: Any) -> float:
             return float(value)
         raise InputError(f"the metric {name} is {value}: give its Metric fractional=True")
     raise InputError(f"the metric {name} must be a finite number; got {value!r}")
+
+
+def _landmarks(problem: Problem, size: Size) -> dict[int, Range]:
+    return {number: Range(1, 1) for number, tile in enumerate(problem.tiles) if tile.unique}

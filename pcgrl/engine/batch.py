@@ -16,7 +16,7 @@ from pcgrl.core.errors import checked_seed, whole_number
 from pcgrl.core.metric import ANY, Targets
 from pcgrl.engine import starts, stepping
 from pcgrl.engine.hooking import HookRunner
-from pcgrl.engine.pins import pin_tiles
+from pcgrl.engine.pins import pinning
 from pcgrl.engine.state import EngineState
 from pcgrl.engine.step_threads import LEAST_ROWS, MAX_THREADS, StepThreads
 from pcgrl.engine.task import MAX_AGENTS, Task
@@ -138,7 +138,8 @@ class Engine(EngineState):
             self._variation.vary_starts(self.grids, self.locks, self.streams, rows)
         starts.lay_border(self.task, self.grids, self.locks, rows)
         if self.task.further and self.task.pins and (start is None or redraw):
-            pin_tiles(self.task, self.grids, self.locks, self.streams, rows)
+            pin, *given = pinning(self.task)
+            pin(self.grids, self.locks, self.streams, rows, *given)
         if self.task.representation.first_cursor_is_random():
             stepping.scatter_cursors(self.cursors, self.streams, rows, *self.task.size)
         self.threads.split(self.measure, rows)

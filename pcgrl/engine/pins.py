@@ -6,12 +6,13 @@ from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.engine.task import Task
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below
+from pcgrl.problems.starts.staged import Stage
 
 _UNIQUE, _GROUNDED, _SOLID = range(3)
 
 
-def pin_tiles(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-    """Lays the task's pins on the starts in `rows`. A landmark that the user keeps stays."""
+def pinning(task: Task) -> Stage:
+    """Returns what lays the task's pins on starts. A landmark that the user keeps stays."""
     problem, sketch = task.problem, task.sketch
     kept = sketch.grid[sketch.locks] if sketch else ()
     pins = [
@@ -21,7 +22,7 @@ def pin_tiles(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: In
         for _ in range(task.pins.get(tile.name, 0))
     ]
     traits = np.array([(tile.unique, tile.grounded, tile.solid) for tile in problem.tiles])
-    _pin(grids, locks, streams, rows, np.array(pins, np.int64), traits, problem.floor)
+    return _pin, np.array(pins, np.int64), traits, problem.floor
 
 
 @kernel

@@ -49,11 +49,16 @@ def are_drafted(task: Task) -> bool:
     return any(isinstance(kind, GoalLayout) for kind in kinds)
 
 
+def drawn_for(task: Task) -> Problem:
+    """Returns the game that the task's starts are given."""
+    if are_drafted(task) or getattr(task.problem, "starts_follow_targets", False):
+        return briefed(task.problem, tuple(task.targets.items()), _pinned_landmarks(task))
+    return task.problem
+
+
 def _draw(task: Task, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-    problem, arrays = task.problem, (grids, locks, streams)
+    problem, arrays = drawn_for(task), (grids, locks, streams)
     given = NAMED_STARTS.get(task.starts) if isinstance(task.starts, str) else task.starts
-    if are_drafted(task) or getattr(problem, "starts_follow_targets", False):
-        problem = briefed(problem, tuple(task.targets.items()), _pinned_landmarks(task))
     if given:
         given.draw(problem, *arrays, rows)
     elif task.starts == "task":
@@ -107,12 +112,16 @@ def lay_over(
     task: Task, grids: Bytes, locks: Flags, rows: Ints, start: Bytes, locked: Flags
 ) -> None:
     """Puts the locked cells of `start` on drawn starts. Its landmarks replace drawn ones."""
-    tiles = task.problem.tiles
-    kept = (part for tile in np.unique(start[locked]) for part in tiles[tile].stacks or (tile,))
-    landmarks = [tile for tile in kept if tiles[tile].unique]
-    replaced = np.isin(grids[rows], landmarks)
+    replaced = np.isin(grids[rows], landmarks_in(task.problem, start[locked]))
     locks[rows] &= ~replaced
     grids[rows] = np.where(locked, start, np.where(replaced, task.problem.floor, grids[rows]))
+
+
+def landmarks_in(problem: Problem, cells: Bytes) -> list[int]:
+    """Returns the unique tiles that `cells` hold, also as parts of stacks."""
+    tiles = problem.tiles
+    held = (part for tile in np.unique(cells) for part in tiles[tile].stacks or (tile,))
+    return [tile for tile in held if tiles[tile].unique]
 
 
 def grid_of(problem: Problem, level: Any) -> Bytes:

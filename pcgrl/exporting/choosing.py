@@ -1,11 +1,10 @@
 """Chooses the kernels that make the levels of a task, as `generate` chooses its stages."""
 
-import numpy as np
-
 from pcgrl.engine import Task
 from pcgrl.engine.policy import AnyPolicy
 from pcgrl.engine.starts import users_locks
 from pcgrl.exporting.generator import Generator
+from pcgrl.exporting.making.starts import kept_tiles, start_of
 from pcgrl.generation.improve.designing import designer_for
 from pcgrl.problems import portable as p
 from pcgrl.problems.guiding.guide import Guidance
@@ -23,10 +22,9 @@ def generator_for(
     problem, metrics, asked = task.problem, task.metrics(), list(task.targets)
     referee, makers = p.referee_of(problem), []
     designer = designer_for(task, guidance) if searches else None
-    kept = task.sketch.grid.copy() if task.sketch else np.zeros(task.size[::-1], np.uint8)
-    locks = users_locks(task).copy()
+    kept, locks = kept_tiles(task), users_locks(task).copy()
     if designer:
-        start = None  # OWNER policy: `start_of(task)`, unless the designer draws its own
+        start = None if getattr(designer, "draws_its_starts", False) else start_of(task)
         request = p.MakerRequest(
             p.goal_table(metrics, asked), kept, locks, start, referee, guidance
         )

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pcgrl.core import InputError, PlayState, Problem, Range, Size, Verdict
+from pcgrl.core import InputError, PlayState, Problem, Range, Size, Starts, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.rules import Rules
 from pcgrl.core.tile_mapping import Ids, Sheet, TileMapping
@@ -28,8 +28,8 @@ from pcgrl.problems.solving.compiled import Effect
 from pcgrl.problems.solving.explorer import CapReachedError
 from pcgrl.problems.solving.findings import Inspection, without_all
 from pcgrl.problems.starts.catalogue import NAMED_STARTS
-from pcgrl.problems.starts.furnishing import counted_tiles, place_counted
-from pcgrl.problems.starts.terrain import draw_terrain
+from pcgrl.problems.starts.furnishing import counted_tiles
+from pcgrl.problems.starts.terrain import Terrain
 from pcgrl.system.user_code import blame, cause_of
 
 Found = TypeVar("Found")
@@ -145,13 +145,13 @@ class DefinedGame(Game):
         own: Any = without_all(self._own, effects)
         return OwnRules.player(own, grid)
 
+    @property
+    def usual_starts(self) -> Starts:
+        """What `draw_starts` draws."""
+        return self.starts or Terrain(self.terrain, counted_tiles)
+
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        if self.starts:
-            super().draw_starts(grids, locks, streams, rows)
-            return
-        draw_terrain(self, self.terrain, grids, locks, streams, rows)
-        counts = counted_tiles(self, Size(*grids.shape[:0:-1]))
-        place_counted(self, counts, grids, locks, streams, rows)
+        self.usual_starts.draw(self, grids, locks, streams, rows)
 
     def measure_grid(self, grid: Bytes) -> dict[str, int]:
         counts = np.bincount(grid.ravel(), minlength=len(self.tiles)).tolist()

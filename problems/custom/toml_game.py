@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Verdict
+from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Starts, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.core.design import Designer
 from pcgrl.core.problem_base import explorer_plane_names
@@ -40,9 +40,8 @@ from pcgrl.problems.rules.route_search import Layout, layout_of
 from pcgrl.problems.rules.tile_rules import FLIES, HOPS, WALKS, TileRules
 from pcgrl.problems.rules.walking import MOVES
 from pcgrl.problems.solving.findings import Inspection
-from pcgrl.problems.starts.furnishing import place_counted
 from pcgrl.problems.starts.layouts import Platforms, Rooms
-from pcgrl.problems.starts.terrain import draw_terrain
+from pcgrl.problems.starts.terrain import Terrain
 
 _MAZE = Maze()
 _TOOLS = [
@@ -140,14 +139,15 @@ class TomlGame(Problem):
             record["picture"] = base64.b64encode(self.tile_mapping.sheet.png).decode()
         return record
 
-    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        if self.starts:
-            super().draw_starts(grids, locks, streams, rows)
-            return
+    @property
+    def usual_starts(self) -> Starts:
+        """What `draw_starts` draws."""
         usual = "noise" if any(tile.start for tile in self.tiles) else "walls"
         kind = self._game.terrain or ("ledges" if self.side_view else usual)
-        draw_terrain(self, kind, grids, locks, streams, rows)
-        place_counted(self, _counts(self, Size(*grids.shape[:0:-1])), grids, locks, streams, rows)
+        return self.starts or Terrain(kind, _counts)
+
+    def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        self.usual_starts.draw(self, grids, locks, streams, rows)
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
         batch.measure(grids, rows, values, *self._given(grids, planes))

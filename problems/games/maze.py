@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
+from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Starts, Tile, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, Streams
 from pcgrl.core.tuning import Tuning
 from pcgrl.kernels.compiler import kernel, lean_kernel
@@ -100,13 +100,17 @@ class Maze(MazeRules):
         },
     )
 
+    @property
+    def better_starts(self) -> Starts | None:
+        """The `generation_starts`, unless a user's own starts for a maze serve `generate` too."""
+        is_ours = self.starts is Maze.starts and type(self).draw_starts is Maze.draw_starts
+        is_given = self.generation_starts is not Maze.generation_starts
+        return self.generation_starts if is_ours or is_given else None
+
     def draw_generation_starts(
         self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
     ) -> None:
-        # A user's own starts for a maze serve `generate` too.
-        is_ours = self.starts is Maze.starts and type(self).draw_starts is Maze.draw_starts
-        is_given = self.generation_starts is not Maze.generation_starts
-        draw = super().draw_generation_starts if is_ours or is_given else self.draw_starts
+        draw = super().draw_generation_starts if self.better_starts else self.draw_starts
         draw(grids, locks, streams, rows)
 
     def metrics_at(self, size: Size) -> tuple[Metric, ...]:

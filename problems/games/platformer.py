@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from pcgrl.core import Metric, Range, Size, Tile, Verdict
+from pcgrl.core import Metric, Range, Size, Starts, Tile, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.core.tuning import Tuning
 from pcgrl.kernels.compiler import kernel, lean_kernel
@@ -115,6 +115,11 @@ class Platformer(PlatformRules):
         Metric("clutter", Range(0, 0), in_goal=False),
         Metric("tight_jumps", weight=2, legs=2 * LEGS_PER_STOP),
     )
+
+    @property
+    def usual_starts(self) -> Starts | None:
+        """What `draw_starts` draws."""
+        return self.generation_starts
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
         self.draw_generation_starts(grids, locks, streams, rows)

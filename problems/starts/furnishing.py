@@ -8,8 +8,9 @@ import numpy as np
 
 from pcgrl.core import Problem, Range, Size
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
-from pcgrl.kernels.compiler import kernel
+from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.kernels.streams import below
+from pcgrl.problems.starts.staged import Stage
 
 _TRIES = 60
 _ONE = Range(1, 1)
@@ -21,20 +22,20 @@ def wall_tile(problem: Problem) -> int:
     return max(solids, key=lambda number: problem.tiles[number].start, default=problem.floor)
 
 
-def furnish(
-    problem: Problem,
-    grids: Bytes,
-    locks: Flags,
-    streams: Streams,
-    rows: Ints,
-    solid: Sequence[bool] = (False, True),
-) -> None:
-    """Makes each number in `rows` a wall or floor, as `solid` says, and adds the counted tiles."""
-    tiles = np.where(solid, wall_tile(problem), problem.floor)
-    if tiles.tolist() != [0, 1]:
-        grids[rows] = tiles[grids[rows]]
-    if counts := counted_tiles(problem, Size(*grids.shape[:0:-1])):
-        place_counted(problem, counts, grids, locks, streams, rows)
+def furnishing(problem: Problem, size: Size, solid: Sequence[bool] = (False, True)) -> list[Stage]:
+    """Makes each number a wall or floor, as `solid` says, and adds the counted tiles."""
+    tiles, counts = np.where(solid, wall_tile(problem), problem.floor), counted_tiles(problem, size)
+    stages: list[Stage] = [] if tiles.tolist() == [0, 1] else [(retile, tiles)]
+    return [*stages, placing(problem, counts, size)] if counts else stages
+
+
+@lean_kernel
+def retile(grids: Bytes, locks: Flags, streams: Streams, rows: Ints, tiles: Ints) -> None:
+    """Puts `tiles[number]` in place of each number."""
+    for row in rows:
+        for y in range(grids.shape[1]):
+            for x in range(grids.shape[2]):
+                grids[row, y, x] = tiles[grids[row, y, x]]
 
 
 @functools.lru_cache(maxsize=16)
@@ -48,14 +49,7 @@ def counted_tiles(problem: Problem, size: Size) -> dict[int, Range]:
     return counts
 
 
-def place_counted(
-    problem: Problem,
-    counts: Mapping[int, Range],
-    grids: Bytes,
-    locks: Flags,
-    streams: Streams,
-    rows: Ints,
-) -> None:
+def placing(problem: Problem, counts: Mapping[int, Range], size: Size) -> Stage:
     """Puts `counts[tile]` of each tile on the floor, in place of any there, and pins landmarks."""
     table = []
     for number, wanted in counts.items():
@@ -63,10 +57,9 @@ def place_counted(
         high = int(wanted.high) if math.isfinite(wanted.high) else 2 * low
         tile = problem.tiles[number]
         stands = tile.grounded or (tile.unique and problem.side_view)
-        table.append((number, low, min(high, grids[0].size), tile.unique, stands))
+        table.append((number, low, min(high, size.cells), tile.unique, stands))
     solid = np.array([tile.solid for tile in problem.tiles])
-    placed = np.array(table, np.int64).reshape(-1, 5)
-    _place(grids, locks, streams, rows, placed, solid, problem.floor)
+    return _place, np.array(table, np.int64).reshape(-1, 5), solid, problem.floor
 
 
 @kernel

@@ -6,12 +6,13 @@ seldom enough enemies or jumps.
 
 from dataclasses import dataclass
 
-from pcgrl.core import Problem, Starts
+from pcgrl.core import Problem, Size
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below
 from pcgrl.problems.rules.running import BRICK, COIN, EMPTY, ENEMY, QUESTION, SOLID, TUBE
-from pcgrl.problems.starts.furnishing import furnish
+from pcgrl.problems.starts.furnishing import furnishing
+from pcgrl.problems.starts.staged import Stage, Staged
 
 _GAP, _TUBE, _STAIRS, _TERRACE, _PLATFORM = range(5)
 _FEATURES = (_GAP, _GAP, _GAP, _TUBE, _TUBE, _STAIRS, _TERRACE, _TERRACE, _PLATFORM, _PLATFORM)
@@ -19,7 +20,7 @@ _PLATFORM_HEIGHT = 4
 
 
 @dataclass(frozen=True)
-class Landscape(Starts):
+class Landscape(Staged):
     """A long stretch of ground, gaps, stairs and platforms, seen from the side.
 
     Attributes:
@@ -28,17 +29,15 @@ class Landscape(Starts):
 
     sidescroller_tiles: bool = False
 
-    def draw(
-        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        draw_landscape(grids, streams, rows)
-        if not self.sidescroller_tiles:
-            solid = [tile not in (EMPTY, ENEMY, COIN) for tile in range(TUBE + 1)]
-            furnish(problem, grids, locks, streams, rows, solid)
+    def stages(self, problem: Problem, size: Size, count: int) -> list[Stage]:
+        if self.sidescroller_tiles:
+            return [(draw_landscape,)]
+        solid = [tile not in (EMPTY, ENEMY, COIN) for tile in range(TUBE + 1)]
+        return [(draw_landscape,), *furnishing(problem, size, solid)]
 
 
 @kernel
-def draw_landscape(grids: Bytes, streams: Streams, rows: Ints) -> None:
+def draw_landscape(grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
     """Draws a `Landscape` in the tiles of `sidescroller`."""
     height, width = grids.shape[1:]
     for row in rows:

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcgrl.core import Problem, Starts
+from pcgrl.core import Problem, Size
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.kernels.streams import below, uniform
-from pcgrl.problems.starts.furnishing import furnish
+from pcgrl.problems.starts.furnishing import furnishing
+from pcgrl.problems.starts.staged import Stage, Staged
 
 
 @dataclass(frozen=True)
-class Lattice(Starts):
+class Lattice(Staged):
     """Posts on every second row and column, with a wall between some pairs of them.
 
     Attributes:
@@ -22,15 +23,14 @@ class Lattice(Starts):
 
     has_rooms: bool = False
 
-    def draw(
-        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        _draw_lattice(grids, streams, rows, self.has_rooms)
-        furnish(problem, grids, locks, streams, rows)
+    def stages(self, problem: Problem, size: Size, count: int) -> list[Stage]:
+        return [(_draw_lattice, self.has_rooms), *furnishing(problem, size)]
 
 
 @kernel
-def _draw_lattice(grids: Bytes, streams: Streams, rows: Ints, has_rooms: bool) -> None:
+def _draw_lattice(
+    grids: Bytes, locks: Flags, streams: Streams, rows: Ints, has_rooms: bool
+) -> None:
     """Draws it in tiles 0 and 1.
 
     . . . # .

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcgrl.core import Problem, Starts
+from pcgrl.core import Problem, Size
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below
 from pcgrl.problems.rules.jumping import DIAMOND, EMPTY, EXIT, KEY, PLAYER, SOLID, SPIKE, is_solid
-from pcgrl.problems.starts.furnishing import furnish
+from pcgrl.problems.starts.furnishing import furnishing
+from pcgrl.problems.starts.staged import Stage, Staged
 
 _CELLS_PER_LEDGE_TRY = 9
 _CELLS_PER_SPIKE = 48
@@ -19,7 +20,7 @@ _HIGHEST_STEP = 2  # that the player can jump
 
 
 @dataclass(frozen=True)
-class Ledges(Starts):
+class Ledges(Staged):
     """Uneven ground and ledges, seen from the side, with the game's landmarks pinned on top.
 
     Attributes:
@@ -28,20 +29,16 @@ class Ledges(Starts):
 
     platformer_tiles: bool = False
 
-    def draw(
-        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
+    def stages(self, problem: Problem, size: Size, count: int) -> list[Stage]:
         if self.platformer_tiles:
-            draw_ledges(grids, locks, streams, rows)
-        else:
-            draw_ledge_terrain(grids, streams, rows)
-            furnish(problem, grids, locks, streams, rows)
+            return [(draw_ledges,)]
+        return [(draw_ledge_terrain,), *furnishing(problem, size)]
 
 
 @kernel
 def draw_ledges(grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
     """Draws `Ledges` in the tiles of `platformer`."""
-    draw_ledge_terrain(grids, streams, rows)
+    draw_ledge_terrain(grids, locks, streams, rows)
     for row in rows:
         grid = grids[row]
         spots = _standing_spots(grid)
@@ -57,7 +54,7 @@ def draw_ledges(grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> Non
 
 
 @kernel
-def draw_ledge_terrain(grids: Bytes, streams: Streams, rows: Ints) -> None:
+def draw_ledge_terrain(grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
     """Draws only the ground and the ledges, in tiles 0 and 1."""
     for row in rows:
         _draw_ground(grids[row], streams, row)

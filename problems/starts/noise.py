@@ -6,39 +6,30 @@ from itertools import accumulate
 
 import numpy as np
 
-from pcgrl.core import InputError, Problem, Starts
+from pcgrl.core import InputError, Problem, Size
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import fill_uniform, uniform
-from pcgrl.problems.starts.furnishing import furnish
+from pcgrl.problems.starts.furnishing import furnishing
+from pcgrl.problems.starts.staged import Stage, Staged
 
 _AT_ONCE = 16  # a loop over a whole number of so many cells is all in vector instructions
 
 
 @dataclass(frozen=True)
-class Noise(Starts):
+class Noise(Staged):
     """Each cell is a random tile, in proportion to the tiles' `start` shares."""
 
-    def draw(
-        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        draw_noise(problem, grids, streams, rows)
+    def stages(self, problem: Problem, size: Size, count: int) -> list[Stage]:
+        return [(_draw, _thresholds(problem))]
 
 
 @dataclass(frozen=True)
-class AnyDensity(Starts):
+class AnyDensity(Staged):
     """Each cell is wall or floor, and each start has its own random share of walls."""
 
-    def draw(
-        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        _draw_any_density(grids, streams, rows)
-        furnish(problem, grids, locks, streams, rows)
-
-
-def draw_noise(problem: Problem, grids: Bytes, streams: Streams, rows: Ints) -> None:
-    """Fills `rows` of `grids` as `Noise` does. Raises InputError if no tile has a `start`."""
-    _draw(grids, streams, rows, _thresholds(problem))
+    def stages(self, problem: Problem, size: Size, count: int) -> list[Stage]:
+        return [(_draw_any_density,), *furnishing(problem, size)]
 
 
 @functools.lru_cache(maxsize=16)
@@ -50,7 +41,7 @@ def _thresholds(problem: Problem) -> Floats:
 
 
 @kernel
-def _draw(grids: Bytes, streams: Streams, rows: Ints, thresholds: Floats) -> None:
+def _draw(grids: Bytes, locks: Flags, streams: Streams, rows: Ints, thresholds: Floats) -> None:
     height, width = grids.shape[1:]
     cells = -(-height * width // _AT_ONCE) * _AT_ONCE
     drawn, tiles = np.zeros(cells), np.zeros(cells, np.int64)
@@ -67,7 +58,7 @@ def _draw(grids: Bytes, streams: Streams, rows: Ints, thresholds: Floats) -> Non
 
 
 @kernel
-def _draw_any_density(grids: Bytes, streams: Streams, rows: Ints) -> None:
+def _draw_any_density(grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
     for row in rows:
         empty_share = uniform(streams, row)
         for y in range(grids.shape[1]):

@@ -1,17 +1,17 @@
 """Top-down starts for making levels: straight walls, with the landmarks pinned at random."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.core import Problem, Starts
+from pcgrl.core import Problem, Size
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below, uniform
 from pcgrl.problems.measures.floods import EMPTY, SOLID
-from pcgrl.problems.starts.furnishing import furnish
+from pcgrl.problems.starts.furnishing import furnishing
+from pcgrl.problems.starts.staged import Stage, Staged
 
 _LONGEST_WALL = 4
 _TRIES = 20
@@ -27,7 +27,7 @@ class Scatter(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Walls(Starts):
+class Walls(Staged):
     """Short straight walls, seen from above, with the game's landmarks pinned at random.
 
     Attributes:
@@ -45,34 +45,14 @@ class Walls(Starts):
     cut_corner: bool = False
     most_rooms: int = 1
 
-    def draw(
-        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        pieces = self.landmarks, self.scatter
-        draw_rooms(
-            grids, locks, streams, rows, self.share, *pieces,
-            cut_corner=self.cut_corner, most_rooms=self.most_rooms,
-        )  # fmt: skip
-        if not any(pieces):
-            furnish(problem, grids, locks, streams, rows)
+    def stages(self, problem: Problem, size: Size, count: int) -> list[Stage]:
+        has_pieces = self.landmarks or self.scatter
+        return [self.bare(), *(() if has_pieces else furnishing(problem, size))]
 
-
-def draw_rooms(
-    grids: Bytes,
-    locks: Flags,
-    streams: Streams,
-    rows: Ints,
-    wall_share: float,
-    landmarks: Sequence[int],
-    scatter: Sequence[Scatter] = (),
-    *,
-    cut_corner: bool = False,
-    most_rooms: int = 1,
-) -> None:
-    """Draws `Walls` in tiles 0 and 1. The pins keep a policy from learning one layout."""
-    others = np.array(scatter, float).reshape(-1, 3)
-    pinned = np.array(landmarks, np.int64)
-    _draw(grids, locks, streams, rows, wall_share, cut_corner, most_rooms, pinned, others)
+    def bare(self) -> Stage:
+        """Draws it in tiles 0 and 1. The pins keep a policy from learning one layout."""
+        pieces = np.array(self.landmarks, np.int64), np.array(self.scatter, float).reshape(-1, 3)
+        return _draw, self.share, self.cut_corner, self.most_rooms, *pieces
 
 
 @kernel
