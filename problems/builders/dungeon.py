@@ -11,20 +11,17 @@ from pcgrl.problems.starts.layouts import Kernel, Rooms
 from pcgrl.problems.starts.plan import Plan
 
 _WORK = 100
-_CELLS_PER_EXTRA = 80  # more than a count's lowest would crowd the rooms
 _FEWEST_CELLS = 155  # just over twice the usual area
 
 
 @dataclass(frozen=True)
 class _Gauntlet(Rooms):
     toll: int = 0
+    cells_per_extra = 80  # more than a count's lowest would crowd the rooms
 
     def prepare(self, plan: Plan) -> Kernel:
         plan["toll"] = self.toll
         plan["potions"] = sum(1 << tile for tile in np.flatnonzero(plan["health"] > 0).tolist())
-        extra = plan["width"] * plan["height"] // _CELLS_PER_EXTRA
-        plan["group_high"] = np.minimum(plan["group_high"], plan["group_low"] + extra)
-        plan["group_low"] = np.maximum(plan["group_low"], plan["group_high"] // 2)
         return super().prepare(plan)
 
 

@@ -1,6 +1,5 @@
 """Answers the driver's START, where a layout's kernel draws the starts."""
 
-import functools
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,11 +8,11 @@ import numpy as np
 
 from pcgrl.core import Problem
 from pcgrl.core.arrays import Bytes, Ints, Streams
-from pcgrl.kernels.addresses import address_of, call
+from pcgrl.kernels.addresses import call
 from pcgrl.kernels.compiler import kernel
 from pcgrl.problems.design.attempt import Attempt
 from pcgrl.problems.solving.explorer import Space
-from pcgrl.problems.starts.layouts import GoalLayout, Kernel, prepared
+from pcgrl.problems.starts.layouts import GoalLayout, address, prepared
 from pcgrl.problems.starts.plan import PLAN
 
 _ADDRESS, _BORDER, _PLAN = range(3)  # the entries of a table. The layout's plan fills the rest.
@@ -36,7 +35,7 @@ class LaidOut:
         """Returns the table with which `draw` gives the same starts as calls would."""
         layout, asked = prepared(self.layout, self.problem, shape)
         table, border = _lent_table(), self.problem.border
-        table[:_PLAN] = _address(layout), -1 if border is None else border
+        table[:_PLAN] = address(layout), -1 if border is None else border
         table[_PLAN:].view(np.uint8)[: len(asked)] = asked
         table[_PLAN:].view(PLAN)["stream"] = self.stream
         return table
@@ -50,11 +49,6 @@ def _lent_table() -> Ints:
         whole = np.zeros(_PLAN + PLAN.itemsize // 8, np.int64)
     weakref.finalize(lent := whole[:], _SPARE_TABLES.append, whole)
     return lent
-
-
-@functools.cache
-def _address(layout: Kernel) -> int:
-    return address_of(layout, np.zeros(1, PLAN)[0], np.zeros((1, 1), np.uint8))
 
 
 @kernel

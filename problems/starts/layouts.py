@@ -5,13 +5,17 @@ import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from pcgrl.core import Metric, Problem, Range, Size, Starts
+import pcgrl.problems.starts.aiming as aiming
+from pcgrl.core import Problem, Size, Starts
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
 from pcgrl.core.goals import metrics_with_targets
-from pcgrl.core.metric import ANY
+from pcgrl.kernels.addresses import address_of
+from pcgrl.kernels.binding import Bound
+from pcgrl.problems.portable import GOAL, GRID, LOCKS, STREAM, goal_table
 from pcgrl.problems.rules import traits
 from pcgrl.problems.rules.physics import EXTRA_RISE, Jump
 from pcgrl.problems.rules.tile_rules import FLIES, TileRules
@@ -19,7 +23,8 @@ from pcgrl.problems.solving.findings import compiled_rules
 from pcgrl.problems.starts.bare import draw_bare_platforms, draw_bare_rooms
 from pcgrl.problems.starts.dungeons import draw_dungeon
 from pcgrl.problems.starts.furnishing import wall_tile
-from pcgrl.problems.starts.plan import ASKED, FAR, MOST_STOPS, PLAN, Plan
+from pcgrl.problems.starts.layout_drawer import draw_layout
+from pcgrl.problems.starts.plan import ASKED, FAR, PLAN, Plan
 from pcgrl.problems.starts.platforms import draw_platformer
 from pcgrl.problems.starts.scaffold import LADDER, ROPE, draw_scaffold
 
@@ -28,6 +33,10 @@ Kernel = Callable[[Plan, Bytes], None]
 _SMALLEST_WITH_RIM = 9
 _WITHOUT_PHYSICS = Jump(2, 2)  # safely within the built-in platformer's jump
 _TRAITS = "key lock deadly health collect one_way climbable bounce grants"
+_KINDS = {
+    "needs": aiming.NEEDS, "in_doorway": aiming.IN_DOORWAY, "detour": aiming.DETOUR,
+    "dead_ends": aiming.DEAD_ENDS, "nearest": aiming.NEAREST,
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -37,9 +46,17 @@ class GoalLayout(Starts):
     A game whose move is not a table gets bare terrain, with its tiles placed at random.
     """
 
+    cells_per_extra: ClassVar[int] = 0  # if any, a count passes its lowest by one for so many
+
     @abstractmethod
     def prepare(self, plan: Plan) -> Kernel:
-        """Adds its own wishes to a game's plan, and returns the kernel that draws from it."""
+        """Adds its own wishes to a plan with no goal yet, and returns the kernel that draws it."""
+
+    def drawer(self, problem: Problem, shape: tuple[int, int]) -> Bound:
+        """Returns one row of `draw`, for any goal. See `portable.drawer_of`."""
+        draw, rules, reader = _without_goal(self, problem, shape)
+        later, memory = (GOAL, STREAM, GRID, LOCKS), np.zeros(PLAN.itemsize // 8, np.int64)
+        return Bound(draw_layout, later, address(draw), memory, rules.view(np.int64), *reader)
 
     def draw(
         self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
@@ -106,29 +123,47 @@ _WORKSPACE = _Workspace()
 @functools.lru_cache(maxsize=16)
 def prepared(layout: GoalLayout, problem: Problem, shape: tuple[int, int]) -> tuple[Kernel, Bytes]:
     """Returns the kernel of a layout, and the first bytes of its plan."""
-    asked = _asked(problem, Size(*shape[::-1]))
-    return layout.prepare(asked), np.frombuffer(asked.tobytes(), np.uint8)
+    draw, rules, reader = _without_goal(layout, problem, shape)
+    goal = goal_table(metrics_with_targets(problem, Size(*shape[::-1]), problem.asked))
+    _WORKSPACE.asked[:] = rules
+    aiming.aim(_WORKSPACE.plan, goal, *reader)
+    return draw, _WORKSPACE.asked.copy()
 
 
-def _asked(problem: Problem, size: Size) -> Plan:
-    """Returns the part of a plan that holds the game's rules, its targets and its pins."""
-    plan: Plan = np.zeros(1, ASKED)[0]
-    aimed = metrics_with_targets(problem, size, problem.asked)
-    goal = [each for each in aimed if each.in_goal and each.target != ANY]
+@functools.cache
+def address(layout: Kernel) -> int:
+    """Returns the address of a layout's kernel."""
+    return address_of(layout, _WORKSPACE.plan, GRID)
+
+
+def _without_goal(
+    layout: GoalLayout, problem: Problem, shape: tuple[int, int]
+) -> tuple[Kernel, Bytes, aiming.Reader]:
+    """Returns the kernel, the first bytes of a plan with the rules and pins, and how to aim it."""
+    asked, size, tiles = np.zeros(1, ASKED), Size(*shape[::-1]), problem.tiles
+    plan: Plan = asked[0]
     plan["width"], plan["height"], plan["stride"] = *size, size.width + 2
     plan["inset"] = problem.border is not None and min(size) > 2
-    plan["floor"], plan["tiles"] = problem.floor, len(problem.tiles)
+    plan["floor"], plan["tiles"] = problem.floor, len(tiles)
     for tile, (x, y) in problem.pinned.items():
         plan["pin"][tile] = (y + 1) * plan["stride"] + x + 1
     if isinstance(rules := compiled_rules(problem), TileRules):
         _note_rules(plan, rules)
     else:
-        for number, each in enumerate(problem.tiles):
+        for number, each in enumerate(tiles):
             plan["climbable"][number] = {"ladder": LADDER, "rope": ROPE}.get(each.role, 0)
-    plan["wall"] = _wall(problem, goal, plan["bounce"])
-    _note_targets(plan, problem, goal)
-    _note_counts(plan, problem, goal)
-    return plan
+    plan["route_high"] = plan["jumps_high"] = plan["detour_high"] = FAR
+    total = sum(each.start for each in tiles) or 1
+    for number, each in enumerate(tiles):
+        plan["most"][number], plan["share"][number] = 1 if each.unique else FAR, each.start / total
+        plan["unique"][number], plan["solid"][number] = each.unique, each.solid
+        plan["stands"][number] = each.grounded
+    plain = (number for number, each in enumerate(tiles) if each.solid > plan["bounce"][number])
+    walls = sorted(plain, key=lambda number: (-tiles[number].start, number != problem.border))
+    plan["wall"] = walls[0] if walls else wall_tile(problem)
+    extra = size.cells // layout.cells_per_extra if layout.cells_per_extra else -1
+    reader = aiming.Reader(_metrics(plan, problem, size), np.array(walls, np.int64), extra)
+    return layout.prepare(plan), asked.view(np.uint8), reader
 
 
 def _note_rules(plan: Plan, rules: TileRules) -> None:
@@ -141,86 +176,36 @@ def _note_rules(plan: Plan, rules: TileRules) -> None:
     is_plain = rules.traits[:, traits.LOCK].any() or not (
         rules.traits[:, traits.PATROL].any() if rules.movement == FLIES else rules.has_mechanics
     )
-    for tile in through if len(through) > 1 and is_plain else ():
-        _append(plan, "throughs", through=tile)
+    if len(through) > 1 and is_plain:
+        plan["throughs"], plan["through"][: len(through)] = len(through), through
+        plan["first"][through] = 1
     jump = rules.jump if rules.movement == FLIES else _WITHOUT_PHYSICS
     plan["lift"], plan["gap"], plan["pits"] = jump.height, jump.gap, jump.pits
     plan["gravity"], plan["extra_rise"] = jump.gravity, EXTRA_RISE
     plan["dash"], plan["full_health"] = jump.dash, rules.health
 
 
-def _note_targets(plan: Plan, problem: Problem, goal: list[Metric]) -> None:
-    """Notes what the goal asks of the route and of places. A tile that it names is placed."""
-    plan["route_high"] = plan["jumps_high"] = plan["detour_high"] = FAR
-    plan["first"][plan["through"][: plan["throughs"]]] = 1
-    for metric in goal:
-        (low, high), tiles = _ends(metric.target), _numbers(problem, metric.tiles)
-        if metric.kind in ("needs", "uses") and low:
-            feats = [traits.ABILITIES.index(m) for m in metric.mechanics if m in traits.ABILITIES]
-            plan["feats"] |= _bits(feats) | sum({*plan["grants"][tiles].tolist()})
+def _metrics(plan: Plan, problem: Problem, size: Size) -> Ints:
+    """Returns the game's metrics, as `aiming.Reader` has them."""
+    metrics = problem.metrics_at(size)
+    table = np.zeros(len(metrics), aiming.METRIC)
+    in_order = sorted(enumerate(metrics), key=lambda each: len(each[1].counts))
+    for found, (row, metric) in zip(table, in_order, strict=True):
+        tiles = list(dict.fromkeys(_numbers(problem, metric.tiles)))
+        counts, sources = _numbers(problem, metric.counts), _numbers(problem, metric.from_tiles)
+        found["row"], found["kind"] = row, _KINDS.get(metric.kind, aiming.OTHER)
         if metric.name == problem.win_metric:
-            plan["route_low"], plan["route_high"] = low, high
+            found["kind"] = aiming.ROUTE
         elif metric.kind == "jumps" and not tiles:
-            plan["jumps_low"], plan["jumps_high"] = low, high
-        elif metric.kind == "needs":
-            plan["needed"][tiles[:low]] = plan["first"][tiles[:low]] = 1
-        elif metric.kind == "in_doorway":
-            plan["in_doorway"][tiles] |= low > 0
-        elif metric.kind == "detour":
-            plan["detour_low"][tiles], plan["detour_high"][tiles] = low, high
-            plan["first"][tiles] = 1
-        elif metric.kind == "dead_ends":
-            plan["is_fair"] |= high < FAR
-        elif metric.kind == "nearest":
-            sources = _numbers(problem, metric.from_tiles)
-            ends = {"apart_from": _bits(sources), "apart_to": _bits(tiles)}
-            _append(plan, "aparts", **ends, apart_low=low, apart_high=high)
-            plan["first"][sources[:1] + tiles[:1]] = 1
-    plan["potions"] = _bits(np.flatnonzero(plan["needed"] & (plan["health"] > 0)).tolist())
-
-
-def _note_counts(plan: Plan, problem: Problem, goal: list[Metric]) -> None:
-    """Notes how many of each tile a level may have. One with no count has its `start` share."""
-    total, cells = sum(tile.start for tile in problem.tiles) or 1, plan["width"] * plan["height"]
-    for number, tile in enumerate(problem.tiles):
-        plan["most"][number], plan["share"][number] = 1 if tile.unique else FAR, tile.start / total
-        plan["unique"][number], plan["solid"][number] = tile.unique, tile.solid
-        plan["stands"][number] = tile.grounded
-    terrain = [plan["floor"], plan["wall"]]
-    for metric in sorted(goal, key=lambda each: len(each.counts)):
-        tiles = [t for t in _numbers(problem, metric.counts) if not problem.tiles[t].stacks]
-        low, high = _ends(metric.target)
-        plan["most"][tiles] = np.minimum(plan["most"][tiles], high)
-        if tiles and not {*terrain} & {*tiles}:
-            low, high = min(low, cells), min(high if high < FAR else 2 * low, cells)
-            _append(plan, "groups", group_tiles=_bits(tiles), group_low=low, group_high=high)
-            plan["least"][tiles] = np.maximum(plan["least"][tiles], low * (len(tiles) == 1))
-            plan["share"][tiles] = 0
-    is_lone_door = (plan["lock"] > 0) & (plan["most"] == FAR)
-    plan["first"] = np.minimum(plan["first"] | plan["unique"] | is_lone_door, plan["most"])
-    plan["first"][terrain] = plan["share"][terrain] = 0
-    plan["share"][plan["first"] > 0] = 0
-
-
-def _wall(problem: Problem, goal: list[Metric], bounces: Ints) -> int:
-    """Returns the plain solid tile that has no count of its own, if there is one."""
-    tiles, counted = problem.tiles, {each.counts[0] for each in goal if len(each.counts) == 1}
-    return max(
-        (number for number, tile in enumerate(tiles) if tile.solid and not bounces[number]),
-        key=lambda i: (tiles[i].name not in counted, tiles[i].start, i == problem.border),
-        default=wall_tile(problem),
-    )
-
-
-def _append(plan: Plan, length: str, **values: int) -> None:
-    if plan[length] < MOST_STOPS:
-        for name, value in values.items():
-            plan[name][plan[length]] = value
-        plan[length] += 1
-
-
-def _ends(wanted: Range) -> tuple[int, int]:
-    return int(min(max(wanted.low, 0), FAR)), int(min(max(wanted.high, 0), FAR))
+            found["kind"] = aiming.JUMPS
+        if metric.kind in ("needs", "uses"):
+            feats = [traits.ABILITIES.index(m) for m in metric.mechanics if m in traits.ABILITIES]
+            found["feats"] = _bits(feats) | sum({*plan["grants"][tiles].tolist()})
+        found["listed"], found["tiles"][: len(tiles)] = len(tiles), tiles
+        found["alone"] = _bits(counts) * (len(counts) == 1)
+        found["counts"] = _bits(tile for tile in counts if not problem.tiles[tile].stacks)
+        found["sources"], found["firsts"] = _bits(sources), _bits(sources[:1] + tiles[:1])
+    return table
 
 
 def _numbers(problem: Problem, names: Iterable[str]) -> list[int]:
