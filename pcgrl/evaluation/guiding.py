@@ -10,8 +10,7 @@ from pcgrl.engine import Task
 from pcgrl.engine.policy import AnyPolicy
 from pcgrl.evaluation.variety import Variety
 from pcgrl.generation.stream import LevelStream
-from pcgrl.models.guide_network import switched_off
-from pcgrl.problems.guiding.guide import CALLS, Guidance, new_trace
+from pcgrl.problems.guiding.guide import CALLS, Guidance, Trace, new_trace
 
 _WARM_UP_SEED = 2**64 - 2
 _SLACK = 20  # times the CPU time: a stream's own limit is in wall time, and runs in both turns
@@ -20,9 +19,9 @@ _SLACK = 20  # times the CPU time: a stream's own limit is in wall time, and run
 class _Runner:
     """A stream of levels, and what they have cost."""
 
-    def __init__(self, stream: LevelStream, guidance: Guidance) -> None:
+    def __init__(self, stream: LevelStream, trace: Trace) -> None:
         self.levels: Iterator[Level] | None = iter(stream)
-        self.seconds, self._variety, self._trace = 0.0, Variety(), guidance.trace
+        self.seconds, self._variety, self._trace = 0.0, Variety(), trace
 
     def take_one(self) -> None:
         began = time.process_time()
@@ -34,7 +33,7 @@ class _Runner:
             self.levels = None
 
     def figures(self) -> dict[str, Any]:
-        made, calls = self._variety.count, int(self._trace.counts[CALLS]) if self._trace else 0
+        made, calls = self._variety.count, int(self._trace.counts[CALLS])
         return {
             "levels": made,
             "levels_per_cpu_second": made / self.seconds,
@@ -55,14 +54,16 @@ def guided_against_search(
 ) -> dict[str, dict[str, Any]]:
     """Returns the figures of both methods, after so many `levels` or CPU-`seconds` of each."""
     runners = {}
-    for method, own in (("guided", guidance), ("search", switched_off(guidance))):
-        options: dict[str, Any] = {"source": "", "seconds": _SLACK * seconds, "method": method}
-        warm_up = LevelStream(task, policy, 1, seed=_WARM_UP_SEED, guidance=own, **options)
+    for method in ("guided", "search"):
+        options: dict[str, Any] = {
+            "source": "", "seconds": _SLACK * seconds, "method": method, "guidance": guidance,
+        }  # fmt: skip
+        warm_up = LevelStream(task, policy, 1, seed=_WARM_UP_SEED, **options)
         warm_up.compile()
         list(warm_up)
-        counted = own._replace(trace=new_trace(task.size[::-1], len(task.problem.tiles), 0))
-        stream = LevelStream(task, policy, levels, seed=seed, guidance=counted, **options)
-        runners[method] = _Runner(stream, counted)
+        trace = new_trace(task.size[::-1], len(task.problem.tiles), 0)
+        stream = LevelStream(task, policy, levels, seed=seed, trace=trace, **options)
+        runners[method] = _Runner(stream, trace)
     while True:
         behind = min(runners.values(), key=lambda each: each.seconds if each.levels else math.inf)
         if not behind.levels or behind.seconds > seconds:

@@ -18,7 +18,7 @@ from pcgrl.generation.attempts import Attempts, Result
 from pcgrl.generation.propose.sketches import is_repair
 from pcgrl.generation.repair.search import RepairSearch
 from pcgrl.models.guide import general_guide
-from pcgrl.problems.guiding.guide import CHOICE, Guidance
+from pcgrl.problems.guiding.guide import NO_GUIDE, Guidance, Trace
 from pcgrl.system.time_limit import TimeLimit
 
 Step = TypeVar("Step")
@@ -42,6 +42,7 @@ class LevelStream:
         seed: The same seed gives the same levels.
         seconds: The time limit, as a number or as text such as "5m".
         guidance: The source's own guide. Without one, `guided` takes the general one.
+        trace: Is given the count of the designer's work, with a guide or without.
         is_shipped: Whether the policy came with pcgrl.
         ramp: One metric and its range. The levels come in order, with it rising evenly.
         apart: The least share of cells in which any two levels differ; or a function of two
@@ -66,6 +67,7 @@ class LevelStream:
         seed: int = 0,
         seconds: str | float = 300,
         guidance: Guidance | None = None,
+        trace: Trace | None = None,
         is_shipped: bool = False,
         ramp: Targets | None = None,
         apart: Apart | None = None,
@@ -91,12 +93,12 @@ class LevelStream:
             self.method = "guided" if guidance and has_designer else "search"
         if self.method == "guided" and (has_designer or policy is None):
             guidance = guidance or general_guide().guidance
-        elif guidance and (guidance.habits[CHOICE] or not has_designer):  # but it may only count
-            guidance = None
+        else:
+            guidance = NO_GUIDE if trace and has_designer else None
         self.runner = Attempts(
             task, None if self.method == "search" else policy, searches=self.method != "policy",
             seed=self.seed, source=source, retries=self.method == "guided",
-            guidance=guidance,
+            guidance=guidance and guidance._replace(trace=trace),
         )  # fmt: skip
         if self.runner.are_repairs and (ramp or apart):
             raise InputError("a repair changes as little as it can: drop --ramp and --apart")

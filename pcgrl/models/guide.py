@@ -13,20 +13,21 @@ from pydantic import Field
 from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.models.description import weights_do_not_fit
-from pcgrl.models.guide_network import Arrays, guidance_of, weight_shapes
+from pcgrl.models.guide_network import WIDTHS, Arrays, guidance_of, weight_shapes
 from pcgrl.models.model_files import Bookmark, Sha256, read_arrays, write_folder
 from pcgrl.models.runs import MODEL
 from pcgrl.models.shipped import FOLDER
 from pcgrl.models.task_config import MAX_STEPS, TaskConfig
 from pcgrl.problems import MissingGameError
 from pcgrl.problems.guiding.guide import Guidance
+from pcgrl.problems.guiding.inputs import PLANES, TRAITS
 from pcgrl.system.parsing import check_format_version, read_json_object
 from pcgrl.system.settings import Settings
 from pcgrl.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION, _FIRST_TRAITS = 2, 14  # the first format had so many traits
 GENERAL = FOLDER / "general"  # the guide that comes with pcgrl
-_WEIGHT_BYTES = 4 * sum(map(math.prod, weight_shapes().values()))
+_WEIGHT_BYTES = 4 * sum(map(math.prod, weight_shapes(max(WIDTHS)).values()))
 
 
 class StoredGuide(Settings):
@@ -94,8 +95,10 @@ def load_guide(folder: Path) -> GuideModel:
     except InputError:  # a running trainer may have replaced it between our two reads
         stored = _stored(folder)
         weights = read_arrays(folder, "weights", stored.weights_sha256, _WEIGHT_BYTES)
+    weights = _with_all_traits(weights)
     shapes = {name: each.shape for name, each in weights.items()}
-    if shapes != weight_shapes() or any(each.dtype != np.float32 for each in weights.values()):
+    fits = shapes in map(weight_shapes, WIDTHS)
+    if not fits or any(each.dtype != np.float32 for each in weights.values()):
         raise weights_do_not_fit(folder)
     try:
         task = stored.task.task() if stored.task else None
@@ -112,9 +115,19 @@ def load_guide_trainer(folder: Path) -> tuple[Bookmark, Arrays]:
     stored = _stored(folder)
     if stored.bookmark is None or stored.optimizer_sha256 is None:
         raise InputError(f"{folder} has no optimiser to resume with; use --init-from")
-    return stored.bookmark, read_arrays(
-        folder, "optimizer", stored.optimizer_sha256, 3 * _WEIGHT_BYTES
-    )
+    optimizer = read_arrays(folder, "optimizer", stored.optimizer_sha256, 3 * _WEIGHT_BYTES)
+    return stored.bookmark, _with_all_traits(optimizer)
+
+
+def _with_all_traits(arrays: Arrays) -> Arrays:
+    """Gives the traits that an earlier guide did not see weights of zero."""
+    ends = {PLANES + _FIRST_TRAITS: (1,), 2 * _FIRST_TRAITS: (0.5, 1)}  # of each list of traits
+    found = dict(arrays)
+    for name, each in arrays.items():
+        for end in reversed(ends.get(each.shape[1], ()) if each.ndim > 1 else ()):
+            places = [int(end * each.shape[1])] * (TRAITS - _FIRST_TRAITS)
+            found[name] = np.insert(found[name], places, 0, axis=1)
+    return found
 
 
 @functools.cache

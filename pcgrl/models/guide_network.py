@@ -1,6 +1,6 @@
 """A guide's network: the usual trunk, and the layers that score an edit from its cells."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from pcgrl.problems.guiding.inputs import NUMBERS, PLANES, TRAITS
 
 Arrays = Mapping[str, Singles]
 
-TRUNK = NetworkConfig(width=16, depth=3, dilations=[1, 2, 4])
+WIDTHS, _DILATIONS = (32, 16), (1, 2, 4)  # a new guide has the first width
 # What it foretells of a try: the logits of its gain and of its being kept, and the log of its cost
 GAIN, KEPT, COST = range(3)
 _PROMISE = 1.0, 0.0, -0.5  # by those three: an edit is chosen by its gain for its cost
@@ -35,13 +35,18 @@ _HABITS = {
 _IN_A_NEW_GAME = {g.SIFTED: 0, g.TEMPERATURE: 0.7, g.PATIENCE: 1, g.TRUST: 0, g.DRIFT: 1}
 
 
-def weight_shapes() -> dict[str, tuple[int, ...]]:
+def trunk_of(weights: Mapping[str, Sized]) -> NetworkConfig:
+    """Returns the settings of the trunk that has these weights."""
+    width = len(weights["policy.bias"])
+    return NetworkConfig(width=width, depth=len(_DILATIONS), dilations=list(_DILATIONS))
+
+
+def weight_shapes(width: int) -> dict[str, tuple[int, ...]]:
     """Returns the shape of each weight, by its name."""
-    width = TRUNK.width
     layers: dict[str, tuple[int, ...]] = {
         "trunks.0.embedders.map": (width, PLANES + TRAITS, 3, 3),
         "trunks.0.middleware.context": (width, width + NUMBERS),
-        **{f"trunks.0.middleware.layers.{k}": (width, width, 3, 3) for k in range(TRUNK.depth)},
+        **{f"trunks.0.middleware.layers.{k}": (width, width, 3, 3) for k in range(len(_DILATIONS))},
         "policy": (width, width),
         "tiles": (width, 2 * TRAITS),
         "hidden": (UNITS, 2 * width),
@@ -63,13 +68,5 @@ def guidance_of(weights: Arrays, *, knows_game: bool = True) -> Guidance:
     chosen = _HABITS | ({} if knows_game else _IN_A_NEW_GAME)
     score = np.array(_PROMISE, np.float32) @ weights["outcome.weight"]
     head = Head(layer("tiles"), layer("hidden"), score, layer("hope")[:, 0].copy())
-    dilations, habits = (
-        tuple(TRUNK.layer_dilations),
-        np.array([chosen[k] for k in range(g.HABITS)]),
-    )
-    return Guidance(CompiledNetwork(TRUNK, weights).weights, dilations, head, habits)
-
-
-def switched_off(guidance: Guidance) -> Guidance:
-    """Returns guidance that chooses nothing, so that its trace counts what plain search does."""
-    return guidance._replace(habits=0 * guidance.habits)
+    habits = np.array([chosen[k] for k in range(g.HABITS)])
+    return Guidance(CompiledNetwork(trunk_of(weights), weights).weights, _DILATIONS, head, habits)

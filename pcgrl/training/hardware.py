@@ -20,15 +20,20 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 def fitted_to_machine(config: TrainConfig, team: ProcessGroup = ProcessGroup()) -> TrainConfig:  # noqa: B008
     """Returns `config` with its automatic choices made. Raises InputError for a missing device."""
-    name = team.device(automatic_device() if config.device == "auto" else config.device)
-    if not is_available(name):
-        raise InputError(f"device {name!r} is not available here; use cpu or auto")
-    device = torch.device(name)
+    device = torch.device(own_device(config.device, team))
     made = {"device": str(device), "threads": config.threads or _default_threads()}
     if config.precision == "auto":
         is_quicker = _has_fast_bfloat16(device) and not uses_own_kernels(config)
         made["precision"] = "bfloat16" if is_quicker else "float32"
     return config.model_copy(update=made)
+
+
+def own_device(asked: str, team: ProcessGroup) -> str:
+    """Returns this worker's device for that setting. Raises InputError if it is missing."""
+    name = team.device(automatic_device() if asked == "auto" else asked)
+    if not is_available(name):
+        raise InputError(f"device {name!r} is not available here; use cpu or auto")
+    return name
 
 
 def uses_own_kernels(config: TrainConfig) -> bool:

@@ -42,7 +42,7 @@ from pcgrl.training.learning import Learner, Run
 from pcgrl.training.planning import Plan, plan_run
 from pcgrl.training.process_group import ProcessGroup
 from pcgrl.training.resuming import Checkpoint, read_checkpoint, with_examples_of
-from pcgrl.training.run_folder import open_folder
+from pcgrl.training.run_folder import COMPLETE, RunFolder
 
 __all__ = ["Run", "train"]
 
@@ -142,19 +142,16 @@ def train(
         refuse_idle(plan.config, gathered(None if is_of_a_run(config) else config, settings or {}))
     reopens_parts = (resume or plan.initial) and plan.config.parts
     refuse_unused({"--part": bool(parts) and not reopens_parts}, SPARE_PART)
-    claim = None if resume else runs.claim_run(plan.folder, force)
+    place = RunFolder(plan.folder, group, resume=resume, force=force)
     if not group.is_main:
-        render, on_message, claim = None, lambda _: None, None
+        render, on_message = None, lambda _: None
     for line in plan.task.problem.inferred(plan.task.size, plan.task.targets):
         on_message(line)
 
     with ExitStack() as cleanup:
         # Meet the other workers, if there are any, and find where the run goes on from.
-        cleanup.enter_context(group.joined(plan.config.device))
-        plan = replace(plan, folder=group.gather(plan.folder)[0])
+        plan = replace(plan, folder=place.meet(cleanup, plan.config.device))
         chosen, folder = plan.config, plan.folder
-        if is_locked := group.is_main and folder.exists():
-            cleanup.enter_context(runs.locked(folder))
         # Between calls torch's threads spin, on the cores that our own would use.
         for_torch = 1 if hardware.uses_own_kernels(chosen) else chosen.threads or 1
         cleanup.enter_context(hardware.torch_threads(for_torch))
@@ -164,9 +161,7 @@ def train(
         clock.has_imitated = start.bookmark.has_imitated
         sync_clock(group, clock)
         if start.was_evaluated and clock.fraction >= 1:
-            on_message(
-                "This run is complete. To train it further, give a longer --time or --steps."
-            )
+            on_message(COMPLETE)
             return Run(
                 folder, start.steps, seconds, start.best_score, False, {}, rank=group.rank,
                 tried_edits=start.bookmark.tried_edits,
@@ -187,15 +182,12 @@ def train(
 
         # Open the folder. From here on, Ctrl-C saves the run.
         cleanup.enter_context(stop_requests(clock.interrupt))
-        if group.is_main:
-            say = muted_by_view(on_message, view)
-            folder = open_folder(cleanup, folder, claim, force, is_locked, plan.record, say)
-        plan = replace(plan, folder=group.gather(folder)[0])
+        say = muted_by_view(on_message, view)
+        plan = replace(plan, folder=place.open(cleanup, plan.record, say))
 
         learner = Learner(plan, clock, view, muted_by_view(on_progress, view))
         run = _learn(learner, plan, clock, start)
-        folder = claim.adopt(finished=not run.interrupted) if claim else run.path
-        return replace(run, path=group.gather(folder)[0])
+        return replace(run, path=place.hand_over(finished=not run.interrupted))
 
 
 def _learn(learner: Learner, plan: Plan, clock: RunClock, start: Checkpoint) -> Run:

@@ -23,7 +23,6 @@ from pcgrl.problems.solving.explorer import COMPARE, EVERYTHING, ONLY_STATES, UN
 PAUSED, FOUND, ENDED = range(3)
 _TEMPERATURE = 0.005
 _LEAST_GAIN, _MOST_DRAWS, _ANY = 0.01, 200, -1e12
-_WORTH_A_LOOK = 0.1
 
 
 @kernel
@@ -75,7 +74,7 @@ def climb(
             return ENDED if guide.habits[g.IS_PRACTICE] else FOUND
         if is_kept and is_guided and not marks[IS_FRESH]:
             draw_sight(plan, chain, guide.ties, guide.planes, guide.traits, guide.numbers)
-            note_level(guide, is_fresh or gain > _WORTH_A_LOOK, marks[c.TRIED] == 1)
+            note_level(guide, math.inf if is_fresh else gain, marks[c.TRIED] == 1)
     return PAUSED
 
 

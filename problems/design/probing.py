@@ -40,7 +40,8 @@ class _Reach(NamedTuple):
     states: int
 
     def differs(self, other: "_Reach") -> bool:
-        return self.states != other.states or bool((self.moves != other.moves).any())
+        """More states alone say nothing: a key doubles them, with or without its door."""
+        return bool((self.moves != other.moves).any())
 
 
 def state_cost(problem: Problem) -> float:
@@ -113,8 +114,8 @@ def probe(plan: c.Plan, starts: Bytes, explore: Explore, most_states: float) -> 
     """Returns what `starts` show of the tiles. It stops early after `most_states`."""
     tiles, tables, spent = plan.tiles, len(plan.tables), 0
     # Sums, and in how many cases
-    effects, ties = np.zeros((2, len(tiles), 4)), np.zeros((2, tables, len(tiles)))
-    cases = np.zeros(tables, int)
+    effects, ties = np.zeros((2, len(tiles), 3)), np.zeros((2, tables, len(tiles)))
+    entries, cases = np.zeros_like(ties), np.zeros(tables, int)
 
     def reach(table: int, grid: Bytes) -> _Reach:
         nonlocal spent
@@ -123,18 +124,23 @@ def probe(plan: c.Plan, starts: Bytes, explore: Explore, most_states: float) -> 
         spent += len(states)
         return _Reach(moves, len(states))
 
+    def note_entries(table: int, grid: Bytes, found: _Reach) -> Flags:
+        is_reached = found.moves.reshape(grid.shape) < _FAR
+        for row, cells in enumerate((is_reached, is_near := _beside(is_reached))):
+            entries[row, table] += np.bincount(grid[cells], minlength=len(tiles))
+        return is_near
+
     for grid in starts:
         if spent > most_states or (cases[0] >= _FOR_TRAITS and (cases[1:] >= _FOR_A_NEED).all()):
             break
         if (usual := reach(0, grid)).states < 2:
             continue
-        asked = (table for table in range(1, tables) if cases[table] < _FOR_A_NEED)
-        mattering = [table for table in asked if reach(table, grid).differs(usual)]
+        is_near, mattering = note_entries(0, grid, usual), []
+        for table in (table for table in range(1, tables) if cases[table] < _FOR_A_NEED):
+            note_entries(table, grid, found := reach(table, grid))
+            mattering += [table] * found.differs(usual)
         cases[[0, *mattering]] += 1
-        is_reached = usual.moves.reshape(grid.shape) < _FAR
-        is_near = _beside(is_reached)
         for tile in np.unique(grid[is_near]) if mattering or cases[0] <= _FOR_TRAITS else ():
-            effects[:, tile, 0] += is_reached[grid == tile].sum(), is_near[grid == tile].sum()
             if tiles[tile, c.KIND] == c.TERRAIN or tile == grid.flat[usual.moves.argmin()]:
                 continue
             bare = _without(plan, grid, tile, ~is_near)
@@ -143,17 +149,21 @@ def probe(plan: c.Plan, starts: Bytes, explore: Explore, most_states: float) -> 
             elsewhere = grid.ravel() != tile
             change = (found.moves - usual.moves)[elsewhere]
             shrinks = _MORE_STATES * found.states < usual.states
-            effects[0, tile, 1:] += (change > 0).any(), (change < 0).any(), shrinks
-            effects[1, tile, 1:] += 1
+            effects[0, tile] += (change > 0).any(), (change < 0).any(), shrinks
+            effects[1, tile] += 1
             for table in mattering:
                 ties[:, table, tile] += not reach(table, bare).differs(found), 1
     traits = np.zeros((len(tiles), seen.TRAITS))
     traits[plan.settings[c.FLOOR], seen.IS_FLOOR] = 1
     traits[:, [seen.IS_SOLID, seen.IS_CARRIED]] = tiles[:, [c.IS_SOLID, c.IS_CARRIED]]
     traits[:, seen.IS_GROUND] = tiles[:, c.IS_GROUND] * plan.settings[c.SIDE_VIEW]
-    measured = [seen.IS_ENTERED, seen.HELPS, seen.HINDERS, seen.ADDS_STATES]
+    measured = [seen.HELPS, seen.HINDERS, seen.ADDS_STATES]
     traits[:, measured] = effects[0] / np.maximum(1, effects[1])
     shares = np.where(ties[1] > 0, ties[0] / np.maximum(1, ties[1]), tiles[:, c.IS_ASKED])
+    entered = entries[0] / np.maximum(1, entries[1])
+    traits[:, seen.IS_ENTERED] = np.where(entries[1] > 0, entered, entered[0]).min(axis=0)
+    carrying = (shares * tiles[:, c.IS_CARRIED])[1:].max(axis=1, keepdims=True)
+    traits[:, seen.OF_CARRIED] = (shares[1:] * carrying).max(axis=0, initial=0)
     return TileFacts((PLANE_ON * traits).astype(np.uint8), (PLANE_ON * shares).astype(np.uint8))
 
 

@@ -42,18 +42,21 @@ def draw_sight(
             at[seen.WORTH] = seen.as_byte(1 / (1 + 3 * max(0.0, top - chain.worth[cell])))
         at[seen.STATES] = seen.as_byte(math.sqrt(math.sqrt(visits[cell])) / 3)
     numbers[:] = 0
-    traits[:, seen.OF_UNMET] = traits[:, seen.OF_MET] = 0
+    traits[:, seen.OF_UNMET] = traits[:, seen.OF_MET] = traits[:, seen.OF_IDLE] = 0
     way, way_to = 0, last
     for table in range(1, 1 if is_unprovable(plan, chain) else len(plan.tables)):
         is_use, there = table <= len(plan.uses), firsts[table, marks[c.BEST]]
         is_met = last >= 0 and (there >= plan.uses[table - 1, 0] if is_use else there < 0)
         numbers[seen.MET if is_met else seen.UNMET] += 0.5
         trait = seen.OF_MET if is_met else seen.OF_UNMET
+        matters = marks[c.NEEDS_THAT_MATTER] >> table & 1
         for tile in range(len(traits)):
             traits[tile, trait] = max(traits[tile, trait], ties[table, tile])
+            if not (is_met or matters):
+                traits[tile, seen.OF_IDLE] = max(traits[tile, seen.OF_IDLE], ties[table, tile])
         only_with = _draw_need(plan, chain, table, is_met, planes)
         if not is_met:
-            numbers[seen.MATTERS] += marks[c.NEEDS_THAT_MATTER] >> table & 1
+            numbers[seen.MATTERS] += matters
             numbers[seen.OPENS] += min(1, math.sqrt(only_with) / 4)
         if not (is_met or is_use) and last >= 0:
             way, way_to = table, there

@@ -40,6 +40,7 @@ from pcgrl.problems.guiding.guide import (
     TRIES_KEPT,
     TRUST,
     WORK,
+    WORTH_A_LOOK,
     Guide,
     Head,
     Pool,
@@ -53,11 +54,11 @@ _LEAST_POOLED, _HASH = 4, 0x2545F4914F6CDD1D
 
 
 @large_lean_kernel
-def note_level(guide: Guide, is_gain: bool, is_start: bool) -> None:
+def note_level(guide: Guide, gain: float, is_start: bool) -> None:
     """Forgets the candidates, which were edits of another level."""
     marks, tried = guide.marks, guide.pool.tried
     marks[POOLED], marks[IS_STALE] = 0, 1
-    marks[IS_DUE] |= is_gain or is_start
+    marks[IS_DUE] |= gain > WORTH_A_LOOK or is_start
     marks[IS_NEW] |= is_start
     for slot in range(len(tried) if marks[IS_DUE] else 0):
         tried[slot] = 0
@@ -77,11 +78,17 @@ def wanted(guide: Guide, grid: Bytes) -> int:
 @large_lean_kernel
 def patience_of(guide: Guide) -> float:
     """Returns what share of its usual patience a search should have, by the last look."""
+    share = math.exp(guide.habits[TRUST] * _hope(guide))
+    return float(guide.habits[PATIENCE] * min(max(share, 0.05), 2))
+
+
+@lean_kernel
+def _hope(guide: Guide) -> float:
     means, weights = guide.eye.summaries[0, LAST_MEANS], guide.head.hope
     total = weights[-1]
     for k in range(len(means)):
         total += means[k] * weights[k]
-    return float(guide.habits[PATIENCE] * min(max(math.exp(guide.habits[TRUST] * total), 0.05), 2))
+    return float(total)
 
 
 @lean_kernel
@@ -244,5 +251,6 @@ def _look(guide: Guide, grid: Bytes) -> None:
         for tile in range(len(traits)):
             for k in range(TRAITS):
                 trace.traits[look, tile, k] = traits[tile, k]
+        trace.hopes[look] = _hope(guide)
         trace.begins[look], trace.counts[LOOKS_KEPT] = marks[IS_NEW], look + 1
     marks[IS_DUE] = marks[IS_STALE] = marks[IS_NEW] = marks[IDLE] = marks[POOLED] = 0

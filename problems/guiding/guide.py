@@ -23,6 +23,7 @@ LOOK, CHANGES, GAIN, COST, OUTCOME, TRY_COLUMNS = range(6)
 WORSE, KEPT, GOOD = range(3)  # outcomes
 CELL, OLD, NEW = range(3)
 MOST_POOLED, _TRIED_SLOTS = 128, 1024
+WORTH_A_LOOK = 0.1  # after a larger gain, the network looks again at once
 
 
 class Head(NamedTuple):
@@ -42,6 +43,7 @@ class Trace(NamedTuple):
     numbers: Singles  # [look]
     traits: Bytes  # [look, tile]
     begins: Ints  # [look]: 1 if it is the first from a start
+    hopes: Singles  # [look]: what the guide took its chain to be worth
     tries: Floats
     changes: Ints
 
@@ -79,7 +81,7 @@ class Guide(NamedTuple):
     planes: Bytes  # [cell, plane]
     traits: Bytes  # [tile, trait]
     numbers: Singles
-    ties: Bytes  # [need, tile], for the search's own use in filling OF_UNMET and OF_MET
+    ties: Bytes  # [need, tile], for the search's own use in filling the OF_ traits
     marks: Ints
     habits: Floats
     eye: Eye
@@ -101,7 +103,7 @@ class Guidance(NamedTuple):
 def new_guide(guidance: Guidance | None, shape: tuple[int, ...], tiles: int, seed: int) -> Guide:
     """Returns a guide for one attempt. With no `guidance` it is off, and a search passes it by."""
     if guidance is None:
-        guidance, shape, tiles = _NONE, (1, 1), 1
+        guidance, shape, tiles = NO_GUIDE, (1, 1), 1
     cells, channels, inputs = shape[0] * shape[1], guidance.head.tiles.shape[1], PLANES + TRAITS
     at = layout_of((*shape, inputs), channels, channels, guidance.dilations)
     room = at.length // channels * max(channels, inputs)
@@ -132,12 +134,13 @@ def new_trace(shape: tuple[int, ...], tiles: int, looks: int) -> Trace:
         np.zeros(SOLVER_WORK + 1, np.int64),
         np.empty((looks, shape[0], shape[1] * (PLANES + TRAITS)), np.uint8),
         np.empty((looks, NUMBERS), np.float32), np.empty((looks, tiles, TRAITS), np.uint8),
-        np.empty(looks, np.int64), np.empty((32 * looks, TRY_COLUMNS)),
-        np.empty((512 * looks, 3), np.int64),
+        np.empty(looks, np.int64), np.empty(looks, np.float32),
+        np.empty((32 * looks, TRY_COLUMNS)), np.empty((512 * looks, 3), np.int64),
     )  # fmt: skip
 
 
 _ROW, _TABLE = np.zeros(LANES, np.float32), np.zeros((1, LANES), np.float32)
-_NONE = Guidance(
+# It chooses nothing. With a trace, it counts what plain search does.
+NO_GUIDE = Guidance(
     Weights(_ROW, _TABLE, _TABLE, _ROW), (1,), Head(_TABLE, _TABLE, _ROW, _ROW), np.zeros(HABITS)
 )

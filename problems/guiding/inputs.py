@@ -38,14 +38,16 @@ from pcgrl.kernels.compiler import lean_kernel
     IS_LANDMARK,  # there are one or two
     IS_COUNTED,
     IS_CARRIED,  # its place is part of the state
-    IS_ENTERED,  # how often a player beside it gets onto it
+    IS_ENTERED,  # how often a player beside it gets onto it, without the need that helps most
     HELPS,  # how often a level without it has less in reach, or further away
     HINDERS,  # or more, or nearer
     ADDS_STATES,
     OF_UNMET,  # a need that is not yet met turns on it
     OF_MET,
+    OF_IDLE,  # one that makes no difference yet
+    OF_CARRIED,  # a need turns on both it and a carried tile
     TRAITS,
-) = range(15)
+) = range(17)
 
 # For the whole level, as numbers near 0 to 1.
 (

@@ -21,7 +21,7 @@ from pcgrl.problems.puzzlescript.turns import copy_words, play_moves
 
 WORK_OF_A_STATE = 5  # of the explorer, which is a guide's unit
 _WORK_PER_DRAW = 250
-_COST_OF_A_NEED, _MOST_GAIN, _WORTH_A_LOOK = 20.0, 1.5, 0.1
+_COST_OF_A_NEED, _MOST_GAIN = 20.0, 1.5
 _LEAST_GOAL, _USUAL_STATES = 8.0, 1000
 
 
@@ -59,7 +59,7 @@ def review(plan: Plan, solver: Solver, guide: Guide, grids: Bytes, is_done: bool
         _draw_planes(plan, guide.planes)
         _draw_play(plan, solver, guide.planes)
         _describe(plan, solver, guide)
-        note_level(guide, gain > _WORTH_A_LOOK, plan.news == BEGUN)
+        note_level(guide, gain, plan.news == BEGUN)
     plan.seen_cost, plan.edit_work, plan.news = cost, 0, 0
 
 

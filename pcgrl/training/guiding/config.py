@@ -16,6 +16,7 @@ from pcgrl.models.task_config import MAX_STEPS, TaskConfig
 from pcgrl.system.settings import Settings, flattened
 from pcgrl.training.config.overrides import DEFAULT_SECONDS, gathered
 from pcgrl.training.config.schema import TrainConfig
+from pcgrl.training.hardware import is_available
 from pcgrl.training.resuming import with_examples_of
 
 GUIDED = "guided"
@@ -28,6 +29,7 @@ class GuideSettings(Settings):
 
     learning_rate: float = Field(0.015, gt=0, le=1)  # it falls to zero at the run's end
     replay: float = Field(2.5, gt=0, le=1000)  # how often each look is learnt from
+    batch_size: int = Field(64, ge=1, le=4096)  # looks in a step
     imitation_share: float = Field(0.25, ge=0, le=1)  # of the run, before gains are priced
 
 
@@ -42,7 +44,7 @@ class GuideConfig(Settings):
     clock: Literal["wall", "cpu"] = "wall"
     seed: int = Field(0, ge=0, le=MAX_SEED)
     threads: int | None = Field(None, ge=1, le=1024)
-    device: Literal["cpu", "auto"] = "cpu"  # most of the work is the solver's
+    device: str = "cpu"  # where it learns. The search is always on the CPU
     eval_episodes: int = Field(256, ge=1, le=100_000)  # the most levels in a test
     evaluations: int = Field(3, ge=1, le=10_000)
     init_from: str | None = None  # None: the general guide; or, for many games, no weights
@@ -90,6 +92,8 @@ def guide_config(given: Mapping[str, Any], resumed: Path | None = None) -> Guide
     before: dict[str, Any] = {"time": DEFAULT_SECONDS}
     if resumed:
         before = recorded_guide_config(resumed).model_dump()
+        if not is_available(before["device"]):
+            before["device"] = "auto"
     task = own.pop("task", None) or before.get("task") or {"starts": "generate"}
     if asked:
         asked["game"] = with_examples_of(task.get("game"), asked.get("game") or {})

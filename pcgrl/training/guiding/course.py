@@ -6,26 +6,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pcgrl.core import InputError
 from pcgrl.engine import Task
-from pcgrl.engine.feasibility import check_feasible
 from pcgrl.engine.step_threads import StepThreads
 from pcgrl.models.guide_network import guidance_of
 from pcgrl.problems.guiding.guide import Guidance
 from pcgrl.training.callbacks.checkpoints import HELD_OUT_SEED
+from pcgrl.training.guiding.collecting import TRAINING_GAMES, Collectors, drawn_task
 from pcgrl.training.guiding.config import GuideConfig
-from pcgrl.training.guiding.family import drawn_game
 from pcgrl.training.guiding.learner import GuideLearner
 from pcgrl.training.guiding.lessons import Lesson
 from pcgrl.training.guiding.practice import Tally, Watcher, practise, tally
-from pcgrl.training.guiding.puzzles import drawn_puzzle
 from pcgrl.training.process_group import ProcessGroup
 
 _MOST_BYTES = 800_000_000  # of lessons
-_LOOKS_IN_A_STEP, _LESSONS_IN_A_STEP = 64, 3
+_LOOKS_OF_A_GAME = 20  # in a step, where there are many games
 _TEST_WORK, _TEST_GAMES, _TEST_WORK_PER_STEP = 12_000_000, 12, 200
-_PUZZLE_EVERY = 5
-_TRAINING_GAMES = 2**32  # the seeds past these are held out
 
 
 class Course:
@@ -37,19 +32,23 @@ class Course:
     ) -> None:  # fmt: skip
         self._config, self._task, self._learner, self._team = config, task, learner, team
         self._threads = StepThreads(threads)
+        self._collectors = Collectors(threads) if threads > 1 and not task else None
         self._random = np.random.default_rng([config.seed, team.rank, steps])
         self._lessons: deque[Lesson] = deque()
         self._priced = 0  # so many of them, from the first
 
     def practise(self, watch: Watcher) -> tuple[list[Lesson], int]:
         """Returns a new lesson from each thread that tried something, and the solver's calls."""
-        guidance = guidance_of(self._learner.weights, knows_game=bool(self._task))
-        seeds = self._random.integers(_TRAINING_GAMES, size=self._threads.count).tolist()
-        tasks = [self._task or _drawn_task(seed) for seed in seeds]
-        found = self._threads.each(
-            lambda k: practise(tasks[k], guidance, seeds[k], watch if k == 0 else lambda _: False),
-            len(seeds),
-        )
+        weights = self._learner.weights
+        seeds = self._random.integers(TRAINING_GAMES, size=self._threads.count).tolist()
+        if self._collectors:
+            found = self._collectors.exchange(weights, seeds)
+        else:
+            task, guidance = self._task or drawn_task(seeds[0]), guidance_of(weights)
+            found = self._threads.each(
+                lambda k: practise(task, guidance, seeds[k], watch if k == 0 else lambda _: False),
+                len(seeds),
+            )
         lessons = [lesson for lesson, _ in found if lesson]
         self._lessons += lessons
         while sum(each.size for each in self._lessons) > _MOST_BYTES and len(self._lessons) > 1:
@@ -61,22 +60,26 @@ class Course:
         """Takes the steps that so many new looks are worth, and yields the losses of each."""
         settings, random = self._config.guide, self._random
         while fraction > settings.imitation_share and self._priced < len(self._lessons):
-            lesson = self._lessons[self._priced]
-            self._lessons[self._priced] = lesson.priced(self._learner.hopes(lesson))
+            self._lessons[self._priced] = self._lessons[self._priced].priced()
             self._priced += 1
         lessons = list(self._lessons)
         # Later lessons are of a better guide, and have been learnt from less often.
         weights = np.sqrt([len(each.maps) * (age + 1) for age, each in enumerate(lessons)])
-        parts = 1 if self._task else _LESSONS_IN_A_STEP
+        parts = 1 if self._task else max(1, settings.batch_size // _LOOKS_OF_A_GAME)
         rate = settings.learning_rate * max(0.02, 1 - fraction)
-        for _ in range(math.ceil(looks * settings.replay / _LOOKS_IN_A_STEP)):
+        for _ in range(math.ceil(looks * settings.replay / settings.batch_size)):
             chosen = (
                 random.choice(len(lessons), parts, p=weights / weights.sum()) if lessons else ()
             )
-            batch = [lessons[k].some(random, _LOOKS_IN_A_STEP // parts) for k in chosen]
+            batch = [lessons[k].some(random, settings.batch_size // parts) for k in chosen]
             losses = self._learner.backward(batch)
             self._learner.step(rate, self._team)
             yield losses
+
+    def close(self) -> None:
+        """Ends any processes that collect lessons."""
+        if self._collectors:
+            self._collectors.close()
 
     def test(self, guidance: Guidance, watch: Watcher) -> Tally:
         """Makes levels from held-out starts; or, with no task, of held-out games."""
@@ -90,16 +93,5 @@ class Course:
 
     def test_tasks(self) -> list[Task]:
         """Returns the task; or, with none, those of some games that it never trains on."""
-        held_out = range(_TRAINING_GAMES, _TRAINING_GAMES + _TEST_GAMES)
-        return [self._task] if self._task else list(map(_drawn_task, held_out))
-
-
-def _drawn_task(seed: int) -> Task:
-    """Passes over the few games whose goals are refused."""
-    while True:
-        try:
-            game = drawn_game(seed) if seed % _PUZZLE_EVERY else drawn_puzzle(seed)
-            check_feasible(task := Task.create(game, starts="generate"))
-            return task
-        except InputError:
-            seed += 2 * _TRAINING_GAMES
+        held_out = range(TRAINING_GAMES, TRAINING_GAMES + _TEST_GAMES)
+        return [self._task] if self._task else list(map(drawn_task, held_out))

@@ -12,9 +12,9 @@ from pcgrl.core import Problem
 from pcgrl.problems.custom.defined import define
 
 _FROM_ABOVE = "10x8", "12x10", "14x12", "16x12", "18x14", "20x14", "22x16", "26x16"
-_FROM_THE_SIDE = "16x10", "20x12", "20x14", "24x14", "28x16", "32x18", "40x20"
-_SIDE_SHARE, _NO_PHYSICS = 0.4, 0.3
-HELD_OUT = "teleporters, wall jumps, rules in Python, and every game in examples/"
+_FROM_THE_SIDE = "12x14", "14x10", "16x10", "16x16", "20x12", "24x14", "32x18"
+_SIDE_SHARE, _NO_PHYSICS = 0.25, 0.3
+HELD_OUT = "teleporters, wall jumps, moving platforms, and every game in examples/"
 
 
 @dataclass
@@ -127,8 +127,9 @@ def _from_above(game: _Draft) -> dict[str, Any]:
         game.add("arrow", game.some(150), arrow=chance.choice(["left", "right", "up", "down"]))
     if chance.random() < 0.3:
         game.add("spikes", game.some(40), deadly=True)
-    if chance.random() < 0.2:
-        game.add("bat", game.some(120), deadly=True, patrol="up_down", reach=1)
+    if chance.random() < 0.35:
+        way = chance.choice(["up_down", "left_right"])
+        game.add("bat", game.some(100), deadly=True, patrol=way, reach=chance.choice([1, 1, 2]))
     terrain = chance.choice(["rooms", "rooms", "rooms", "caves", "walls"])
     return {"terrain": terrain} | ({"border": "wall"} if chance.random() < 0.8 else {})
 

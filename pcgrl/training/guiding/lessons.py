@@ -8,7 +8,7 @@ from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Singles
 from pcgrl.problems.guiding import guide as g
 from pcgrl.problems.guiding.guide import Trace
 
-_LEAST_GAIN, _WORTH_A_LOOK = 0.01, 0.09
+_LEAST_GAIN = 0.01
 _OF_THE_GAIN = 0.3  # is kept beside what a try saves, which is only an estimate
 
 
@@ -19,6 +19,7 @@ class Lesson(NamedTuple):
     numbers: Singles
     traits: Bytes
     hopes: Singles  # [look]: 1 if its chain met the goal, less what it went on to cost, in levels
+    foreseen: Singles  # [look]: what the guide took that to be
     first_tries: Ints  # [look], and one more
     labels: Singles  # [try] = (the worth of its gain, whether it was kept, the log of its cost)
     leads_on: Flags  # [try]: whether it was a gain that met the goal, or led to the next look
@@ -26,16 +27,18 @@ class Lesson(NamedTuple):
     changes: Ints
     episodes: Floats  # [start] = (whether it met the goal, its first look's hope, tries, edits)
 
-    def priced(self, hopes: Singles) -> "Lesson":
-        """Returns it with each gain replaced by the share of a level's cost that the try saved.
-
-        `hopes` is what the guide takes each look to be worth.
-        """
+    def priced(self) -> "Lesson":
+        """Returns it with each gain replaced by the share of a level's cost that the try saved."""
+        hopes = self.foreseen
         look = np.repeat(np.arange(len(hopes)), np.diff(self.first_tries))
         labels, before = self.labels.copy(), hopes[look]
         after = np.where(labels[:, 0] == 1, 1, np.append(hopes[1:], 0)[look])
         labels[:, 0] = np.clip(_OF_THE_GAIN * labels[:, 0] + self.leads_on * (after - before), 0, 1)
         return self._replace(labels=labels)
+
+    def tries_at(self, looks: Ints) -> Ints:
+        """Returns how many tries each of `looks` had."""
+        return self.first_tries[looks + 1] - self.first_tries[looks]
 
     def some(self, random: np.random.Generator, count: int) -> tuple["Lesson", Ints]:
         """Returns the lesson, with so many of its looks."""
@@ -76,7 +79,7 @@ def lesson_in(trace: Trace, width: int) -> Lesson:
     gain = np.where(is_good, 1, np.minimum(1, gain))
     is_last = np.arange(count) + 1 == first_tries[look + 1]
     goes_on = np.append(np.diff(chain_of_look) == 0, False)[look]
-    leads_on = is_good | (is_last & goes_on & (gain > _WORTH_A_LOOK))
+    leads_on = is_good | (is_last & goes_on & (gain + _LEAST_GAIN > g.WORTH_A_LOOK))
     labels = np.column_stack([gain, is_kept, np.log(0.25 + cost / np.median(cost))])
     hopes, ended = worth(chain_of_look, spent[first_tries[:-1]]), np.unique(chain)[:-1]
     firsts, kept = np.searchsorted(chain_of_look, ended), np.bincount(chain, is_kept)
@@ -85,7 +88,7 @@ def lesson_in(trace: Trace, width: int) -> Lesson:
     )
     return Lesson(
         maps.reshape(*maps.shape[:2], width, -1).copy(), trace.numbers[:looks].copy(),
-        trace.traits[:looks].copy(), hopes, first_tries,
+        trace.traits[:looks].copy(), hopes, trace.hopes[:looks].copy(), first_tries,
         labels.astype(np.float32), leads_on, _before(tries[:, g.CHANGES]).astype(np.int64),
         trace.changes[:changes].astype(np.int32), episodes,
     )  # fmt: skip

@@ -18,6 +18,7 @@ Watcher = Callable[[Engine], bool]
 
 _LOOKS, _WORK = 400, 6_000_000  # either ends a lesson
 _MOST_CALLS, _TRACE_BYTES = 10_000, 64_000_000
+_MOST_GOOD_STARTS = 100  # which need no edit, and so teach nothing
 _EXPLORING = 0.6, 0.3, 0.35  # it explores more than in use, and tries more from each level
 _WORK_OF_A_CALL = 100  # beside its states, so that no attempt is free
 
@@ -48,7 +49,7 @@ def practise(
         )
         return watch(engine) or has_enough or kept[g.CALLS] > share * _MOST_CALLS
 
-    _attempt(task, guidance._replace(habits=habits, trace=trace), seed, is_over)
+    _attempt(task, guidance._replace(habits=habits, trace=trace), seed, is_over, _MOST_GOOD_STARTS)
     lesson = lesson_in(trace, task.size.width) if kept[g.TRIES_KEPT] else None
     return lesson, int(kept[g.CALLS])
 

@@ -72,7 +72,7 @@ def drawn_puzzle(seed: int) -> Problem:
     parts = chance.sample(_MECHANICS, count)
     if any("b" in part.pieces for part in (goal, *parts)):
         parts.insert(0, _Part("", chance.choice(_WAYS_TO_MOVE_BOXES)))
-    width, height = chance.randint(7, 12), chance.randint(6, 9)
+    width, height = chance.randint(7, 14), chance.randint(6, 11)
     text = _source([*parts, goal], width, height, chance)
     line, asked = text.splitlines().index(parts[-1].rules[0]) + 1, chance.random()
     problem = PuzzleProblem(

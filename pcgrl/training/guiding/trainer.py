@@ -17,8 +17,9 @@ from pcgrl.engine.feasibility import check_feasible
 from pcgrl.envs.live_view import LiveView
 from pcgrl.models import runs
 from pcgrl.models.guide import GuideModel, general_guide, load_guide, load_guide_trainer
-from pcgrl.models.guide_network import Arrays, switched_off
+from pcgrl.models.guide_network import Arrays
 from pcgrl.models.model_files import Bookmark
+from pcgrl.problems.guiding.guide import NO_GUIDE
 from pcgrl.system.interrupts import stop_requests
 from pcgrl.system.processes import cores
 from pcgrl.system.storage import PathLike
@@ -35,7 +36,7 @@ from pcgrl.training.guiding.lessons import Lesson
 from pcgrl.training.guiding.practice import practise, tally
 from pcgrl.training.learning import Run
 from pcgrl.training.process_group import ProcessGroup
-from pcgrl.training.run_folder import open_folder
+from pcgrl.training.run_folder import COMPLETE, RunFolder
 from pcgrl.training.sb3.logs import STEPS_COLUMN, RunLogger
 from pcgrl.wrappers.episode_log import EpisodeLog
 
@@ -63,21 +64,18 @@ def train_guide(
         check_feasible(task)
     name = f"{task.problem.name if task else 'general'}-guided"
     folder = Path(out) if out else runs.unused_run_folder(name)
-    claim = None if resume else runs.claim_run(folder, force)
+    place = RunFolder(folder, team, resume=resume, force=force)
+    device = hardware.own_device(config.device, team)
     if not team.is_main:
-        render, on_message, claim = None, lambda _: None, None
+        render, on_message = None, lambda _: None
     with ExitStack() as cleanup:
-        cleanup.enter_context(team.joined("cpu"))
-        folder = team.gather(folder)[0]
-        if is_locked := team.is_main and folder.exists():
-            cleanup.enter_context(runs.locked(folder))
+        folder = place.meet(cleanup, device)
         cleanup.enter_context(hardware.torch_threads(1))
-        trainer = _Trainer(config, team, folder if resume else None)
+        trainer = _Trainer(config, team, device, folder if resume else None)
         if resume and trainer.is_complete:
-            on_message(
-                "This run is complete. To train it further, give a longer --time or --steps."
-            )
+            on_message(COMPLETE)
             return trainer.run(folder)
+        hardware.keep_freed_memory()
         trainer.compile()
         view = open_view(render, f"Training {name}") if render else None
         if view:
@@ -85,18 +83,17 @@ def train_guide(
         say = muted_by_view(on_message, view)
         say("Training a guide: it proposes the edits of a search, and the solver judges them.")
         cleanup.enter_context(stop_requests(trainer.clock.interrupt))
-        if team.is_main:
-            folder = open_folder(cleanup, folder, claim, force, is_locked, config.model_dump(), say)
-        folder = team.gather(folder)[0]
+        folder = place.open(cleanup, config.model_dump(), say)
         trainer.learn(folder, view, muted_by_view(on_progress, view))
-        folder = claim.adopt(finished=not trainer.clock.was_interrupted) if claim else folder
-        return trainer.run(team.gather(folder)[0])
+        return trainer.run(place.hand_over(finished=not trainer.clock.was_interrupted))
 
 
 class _Trainer:
     """A run, from where it was left."""
 
-    def __init__(self, config: GuideConfig, team: ProcessGroup, resumed: Path | None) -> None:
+    def __init__(
+        self, config: GuideConfig, team: ProcessGroup, device: str, resumed: Path | None
+    ) -> None:
         self._config, self._team, task = config, team, config.own_task()
         self._bookmark, self._best = Bookmark(), None
         optimizer: Arrays = {}
@@ -110,7 +107,7 @@ class _Trainer:
             raise InputError(f"{resumed} has no {runs.LATEST}/ to resume; use --init-from")
         else:
             self._model = GuideModel(_first_guide(config).weights, task)
-        self._learner = GuideLearner(self._model.weights, optimizer)
+        self._learner = GuideLearner(self._model.weights, optimizer, device)
         steps, seconds = self._model.steps, self._bookmark.seconds
         self.clock = RunClock(config.time, config.steps, seconds, steps, config.clock == "cpu")
         sync_clock(team, self.clock)
@@ -152,6 +149,7 @@ class _Trainer:
         with ExitStack() as cleanup:
             self._logger = RunLogger(folder, clock.steps) if team.is_main else Logger(None, [])
             cleanup.callback(self._logger.close)
+            cleanup.callback(self._course.close)
             clock.start()
             tested = math.floor(clock.fraction * evaluations) if self._best else -1
             while True:
@@ -246,7 +244,7 @@ class _Trainer:
             return self.clock.elapsed - began > self.clock.evaluation_seconds(in_full=True)
 
         if model.search_rate is None:
-            plain = self._course.test(switched_off(model.guidance), is_late)
+            plain = self._course.test(NO_GUIDE, is_late)
             model.search_rate = self._model.search_rate = 1e6 * plain.levels / plain.work
             began = self.clock.elapsed
         found = self._course.test(model.guidance, is_late)

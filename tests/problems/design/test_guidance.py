@@ -10,7 +10,6 @@ from pcgrl.core.design import SearchRequest
 from pcgrl.engine import Task
 from pcgrl.generation.stream import LevelStream
 from pcgrl.models.guide import general_guide
-from pcgrl.models.guide_network import switched_off
 from pcgrl.problems import get_problem
 from pcgrl.problems.guiding import guide as g
 from pcgrl.problems.guiding import inputs as seen
@@ -70,17 +69,29 @@ def test_it_finds_out_which_tiles_a_need_turns_on_from_the_rules_alone():
     is_tied = traits[:, [seen.OF_MET, seen.OF_UNMET]].max(axis=1) > 0.7
     assert names[is_tied].tolist() == ["block", "plate", "gate", "teleporter"]
     assert names[traits[:, seen.IS_ENTERED] < 0.5].tolist() == ["wall", "gate"]
+    assert names[traits[:, seen.OF_CARRIED] > 0.7].tolist() == ["block", "plate", "gate"]
+
+
+def test_it_tells_a_door_from_its_key_and_knows_when_they_make_no_difference():
+    game = pcgrl.define(size="12x8", tiles=TILES, metrics=METRICS)
+    for lever, is_idle in (("#l########.#", False), ("#########l##", True)):
+        rows = ["@....B.....E", lever, *["############"] * 6]
+        rows[0] = "@....B..#..E" if is_idle else rows[0]
+        _, traits, _ = first_look(game, Level.from_rows(game, rows).grid)
+        assert (traits[:, [seen.OF_MET, seen.OF_UNMET]].max(axis=1) > 0.7).tolist()[4:] == [1, 1]
+        assert (traits[4:, seen.IS_ENTERED] > 0.5).tolist() == [True, False]
+        assert (traits[4:, seen.OF_IDLE] > 0.7).tolist() == [is_idle] * 2
 
 
 def made(task, guidance, count, method="guided"):
-    guidance = traced(guidance, task)
-    levels = list(LevelStream(task, None, count, source="", method=method, guidance=guidance))
-    return levels, guidance.trace.counts[g.CALLS]
+    options = {"method": method, "guidance": guidance, "trace": traced(guidance, task).trace}
+    levels = list(LevelStream(task, None, count, source="", **options))
+    return levels, options["trace"].counts[g.CALLS]
 
 
-def test_a_guide_that_is_off_only_counts_what_search_does():
+def test_a_trace_only_counts_what_search_does():
     task, guidance = Task.create(EXAMPLES / "tomb.py", starts="generate"), general_guide().guidance
-    plain, calls = made(task, switched_off(guidance), 3, "search")
+    plain, calls = made(task, guidance, 3, "search")
     assert plain == pcgrl.generate(task.problem, 3, seed=0, method="search")
     assert calls > 3
     assert plain != made(task, guidance, 3)[0] == made(task, guidance, 3)[0]
