@@ -1,6 +1,7 @@
 """The kernels that a host calls. They check what it gives them, and prove what a maker has found.
 
-Each takes whole numbers, and returns one. All else passes through the arrays of a `Desk`.
+Each takes whole numbers, and returns one, as `hosts/levels.h` lists them. All else passes through
+the arrays of a `Desk`.
 """
 
 import math
@@ -14,15 +15,15 @@ from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import seed_streams
 from pcgrl.problems import portable as p
 
-WORKING, DONE, GAVE_UP = range(3)  # of `start` and `work`
+WORKING, DONE, GAVE_UP = 0, 1, -3  # of `start` and `work`
 PLAYABLE, UNPLAYABLE, UNKNOWN = range(3)  # of `check`
 NO_WIN, CAPPED = p.NO_WIN, p.CAPPED  # of `hint`. `play` and `move` return PLAYING, WON or LOST.
 BAD_SIZE, BAD_TILE, BAD_MOVE, BAD_TARGET, BAD_COUNT = range(-10, -15, -1)
 IMPOSSIBLE, NOT_STARTED, NO_START, HAS_ENDED, RULES_FAILED = range(-15, -20, -1)
 # The entries of `Desk.notes` that a host reads: the lengths of the two solutions, the player's
-# cell, and the steps that the level has taken.
-LEVEL_MOVES, CHECKED_MOVES, PLAYER_X, PLAYER_Y, STEPS = range(5)
-_PHASE, _SEED, _MOST_STEPS, _ATTEMPT, _WIDTH, _HEIGHT, _OUTCOME, NOTES = range(5, 13)
+# cell, the steps that the level has taken, and whether the last move has CHANGED anything.
+LEVEL_MOVES, CHECKED_MOVES, PLAYER_X, PLAYER_Y, STEPS, CHANGED = range(6)
+_PHASE, _SEED, _MOST_STEPS, _ATTEMPT, _WIDTH, _HEIGHT, _OUTCOME, NOTES = range(6, 14)
 _IDLE, _BEGINNING, _MAKING, _MENDING, _PROVING, _DONE, _GAVE_UP, _IMPOSSIBLE = range(8)
 NEEDS_A_WAY, ZERO_IS_NONE, MAY_BE_UNKNOWN, IS_FRACTIONAL = range(4)  # the columns of `Game.kinds`
 MOST_SIDE, MOST_TARGET = 1024, 1e9
@@ -230,7 +231,11 @@ def move(number: int, desk: Desk, game: Game) -> int:
         return fault
     if not 0 <= number < game.moves:
         return BAD_MOVE
+    before = game.state.copy()
     outcome = call_or(RULES_FAILED, game.move, _played(desk, game), game.state, number)
+    desk.notes[CHANGED] = outcome != p.PLAYING
+    for word in range(len(before)):
+        desk.notes[CHANGED] |= before[word] != game.state[word]
     return _shown(outcome, desk, game)
 
 

@@ -57,12 +57,7 @@ class Bound:
         a number is one that must be linked.
         """
         address = address_of(self.kernel, *self._later, *self.given)
-        result = COMPILED[address]
-        whole = result.target_context.call_conv.get_function_type(
-            result.signature.return_type, result.signature.args
-        )
-        kinds = ["ptr" if isinstance(each, ir.PointerType) else str(each) for each in whole.args]
-        fixed = list(_words(self.given, place, symbol))
+        kinds, fixed = parameters_of(address), list(_words(self.given, place, symbol))
         own = [f"%a{number}" for number in range(len(kinds) - len(fixed))]
         passed = [f"{kind} {word}" for kind, word in zip(kinds, own + fixed, strict=True)]
         callee = symbol(address) or f"inttoptr (i64 {address} to ptr)"
@@ -79,6 +74,13 @@ class Bound:
         engine.finalize_object()
         BOUND[address := engine.get_function_address("f")] = self
         return address, engine
+
+
+def parameters_of(address: int) -> list[str]:
+    """Returns LLVM's type of each word that the kernel at `address` takes."""
+    signature, convention = COMPILED[address].signature, COMPILED[address].target_context.call_conv
+    function = convention.get_function_type(signature.return_type, signature.args)
+    return ["ptr" if isinstance(each, ir.PointerType) else str(each) for each in function.args]
 
 
 def _plain(value: Any) -> Any:
