@@ -54,11 +54,11 @@ if TYPE_CHECKING:
     from pcgrl.evaluation.measuring import measure
     from pcgrl.evaluation.numbers import figure_numbers
     from pcgrl.evaluation.plots import plot, save_figure
+    from pcgrl.exporting.formats import export
     from pcgrl.levels import read_levels, with_tileset, write_levels
     from pcgrl.levels.converting import convert
     from pcgrl.models.agent import Agent
     from pcgrl.models.model import load_model
-    from pcgrl.models.onnx_export import export
     from pcgrl.problems.custom.conformance import conformance_faults
     from pcgrl.problems.custom.defined import define
     from pcgrl.problems.custom.python import extend
@@ -153,7 +153,7 @@ _LAZY = {
     "convert": "levels.converting",
     "evaluate": "api",
     "explore": "api",
-    "export": "models.onnx_export",
+    "export": "exporting.formats",
     "generate": "api",
     "plot": "evaluation.plots",
     "read_levels": "levels",

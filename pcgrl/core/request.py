@@ -21,7 +21,7 @@ File = str | os.PathLike[str]
 Drawing = File | Level | Sequence[str]  # a file, a level, or its rows
 
 DEFAULT_BUDGET = 0.4  # of `train` and `generate`; an env's is gym-pcgrl's
-_MAKING = "generate animate watch explore"
+_MAKING = "generate animate watch explore export"
 
 
 def _checked_budget(budget: object) -> float:
@@ -218,7 +218,7 @@ class GenerateOptions(SourceOptions, total=False):
     )]
     seed: Annotated[int | None, Option(
         "--seed N", "The same seed gives the same levels. The default is a random one.",
-        int, checked_seed,
+        int, checked_seed, only="generate animate watch explore",
     )]
     time: Annotated[str | float, Option(
         "--time DURATION", "When to stop with the levels made so far, such as 90s or 2h.",
@@ -261,7 +261,7 @@ class GenerateOptions(SourceOptions, total=False):
         "--fair/--no-fair",
         "Whether new levels must have no dead end, and nothing to collect that is out of reach. "
         "The default is yes in a built-in game, and no in your own.",
-        bool, only="generate explore",
+        bool, only="generate explore export",
     )]
     scheduler: Annotated[str | None, Option(
         "--scheduler ADDRESS",

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import re
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,6 +60,13 @@ _REWRITES = (
 )
 _IN_RUNTIME = re.compile(r"llvm\.|same_|NRT_|numba_attempt_nocopy_reshape|mem(set|cpy|move|cmp)$")
 _WIDE_MASK = re.compile(r'%("[^"]+"|\S+) = bitcast <(32|64) x i1> (%"[^"]+"|\S+) to i\2')
+
+
+def own_platform() -> str:
+    """Returns the name of the platform that is most like this machine."""
+    is_arm = llvm.get_process_triple().startswith(("arm", "aarch"))
+    linux, macos = ("linux-arm", "macos") if is_arm else ("linux", "macos-intel")
+    return {"win32": "windows", "darwin": macos}.get(sys.platform, linux)
 
 
 def object_of(code: Code, platform: Platform) -> Path:

@@ -51,7 +51,7 @@ class Attempts:
     ) -> None:
         self.task, self.policy = task.cut_at(_STEPS_PER_CELL), policy
         self.searches, self.seed, self.source = searches, seed, source
-        self._playing = Guided if retries else Playing
+        self.guidance, self._playing = guidance, Guided if retries else Playing
         self.are_repairs, self.aims = is_repair(task), Aims(task)
         self.designer = designer_for(self.task, guidance) if searches else None
         designing = Designing(self.designer, guidance=guidance) if self.designer else None

@@ -109,8 +109,8 @@ class LevelStream:
         spacing = None
         if apart is not None:
             spacing = Spacing(task, apart, self.wanted, earlier, apart_by or "cells")
-        fair = must_be_fair(task.problem, fair, is_repair=self.runner.are_repairs)
-        self._pack = Pack(self.runner, steps, spacing, earlier, fair)
+        self.fair = must_be_fair(task.problem, fair, is_repair=self.runner.are_repairs)
+        self._pack = Pack(self.runner, steps, spacing, earlier, self.fair)
         self.repairs: RepairSearch | None = None
         if self.runner.are_repairs:
             self.repairs = RepairSearch(self.runner, self.wanted + len(earlier), self.limit, budget)

@@ -31,7 +31,7 @@ _OUTPUTS = {
 }
 
 
-def export(
+def export_onnx(
     source: PathLike,
     out: PathLike,
     *,

@@ -1,53 +1,20 @@
 """Plays a level, or replays its solution, by the moves that the solver uses."""
 
 from collections import deque
-from collections.abc import Mapping
 from functools import partial
 from itertools import pairwise
-from string import ascii_lowercase
 
 from pcgrl.core import InputError, Level, PlayState
 from pcgrl.core.errors import counted
 from pcgrl.drawing.board import Board
 from pcgrl.drawing.piles import with_piles
 from pcgrl.viewer.app import ARROWS, Action, Screen, key_help
+from pcgrl.viewer.move_keys import MOVE_SECONDS, USUAL_KEYS, keys_of, runs_on
 from pcgrl.viewer.scene import Line, Scene
 from pcgrl.viewer.screens.pieces import level_after
 
-MOVE_SECONDS = 0.12
-# The name of a move -> its keys
-_KEYS = {
-    "left": "left a",
-    "right": "right d",
-    "up": "up w",
-    "down": "down s",
-    "jump": "up w space",
-    "wait": "down s .",
-    "jump left": "j",
-    "jump right": "k",
-}
 _WAYS = ("left", "right")
-_BUTTON_KEYS = " ".join(keys for name, keys in _KEYS.items() if "jump" in name).split()
-_OTHER_KEYS = ["u", "z", "r", "t", "o", "q"]
-
-
-def _keys_of(moves: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
-    """Returns the keys of each move by its name. A game's own move gets its letter, if free."""
-    keys = {name: _KEYS[name] for name in moves.values() if name in _KEYS}
-    if {"up", "down", "jump", "wait"} <= keys.keys():  # the arrows are for its ladders
-        keys |= {"jump": "space", "wait": "."}
-    elif {"down", "wait"} <= keys.keys():
-        keys["wait"] = "space ."
-    chosen = {moves[letter]: key.lower() for letter, key in given.items()}
-    for name, usual in keys.items():
-        keys[name] = " ".join(key for key in usual.split() if key not in chosen.values())
-    keys = {name: usual for name, usual in keys.items() if usual} | chosen
-    for letter, name in moves.items():
-        if name not in keys:
-            taken = [*_OTHER_KEYS, *" ".join(keys.values()).split()]
-            free = [key for key in f"123456789{ascii_lowercase}" if key not in taken]
-            keys[name] = letter.lower() if letter.lower() in free else "".join(free[:1])
-    return keys
+_BUTTON_KEYS = " ".join(keys for name, keys in USUAL_KEYS.items() if "jump" in name).split()
 
 
 class PlayScreen(Screen):
@@ -59,13 +26,10 @@ class PlayScreen(Screen):
         if replay and level.solution is None:
             raise InputError(f"There is no solution: {level.verdict.reason}")
         self._letters = {name: letter for letter, name in self._problem.moves.items()}
-        self._keys = _keys_of(self._problem.moves, self._problem.move_keys)
+        self._keys = keys_of(self._problem.moves, self._problem.move_keys)
         self._first, self._replay = self._problem.begin(self._grid), replay
         self.stepping = self._shows_route = False
-        jumps = any(name.startswith("jump") for name in self._letters)
-        # Seen from above, waiting is a move like any other, and time does not run by itself.
-        from_above = {"up", "down"} <= self._letters.keys() and not self._problem.side_view
-        self._runs_on = "wait" in self._letters and (jumps or not from_above)
+        self._runs_on = runs_on(self._problem)
         self._queued: deque[str] = deque()
         self._to_show: deque[PlayState] = deque()  # the rest of the solver's solution
         self._sliding = 0.0  # seconds until the player is drawn on its cell
@@ -164,7 +128,7 @@ class PlayScreen(Screen):
         still_down &= not self._problem.mechanics  # there, each press in the air is a new jump
         if not name.startswith("jump") and not (self._pressed_jump and still_down):
             return move
-        ways = [way for key in held or () for way in _WAYS if key in _KEYS[way].split()]
+        ways = [way for key in held or () for way in _WAYS if key in USUAL_KEYS[way].split()]
         way = next((way for way in _WAYS if name.endswith(way)), ways[-1] if ways else "")
         return self._letters[f"jump {way}".strip()]
 

@@ -33,7 +33,7 @@ static Block *take(size_t size, Block **before) {
 __declspec(dllimport) void *GetProcessHeap(void);
 __declspec(dllimport) void *HeapAlloc(void *, uint32_t, size_t);
 __declspec(dllimport) int HeapFree(void *, uint32_t, void *);
-int _DllMainCRTStartup(void *library, uint32_t reason, void *spare) { return 1; }
+int DllMainCRTStartup(void *library, uint32_t reason, void *spare) { return 1; }
 #define take(size, before) HeapAlloc(GetProcessHeap(), 0, size)
 #define give_back(block) HeapFree(GetProcessHeap(), 0, block)
 #else
