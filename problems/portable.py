@@ -85,7 +85,7 @@ def goal_table(metrics: Sequence[Metric], asked: Sequence[str] = ()) -> Floats:
 def referee_of(problem: Problem) -> Referee:
     """Returns the result of the game's method `referee`. Raises InputError if it has none."""
     rules = ("begin", "move", "solve", "measure", "measure_level", "measure_grid")
-    if changed := _changed_since(problem, "referee", rules):
+    if changed := _changed_since(problem, "referee", (*rules, "why_unplayable")):
         raise not_exportable(
             f"{problem.name} has its `{changed}` in plain Python",
             "write it as a game file, or as compiled rules with `pcgrl.Rules`",

@@ -1,37 +1,53 @@
-"""What a builder works on: one level of a batch, with its goal and its random stream."""
+"""A builder's step: one kernel that rebuilds a level in place, but for its kept cells."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
+
+import numpy as np
 
 from pcgrl.core import Problem, Starts
-from pcgrl.core.arrays import Bytes, Flags, Ints, Streams
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
 from pcgrl.core.metric import ANY
-from pcgrl.problems.builders.placing import NO_END
+from pcgrl.kernels.binding import Bound
+from pcgrl.kernels.compiler import large_lean_kernel
+from pcgrl.problems.builders.placing import NO_END, Span
 
-
-class Draft(NamedTuple):
-    """A level that may be rebuilt in place, but for its `kept` cells."""
-
-    problem: Problem
-    grid: Bytes
-    kept: Flags
-    stream: Streams  # of one row
-
-    def wanted(self, metric: str) -> tuple[int, int]:
-        """Returns the range that is asked of a metric, within 0..NO_END."""
-        low, high = self.problem.asked.get(metric, ANY)
-        return int(min(max(low, 0), NO_END)), int(min(max(high, 0), NO_END))
+Shape = tuple[int, int]
+# A kernel that returns its work, and its arguments after (goal, stream, grid, kept).
+Change = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
 class Redrawn(Starts):
-    """Starts that `change` makes from the levels as they stand. It returns its work."""
+    """Starts that are made from the levels as they stand, for every range of a goal."""
 
-    change: Callable[[Draft], int]
+    change: Callable[[Problem, Shape], Change]
 
     def draw(
         self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
     ) -> int:
-        drafts = (Draft(problem, grids[row], locks[row], streams[row : row + 1]) for row in rows)
-        return sum(map(self.change, drafts))
+        kernel, *given = self.change(problem, grids.shape[1:])
+        goal = np.array([problem.asked.get(name, ANY) for name in problem.metric_names], float)
+        return sum(kernel(goal, streams[i : i + 1], grids[i], locks[i], *given) for i in rows)
+
+    def drawer(self, problem: Problem, shape: Shape) -> Bound:
+        """Returns one row of `draw`, for an export."""
+        from pcgrl.problems.starts.chaining import DRAWING  # or every game would depend on it
+
+        kernel, *given = self.change(problem, shape)
+        return Bound(kernel, DRAWING, *given)
+
+
+def rows_of(problem: Problem, *metrics: str) -> Ints:
+    """Returns the row of each metric in a goal, or -1 if the game has none of that name."""
+    names = problem.metric_names
+    return np.array([names.index(name) if name in names else -1 for name in metrics], np.int64)
+
+
+@large_lean_kernel
+def wanted(goal: Floats, row: int) -> Span:
+    """Returns the range in a row of the goal, within 0..NO_END."""
+    if row < 0:
+        return 0, NO_END
+    return int(min(max(goal[row, 0], 0.0), NO_END)), int(min(max(goal[row, 1], 0.0), NO_END))

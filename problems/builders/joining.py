@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Cells, Flags
+from pcgrl.core.arrays import Bytes, Cells, Flags, Floats, Streams
+from pcgrl.core.problem import Problem
 from pcgrl.kernels.compiler import kernel, lean_kernel
-from pcgrl.problems.builders.draft import Draft
+from pcgrl.problems.builders.draft import Change, Shape
 from pcgrl.problems.measures.floods import BLOCKED, flood, load, new_board
 from pcgrl.problems.rules.walking import offset
 from pcgrl.problems.starts.furnishing import wall_tile
@@ -12,12 +13,18 @@ from pcgrl.problems.starts.furnishing import wall_tile
 _WORK = 10
 
 
-def join(draft: Draft) -> int:
+def join(problem: Problem, shape: Shape) -> Change:
     """Opens walls that are not kept, until the level is one region if it can be."""
-    problem = draft.problem
     parting = {name for metric in problem.metrics for name in metric.parted_by}
     blocking = sum(1 << number for number, tile in enumerate(problem.tiles) if tile.name in parting)
-    join_regions(draft.grid, draft.kept, blocking, wall_tile(problem), problem.floor)
+    return _join, blocking, wall_tile(problem), problem.floor
+
+
+@kernel
+def _join(
+    goal: Floats, stream: Streams, grid: Bytes, kept: Flags, blocking: int, wall: int, floor: int
+) -> int:
+    join_regions(grid, kept, blocking, wall, floor)
     return _WORK
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Flags, Streams
-from pcgrl.core.problem import Builder
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
+from pcgrl.core.problem import Builder, Problem
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below, uniform
-from pcgrl.problems.builders.draft import Draft, Redrawn
+from pcgrl.problems.builders.draft import Change, Redrawn, Shape, rows_of, wanted
 from pcgrl.problems.builders.joining import join, join_regions
 from pcgrl.problems.builders.placing import NO_END, copy
 from pcgrl.problems.measures.floods import EMPTY, SOLID, Board, flood, load, longest_path, new_board
@@ -16,22 +16,18 @@ _MOST_MAZES = 12
 _WORK_FOR_EACH = 20
 
 
-def carve(draft: Draft) -> int:
-    """Replaces the level with a maze, but for its kept cells. Returns the work."""
-    low, high = draft.wanted(draft.problem.win_metric)
-    return _WORK_FOR_EACH * _carve_to_length(draft.grid, draft.kept, draft.stream, low, high)
+def carve(problem: Problem, shape: Shape) -> Change:
+    """Replaces the level with a maze, but for its kept cells."""
+    return _carve_to_length, rows_of(problem, problem.win_metric)
 
 
 MAZES = Builder((Redrawn(join), Redrawn(carve)))
 
 
 @kernel
-def _carve_to_length(best: Bytes, kept: Flags, stream: Streams, low: int, high: int) -> int:
-    """Carves mazes that wind more or less, until one has a path in range; leaves the nearest.
-
-    Returns how many it carved.
-    """
-    height, width = best.shape
+def _carve_to_length(goal: Floats, stream: Streams, best: Bytes, kept: Flags, rows: Ints) -> int:
+    """Carves mazes that wind more or less, until one has a path in range; leaves the nearest."""
+    (height, width), (low, high) = best.shape, wanted(goal, rows[0])
     grid, board, least_miss = np.empty_like(best), new_board(height, width), 2 * NO_END
     winding, change, count = 2 * uniform(stream, 0) - 1, 1.0, 0
     while least_miss and count < _MOST_MAZES:
@@ -49,7 +45,7 @@ def _carve_to_length(best: Bytes, kept: Flags, stream: Streams, low: int, high: 
             copy(grid, best)
         winding = min(1.0, max(-1.0, winding + (change if length < low else -change)))
         change, count = max(0.1, 0.6 * change), count + 1
-    return count
+    return _WORK_FOR_EACH * count
 
 
 @kernel

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Flags, Streams
-from pcgrl.core.problem import Builder
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
+from pcgrl.core.problem import Builder, Problem
 from pcgrl.kernels.compiler import kernel, lean_kernel
-from pcgrl.problems.builders.draft import Draft, Redrawn
+from pcgrl.problems.builders.draft import Change, Redrawn, Shape, rows_of, wanted
 from pcgrl.problems.builders.joining import join_regions
-from pcgrl.problems.builders.placing import NO_END, Span, lift_pieces, place, some, strew
+from pcgrl.problems.builders.placing import NO_END, lift_pieces, place, some, strew
 from pcgrl.problems.rules.jumping import (
     DIAMOND,
     EMPTY,
@@ -25,11 +25,9 @@ _WORK = 40
 _CELLS_PER_PIECE = 72  # where the goal does not say how many
 
 
-def furnish(draft: Draft) -> int:
+def furnish(problem: Problem, shape: Shape) -> Change:
     """Places the spikes, player, key, exit and diamonds afresh, but for those that are kept."""
-    wanted = map(draft.wanted, ("solution_length", "jumps", "spikes", "diamonds"))
-    _furnish(draft.grid, draft.kept, draft.stream, *wanted)
-    return _WORK
+    return _furnish, rows_of(problem, "solution_length", "jumps", "spikes", "diamonds")
 
 
 PLATFORMS = Builder((Redrawn(furnish),) * 4, patience=8)
@@ -41,9 +39,9 @@ def _stands(grid: Bytes, y: int, x: int) -> bool:
 
 
 @kernel
-def _furnish(
-    grid: Bytes, kept: Flags, stream: Streams, moves: Span, jumps: Span, spikes: Span, gems: Span
-) -> None:
+def _furnish(goal: Floats, stream: Streams, grid: Bytes, kept: Flags, rows: Ints) -> int:
+    moves, jumps = wanted(goal, rows[0]), wanted(goal, rows[1])
+    spikes, gems = wanted(goal, rows[2]), wanted(goal, rows[3])
     (height, width), usual, misses = grid.shape, grid.size // _CELLS_PER_PIECE, np.zeros(grid.size)
     lift_pieces(grid, kept)
     for cell in range(grid.size):
@@ -64,7 +62,7 @@ def _furnish(
     here = place(grid, kept, stream, PLAYER, misses)
     for tile in (KEY, EXIT):
         if here < 0:
-            return
+            return _WORK
         search, keyless = new_search(grid.size * STATES_PER_CELL), np.empty_like(grid)
         for y in range(height):
             for x in range(width):
@@ -87,3 +85,4 @@ def _furnish(
                 search.tally[here * STATES_PER_CELL],
             )
     strew(grid, kept, stream, (DIAMOND, DIAMOND), some(stream, gems, usual), misses)
+    return _WORK

@@ -6,12 +6,12 @@ meets. The room is changed, a wall or a target at a time, until one of them is l
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Flags, Streams
-from pcgrl.core.problem import Builder
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
+from pcgrl.core.problem import Builder, Problem
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below
-from pcgrl.problems.builders.draft import Draft, Redrawn
-from pcgrl.problems.builders.placing import Span, copy
+from pcgrl.problems.builders.draft import Change, Redrawn, Shape, rows_of, wanted
+from pcgrl.problems.builders.placing import copy
 from pcgrl.problems.measures.floods import EMPTY, SOLID, Board, flood, load, new_board
 from pcgrl.problems.rules.pushing import (
     CRATE,
@@ -34,19 +34,21 @@ _USUAL_CRATES = 4
 _WORK = 200  # beside the searches
 
 
-def play_backwards(draft: Draft) -> int:
-    """Replaces the level, of which only floor and walls may be kept. Returns the work."""
-    wanted = draft.wanted("crates"), draft.wanted("solution_length")
-    return _WORK + _build(draft.grid, draft.kept, draft.stream, *wanted)
+def play_backwards(problem: Problem, shape: Shape) -> Change:
+    """Replaces the level, of which only floor and walls may be kept."""
+    return _build, rows_of(problem, "crates", "solution_length")
 
 
 BACKWARD_PLAY = Builder((Redrawn(play_backwards),) * 2, patience=0, keeps_pieces=False)
 
 
 @kernel
-def _build(grid: Bytes, kept: Flags, stream: Streams, how_many: Span, moves: Span) -> int:
-    """Returns how many rooms it searched. `grid` is left as the longest level found."""
-    (height, width), (low, high) = grid.shape, moves
+def _build(goal: Floats, stream: Streams, grid: Bytes, kept: Flags, rows: Ints) -> int:
+    """Leaves in `grid` the longest level found."""
+    (height, width), (low, high) = grid.shape, wanted(goal, rows[1])
+    how_many = wanted(goal, rows[0])
+    if 2 * how_many[0] >= grid.size:
+        return _WORK
     most = max(1, how_many[0], min(how_many[1], _USUAL_CRATES))
     fewest = max(how_many[0], min(2, most))
     crates = fewest + below(stream, 0, most - fewest + 1)
@@ -76,7 +78,7 @@ def _build(grid: Bytes, kept: Flags, stream: Streams, how_many: Span, moves: Spa
                         grid[y, x] = PLAYER
         if longest >= max(1, low) or states > _MOST_IN_ALL:
             break
-    return searches
+    return _WORK + searches
 
 
 @kernel

@@ -1,6 +1,7 @@
 """A top-down maze. Its entrance and exit are the two ends of its longest path."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,20 +14,22 @@ from pcgrl.problems.measures.floods import (
     REGION_PLANES,
     SOLID,
     draw_region_planes,
-    flood,
     longest_path,
     new_board,
 )
 from pcgrl.problems.measures.measuring import Measuring
 from pcgrl.problems.measures.regions import maze_figures
-from pcgrl.problems.rules.walking import FAR, MOVES, STEPS, draw_ways, tile_at, walk_from
+from pcgrl.problems.rules.maze_walk import ends, step, way
+from pcgrl.problems.rules.walking import FAR, LETTERS, MOVES, draw_ways, spelt, walk_from
 from pcgrl.problems.starts.lattice import Lattice
+
+if TYPE_CHECKING:
+    from pcgrl.problems.portable import Referee
 
 _BLOCKING = 1 << SOLID
 _ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END, _OFF_PATH, _DETOUR = range(3, 9)
 _STRAY_CELLS = 2  # its column of `values`, in binary
 _NO_PATH = "no two empty cells touch, so there is no entrance and exit"
-_LETTERS = {step: letter for letter, step in STEPS.items()}
 _PATH_LENGTH = Metric("path_length", Range(49), legs=1)
 # With a lower gamma, a policy gains by making and undoing the same edit.
 _CURSOR = {"ppo.gamma": 0.97, "ppo.gae_lambda": 0.3, "ppo.ent_decay": 0.3}
@@ -54,25 +57,25 @@ class MazeRules(Problem):
         return _measure, ()
 
     def solve(self, grid: Bytes) -> Verdict:
-        path = _shortest_path(grid.copy())
-        if len(path) < 2:
+        if (cells := ends(grid := grid.copy(), _BLOCKING))[0] < 0:
             return Verdict("unplayable", _NO_PATH)
-        moves = "".join([_LETTERS[dx, dy] for dx, dy in (path[1:] - path[:-1]).tolist()])
-        return self.proven(grid, moves)
+        return self.proven(grid, spelt(way(grid, _BLOCKING, *cells)))
 
     def begin(self, grid: Bytes) -> PlayState:
-        path = _shortest_path(grid.copy())
-        if len(path) < 2:
+        if (cells := ends(grid.copy(), _BLOCKING))[0] < 0:
             raise InputError(_NO_PATH)
-        x, y = path[0].tolist()
-        return PlayState(x, y, memory=tuple(path[-1].tolist()))
+        return PlayState(*cells[:2], memory=cells[2:])
 
     def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
-        dx, dy = STEPS[move]
-        x, y = state.x + dx, state.y + dy
-        if tile_at(grid, x, y) == SOLID:
-            return state
+        x, y = step(grid, _BLOCKING, state.x, state.y, LETTERS.index(move))
         return PlayState(x, y, "won" if (x, y) == state.memory else "playing", state.memory)
+
+    def referee(self) -> "Referee":
+        """Returns its rules, for an export."""
+        from pcgrl.problems.games.referees import maze, parts
+
+        measure = parts.measure_by(_measure_batch, len(self.metrics))
+        return maze.maze_referee(self.tiles, _BLOCKING, measure)
 
 
 class Maze(MazeRules):
@@ -130,20 +133,8 @@ def _measure(grids: Bytes, rows: Ints, values: Ints) -> None:
 
 
 @kernel
-def _shortest_path(grid: Bytes) -> Ints:
-    """Returns the (x, y) of each cell from the entrance to the exit."""
-    board = new_board(grid.shape[0], grid.shape[1])
-    _, _, length, cell, way_out = longest_path(board, grid, _BLOCKING)
-    path = np.zeros((length + 1, 2), np.int64)
-    if length:
-        flood(board, way_out)
-        for step in range(length + 1):
-            path[step, 0], path[step, 1] = cell % board.stride - 1, cell // board.stride - 1
-            for neighbour in (cell - board.stride, cell - 1, cell + 1, cell + board.stride):
-                if board.visits[neighbour] > 0 and board.distance[neighbour] == length - step - 1:
-                    cell = neighbour
-                    break
-    return path
+def _measure_batch(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+    _measure(grids, rows, values)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """A long run to the right, over gaps, tubes and blocks."""
 
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
 from pcgrl.core.arrays import PLANE_ON, Bytes, Ints
@@ -24,6 +25,7 @@ from pcgrl.problems.rules.running import (
     cell_of,
     is_solid,
     lay,
+    moved,
     new_course,
 )
 from pcgrl.problems.rules.running_plays import RunningRules
@@ -36,6 +38,9 @@ from pcgrl.problems.solving.breadth_first import (
     step_back,
 )
 from pcgrl.problems.starts.landscape import Landscape
+
+if TYPE_CHECKING:
+    from pcgrl.problems.portable import Referee
 
 _NO_START = "there is no ground to start on in the first three columns"
 _SAFE_COLUMNS = 5
@@ -145,21 +150,15 @@ class Sidescroller(Problem):
         return PlayState(*cell_of(course, start), memory=(0,))
 
     def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
-        x, y, air, fell, won = _move(grid, state.x, state.y, state.memory[0], LETTERS.index(move))
+        x, y, air, fell, won = moved(grid, state.x, state.y, state.memory[0], LETTERS.index(move))
         outcome: Outcome = "lost" if fell else "won" if won else "playing"
         return PlayState(x, y, outcome, (air,))
 
+    def referee(self) -> "Referee":
+        """Returns its rules, for an export."""
+        from pcgrl.problems.games.referees import parts, sidescroller
 
-@kernel
-def _move(grid: Bytes, x: int, y: int, air: int, move: int) -> tuple[int, int, int, bool, bool]:
-    """Moves on a course of the columns nearby, so that a replay of a long level stays quick."""
-    left = max(0, x - 1)
-    nearby = grid[:, left : x + 2].copy()
-    course = new_course(nearby.shape[0], nearby.shape[1])
-    lay(course, nearby)
-    after, _ = running.advance(course, running.spot_at(course, x - left, y) * AIRS + air, move)
-    x, y = cell_of(course, after)
-    return left + x, y, after % AIRS, running.has_fallen(course, after), left + x == grid.shape[1]
+        return sidescroller.running_referee(self, parts.measure_by(_measure, len(self.metrics)))
 
 
 @kernel

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.builders.sokoban import BACKWARD_PLAY
 from pcgrl.problems.measures.counting import survey
 from pcgrl.problems.measures.floods import (
-    EMPTY,
     REGION_PLANES,
     SOLID,
     draw_region_planes,
@@ -29,24 +29,21 @@ from pcgrl.problems.rules.pushing import (
     CRATE_ON_TARGET,
     PLAYER,
     PLAYER_ON_TARGET,
-    PUSHES,
-    STAYS,
     TARGET,
     Warehouse,
     best_win,
-    effect,
     first_dead_crate,
     new_warehouse,
     occupant,
     stock,
 )
+from pcgrl.problems.rules.pushing_play import find_crates, step, with_crates
 from pcgrl.problems.rules.walking import (
+    LETTERS,
     MOVES,
-    STEPS,
     draw_distances,
     offset,
     spelt,
-    tile_at,
     walk_from,
 )
 from pcgrl.problems.solving import state_table
@@ -62,6 +59,9 @@ from pcgrl.problems.solving.capped import CappedProblem, Outcome, measure_up_to
 from pcgrl.problems.solving.state_table import place_of
 from pcgrl.problems.starts.noise import Noise
 from pcgrl.problems.starts.walls import Scatter, Walls
+
+if TYPE_CHECKING:
+    from pcgrl.problems.portable import Referee
 
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _CRATES, _TARGETS, _REGIONS, _SOLUTION_LENGTH = range(5)
@@ -195,38 +195,29 @@ class Sokoban(CappedProblem):
 
     def begin(self, grid: Bytes) -> PlayState:
         """`memory` is the cells of the crates, as `y * width + x`."""
-        crates = np.flatnonzero((grid == CRATE) | (grid == CRATE_ON_TARGET)).tolist()
-        return _position(grid, *self.only(grid, PLAYER), crates)
+        count, has_won = find_crates(grid.copy(), crates := np.empty(grid.size, np.int64))
+        return _position(*self.only(grid, PLAYER), has_won, crates[:count])
 
     def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
-        (dx, dy), width = STEPS[move], grid.shape[1]
-
-        def held_by(x: int, y: int) -> int:
-            if tile_at(grid, x, y) == SOLID:
-                return SOLID
-            return CRATE if y * width + x in state.memory else EMPTY
-
-        x, y = state.x + dx, state.y + dy
-        does = effect(held_by(x, y), held_by(x + dx, y + dy))
-        if does == PUSHES:
-            crates = [cell + (dy * width + dx) * (cell == y * width + x) for cell in state.memory]
-            return _position(grid, x, y, crates)
-        return state if does == STAYS else state._replace(x=x, y=y)
+        crates = np.array(state.memory, np.int64)
+        return _position(*step(grid.copy(), crates, state.x, state.y, LETTERS.index(move)), crates)
 
     def during_play(self, grid: Bytes, states: Sequence[PlayState]) -> Bytes:
-        now = np.where(grid >= TARGET, TARGET, grid * (grid == SOLID)).astype(np.uint8)
-        crates = list(states[-1].memory)
-        now.flat[crates] = np.where(now.flat[crates] == TARGET, CRATE_ON_TARGET, CRATE)
-        return now
+        return with_crates(grid.copy(), np.array(states[-1].memory, np.int64))
+
+    def referee(self) -> "Referee":
+        """Returns its rules, for an export."""
+        from pcgrl.problems.games.referees.sokoban import sokoban_referee
+
+        return sokoban_referee(self)
 
     def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
         placed = (self.during_play(grid, states) == CRATE_ON_TARGET).sum()
         return [f"on target {placed} of {len(states[-1].memory)}"]
 
 
-def _position(grid: Bytes, x: int, y: int, crates: Sequence[int]) -> PlayState:
-    won = crates and sorted(crates) == np.flatnonzero(grid >= TARGET).tolist()
-    return PlayState(x, y, "won" if won else "playing", tuple(crates))
+def _position(x: int, y: int, has_won: bool, crates: Ints) -> PlayState:
+    return PlayState(x, y, "won" if has_won else "playing", tuple(crates.tolist()))
 
 
 @kernel

@@ -22,10 +22,11 @@ from pcgrl.problems.rules.pushing import (
     TARGET,
     Warehouse,
     freezes,
+    is_crate,
     new_warehouse,
     stock,
 )
-from pcgrl.problems.rules.walking import FAR, LETTERS, offset, walk_from
+from pcgrl.problems.rules.walking import FAR, offset, spelt, walk_from
 from pcgrl.problems.solving import state_table
 from pcgrl.problems.solving.assignment import cheapest_assignment
 from pcgrl.problems.solving.breadth_first import CAPPED, NO_WIN
@@ -44,6 +45,8 @@ _NONE, _GOES_ON = -1, -3
 class _Search(NamedTuple):
     house: Warehouse
     board: Board  # with the walls and the crates of one state blocked
+    live: int  # how many cells can hold a crate
+    player: int  # the cell where play begins
     floor: int  # how many cells are not walls
     distances: Cells  # [side, place that a crate must reach, cell]: the pushes between them
     states: Cells  # [state, _PARENT ...]. A push is `4 * the crate's cell before it + move`.
@@ -58,63 +61,94 @@ def any_win(grid: Bytes) -> str | None:
 
     Returns the moves in small letters; "" if there is surely no win; or None if it gave up.
     """
-    padded = np.pad(grid, 1, constant_values=SOLID).ravel()
-    crates = np.flatnonzero((padded == CRATE) | (padded == CRATE_ON_TARGET))
-    targets = np.flatnonzero(padded >= TARGET)
-    (player,) = np.flatnonzero((padded == PLAYER) | (padded == PLAYER_ON_TARGET))
-    if len(crates) * len(padded) > _MOST_DISTANCES:
-        return None
-    height, width = grid.shape
-    house, board = new_warehouse(height, width, MOST_STATES), new_board(height, width)
-    live = stock(house, grid.copy())
-    search = _Search(
-        house, board, int((grid != SOLID).sum()),
-        np.full((2, len(crates), len(padded)), FAR, np.int32),
-        np.empty((MOST_STATES, 4), np.int32), np.full((2, _KINDS, _RANKS, 2), _NONE, np.int32),
-        np.zeros((2, _KINDS), np.int32), np.empty((2, len(padded)), np.int32),
-        np.zeros(3, np.int64),
-    )  # fmt: skip
-    _begin(search, grid.copy(), live, int(player), np.array([crates, targets]))
+    search, found = _new_search(grid := grid.copy(), MOST_STATES)
     for _ in range(_SLICES):
-        if (found := _advance(search, live)) != _GOES_ON:
-            break
+        if found == _GOES_ON:
+            found = _advance(search)
     if found < 0:
         return "" if found == NO_WIN else None
-    return _walked(grid, int(player), _pushes(search))
-
-
-def _pushes(search: _Search) -> list[int]:
-    """Returns the pushes from the start to the end, through the place where the sides met."""
-    halves: list[list[int]] = [[], []]
-    for half, state in zip(halves, search.meeting[:2], strict=True):
-        while search.states[state, _PARENT] != _NONE:
-            state, push = search.states[state, :2]
-            half.append(int(push))
-    return [*halves[_FORWARD][::-1], int(search.meeting[2]), *halves[_BACKWARD]]
-
-
-def _walked(grid: Bytes, player: int, pushes: list[int]) -> str:
-    """Returns the moves that make `pushes`, with the shortest walk before each."""
-    board, moves = new_board(*grid.shape), []
-    load(board, grid.copy(), 1 << SOLID | 1 << CRATE | 1 << CRATE_ON_TARGET)
-    steps = [-1, 1, -board.stride, board.stride]
-    away = np.empty(len(board.visits), np.int32)
-    for crate, move in (divmod(push, 4) for push in pushes):
-        board.visits.clip(max=0, out=board.visits)
-        walk_from(board, crate - steps[move], away)
-        while away[player]:
-            moves.append(min(range(4), key=lambda each: away[player + steps[each]]))
-            player += steps[moves[-1]]
-        moves.append(move)
-        player, board.visits[crate], board.visits[crate + steps[move]] = crate, 0, BLOCKED
-    return "".join(LETTERS[move] for move in moves)
+    return spelt(_walked(search, grid))
 
 
 @kernel
-def _begin(search: _Search, grid: Bytes, live: int, player: int, ends: Ints) -> None:
+def any_win_at_once(grid: Bytes, room: int) -> tuple[int, Bytes]:
+    """Does as `any_win` within `room` states. Returns 0 and the moves, or NO_WIN or CAPPED."""
+    search, found = _new_search(grid, room)
+    for _ in range(_SLICES):
+        if found == _GOES_ON:
+            found = _advance(search)
+    if found < 0:
+        return NO_WIN if found == NO_WIN else CAPPED, np.zeros(0, np.uint8)
+    return 0, _walked(search, grid)
+
+
+@kernel
+def _new_search(grid: Bytes, room: int) -> tuple[_Search, int]:
+    """Returns a search that has begun, and _GOES_ON; or CAPPED, if the level is too large."""
+    height, width = grid.shape
+    house, board = new_warehouse(height, width, room), new_board(height, width)
+    live, cells = stock(house, grid), len(board.visits)
+    ends, crates, targets, player, floor = np.zeros((2, cells), np.int64), 0, 0, 0, 0
+    for cell, tile in enumerate(house.tiles):
+        ends[_FORWARD, crates], ends[_BACKWARD, targets] = cell, cell
+        crates, targets = crates + is_crate(tile), targets + (tile >= TARGET)
+        player = cell if tile in (PLAYER, PLAYER_ON_TARGET) else player
+        floor += tile != SOLID
+    fits = crates * cells <= _MOST_DISTANCES
+    search = _Search(
+        house, board, live, player, floor, np.full((2, crates * fits, cells), FAR, np.int32),
+        np.empty((room, 4), np.int32), np.full((2, _KINDS, _RANKS, 2), _NONE, np.int32),
+        np.zeros((2, _KINDS), np.int32), np.empty((2, cells), np.int32), np.zeros(3, np.int64),
+    )  # fmt: skip
+    return search, _begin(search, grid, ends[:, :crates]) if fits else CAPPED
+
+
+@kernel
+def _pushes(search: _Search) -> Cells:
+    """Returns the pushes from the start to the end, through the place where the sides met."""
+    states, count = search.states, 0
+    pushes = np.empty(state_table.count(search.house.table) + 1, np.int32)
+    for side in range(2):
+        state = search.meeting[side]
+        while states[state, _PARENT] != _NONE:
+            pushes[count], state, count = states[state, _PUSH], states[state, _PARENT], count + 1
+        if side == _FORWARD:
+            for early in range(count // 2):
+                pushes[early], pushes[count - 1 - early] = pushes[count - 1 - early], pushes[early]
+            pushes[count], count = search.meeting[2], count + 1
+    return pushes[:count]
+
+
+@kernel
+def _walked(search: _Search, grid: Bytes) -> Bytes:
+    """Returns the moves of the win that was found, with the shortest walk before each push."""
+    board, pushes, moves = search.board, _pushes(search), np.empty(0, np.uint8)
+    away = np.empty(len(board.visits), np.int32)
+    for is_counted in (False, True):
+        player, count = search.player, 0
+        load(board, grid, 1 << SOLID | 1 << CRATE | 1 << CRATE_ON_TARGET)
+        for push in pushes:
+            crate, ahead = push // 4, offset(board.stride, push % 4)
+            for cell in range(len(away)):
+                board.visits[cell] = min(0, board.visits[cell])
+            walk_from(board, crate - ahead, away)
+            while player != crate:
+                move = 0 if away[player] else push % 4
+                while away[player] and away[player + offset(board.stride, move)] >= away[player]:
+                    move += 1
+                if is_counted:
+                    moves[count] = move
+                player, count = player + offset(board.stride, move), count + 1
+            board.visits[crate], board.visits[crate + ahead] = 0, BLOCKED
+        moves = moves if is_counted else np.empty(count, np.uint8)
+    return moves
+
+
+@kernel
+def _begin(search: _Search, grid: Bytes, ends: Ints) -> int:
     """Queues the start, and the end with the player in each region. `ends[side]` is the crates."""
     house, board = search.house, search.board
-    state_table.clear(house.table, live, 0)
+    state_table.clear(house.table, search.live, 0)
     for side in range(2):
         for index, goal in enumerate(ends[1 - side]):
             _spread(house, board.queue, goal, side, search.distances[side, index])
@@ -122,12 +156,16 @@ def _begin(search: _Search, grid: Bytes, live: int, player: int, ends: Ints) -> 
         for cell in ends[side]:
             board.visits[cell] = BLOCKED
         for cell in range(len(board.visits)):
-            if board.visits[cell] == 0 and (side == _BACKWARD or cell == player):
+            if board.visits[cell] == 0 and (side == _BACKWARD or cell == search.player):
                 state_table.draft_blank(house.table, _first_reached(board, cell)[0])
                 for crate in ends[side]:
                     state_table.flip(house.table, house.flags[crate])
-                _queue(search, state_table.number(house.table), side, _NONE, 0, 0, 0)
+                state = state_table.number(house.table)
+                if state == CAPPED:
+                    return CAPPED
+                _queue(search, state, side, _NONE, 0, 0, 0)
     load(board, grid, 1 << SOLID)
+    return _GOES_ON
 
 
 @lean_kernel
@@ -190,9 +228,9 @@ def _take(search: _Search, side: int, last_kind: int) -> tuple[int, int]:
 
 
 @kernel
-def _advance(search: _Search, live: int) -> int:
+def _advance(search: _Search) -> int:
     """Returns 0 when the sides have met; or else NO_WIN, CAPPED or _GOES_ON."""
-    count, work = search.distances.shape[1], 0
+    count, live, work = search.distances.shape[1], search.live, 0
     scratch, costs = np.empty((6, count + 1), np.int64), np.empty((count, count), np.int64)
     crates, steps = np.empty(count, np.int64), np.empty(4 * count, np.int64)
     kinds = np.zeros(2, np.int64)

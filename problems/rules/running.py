@@ -136,6 +136,21 @@ def has_won(course: Course, state: int) -> bool:
     return state >> 3 >= course.finish
 
 
+@kernel
+def moved(grid: Bytes, x: int, y: int, air: int, move: int) -> tuple[int, int, int, bool, bool]:
+    """Returns the x, y and air after a move, and whether the player has fallen, and has won.
+
+    It lays a course of the columns nearby, so that a replay of a long level stays quick.
+    """
+    left = max(0, x - 1)
+    nearby = grid[:, left : x + 2].copy()
+    course = new_course(nearby.shape[0], nearby.shape[1])
+    lay(course, nearby)
+    after, _ = advance(course, spot_at(course, x - left, y) * AIRS + air, move)
+    x, y = cell_of(course, after)
+    return left + x, y, after % AIRS, has_fallen(course, after), left + x == grid.shape[1]
+
+
 @lean_kernel
 def _follow(course: Course, state: int, move: int) -> tuple[int, int]:
     # In a fall the button does nothing.

@@ -1,0 +1,114 @@
+"""The referees of the built-in games and of plain game files, and the builders' drawers."""
+
+import numpy as np
+import pytest
+
+from pcgrl import InputError, Level, get_problem
+from pcgrl.core.problem import variant
+from pcgrl.exporting import loop
+from pcgrl.kernels.streams import seeded_streams
+from pcgrl.problems import portable as p
+from pcgrl.problems.games.maze import MazeRules
+from tests.exporting.driving import assert_judges_as_python, check, give, judge_of
+
+pytestmark = pytest.mark.slow
+ROOM = ["@------", "-$-$-$-", "-------", "-.-.-.-"]
+
+
+def some_levels(problem, count):
+    """Yields starts of the game, some with a few tiles changed; and noise of odd sizes."""
+    random, shape = np.random.default_rng(0), (count, *problem.default_size[::-1])
+    grids, locks = np.zeros(shape, np.uint8), np.zeros(shape, bool)
+    problem.draw_generation_starts(grids, locks, seeded_streams(0, 0, count), np.arange(count))
+    for number, grid in enumerate(grids):
+        cells = random.integers(grid.size, size=number % 3)
+        grid.flat[cells] = random.integers(len(problem.tiles), size=len(cells))
+        yield grid
+    for size in ((1, 1), (1, 7), (7, 1), (2, 2), (3, 5)) * (count // 10):
+        grid = (random.random(size) < 0.2).astype(np.uint8)
+        cells = random.permutation(grid.size)[: len(problem.tiles)]
+        grid.flat[cells] = random.permutation(len(problem.tiles))[: len(cells)]
+        yield grid
+
+
+def shown(judge, grid):
+    """Returns the names of what is drawn on each cell, but for the floor."""
+    layers = judge.desk.picture[: p.LAYERS * grid.size].reshape(p.LAYERS, -1).T.tolist()
+    looks, floor = judge.referee.looks, judge.problem.floor
+    return [[looks[n].name for n in pile if n not in (p.NOTHING, floor)] for pile in layers]
+
+
+def assert_shows_as_the_viewer(judge, level):
+    problem, grid = level.problem, level.grid
+    states = problem.replay(grid, level.solution)
+    judge.entries["play"](*give(judge, grid))
+    for made, letter in enumerate(problem.read_moves(level.solution)[:-1], 2):
+        judge.entries["move"](judge.letters.index(letter))
+        now = problem.during_play(grid, states[:made]).ravel()
+        piles = [[problem.tiles[tile].name] * int(tile != problem.floor) for tile in now]
+        if not problem.player or isinstance(problem, MazeRules):
+            piles[states[-1].y * grid.shape[1] + states[-1].x].append("flag")
+        if (at := states[made - 1]).y >= 0:
+            piles[at.y * grid.shape[1] + at.x].append(problem.player or "player")
+        assert shown(judge, grid) == piles, level.rows
+
+
+def assert_referees(problem, count=40):
+    judge, wins = judge_of(problem), []
+    for seed, grid in enumerate(some_levels(problem, count)):
+        assert_judges_as_python(judge, grid, seed)
+        wins += [level] if (level := Level(problem, grid)).solution else []
+    assert wins
+    for level in wins[:4]:
+        assert_shows_as_the_viewer(judge, level)
+
+
+@pytest.mark.parametrize("name", ["maze", "binary", "sokoban", "sidescroller"])
+def test_a_built_in_game_is_judged_played_and_shown_as_in_python(name):
+    assert_referees(get_problem(name), 300 if name == "sokoban" else 40)
+
+
+def test_past_its_cap_sokoban_finds_any_win_or_proves_that_there_is_none():
+    judge = judge_of(sokoban := get_problem("sokoban"))
+    room = Level.from_rows(sokoban, ROOM).grid
+    verdict, moves, metrics = check(judge, room, cap=400)
+    assert (verdict, metrics["solution_length"]) == ("playable", 0)
+    assert sokoban.replay(room, moves)[-1].outcome == "won"
+    frozen = Level.from_rows(sokoban, ["@-$$-..", "-------", "--$--.-", "-------"])
+    assert check(judge, frozen.grid, cap=10)[0] == "unplayable"
+    assert [check(judge, room, cap)[0] for cap in (1, 2, 5)] == ["unknown"] * 3
+    judge.entries["play"](*give(judge, room))
+    assert judge.entries["hint"](400) == loop.CAPPED
+
+
+def test_a_puzzle_that_begins_solved_is_won_with_no_move():
+    judge = judge_of(sokoban := get_problem("sokoban"))
+    grid = Level.from_rows(sokoban, ["@*"]).grid
+    assert check(judge, grid)[:2] == ("playable", "")
+    assert judge.entries["play"](*give(judge, grid)) == p.WON
+
+
+@pytest.mark.parametrize(("game", "method"), [("maze", "move"), ("sokoban", "why_unplayable")])
+def test_a_built_in_game_with_a_rule_in_python_is_refused(game, method):
+    changed = type("Changed", (type(get_problem(game)),), {method: lambda *_: None})
+    with pytest.raises(InputError, match=f"`{method}` in plain Python"):
+        p.referee_of(changed())
+
+
+@pytest.mark.parametrize("name", ["maze", "zelda", "platformer", "dungeon", "sokoban"])
+def test_a_builders_drawer_draws_what_python_does_and_survives_any_goal(name):
+    problem, size = get_problem(name), get_problem(name).default_size
+    usual = p.goal_table(metrics := problem.metrics_at(size))
+    game = variant(problem, asked={metric.name: metric.target for metric in metrics})
+    for step in dict.fromkeys(problem.builder.steps):
+        drawer = p.drawer_of(step, problem, size[::-1])
+        for seed, start in zip(range(6), some_levels(problem, 6), strict=True):
+            kept = (np.random.default_rng(seed).random(start.shape) < 0.1) & (start < 2)
+            ours, theirs = start.copy(), start.copy()
+            step.draw(game, theirs[None], kept[None], seeded_streams(seed, 0, 1), np.arange(1))
+            drawer(usual, seeded_streams(seed, 0, 1), ours, kept)
+            assert (ours == theirs).all()
+            assert (ours == start)[kept].all()
+        for ends in ((1e9, np.inf), (-np.inf, -1e9), (0, 1e9)):
+            drawer(np.array([(*ends, p.ASKED)] * len(usual), float), p.STREAM.copy(), ours, kept)
+            assert ours.max() < len(problem.tiles)
