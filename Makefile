@@ -11,7 +11,7 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 PIP := $(BIN)/python -m pip install --quiet --no-compile
 CPU_TORCH := --no-deps "$(shell grep ^torch== constraints.txt)+cpu"
 
-.PHONY: docs demo test test-slow test-bounds lint setup
+.PHONY: docs demo kernels wheel test test-slow test-bounds lint setup
 
 demo: setup
 	$(BIN)/pcgrl train maze --time 1m --out demo/run --force
@@ -34,6 +34,15 @@ lint: setup
 
 docs: setup
 	$(BIN)/python -m tests.docs.reference
+
+kernels: setup
+	$(BIN)/python -m tests.kernels.listing
+
+wheel: setup
+	$(BIN)/python -m pcgrl.kernels.wheel
+	rm -rf build/lib
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+	rm -rf pcgrl/kernels/compiled
 
 setup: $(VENV)/installed
 

@@ -7,7 +7,9 @@ import subprocess
 import sys
 
 import pytest
+from llvmlite import binding as llvm
 
+from pcgrl.kernels import carried
 from tests.conftest import ROOT, run_python
 from tests.installing import Installation
 from tests.test_packaging import LINKED
@@ -20,6 +22,15 @@ import os, pygame
 flip = pygame.display.flip
 pygame.display.flip = lambda: (flip(), os.write(1, b"frame\\n"))
 """
+COUNT_COMPILED = """
+from pcgrl.kernels import streams
+streams.seeded_streams(0, 0, 1)
+print(sum(streams.seed_streams.stats.cache_misses.values()))
+"""
+
+
+def _suits_wheels():
+    return all(map(llvm.get_host_cpu_features().get, carried.FEATURES))
 
 
 def repository(folder):
@@ -65,6 +76,9 @@ def open_and_close(installed, command):
 
 def test_the_wheel_has_every_file_that_the_commands_need(tmp_path, install):
     source = repository(tmp_path / "source")
+    if has_kernels := _suits_wheels():
+        signs = ["Platformer1", "wide policy"]
+        run_python("-m", "pcgrl.kernels.wheel", *signs, cwd=source, env={"PYTHONPATH": str(source)})
     run_python("-m", "pip", "wheel", "--no-deps", "-q", "-w", tmp_path, source, cwd=tmp_path)
     shutil.rmtree(source)
     installed = install(next(tmp_path.glob("*.whl")), ["onnx"])
@@ -72,13 +86,18 @@ def test_the_wheel_has_every_file_that_the_commands_need(tmp_path, install):
     assert [name for name in own if "dist-info" not in name] == ["pcgrl"]
     assert len(list(installed.site.glob("pcgrl/models/shipped/*/weights-*"))) == 7
 
-    # Another seed may need the kernels of search, which are compiled when they are first used.
+    # Another seed may need the kernels of search, which this wheel does not carry.
     first = ["pcgrl", "generate", "platformer", "--seed", "0", "--out", "try.png", "--force"]
-    assert "Compiling" in installed.run(first)[1]
+    assert ("Compiling" in installed.run(first)[1]) != has_kernels
     assert "Compiling" not in installed.run(first)[1]
+    draw = ["python", "-c", COUNT_COMPILED]
+    assert installed.run(draw)[0] == "0\n"
+    on_another_cpu = [installed.run(draw, NUMBA_CPU_NAME="generic")[0] for _ in range(2)]
+    assert on_another_cpu == ["1\n", "0\n"]
     installed.run(["pcgrl", "export", "platformer", "--out", "a.onnx"])
     installed.run(["pcgrl", "generate", "a.onnx", "--out", "maps", "--format", "tmx"])
     open_and_close(installed, ["pcgrl", "edit", "platformer"])
+    assert len(list(installed.site.glob("pcgrl/exporting/hosts/*"))) == 8
     for starter in ("mine.toml", "mine.py"):
         installed.run(["pcgrl", "new", starter])
     assert not list((installed.site / "pcgrl").rglob("*.nbi")), "the folder was not read-only"
@@ -95,5 +114,6 @@ def test_a_git_url_trains_generates_and_checks(tmp_path, install):
     assert "by the shipped generator" in said
     assert installed.run([*python, "check", "maze", "run.txt", "maze.txt"])[0].count("playable") > 3
     installed.run([*python, "plot", "run", "--out", "curves.png"])
-    with installed.start([*python, "export", "run", "--out", "a.onnx"]) as process:
-        assert "pcgrl[onnx]" in process.communicate()[1]
+    for out, extra in (("a.onnx", "onnx"), ("a.wasm", "export")):
+        with installed.start([*python, "export", "run", "--out", out]) as process:
+            assert f"pcgrl[{extra}]" in process.communicate()[1]

@@ -170,10 +170,12 @@ def _front(terminal: bool, last_resort: str) -> Iterator[str]:
 
 
 def _show(app: "App", front: str) -> None:
+    from pcgrl.kernels.ahead import watch as watch_compiling
     from pcgrl.kernels.compiler import on_first_compile
     from pcgrl.viewer import fronts
 
     app.scene()  # any compiling that the first picture needs is announced now
     on_first_compile(lambda: None)  # a later message would be printed over the screen
+    watch_compiling(None)
     command_began.set(math.inf)  # each save is a job of its own
     fronts.run(app, front)

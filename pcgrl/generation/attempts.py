@@ -20,6 +20,7 @@ from pcgrl.generation.propose.target_bins import Aims
 from pcgrl.models.network_policy import NetworkPolicy
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.problems.guiding.guide import Guidance
+from pcgrl.problems.solving.findings import compiled_rules
 from pcgrl.system.time_limit import TimeLimit
 
 Result = Level | list[str]  # a level that meets its goal, or the metrics it missed, and any reason
@@ -72,6 +73,15 @@ class Attempts:
     def plan(self) -> list[Improver]:
         """The stages that edit each attempt, in turn."""
         return self._search if self.policy is None else [self._playing(self.policy), *self._search]
+
+    @property
+    def signs(self) -> list[str]:
+        """What shows which kernels the attempts will need, for `ahead.expect`."""
+        problem, policy = self.task.problem, self.policy
+        game, rules = type(problem).__name__, compiled_rules(problem)
+        moves = getattr(rules, "movement", "")
+        stages = " ".join(type(stage).__name__ for stage in self._search)
+        return [f"{game}{moves}", f"{self.task.representation.name} policy" if policy else stages]
 
     def begin(self, first_attempt: int, count: int = 1, engine: Engine | None = None) -> Batch:
         """Returns so many attempts, with their starts and their aims, in `engine` or a new one."""

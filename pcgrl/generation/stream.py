@@ -17,6 +17,7 @@ from pcgrl.generation.accept.spacing import Apart, Spacing
 from pcgrl.generation.attempts import Attempts, Result
 from pcgrl.generation.propose.sketches import is_repair
 from pcgrl.generation.repair.search import RepairSearch
+from pcgrl.kernels.ahead import expect
 from pcgrl.models.guide import general_guide
 from pcgrl.problems.guiding.guide import NO_GUIDE, Guidance, Trace
 from pcgrl.system.time_limit import TimeLimit
@@ -100,6 +101,7 @@ class LevelStream:
             seed=self.seed, source=source, retries=self.method == "guided",
             guidance=guidance and guidance._replace(trace=trace),
         )  # fmt: skip
+        expect(() if self.runner.are_repairs else self.runner.signs)
         if self.runner.are_repairs and (ramp or apart):
             raise InputError("a repair changes as little as it can: drop --ramp and --apart")
         if ramp:  # only here may the attempts depend on how many levels are wanted

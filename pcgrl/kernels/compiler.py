@@ -25,6 +25,7 @@ from numba.core.compiler import Compiler, CompileResult, Flags, compile_result
 from numba.core.registry import CPUDispatcher
 from numba.core.types.misc import unliteral
 
+from pcgrl.kernels.carried import carried_code, carried_path
 from pcgrl.kernels.sources import sources_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,12 +35,18 @@ _IMPORT = re.compile(rb"^(?:from|import) pcgrl\.([\w.]+)", re.MULTILINE)
 _USUAL_FLAGS: dict[str, Any] = Flags().values()
 
 _first_compile_listeners: list[Callable[[], None]] = []
+_preparations: list[Callable[[], None]] = []
 _seconds_compiling = 0.0
 
 
 def on_first_compile(listener: Callable[[], None]) -> None:
     """Calls `listener` once, when a kernel is next found missing from the cache."""
     _first_compile_listeners[:] = [listener]
+
+
+def before_next_compile(preparation: Callable[[], None]) -> None:
+    """Does as `on_first_compile`, but then looks in the cache again."""
+    _preparations[:] = [preparation]
 
 
 def seconds_compiling() -> float:
@@ -108,6 +115,17 @@ class _Kernel(_Cached):
     def _numba_type_(self) -> Any:
         """What compiled code takes this object for."""
         return self._helper._numba_type_ if self.targetoptions["no_cfunc_wrapper"] else self._type
+
+    def stored(self, kinds: tuple[Any, ...]) -> object:
+        """Returns what the cache holds for arguments of these types, or None."""
+        return self._cache._cache_file.load(self._key(kinds))
+
+    def carried_path(self, kinds: tuple[Any, ...]) -> Path:
+        """Returns the file in which a wheel would carry that."""
+        return carried_path(self._cache._cache_file.label, self._key(kinds))
+
+    def _key(self, kinds: tuple[Any, ...]) -> object:
+        return self._cache._index_key(kinds, self.targetctx.codegen())
 
     def __reduce__(self) -> Any:
         """Pickles it by name, if it has one, so that another process finds it in the cache."""
@@ -234,11 +252,14 @@ class _LabelledFiles(IndexDataCacheFile):
     def __init__(self, folder: str, name: str, stamp: object) -> None:
         super().__init__(folder, name, stamp)
         self._stamp = stamp, numba.__version__
+        self.label = name, self._stamp  # the name has Python's version
 
     def save(self, key: object, data: object) -> None:
         super().save(key, ((self._stamp, key), data))
 
     def load(self, key: object) -> object:
+        if carried := carried_code(self.label, key):
+            return carried
         stored = super().load(key)
         return stored[1] if stored and stored[0] == (self._stamp, key) else None
 
@@ -273,15 +294,21 @@ class _SourceKeyedCache(FunctionCache):
         _replace_private(self, "_cache_file", files)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = None
+        compiled = self._loaded(sig, target_context)
+        if compiled is None and _first_compile_listeners:
+            _first_compile_listeners.pop()()
+        if compiled is None and _preparations:
+            _preparations.pop()()
+            return self._loaded(sig, target_context)
+        return compiled
+
+    def _loaded(self, sig: Any, target_context: Any) -> Any:
         try:
-            compiled = super().load_overload(sig, target_context)
+            return super().load_overload(sig, target_context)
         except Exception:  # a damaged file fails in many ways; each just means compiling again
             with contextlib.suppress(OSError):
                 self.flush()
-        if compiled is None and _first_compile_listeners:
-            _first_compile_listeners.pop()()
-        return compiled
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError, EOFError):

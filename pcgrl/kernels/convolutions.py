@@ -11,7 +11,7 @@ import numpy as np
 
 from pcgrl.core.arrays import PLANE_ON, Bytes, Ints, Singles
 from pcgrl.kernels.compiler import large_lean_kernel
-from pcgrl.kernels.matmul import LANES, ROWS_AT_ONCE, in_groups, multiply
+from pcgrl.kernels.matmul import LANES, multiply
 
 FIRST_MEANS, CONTEXT, LAST_MEANS = range(3)
 SPARE_ROWS = 5
@@ -30,7 +30,7 @@ class Weights(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Where things lie in the flat arrays. The tables of places are `in_groups`."""
+    """Where things lie in the flat arrays."""
 
     cells: Ints
     inputs: Ints  # the same cells in the map, which has planes in place of channels
@@ -53,16 +53,16 @@ def layout_of(
     """Returns the layout for maps whose `shape` is (height, width, planes)."""
     (height, width, planes), margin = shape, max(dilations)
     across = width + margin  # one row's right margin is the next one's left
-    cells = in_groups((np.arange(height)[:, None] + margin) * across + np.arange(width) + margin)
+    cells = ((np.arange(height)[:, None] + margin) * across + np.arange(width) + margin).ravel()
     around = (np.arange(-1, 2)[:, None] * across + np.arange(-1, 2)).reshape(9, 1)
-    taps = [in_groups(each * around * channels + np.arange(channels)) for each in dilations]
+    taps = [(each * around * channels + np.arange(channels)).ravel() for each in dilations]
 
     def steps(count: int, step: int) -> Ints:
-        return in_groups(np.arange(count) * step)
+        return np.arange(count) * step
 
     return Layout(
         cells * channels, cells * planes, steps(height * width, tiles),
-        in_groups(around * planes + np.arange(planes)), np.array(taps),
+        (around * planes + np.arange(planes)).ravel(), np.array(taps),
         steps(9 * planes, channels), steps(9 * channels, channels), steps(tiles, 1),
         steps(tiles, channels), np.arange(channels), np.zeros_like(cells),
         ((height + 2 * margin) * across + margin) * channels,
@@ -212,7 +212,7 @@ def _add_cells(
     cells: Singles, at: Layout, count: int, factor: float, spare: Singles, totals: Singles
 ) -> None:
     """Adds `factor` times the sum of the cells to `totals`."""
-    one, none, first = spare[_FACTOR], spare[_ZEROS, : len(totals)], at.zeros[:ROWS_AT_ONCE]
+    one, none, first = spare[_FACTOR], spare[_ZEROS, : len(totals)], at.zeros[:1]
     one[0] = factor
     multiply(one, first, at.zeros[:count], cells, at.cells, none, totals, first, _NO_FLOOR, 1.0)
 

@@ -66,7 +66,13 @@ def _emit_block(
         product = builder.fmul(first, second, flags=["contract"])
         return builder.fadd(total, product, flags=["contract"])
 
-    numbers, biases = [_INDEX(row) for row in range(ROWS_AT_ONCE)], loaded(columns(bias, _INDEX(0)))
+    def row_at(row: Any) -> Any:
+        """The last row stands in for any past it, so no table depends on the CPU."""
+        is_inside = builder.icmp_signed("<", row, rows.nitems)
+        return builder.select(is_inside, row, builder.sub(rows.nitems, row.type(1)))
+
+    numbers = [row_at(rows.nitems.type(row)) for row in range(ROWS_AT_ONCE)]
+    biases = loaded(columns(bias, _INDEX(0)))
     starts = [builder.gep(left.data, [item(rows.data, row)]) for row in numbers]
     sums = [[cgutils.alloca_once_value(builder, each) for each in biases] for _ in numbers]
     with cgutils.for_range(builder, shifts.nitems) as loop:
@@ -92,11 +98,6 @@ def aligned(shape: tuple[int, ...], make: Callable[..., Singles] = np.zeros) -> 
     """Returns an array that begins at a cache line, so that no vector lies across two."""
     flat = make(math.prod(shape) + LANES, np.float32)
     return flat[-flat.ctypes.data // 4 % LANES :][: len(flat) - LANES].reshape(shape)
-
-
-def in_groups(places: Ints) -> Ints:
-    """Returns `places` with its last one repeated, as the `rows` and `writes` of `multiply`."""
-    return np.pad(places.ravel(), (0, -places.size % ROWS_AT_ONCE), "edge")
 
 
 @large_lean_kernel
