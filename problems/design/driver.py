@@ -22,7 +22,7 @@ from pcgrl.problems.solving.explorer import ROOM, Space
 
 ROOM_FOR_PATROLS = 4  # times as many states
 _PATIENCE, _USUAL_CELLS = 80, 280  # tries without a gain, in a level of so many cells
-_MOST_MEASURED, _MOST_STATES = 150, 250_000
+_MOST_MEASURED = 150
 
 
 @kernel
@@ -118,10 +118,10 @@ def _start_again(attempt: Attempt, plan: Plan, chain: Chain) -> int:
         copy(chain.grid, attempt.level)
     if notes[a.STARTS] >= notes[a.MOST_STARTS] or spent(attempt, chain) >= notes[a.MOST_WORK]:
         return FAILED
-    if not overflows(chain) or notes[a.STATES] >= _MOST_STATES:
+    if not overflows(chain) or notes[a.STATES] >= notes[a.MOST_STATES]:
         return START
     plan.settings[c.FREE_STATES] *= 2
-    notes[a.STATES] = min(_MOST_STATES, 2 * notes[a.STATES])
+    notes[a.STATES] = min(notes[a.MOST_STATES], 2 * notes[a.STATES])
     return a.MORE_ROOM
 
 

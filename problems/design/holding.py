@@ -1,19 +1,19 @@
 """Answers the driver's MISS: by how much a level misses the metrics that `climb` does not know.
 
 The kernel takes the kinds of the grid, and some of the graph where health plays no part. For
-those it stands in for their functions, to which a test holds it equal. Python measures the rest.
+those it stands in for their functions, to which a test holds it equal. The game measures the rest.
 """
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from pcgrl.core import Metric, Problem, Range
-from pcgrl.core.arrays import Bytes, Flags, Ints
+from pcgrl.core import Metric, Problem
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
 from pcgrl.kernels.addresses import call
 from pcgrl.kernels.compiler import kernel, lean_kernel
-from pcgrl.problems.design.attempt import ANSWER, IS_OPEN, SPENT, TRIAL_MISS, Attempt
+from pcgrl.problems.design.attempt import ANSWER, IS_OPEN, SPENT, TRIAL_MISS, Attempt, is_aimed_at
 from pcgrl.problems.metrics import layout
 from pcgrl.problems.metrics.grid_kinds import CHOSEN, GRID_KINDS, KIND, read_grid
 from pcgrl.problems.metrics.kinds import KINDS, read
@@ -25,7 +25,7 @@ from pcgrl.problems.solving.findings import Inspection, tile_bits
 
 _DEAD_ENDS, _REACHABLE, _DETOUR, _JUMPS = range(GRID_KINDS, GRID_KINDS + 4)
 _OF_THE_GRAPH = {"dead_ends": _DEAD_ENDS, "reachable": _REACHABLE, "detour": _DETOUR}
-_LEAST_WEIGHT, _WORK_PER_CELL, _WORK_PER_STATE = 0.01, 20, 4
+_NOT_HELD, _WORK_PER_CELL, _WORK_PER_STATE = -1, 20, 4
 
 
 def numbers_of(problem: Problem, rules: CompiledRules, metric: Metric) -> Sequence[int] | None:
@@ -36,50 +36,48 @@ def numbers_of(problem: Problem, rules: CompiledRules, metric: Metric) -> Sequen
     return None if rules.health or not kind else (kind, tile_bits(problem, metric.tiles), 0, 0)
 
 
-def table_for(
-    problem: Problem,
-    rules: CompiledRules,
-    entry: int,
-    metrics: Sequence[Metric],
-    goal: Mapping[str, Range],
-) -> Ints:
+def table_for(problem: Problem, rules: CompiledRules, entry: int) -> Ints:
     """Returns the table of `measure`. `entry` is the address of the rules' kernel."""
-    rows = np.array([numbers_of(problem, rules, metric) for metric in metrics], np.int64)
-    aims = np.array([(*goal[m.name], max(m.weight, _LEAST_WEIGHT)) for m in metrics], np.float64)
-    touched = rows[rows[:, KIND] >= GRID_KINDS, CHOSEN]
-    watching = rules.watching(int(np.bitwise_or.reduce(touched)))
-    settings = entry, len(touched), isinstance(rules, OwnRules)
-    return table_of(settings, rows, aims.view(np.int64), watching.explorer.table)
+    found = (numbers_of(problem, rules, metric) for metric in problem.metrics)
+    rows = np.array([numbers or (_NOT_HELD, 0, 0, 0) for numbers in found], np.int64)
+    watching = rules.watching(int(np.bitwise_or.reduce(rows[rows[:, KIND] >= GRID_KINDS, CHOSEN])))
+    return table_of((entry, isinstance(rules, OwnRules)), rows, watching.explorer.table)
 
 
 def measure_in_python(
-    problem: Problem,
-    metrics: Sequence[Metric],
-    goal: Mapping[str, Range],
-    grid: Bytes,
-    attempt: Attempt,
-    states: int,
+    problem: Problem, numbers: Sequence[int], grid: Bytes, attempt: Attempt, states: int
 ) -> None:
-    """Adds what `metrics` miss to the answer, in a level that has about so many `states`."""
+    """Adds what some metrics miss to the answer, in a level that has about so many `states`."""
+    metrics = [problem.metrics[number] for number in numbers]
     look = Inspection(problem, grid, tile_bits(problem, [n for m in metrics for n in m.tiles]))
     measured = functools.cache(lambda: problem.measure_level(grid))
     attempt.notes[SPENT] += _WORK_PER_STATE * states + _WORK_PER_CELL * grid.size
-    for metric in metrics:
+    for number, metric in zip(numbers, metrics, strict=True):
         value, cells = read(look, metric) if metric.kind in KINDS else (None, ())
         value = measured()[metric.name] if value is None else value
-        faults, (low, high) = np.zeros(grid.size, bool), goal[metric.name]
+        faults = np.zeros(grid.size, bool)
         faults[list(cells if metric.kind != "needs" else ())] = True
-        weight = max(metric.weight, _LEAST_WEIGHT)
-        _add(attempt, float(value), float(low), float(high), float(weight), faults)
+        _add(attempt, number, float(value), faults)
+
+
+@kernel
+def add_values(attempt: Attempt, values: Floats, is_held: Flags, states: int) -> None:
+    """Adds what a referee's `values` miss, but for those that `measure` has answered for."""
+    attempt.notes[SPENT] += _WORK_PER_STATE * states + _WORK_PER_CELL * attempt.level.size
+    for metric in range(len(values)):
+        if not (is_held[metric] and attempt.notes[ANSWER]):
+            _add(attempt, metric, values[metric], is_held[:0])
 
 
 @kernel
 def measure(table: Ints, grid: Bytes, space: Space, attempt: Attempt) -> None:
     """Adds what its metrics miss, and answers 1; or leaves it open, if the graph is too large."""
-    (entry, explores, notes_no_contacts), rows = part(table, 0), part(table, 1).reshape(-1, 4)
-    aims, count = part(table, 2).view(np.float64).reshape(-1, 3), 0
+    (entry, notes_no_contacts), rows = part(table, 0), part(table, 1).reshape(-1, 4)
+    explores, count = False, 0
+    for index in range(len(rows)):
+        explores |= rows[index, KIND] >= GRID_KINDS and is_aimed_at(attempt, index)
     if explores:
-        call(entry, part(table, 3), grid, space, EVERYTHING)
+        call(entry, part(table, 2), grid, space, EVERYTHING)
         count = space.tally[STATES]
         if space.tally[IS_FULL]:
             attempt.notes[IS_OPEN] = 1
@@ -92,12 +90,14 @@ def measure(table: Ints, grid: Bytes, space: Space, attempt: Attempt) -> None:
     graph = g.Graph(space.states[: count + 1], edges, space.contacts)
     costs = g.costs_to_win(graph, g.edges_into(graph), g.NO_CELL) if explores else table
     for index in range(len(rows)):
+        if rows[index, KIND] == _NOT_HELD or not is_aimed_at(attempt, index):
+            continue
         faults = np.zeros(grid.size, np.bool_)
         if rows[index, KIND] < GRID_KINDS:
             value = read_grid(rows[index], grid, faults)
         else:
             value = _read_graph(rows[index], grid, graph, costs, faults)
-        _add(attempt, float(value), aims[index, 0], aims[index, 1], aims[index, 2], faults)
+        _add(attempt, index, float(value), faults)
     attempt.notes[SPENT] += _WORK_PER_STATE * count + _WORK_PER_CELL * grid.size
     attempt.notes[ANSWER] = 1
 
@@ -130,9 +130,8 @@ def _read_graph(numbers: Ints, grid: Bytes, graph: g.Graph, costs: Ints, faults:
 
 
 @lean_kernel
-def _add(
-    attempt: Attempt, value: float, low: float, high: float, weight: float, faults: Flags
-) -> None:
+def _add(attempt: Attempt, metric: int, value: float, faults: Flags) -> None:
+    low, high, weight = attempt.aims[metric, 0], attempt.aims[metric, 1], attempt.aims[metric, 2]
     if low <= value <= high:
         return
     attempt.misses[TRIAL_MISS] += weight * max(low - value, value - high)

@@ -1,7 +1,7 @@
 """Finds out what each tile does, by exploring a few starts with it and without it."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +9,14 @@ import numpy as np
 from pcgrl.core import Problem, Size
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells, Flags, Ints, edge_cells
 from pcgrl.core.design import SearchRequest
+from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems.design import chain as c
 from pcgrl.problems.design.edits import fit_counts
-from pcgrl.problems.design.planning import Wishes, plan_of, usual_starts
+from pcgrl.problems.design.planning import Planner, usual_starts
 from pcgrl.problems.design.python_entry import PythonEntry
 from pcgrl.problems.guiding import inputs as seen
-from pcgrl.problems.guiding.guide import CHOICE, IS_ON, LOOK_COST, Guide, new_guide
-from pcgrl.problems.solving.explorer import ONLY_STATES, STATES, Explorer, most_contacts, new_space
+from pcgrl.problems.guiding.guide import CHOICE, IS_ON, LOOK_COST, Guidance, Guide, new_guide
+from pcgrl.problems.solving.explorer import ONLY_STATES, STATES, most_contacts, new_space
 from pcgrl.problems.solving.findings import compiled_rules
 from pcgrl.problems.solving.graph import CELL, DEPTH
 
@@ -51,44 +52,26 @@ def state_cost(problem: Problem) -> float:
     return 1.0 if rules.generous is rules else _COST_WITH_PHYSICS
 
 
-def guide_for(
-    problem: Problem,
-    brief: SearchRequest,
-    wishes: Wishes,
-    plan: c.Plan,
-    explorers: Sequence[Explorer],
-) -> Guide:
-    """Returns the guide of one attempt, which is off if `brief` has no guidance."""
-    shape = brief.grid.shape
-    guide = new_guide(brief.guidance, shape, len(problem.tiles), brief.seed)
+def guide_for(planner: Planner, guidance: Guidance | None, seed: int) -> tuple[Guide, Bytes]:
+    """Returns the guide of one attempt, for `brief_guide` to finish, and its ties by switch."""
+    guide = new_guide(guidance, planner.shape, len(planner.problem.tiles), seed)
     if not guide.marks[IS_ON]:
-        return guide
-    known = _known_facts(problem)
-    if (key := (shape, repr(wishes.switches), bool(explorers))) not in known:
-        known[key] = _facts(problem, shape, wishes, plan.tables, explorers)
-    guide.traits[:] = known[key].traits
-    guide.traits[:, seen.IS_LANDMARK] = PLANE_ON * (plan.tiles[:, c.KIND] == c.LANDMARK)
-    guide.traits[:, seen.IS_COUNTED] = PLANE_ON * (plan.tiles[:, c.KIND] >= c.PIECE)
-    habits, cost = guide.habits.copy(), state_cost(problem)
+        return guide, guide.ties
+    guide.traits[:], ties = _facts(planner)
+    habits, cost = guide.habits.copy(), state_cost(planner.problem)
     habits[CHOICE], habits[LOOK_COST] = habits[CHOICE] * cost, habits[LOOK_COST] / cost
-    return guide._replace(ties=known[key].ties, habits=habits)
+    return guide._replace(ties=np.zeros_like(ties), habits=habits), ties
 
 
 @functools.lru_cache(maxsize=8)
-def _known_facts(problem: Problem) -> dict[object, TileFacts]:
-    return {}
-
-
-def _facts(
-    problem: Problem,
-    shape: tuple[int, ...],
-    wishes: Wishes,
-    tables: Ints,
-    explorers: Sequence[Explorer],
-) -> TileFacts:
+def _facts(planner: Planner) -> TileFacts:
     """They depend on no attempt's aims or locks, or its level would depend on earlier attempts."""
-    locks = edge_cells(*shape) & (problem.border is not None)
-    plan = plan_of(problem, problem.goal(Size(*shape[::-1])), wishes, list(tables), locks)
+    problem, shape, explorers = planner.problem, planner.shape, planner.explorers
+    locks, tables = edge_cells(*shape) & (problem.border is not None), planner.reader.tables
+    usual = SearchRequest(planner.usual_start, locks, problem.goal(Size(*shape[::-1])), 0)
+    plan = planner.planned(usual, seeded_streams(0, 0, 1), 0)[0]._replace(tables=tables)
+    asked = [each for effects in planner.switches for each in effects if isinstance(each, int)]
+    plan.tiles[asked, c.IS_ASKED] = True
     space = new_space(
         _ROOM * int(plan.settings[c.FREE_STATES]), _WIDTH, most_contacts(locks.view(np.uint8))
     )
@@ -97,7 +80,7 @@ def _facts(
         chain.trial[:] = start
         fit_counts(plan, chain, True)
         start[:] = chain.trial
-    entry = explorers[0].entry if explorers else PythonEntry(problem, wishes.switches)
+    entry = explorers[0].entry if explorers else PythonEntry(problem, planner.switches)
 
     def explore(table: int, grid: Bytes) -> Cells:
         try:

@@ -8,7 +8,7 @@ import numpy as np
 from pcgrl.core.arrays import Bytes, Ints
 from pcgrl.kernels.addresses import address_of, call_for
 from pcgrl.kernels.compiler import kernel
-from pcgrl.problems.design.attempt import ANSWER, SPENT, Attempt
+from pcgrl.problems.design.attempt import ANSWER, SPENT, TABLES, USES, Attempt
 from pcgrl.problems.rules import exact_entry
 from pcgrl.problems.rules.exact_search import NO_WIN
 from pcgrl.problems.rules.rule_table import next_start, unpacked
@@ -20,10 +20,10 @@ from pcgrl.problems.solving.graph import NO_CELL
 _WORK = 100  # for each cell, of one search
 
 
-def table_for(rules: TileRules, needs: Sequence[Effect]) -> Ints:
-    """Returns the table of `prove`, for rules with `[physics]`."""
-    tables = [rules.without(need).exact.table for need in needs]
-    return table_of([_address(), len(needs)], rules.explorer.table, *tables)
+def table_for(rules: TileRules, needs: Sequence[Effect | None]) -> Ints:
+    """Returns the table of `prove`, for rules with `[physics]`. `needs` are by switch."""
+    tables = [() if need is None else rules.without(need).exact.table for need in needs]
+    return table_of([_address()], rules.explorer.table, *tables)
 
 
 @functools.cache
@@ -35,9 +35,9 @@ def _address() -> int:
 @kernel
 def prove(table: Ints, grid: Bytes, space: Space, attempt: Attempt) -> None:
     """Answers no if a need may be done without, or if a search has reached its cap."""
-    (address, needs), rules = part(table, 0), unpacked(part(table, 1))
+    address, rules = part(table, 0)[0], unpacked(part(table, 1))
     script, spans = np.empty((0, 2), np.int64), np.empty((0, 0))
-    for need in range(needs):
+    for need in attempt.switches[attempt.notes[USES] + 1 : attempt.notes[TABLES]]:
         attempt.notes[SPENT] += _WORK * grid.size
         start, without = next_start(rules, grid, NO_CELL), part(table, 2 + need)
         while start != NO_CELL:

@@ -7,9 +7,10 @@ import pytest
 
 import pcgrl
 from pcgrl import Level, Tile
+from pcgrl.core.design import SearchRequest
 from pcgrl.generation.propose import drawing
-from pcgrl.problems.design import designer, holding
-from pcgrl.problems.design.attempt import new_attempt
+from pcgrl.problems.design import attempt as a
+from pcgrl.problems.design import designer, holding, planning
 from pcgrl.problems.solving.explorer import new_space
 from pcgrl.problems.solving.findings import compiled_rules
 from tests.conftest import EXAMPLES, SHARED
@@ -51,7 +52,7 @@ def test_levels_do_not_depend_on_where_the_kernel_pauses(tombs, monkeypatch):
 
 def test_the_kernel_starts_again_as_python_would(monkeypatch):
     def levels():
-        return pcgrl.generate(TOMB, 4, seed=2, targets={"moves": "45.."})
+        return pcgrl.generate(TOMB, 6, seed=2, targets={"moves": "55.."})
 
     drawn, draw = [], drawing.drawn_start
     monkeypatch.setattr(drawing, "drawn_start", lambda *given: drawn.append(1) or draw(*given))
@@ -71,20 +72,18 @@ def test_the_kernel_misses_a_goal_by_as_much_as_the_kinds_functions(game):
     kinds = ["dead_ends", "regions", *["jumps"] * base.side_view]
     game = pcgrl.extend(base, "more", tables | {f"of_{kind}": {"kind": kind} for kind in kinds})
     rules, space = compiled_rules(game), new_space(200_000, 16, 1000)
-    entry, rng = designer._address(rules.explorer.entry, is_entry=True), np.random.default_rng(0)
+    planner, rng = planning.planner_for(game, game.default_size[::-1]), np.random.default_rng(0)
     for level in pcgrl.generate(base, 3, seed=1):
         for _ in range(4):
             grid = level.grid.copy()
             grid[(grid == base.floor) & (rng.random(grid.shape) < 0.03)] = 1
             has_a_win = rules.explorer.shortest_win(grid) is not None
             for metric in game.metrics[len(base.metrics) :] if has_a_win else ():
-                goal = {metric.name: pcgrl.Range(-9, -9)}
-                ours, theirs = (new_attempt(grid, grid.astype(int), np.zeros(1)) for _ in range(2))
+                brief = SearchRequest(grid, grid < 0, {metric.name: pcgrl.Range(-9, -9)}, 0)
+                ours, theirs = (planner.planned(brief, np.zeros(1, "u8"), 1)[1] for _ in range(2))
                 ours.misses[:] = theirs.misses[:] = 0
-                holding.measure(
-                    holding.table_for(game, rules, entry, [metric], goal), grid, space, ours
-                )
-                holding.measure_in_python(game, [metric], goal, grid, theirs, 0)
+                holding.measure(ours.tables[a.MISS], grid, space, ours)
+                holding.measure_in_python(game, [game.metrics.index(metric)], grid, theirs, 0)
                 assert ours.misses[0] == theirs.misses[0] > 0
                 assert ours.faults.tolist() == theirs.faults.tolist()
 
@@ -174,8 +173,8 @@ def test_a_game_that_measures_its_own_win_keeps_plain_search():
 
 
 def test_a_goal_out_of_reach_ends_early_and_says_why(monkeypatch):
-    monkeypatch.setattr(designer, "_WORK", 50_000)
-    monkeypatch.setattr(designer, "_WORK_PER_CELL", 0)
+    monkeypatch.setattr(planning, "_WORK", 50_000)
+    monkeypatch.setattr(planning, "_WORK_PER_CELL", 0)
     stream = pcgrl.api.stream_levels(Clocked(), 1, time=20)
     assert list(stream) == []
     assert "gave up" in stream.shortfall
