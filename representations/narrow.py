@@ -25,7 +25,7 @@ class Narrow(Representation):
     def act(
         self, size: Size, actions: Ints, rows: Ints, cursors: Ints, streams: Streams, edits: Ints
     ) -> None:
-        _act(size.width, size.height, self.random_tile, actions, rows, cursors, streams, edits)
+        propose(size.width, size.height, self.random_tile, actions, rows, cursors, streams, edits)
 
     def useful_actions(self, size: Size, placeable: Flags, cursors: Ints) -> Flags:
         keep = np.ones((*placeable.shape[:2], 1), bool)
@@ -36,7 +36,7 @@ class Narrow(Representation):
 
 
 @lean_kernel
-def _act(
+def propose(
     width: int,
     height: int,
     random_tile: bool,
@@ -46,6 +46,7 @@ def _act(
     streams: Streams,
     edits: Ints,
 ) -> None:
+    """The kernel of `act`."""
     for i, row in enumerate(rows):
         edits[row, 0, 0], edits[row, 0, 1] = cursors[row, 0], cursors[row, 1]
         edits[row, 0, 2] = actions[i, 0] - 1

@@ -27,7 +27,7 @@ class NarrowCast(Narrow):
     def act(
         self, size: Size, actions: Ints, rows: Ints, cursors: Ints, streams: Streams, edits: Ints
     ) -> None:
-        _act(*size, self.random_tile, actions, rows, cursors, streams, edits)
+        propose(*size, self.random_tile, actions, rows, cursors, streams, edits)
 
     def first_logits(self, size: Size, tile_count: int) -> Floats:
         return np.repeat([0, 0, brushes.CAST_LOG_ODDS], [1, tile_count, tile_count])
@@ -40,7 +40,7 @@ class NarrowCast(Narrow):
 
 
 @lean_kernel
-def _act(
+def propose(
     width: int,
     height: int,
     random_tile: bool,
@@ -50,6 +50,7 @@ def _act(
     streams: Streams,
     edits: Ints,
 ) -> None:
+    """The kernel of `act`."""
     for i, row in enumerate(rows):
         brushes.cast(width, height, cursors, edits, row, actions[i, 0], actions[i, 1])
         brushes.hop(width, height, random_tile, cursors, streams, row)

@@ -28,7 +28,7 @@ class NarrowMulti(Narrow):
     def act(
         self, size: Size, actions: Ints, rows: Ints, cursors: Ints, streams: Streams, edits: Ints
     ) -> None:
-        _act(*size, self.random_tile, actions, rows, cursors, streams, edits)
+        propose(*size, self.random_tile, actions, rows, cursors, streams, edits)
 
     def first_logits(self, size: Size, tile_count: int) -> Floats:
         """Favours keeping, so that an untrained policy makes about one edit in a step."""
@@ -40,7 +40,7 @@ class NarrowMulti(Narrow):
 
 
 @lean_kernel
-def _act(
+def propose(
     width: int,
     height: int,
     random_tile: bool,
@@ -50,6 +50,7 @@ def _act(
     streams: Streams,
     edits: Ints,
 ) -> None:
+    """The kernel of `act`."""
     for i, row in enumerate(rows):
         for cell in range(BLOCK_CELLS):
             dab(width, height, cursors, edits, row, cell, actions[i, cell] - 1)

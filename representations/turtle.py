@@ -26,16 +26,17 @@ class Turtle(Representation):
     def act(
         self, size: Size, actions: Ints, rows: Ints, cursors: Ints, streams: Streams, edits: Ints
     ) -> None:
-        _act(size.width, size.height, self.warp, actions, rows, cursors, edits)
+        propose(size.width, size.height, self.warp, actions, rows, cursors, edits)
 
     def useful_actions(self, size: Size, placeable: Flags, cursors: Ints) -> Flags:
         return np.hstack([open_ways(size, cursors, self.warp), placeable[:, 0]])
 
 
 @lean_kernel
-def _act(
+def propose(
     width: int, height: int, warp: bool, actions: Ints, rows: Ints, cursors: Ints, edits: Ints
 ) -> None:
+    """The kernel of `act`."""
     for i, row in enumerate(rows):
         walk(width, height, warp, cursors, row, actions[i, 0])
         edits[row, 0, 0], edits[row, 0, 1] = cursors[row, 0], cursors[row, 1]

@@ -28,7 +28,7 @@ class TurtleCast(Turtle):
     def act(
         self, size: Size, actions: Ints, rows: Ints, cursors: Ints, streams: Streams, edits: Ints
     ) -> None:
-        _act(*size, self.warp, actions, rows, cursors, edits)
+        propose(*size, self.warp, actions, rows, cursors, edits)
 
     def first_logits(self, size: Size, tile_count: int) -> Floats:
         return np.repeat([0, 0, brushes.CAST_LOG_ODDS], [WAYS, tile_count, tile_count])
@@ -42,9 +42,10 @@ class TurtleCast(Turtle):
 
 
 @lean_kernel
-def _act(
+def propose(
     width: int, height: int, warp: bool, actions: Ints, rows: Ints, cursors: Ints, edits: Ints
 ) -> None:
+    """The kernel of `act`."""
     for i, row in enumerate(rows):
         brushes.walk(width, height, warp, cursors, row, actions[i, 0])
         brushes.cast(width, height, cursors, edits, row, actions[i, 0] - WAYS + 1, actions[i, 1])

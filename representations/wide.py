@@ -24,7 +24,7 @@ class Wide(Representation):
     def act(
         self, size: Size, actions: Ints, rows: Ints, cursors: Ints, streams: Streams, edits: Ints
     ) -> None:
-        _act(actions, rows, edits)
+        propose(actions, rows, edits)
 
     def useful_actions(self, size: Size, placeable: Flags, cursors: Ints) -> Flags:
         return placeable.reshape(len(placeable), -1)
@@ -35,7 +35,8 @@ class Wide(Representation):
 
 
 @lean_kernel
-def _act(actions: Ints, rows: Ints, edits: Ints) -> None:
+def propose(actions: Ints, rows: Ints, edits: Ints) -> None:
+    """The kernel of `act`."""
     for i, row in enumerate(rows):
         for part in range(3):
             edits[row, 0, part] = actions[i, part]

@@ -153,7 +153,7 @@ class Engine(EngineState):
 
     def _clear(self, rows: Ints) -> None:
         stepping.clear_rows(
-            rows, self.locks, self.heatmaps, self._counters, self.cursors, self.last_actions,
+            rows, self.locks, self.heatmaps, self.counters, self.cursors, self.last_actions,
             self.last_edits,
         )  # fmt: skip
         for amounts in self.agent_terms.values():
@@ -207,7 +207,7 @@ class Engine(EngineState):
         if hooks.pending or hooks.own_terms:
             hooks.collect(rows)
         ended = stepping.count_step(
-            rows, self._counters, self.max_edits, self._step_limit, self._reward_terms, self._flags,
+            rows, self.counters, self.max_edits, self._step_limit, self._reward_terms, self._flags,
             self._listed,
         )  # fmt: skip
         if ended and hooks.after_episode:
@@ -232,7 +232,7 @@ class Engine(EngineState):
             self.measure(listed[:changed])
         if self._has_given_up and self.decides_last_levels:
             ending = stepping.list_ending(
-                rows, self._counters, self.max_edits, self._step_limit, listed
+                rows, self.counters, self.max_edits, self._step_limit, listed
             )
             for row in self.undecided(listed[:ending]):
                 self.decide(row)
@@ -243,11 +243,11 @@ class Engine(EngineState):
         self.propose(self.task.size, actions, rows)
         if self._edits_are_whole:
             return apply_whole_edits(
-                self.last_edits, rows, self.grids, self.locks, self.heatmaps, self._counters,
+                self.last_edits, rows, self.grids, self.locks, self.heatmaps, self.counters,
                 self.max_edits, listed, self.task.representation.by_step,
             )  # fmt: skip
         return stepping.apply_edits(
-            self._edits_by_row, rows, self.grids, self.locks, self.heatmaps, self._counters,
+            self._edits_by_row, rows, self.grids, self.locks, self.heatmaps, self.counters,
             self.max_edits, listed,
         )  # fmt: skip
 

@@ -9,7 +9,7 @@ from pcgrl.core import InputError, Level, Metric
 from pcgrl.core.arrays import Flags
 from pcgrl.core.errors import counted
 from pcgrl.core.goals import goal_of
-from pcgrl.engine.starts import border_cells
+from pcgrl.engine.starts import border_cells, users_locks
 from pcgrl.engine.task import Task
 from pcgrl.problems.measures.floods import flood, load, new_board
 
@@ -18,6 +18,21 @@ def check_feasible(task: Task) -> None:
     """Raises InputError, with the reason, if it is clear that no level can meet `task`."""
     for reason in _obstacles(task):
         raise InputError(f"no {task.problem.name} level can meet this request: {reason}")
+
+
+def reach_of(task: Task) -> list[tuple[float, float]]:
+    """Returns a least and a most for each metric, which no good level of any goal lies beyond."""
+    problem, free = task.problem, task.size.cells - int((locks := users_locks(task)).sum())
+    border = np.full(locks.shape, problem.border or 0)
+    kept = np.where(border_cells(task), border, task.sketch.grid if task.sketch else 0)[locks]
+    names, found = [problem.tiles[tile].name for tile in kept], []
+    for metric in problem.metrics:
+        least = 1 if metric.name == problem.win_metric and problem.has_win else -math.inf
+        most = _most(task, metric, task.size.cells)
+        if metric.counts:
+            most = (least := sum(name in metric.counts for name in names)) + free
+        found.append((least, most))
+    return found
 
 
 def _obstacles(task: Task) -> Iterator[str]:

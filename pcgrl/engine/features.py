@@ -135,7 +135,7 @@ def observe(engine: Engine, agents: Ints, sight: ObservationSpec) -> Features:
     else:
         features["mask"][:] = True
     corners = cursors - side // 2 if (side := sight.window(task)) else 0 * cursors
-    _draw_map(engine.grids, engine.locks, planes, corners, rows, features["map"])
+    draw_map(engine.grids, engine.locks, planes, corners, rows, features["map"])
     if sight.sees_whole_level(task):
         features["placeable"] = placeable_in(
             engine, rows, corners, *task.size, sight.edits_per_cell
@@ -143,11 +143,11 @@ def observe(engine: Engine, agents: Ints, sight: ObservationSpec) -> Features:
         features["cursor_cell"][np.arange(len(agents)), cursors[:, 1], cursors[:, 0]] = True
     if (out := features.get("metrics")) is not None:
         out[:, -1] = 1 - engine.edits[rows] / engine.max_edits
-        _draw_metrics(engine.values, engine.targets, columns, rows, out)
+        draw_metrics(engine.values, engine.targets, columns, rows, out)
     if (out := features.get("cursor")) is not None:
         out[:, :2] = cursors / task.size
         if task.representation.steers_cursor:
-            _draw_compass(engine.grids, planes, cursors, rows, len(task.problem.tiles), out)
+            draw_compass(engine.grids, planes, cursors, rows, len(task.problem.tiles), out)
     if (out := features.get("previous_action")) is not None:
         last = engine.last_actions[agents]
         acted, place = np.flatnonzero(last[:, 0] >= 0), 2 if has_cell_actions(task) else 0
@@ -174,9 +174,10 @@ def _blank(shapes: dict[str, tuple[int, ...]], count: int) -> Features:
 
 
 @kernel
-def _draw_map(
+def draw_map(
     grids: Bytes, locks: Flags, planes: Bytes, corners: Ints, rows: Ints, out: Bytes
 ) -> None:
+    """Draws into zeros the window of each of `rows` that has its top left at `corners[i]`."""
     first_plane = out.shape[3] - planes.shape[3]
     for i, row in enumerate(rows):
         left, top = corners[i, 0], corners[i, 1]
@@ -190,9 +191,10 @@ def _draw_map(
 
 
 @kernel
-def _draw_metrics(
+def draw_metrics(
     values: Ints, targets: Floats, columns: Ints, rows: Ints, out: NDArray[np.float32]
 ) -> None:
+    """Writes how each metric of `columns` lies to its target."""
     for i, row in enumerate(rows):
         for place, metric in enumerate(columns):
             under = max(targets[row, metric, 0] - values[row, metric], 0.0)
@@ -203,7 +205,7 @@ def _draw_metrics(
 
 
 @kernel
-def _draw_compass(
+def draw_compass(
     grids: Bytes,
     planes: Bytes,
     cursors: Ints,

@@ -52,7 +52,7 @@ def placeable_in(
     problem = engine.task.problem
     placeable = np.zeros((len(rows), height, width, problem.placeable_count), bool)
     locks = engine.locks | (engine.heatmaps >= edits_per_cell) if edits_per_cell else engine.locks
-    _fill(engine.grids, locks, corners, rows, tile_traits(problem), placeable)
+    fill(engine.grids, locks, corners, rows, tile_traits(problem), placeable)
     return placeable
 
 
@@ -79,9 +79,10 @@ def placeable_tiles(grid: Bytes, locks: Flags, traits: Ints, spent: int, x: int,
 
 
 @kernel
-def _fill(
+def fill(
     grids: Bytes, locks: Flags, corners: Ints, rows: Ints, traits: Ints, placeable: Flags
 ) -> None:
+    """The kernel of `placeable_in`, which leaves the cells outside the level as they are."""
     for i, row in enumerate(rows):
         grid, locked, left, top = grids[row], locks[row], corners[i, 0], corners[i, 1]
         spent = spent_tiles(grid, traits)

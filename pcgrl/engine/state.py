@@ -54,7 +54,7 @@ class EngineState:
         self.rewards = np.zeros(count)
         # By term, `[row, agent]`: how far each agent's reward lies above that of its row
         self.agent_terms: dict[str, Floats] = {}
-        self._counters, self._flags = np.zeros((3, count), np.int64), np.zeros((3, count), bool)
+        self.counters, self._flags = np.zeros((3, count), np.int64), np.zeros((3, count), bool)
         self._make_views()
         self._action_sizes = np.array(task.action_sizes * task.agents, np.int64)
         # The choices of a batch whose one action is one number
@@ -73,7 +73,7 @@ class EngineState:
         self.penalties = self._reward_terms[stepping.PENALTIES, :, :-1]  # minus the score
         self.terms = self._reward_terms[stepping.TERMS]  # the last reward, by `term_names`
         self.term_totals = self._reward_terms[stepping.TERM_TOTALS]  # over the episode
-        self.edits, self.steps, self.forfeited = self._counters
+        self.edits, self.steps, self.forfeited = self.counters
         self.goal_met, self.terminated, self.truncated = self._flags
         self.cursors_by_row = self.cursors.reshape(self.count, -1)
         self._actions_by_row = self.last_actions.reshape(self.count, -1)

@@ -4,9 +4,11 @@ from pcgrl.engine import Task
 from pcgrl.engine.policy import AnyPolicy
 from pcgrl.engine.starts import users_locks
 from pcgrl.exporting.generator import Generator
+from pcgrl.exporting.making.planning import gains_by, maker_of
 from pcgrl.exporting.making.starts import kept_tiles, start_of
 from pcgrl.generation.improve.designing import designer_for
 from pcgrl.problems import portable as p
+from pcgrl.problems.custom.styled import Styled
 from pcgrl.problems.guiding.guide import Guidance
 
 
@@ -29,6 +31,11 @@ def generator_for(
             p.goal_table(metrics, asked), kept, locks, start, referee, guidance
         )
         makers.append(designer.maker(request))
-    # OWNER policy: `if policy or not designer:` add the maker that runs the policy, and anneals
+    if policy and searches and not gains_by(policy, task):
+        policy = None
+    if policy or not designer:
+        makers.insert(0, maker_of(task, referee, policy, searches=searches and not designer))
     mend = None  # OWNER referee: `mender(problem, referee, locks) if fair else None`
+    if isinstance(problem, Styled):
+        mend = problem.refusing_copies(mend)
     return Generator(problem, task.size, metrics, asked, referee, makers, mend)

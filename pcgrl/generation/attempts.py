@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -32,6 +33,11 @@ _MOST = 0.9  # search replaces a policy if it makes so many of its levels, for s
 _STEPS_PER_CELL = 20  # a fresh attempt is a better bet than a policy that dawdles
 
 
+def briefly(task: Task) -> Task:
+    """Returns the task with episodes as short as an attempt's."""
+    return task.cut_at(_STEPS_PER_CELL)
+
+
 class Attempts:
     """Runs the attempts of one seed. Attempt i depends only on the seed and i.
 
@@ -49,10 +55,12 @@ class Attempts:
         source: str,
         guidance: Guidance | None = None,
         retries: bool = False,
+        look_cost: float = 1,
     ) -> None:
-        self.task, self.policy = task.cut_at(_STEPS_PER_CELL), policy
+        self.task, self.policy = briefly(task), policy
         self.searches, self.seed, self.source = searches, seed, source
-        self.guidance, self._playing = guidance, Guided if retries else Playing
+        self.guidance = guidance
+        self._playing = partial(Guided if retries else Playing, look_cost=look_cost)
         self.are_repairs, self.aims = is_repair(task), Aims(task)
         self.designer = designer_for(self.task, guidance) if searches else None
         designing = Designing(self.designer, guidance=guidance) if self.designer else None

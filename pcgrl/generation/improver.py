@@ -13,7 +13,7 @@ from pcgrl.core.arrays import Bytes, Ints
 from pcgrl.engine import Engine
 
 START = "start"  # the method of a level that no stage has edited
-_WORK_OF_A_START = 10
+WORK_OF_A_START = 10
 _LEAST_GOOD_SHARE = 1 / 6  # a smaller share of good levels may be luck
 
 
@@ -57,7 +57,7 @@ class Batch:
         self.measured: dict[int, Level] = {}
         self.reasons: dict[int, list[str]] = {}
         self.details: dict[int, dict[str, Any]] = {}
-        self._count(_WORK_OF_A_START * engine.count)
+        self._count(WORK_OF_A_START * engine.count)
 
     @property
     def missing(self) -> Ints:

@@ -26,7 +26,7 @@ Step = TypeVar("Step")
 Block = list[Result]  # of attempts that ran together
 
 METHODS = ("auto", "policy", "guided", "search")
-_TRIAL_ATTEMPTS = 32  # on which `auto` compares the policy with search
+TRIAL_ATTEMPTS = 32  # on which `auto` compares the policy with search
 _ATTEMPTS_PER_STEP = 3  # of a ramp, in one block
 
 
@@ -248,7 +248,7 @@ class LevelStream:
     def _blocks(self) -> Iterator[Block | None]:
         runner, size, first, limit = self.runner, self.runner.block_size, 0, self.limit
         if self.method == "auto" and runner.policy is not None and not runner.are_designed:
-            yield from runner.block(0, first := min(size, _TRIAL_ATTEMPTS), limit)
+            yield from runner.block(0, first := min(size, TRIAL_ATTEMPTS), limit)
             if limit.has_passed():
                 return
             if runner.search_is_quicker(first, limit):

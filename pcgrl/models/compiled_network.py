@@ -1,7 +1,7 @@
 """The usual convolutional network, run by our own kernels. It needs no torch, and is quicker."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -115,21 +115,30 @@ class CompiledNetwork:
             ValueError: The features have other planes or metrics than the network takes.
         """
         maps = np.ascontiguousarray(features["map"], np.uint8)
-        count, height, width, planes = maps.shape
+        count, planes = len(maps), maps.shape[3]
         given = features["metrics"] if self._numbers else np.zeros((count, 0))
         numbers = np.ascontiguousarray(given, np.float32)
         if (planes, *numbers.shape) != (self._planes, count, self._numbers):
             raise ValueError("these features are not those of this network's task")
-        at = convolutions.layout_of(maps.shape[1:], self._channels, self._tiles, self._dilations)
-        maps = maps.reshape(count, height, width * planes)
-        kept = aligned((count if learns else 1, len(self._dilations) + 1, at.length), np.empty)
-        summaries = np.zeros((count, 3, self._channels), np.float32)
-        scores = np.empty((count, height, width, self._tiles), np.float32)
-        by_cell = scores.reshape(count, height * width, self._tiles)
-        spare = self._spare(at)
-        convolutions.forward(maps, numbers, self._weights, at, kept, summaries, by_cell, spare)
+        scores, given = self.arguments(maps, numbers, count if learns else 1)
+        convolutions.forward(*given)
+        maps, _, _, at, kept, summaries = given[:6]
         means = summaries[:, LAST_MEANS, : self._width]
         return Pass(scores, means, maps, numbers, at, kept, summaries)
+
+    def arguments(
+        self, maps: Bytes, numbers: Singles, kept: int = 1, make: Callable[..., Any] = np.empty
+    ) -> tuple[Singles, tuple[Any, ...]]:
+        """Returns the scores that `convolutions.forward` will write, and all its arguments."""
+        count, height, width, _ = maps.shape
+        at = convolutions.layout_of(maps.shape[1:], self._channels, self._tiles, self._dilations)
+        scores = make((count, height, width, self._tiles), np.float32)
+        return scores, (
+            maps.reshape(count, height, width * self._planes), numbers, self._weights, at,
+            aligned((kept, len(self._dilations) + 1, at.length), make),
+            np.zeros((count, 3, self._channels), np.float32),
+            scores.reshape(count, height * width, self._tiles), self._spare(at),
+        )  # fmt: skip
 
     def gradients(self, done: Pass, by_scores: Singles, by_means: Singles) -> dict[str, Singles]:
         """Returns the gradient of each weight by its name, given those of the two results."""
@@ -167,9 +176,13 @@ class CompiledNetwork:
     ) -> Singles:
         """Does what `CursorHead` does, for a cursor at `cursors[i]` in the level `rows[i]`."""
         logits = np.empty((len(rows), (4 if steers else 1) + self._tiles), np.float32)
-        sharpness, delay = (float(self._given[f"aim.{name}"][0]) for name in ("sharpness", "delay"))
-        _aim(scores, placeable, rows, np.ascontiguousarray(cursors), sharpness, delay, logits)
+        aim(scores, placeable, rows, np.ascontiguousarray(cursors), *self.aims, logits)
         return logits
+
+    @property
+    def aims(self) -> tuple[float, float]:
+        """The sharpness and the delay of its `CursorHead`."""
+        return float(self._given["aim.sharpness"][0]), float(self._given["aim.delay"][0])
 
 
 def log_probabilities(logits: Singles, mask: Flags) -> Singles:
@@ -181,7 +194,7 @@ def log_probabilities(logits: Singles, mask: Flags) -> Singles:
 
 
 @large_lean_kernel
-def _aim(
+def aim(
     scores: Singles,
     placeable: Flags,
     rows: Ints,
@@ -190,6 +203,7 @@ def _aim(
     delay: float,
     logits: Singles,
 ) -> None:
+    """The kernel of `cursor_logits`."""
     tiles = scores.shape[3]
     ways = logits.shape[1] - tiles
     for i, row in enumerate(rows):

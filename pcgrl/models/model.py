@@ -102,7 +102,7 @@ class Model(NetworkPolicy):
         task, rows, idle = engine.task, agents // engine.task.agents, self._idle.get(engine)
         # Through an episode, the weights are taken to stay as they were at its start.
         if idle is None or idle.task is not task or not engine.steps[rows].all():
-            if not (self.sight.sees_whole_level(task) and (compiled := self._compiled())):
+            if not (self.sight.sees_whole_level(task) and (compiled := self.compiled())):
                 return super().action_weights(engine, agents)
             idle = self._idle[engine] = IdleScores(engine, compiled)
         idle.refresh(engine, rows, self.sight)
@@ -111,8 +111,8 @@ class Model(NetworkPolicy):
         mask = useful_actions(engine, agents, self.sight.edits_per_cell)
         return np.exp(log_probabilities(logits, mask)).astype(np.float64)
 
-    def _compiled(self) -> CompiledNetwork | None:
-        """A torch module's weights may have changed since the last step, so they are read anew."""
+    def compiled(self) -> CompiledNetwork | None:
+        """Returns the network as our kernels run it, if they can. Torch's weights are read anew."""
         if self._as_read or not self._can_compile:
             return self._as_read
         weights = dict(self.network.named_parameters())
@@ -121,7 +121,7 @@ class Model(NetworkPolicy):
         return CompiledNetwork(self.config, {k: v.detach().numpy() for k, v in weights.items()})
 
     def _run(self, features: Features, memory: Singles | None) -> tuple[Singles, Singles | None]:
-        if not (compiled := self._compiled()):
+        if not (compiled := self.compiled()):
             from pcgrl.models.tensors import run_network
 
             return run_network(self.network, features, memory)

@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.core import InputError, Metric, Problem, Range, Size
+from pcgrl.core import InputError, Metric, Problem, Range, Size, Starts
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams, edge_cells
 from pcgrl.core.design import Designer, SearchRequest
 from pcgrl.core.errors import counted
 from pcgrl.core.goals import goal_of, metrics_with_targets
 from pcgrl.core.metric import ANY
+from pcgrl.kernels.binding import Bound
 from pcgrl.problems.custom.extended import Extended, Extra
 from pcgrl.problems.design.designer import GraphDesigner
 from pcgrl.problems.measures import patterns
 from pcgrl.problems.metrics.symmetry import axes_of, images_of
-from pcgrl.problems.style import measuring
+from pcgrl.problems.portable import Referee, referee_of
+from pcgrl.problems.style import measuring, portable
 from pcgrl.problems.style.planning import draw, plan_of
 from pcgrl.problems.style.sample import Sample
 from pcgrl.problems.style.structure import Structure
@@ -26,10 +28,28 @@ COPY_PERCENT = 90
 _ATTEMPTS_AT_ONCE, _FULL_BLOCK_CELLS = 16, 800
 
 
+class _Alike(Starts):
+    """The starts of a `Styled` game, with its landmarks and its outer wall pinned."""
+
+    def draw(self, problem: Any, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
+        size, edge = Size(*grids.shape[:0:-1]), edge_cells(*grids.shape[1:])
+        grids[rows] = problem.border or 0
+        plan = plan_of(problem.sample, size, metrics_with_targets(problem, size, problem.asked))
+        draw(plan, grids, edge & (problem.border is not None), streams, rows)
+        is_landmark = np.array([tile.unique for tile in problem.tiles])[grids[rows]]
+        locks[rows] = is_landmark | (edge & problem.sample.is_walled_in)
+        if problem.side_view:
+            locks[rows, 1:] |= is_landmark[:, :-1]
+
+    def drawer(self, problem: "Styled", shape: tuple[int, int]) -> Bound:
+        size = Size(*shape[::-1])
+        return portable.drawer(problem.sample, size, problem.metrics_at(size), problem.border)
+
+
 class Styled(Extended):
     """Its starts have the examples' patterns, and its goal has the structure that they share."""
 
-    starts_follow_targets = True
+    starts_follow_targets, usual_starts = True, _Alike()
 
     def __init__(self, base: Problem, examples: Sequence[Bytes], infers: bool = True) -> None:
         """A run, model or level that was stored without `structure` keeps the goal that it had."""
@@ -46,6 +66,7 @@ class Styled(Extended):
         )
         self.sample = Sample(base, self.examples)
         self.structure = Structure(self.sample, infers)
+        self.style_tables = len(base.metrics), known, shares, self.structure.table
         self._notes = {"structure": True} if infers else {}
         self.metrics += tuple(self.structure.metrics_at(base.default_size))
         # So that any model of the plain game can be used
@@ -101,17 +122,17 @@ class Styled(Extended):
         yield from self.structure.obstacles(size, goal)
 
     def draw_starts(self, grids: Bytes, locks: Flags, streams: Streams, rows: Ints) -> None:
-        size = Size(*grids.shape[:0:-1])
-        edge = edge_cells(*grids.shape[1:])
-        grids[rows] = self.border or 0
-        plan = plan_of(self.sample, size, metrics_with_targets(self, size, self.asked))
-        draw(plan, grids, edge & (self.border is not None), streams, rows)
-        is_landmark = np.array([tile.unique for tile in self.tiles])[grids[rows]]
-        locks[rows] = is_landmark | (edge & self.sample.is_walled_in)
-        if self.side_view:
-            locks[rows, 1:] |= is_landmark[:, :-1]
+        self.usual_starts.draw(self, grids, locks, streams, rows)
 
     draw_generation_starts = draw_starts
+
+    def referee(self) -> Referee:
+        """Returns the base's rules for an export, with the style's metrics."""
+        return portable.referee(referee_of(self.base), self.style_tables)
+
+    def refusing_copies(self, mend: Bound | None) -> Bound:
+        """Returns an export's `mend`, which then also does as `why_unplayable`."""
+        return portable.refusing_copies(self.examples, self.floor, COPY_PERCENT, mend)
 
     def why_unplayable(self, grid: Bytes) -> str | None:
         tiles = np.array(grid)

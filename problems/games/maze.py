@@ -54,7 +54,7 @@ class MazeRules(Problem):
 
     def measuring(self, planes: Bytes) -> Measuring:
         """Returns the kernel of `measure`, for search."""
-        return _measure, ()
+        return (_measure_and_analyse, (planes,)) if planes.size else (_measure, ())
 
     def solve(self, grid: Bytes) -> Verdict:
         if (cells := ends(grid := grid.copy(), _BLOCKING))[0] < 0:
@@ -130,6 +130,12 @@ def _measure(grids: Bytes, rows: Ints, values: Ints) -> None:
         values[row, 0], stray, values[row, 1] = maze_figures(board, grids[row], _BLOCKING)
         if values.shape[1] > _STRAY_CELLS:
             values[row, _STRAY_CELLS] = stray
+
+
+@kernel
+def _measure_and_analyse(grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
+    _measure(grids, rows, values)
+    _analyse(grids, rows, planes)
 
 
 @kernel

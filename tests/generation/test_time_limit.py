@@ -29,7 +29,7 @@ def at_try(monkeypatch):
 
         def watched(search, most_work=0):
             work, engine = go(search, 0), search._engine  # one turn at a time
-            anneals = work and not search._trials.notes[trials.TIDIES]
+            anneals = work and not search.trials.notes[trials.TIDIES]
             if anneals and engine.count > 1 and next(turns) == step:
                 good.extend(engine.goal_met.nonzero()[0].tolist())
                 act()

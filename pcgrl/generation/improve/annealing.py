@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -60,25 +61,28 @@ class Search:
         notes[t.MOST_EDITS] = engine.max_edits if within_budget else task.size.cells
         notes[t.TILES], notes[t.FLOOR] = problem.placeable_count, problem.floor
         notes[t.TIDIES], notes[t.GOING] = tidies, len(rows)
-        self._engine, self._trials = engine, t.Trials(
+        self._engine, self.trials = engine, t.Trials(
             engine.grids, cells, starts, engine.locks, engine.edits, engine.streams,
             tile_traits(problem), movable[:0] if tidies or within_budget else movable,
             users_locks(task), _TEMPERATURE * float(engine.weights[:-1].mean()),
-            np.array(rows, np.int64), np.empty(count, np.int64),
+            np.array(rows, np.int64), np.zeros(count, np.int64),
             np.full((count, 2 * t.PROPOSED, 2), NO_CELL, np.int64), np.zeros(count, np.int64),
             engine.values.copy(), notes,
         )  # fmt: skip
-        self._measuring: tuple[int, tuple[object, ...]] = 0, ()
+
+    @cached_property
+    def _measuring(self) -> tuple[int, tuple[object, ...]]:
+        engine = self._engine
         shows_wins = engine.scoring[-1] >= 0  # or else only the solver, in Python, can tell
-        if shows_wins and (found := measuring_of(problem, engine.no_planes)):
-            kernel, given = found
-            address = address_of(kernel, engine.grids, self.rows, engine.values, *given)
-            self._measuring = address, given
+        if not (shows_wins and (found := measuring_of(engine.task.problem, engine.no_planes))):
+            return 0, ()
+        kernel, given = found
+        return address_of(kernel, engine.grids, self.rows, engine.values, *given), given
 
     @property
     def rows(self) -> Ints:
         """The rows that it still works on."""
-        return self._trials.rows[: self._trials.notes[t.GOING]]
+        return self.trials.rows[: self.trials.notes[t.GOING]]
 
     def go(self, most_work: float = math.inf) -> float:
         """Takes about a try for each row of the engine, and returns that work; at its end, 0.
@@ -86,12 +90,12 @@ class Search:
         It stops at once when a level becomes good, or the work passes `most_work`.
         """
         engine, most_work = self._engine, float(min(most_work, self._engine.count - 1))
-        given = self._trials, engine.scoring, *self._measuring
+        given = self.trials, engine.scoring, *self._measuring
         status, work = t.run(*given, most_work)
         if status == t.MEASURE:
             engine.measure(self.rows, analysis=False)
             engine.compute_rewards(self.rows)
             _, work = t.run(*given, 0.0)
-        if self._trials.notes[t.GAVE_UP]:
+        if self.trials.notes[t.GAVE_UP]:
             engine.note_giving_up()
         return work

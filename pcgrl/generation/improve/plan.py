@@ -22,14 +22,16 @@ from pcgrl.models.network_policy import NetworkPolicy
 _MARGIN, _AIMED_MARGIN = 1.4, 4
 
 
-def search_plan(task: Task, designing: Designing | None, *, is_aimed: bool) -> list[Improver]:
+def search_plan(
+    task: Task, designing: Designing | None, *, is_aimed: bool, reshapes: bool | None = None
+) -> list[Improver]:
     """Returns the stages that need no model. The last of them tidies the good levels."""
     if is_repair(task):
         return [Annealing(math.inf)]
     if designing:
         return [designing]
     margin = _AIMED_MARGIN if is_aimed else _MARGIN
-    if Reshaping.suits(task):
+    if Reshaping.suits(task) if reshapes is None else reshapes:
         return [Reshaping(margin), Annealing(margin, 0)]  # which only tidies a policy's levels
     if (builder := builder_of(task)) is None:
         return [Annealing(margin, is_brief=are_drafted(task))]
@@ -44,13 +46,14 @@ class Playing(Improver):
     """A policy plays each episode to its end."""
 
     policy: AnyPolicy
+    look_cost: float = 1  # times what a look costs here, for a level that is made elsewhere
     name = "policy"
 
     def improve(self, batch: Batch) -> Iterator[float]:
         task, policy, tuning = batch.engine.task, self.policy, batch.engine.task.problem.tuning
         side = policy.sight.window(task) if isinstance(policy, NetworkPolicy) else None
         looks = task.agents * (side**2 / task.size.cells if side else 1)
-        work = looks * (1 if tuning.has_slow_rules else tuning.tries_per_look)
+        work = looks * self.look_cost * (1 if tuning.has_slow_rules else tuning.tries_per_look)
         return (work * len(rows) for rows in self.steps(batch.engine))
 
     def steps(self, engine: Engine) -> Iterator[Ints]:

@@ -1,17 +1,20 @@
 """Annealing by edits that keep a style: that of the examples, or a symmetry that the goal asks."""
 
 import functools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from pcgrl.core import Problem, Size
-from pcgrl.engine import Task
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
+from pcgrl.engine import Engine, Task
 from pcgrl.engine.starts import users_locks
 from pcgrl.generation.improver import Batch, Improver
 from pcgrl.generation.propose.drawing import drawn_start
-from pcgrl.kernels.streams import choose, seeded_streams
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.kernels.streams import seeded_streams, uniform
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.problems.metrics.symmetry import mirrors_in
 from pcgrl.problems.style.edits import edit
@@ -21,7 +24,7 @@ from pcgrl.problems.style.sample import Sample
 _TEMPERATURE = 0.1  # of the mean weight of the game's own metrics
 _HEAT, _STEPS_TO_DOUBLE = 3.0, 100  # how little the edits mind the patterns; it grows steadily
 _LEAST_STEPS, _STEPS_PER_CELL = 3000, 10
-_WORK_OF_A_START = 100
+WORK_OF_CONFORMING = 100
 _SAMPLE_CELLS = 4000
 
 
@@ -41,30 +44,23 @@ class Reshaping(Improver):
         engine, rows, task = batch.engine, batch.missing, batch.engine.task
         if not len(rows):
             return
-        game, locks = task.problem, users_locks(task)
-        sample = game.sample if isinstance(game, Styled) else _own_starts(game, task.size)
-        plan = plan_of(sample, task.size, task.metrics())
+        plan, locks = plan_of(sample_of(task), task.size, task.metrics()), users_locks(task)
         # A policy that has failed knew nothing of the style, so its edits go.
         engine.grids[rows], batch.untidy[rows] = engine.starts[rows], False
         conform(plan, engine.grids, locks, engine.streams, rows)
         engine.measure(rows, analysis=False)
         engine.compute_rewards(rows)
-        yield _WORK_OF_A_START * engine.count
-        befores, steps = engine.grids.copy(), max(_LEAST_STEPS, _STEPS_PER_CELL * task.size.cells)
-        temperature = _TEMPERATURE * engine.weights[: -1 - game.hidden_metrics].mean()
+        yield WORK_OF_CONFORMING * engine.count
+        befores, (steps, temperature) = engine.grids.copy(), pace(engine)
         for step in range(steps):
             if not len(rows := rows[~engine.goal_met[rows]]):
                 return
-            values, heat = engine.values[rows], _HEAT * (1 + step / _STEPS_TO_DOUBLE)
-            edit(plan, engine.grids, befores, locks, heat, engine.streams, rows)
+            kept = befores, engine.values.copy()
+            edit(plan, engine.grids, befores, locks, heat_at(step), engine.streams, rows)
             engine.measure(rows, analysis=False)
             engine.compute_rewards(rows)
-            chance = np.exp(np.minimum(0, engine.rewards[rows]) / max(temperature, 1e-9))
-            stays = choose(engine.streams, rows, np.stack([1 - chance, chance], axis=1)) == 1
-            is_undone = ~(stays | engine.goal_met[rows])
-            undone = rows[is_undone]
-            engine.grids[undone], engine.values[undone] = befores[undone], values[is_undone]
-            engine.compute_rewards(undone)
+            tried = engine.grids, engine.values, engine.rewards, engine.goal_met
+            engine.compute_rewards(take_back(*tried, *kept, temperature, engine.streams, rows))
             yield len(rows) + 4
             if batch.work > self.margin * batch.least_cost * max(1, batch.good):
                 return
@@ -72,6 +68,43 @@ class Reshaping(Improver):
     def compile(self, batch: Batch) -> None:
         for _, _ in zip(range(2), self.improve(batch), strict=False):
             batch.engine.goal_met[:] = False
+
+
+def pace(engine: Engine) -> tuple[int, float]:
+    """Returns the most steps, and the temperature."""
+    weight = float(engine.weights[: -1 - engine.task.problem.hidden_metrics].mean())
+    steps = max(_LEAST_STEPS, _STEPS_PER_CELL * engine.task.size.cells)
+    return steps, max(_TEMPERATURE * weight, 1e-9)
+
+
+@lean_kernel
+def heat_at(step: int) -> float:
+    """Returns the `heat` of a step's edits."""
+    return _HEAT * (1 + step / _STEPS_TO_DOUBLE)
+
+
+@kernel
+def take_back(
+    grids: Bytes, values: Ints, gains: Floats, is_good: Flags, befores: Bytes, kept_values: Ints,
+    temperature: float, streams: Streams, rows: Ints,
+) -> Ints:  # fmt: skip
+    """Takes back the edits that the Metropolis rule refuses, and returns the rows of those."""
+    undone, count = np.empty(len(rows), np.int64), 0
+    for row in rows:
+        chance = math.exp(min(0.0, gains[row]) / temperature)
+        if uniform(streams, row) < 1 - chance and not is_good[row]:
+            for cell in range(row * grids[row].size, (row + 1) * grids[row].size):
+                grids.flat[cell] = befores.flat[cell]
+            for metric in range(values.shape[1]):
+                values[row, metric] = kept_values[row, metric]
+            undone[count], count = row, count + 1
+    return undone[:count]
+
+
+def sample_of(task: Task) -> Sample:
+    """Returns the levels whose style is kept."""
+    game = task.problem
+    return game.sample if isinstance(game, Styled) else _own_starts(game, task.size)
 
 
 @functools.lru_cache(maxsize=8)

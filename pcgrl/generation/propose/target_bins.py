@@ -3,7 +3,6 @@
 An attempt that misses its aim still gives a level if it ends inside the range.
 """
 
-import itertools
 import math
 from collections.abc import Mapping, Sequence
 
@@ -80,10 +79,8 @@ class Aims:
         return next(part for part in self._parts(column, whole) if part.holds(value))
 
     def _parts(self, column: int, whole: Range) -> list[Range]:
-        if column not in self._fractional:
-            return _parts(whole)
-        ends = np.linspace(whole.low, whole.high, _MOST_PARTS // 2 + 1).tolist()
-        return [Range(*each) for each in itertools.pairwise(ends)]
+        given = *whole, column in self._fractional
+        return [Range(*part_of(*given, index)[:2]) for index in range(part_of(*given, 0)[2])]
 
     def cut_to_reach(self, levels: Sequence[Level]) -> None:
         """Stops aiming beyond the values that the good levels of a whole block have."""
@@ -102,9 +99,15 @@ class Aims:
         }
 
 
-def _parts(whole: Range) -> list[Range]:
-    """Cuts a range up. A long one has no part of one value, which parity might rule out."""
-    low, values = int(whole.low), int(whole.high - whole.low) + 1
+def part_of(low: float, high: float, is_fractional: bool, index: int) -> tuple[float, float, int]:
+    """Returns the ends of one part of a range, and how many it has. An export compiles this too.
+
+    A long range of whole numbers has no part of one value, which parity might rule out.
+    """
+    if is_fractional:
+        count = _MOST_PARTS // 2
+        last = high if index == count - 1 else low + (high - low) * (index + 1) / count
+        return low + (high - low) * index / count, last, count
+    values = int(high - low) + 1
     count = values if values < _MOST_PARTS else _MOST_PARTS // (1 + (values < 2 * _MOST_PARTS))
-    ends = [low + values * part // count for part in range(count + 1)]
-    return [Range(ends[part], ends[part + 1] - 1) for part in range(count)]
+    return low + values * index // count, low + values * (index + 1) // count - 1, count
