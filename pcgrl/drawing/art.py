@@ -62,8 +62,9 @@ def tile_art(problem: Problem, number: int, pixels: int, variant: int = 0) -> li
     if (sheet := problem.tile_mapping.sheet) and (usual := users_id(problem, number)):
         return [_resized(cut_tile(sheet, variant or usual), pixels)]
     if data := bytes.fromhex(tile.picture):
-        side = math.isqrt(len(data) // 3)
-        return [_resized(Image.frombytes("RGB", (side, side), data).convert("RGBA"), pixels)]
+        mode = "RGB" if len(data) == 3 * math.isqrt(len(data) // 3) ** 2 else "RGBA"
+        side = math.isqrt(len(data) // len(mode))
+        return [_resized(Image.frombytes(mode, (side, side), data).convert("RGBA"), pixels)]
     if name:
         art = sprite(name, pixels, tile.colour, variant)
         return [lettered(art, tile.char) if is_lettered else art]

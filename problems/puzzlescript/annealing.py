@@ -13,6 +13,7 @@ from pcgrl.problems.puzzlescript.clearing import (
     settle_clearing,
 )
 from pcgrl.problems.puzzlescript.guided import WORK_OF_A_STATE, choose, review
+from pcgrl.problems.puzzlescript.layout import IS_PAUSED
 from pcgrl.problems.puzzlescript.plan import (
     BEGUN,
     EDITED,
@@ -60,12 +61,15 @@ def advance(plan: Plan, solver: Solver, guide: Guide, grids: Bytes, work: int) -
     while plan.work < last and plan.phase != DONE:
         is_tried, plan.is_asking = plan.is_asking > 0, 0
         is_editing = plan.phase == EDITING and plan.stage == NOT_CLEARING
-        if not is_tried and (_edit(plan, solver, guide, grids) if is_editing else _propose(plan)):
-            before, is_tried = plan.work, True
-            measure(plan, solver)
+        if solver.notes[IS_PAUSED] or (
+            not is_tried and (_edit(plan, solver, guide, grids) if is_editing else _propose(plan))
+        ):
+            is_tried = measure(plan, solver)
+            if not is_tried:
+                return
             guide.trace.counts[CALLS] += 1
-            guide.trace.counts[SOLVER_WORK] += (plan.work - before) // WORK_OF_A_STATE
-            plan.edit_work += (plan.work - before) * is_editing
+            guide.trace.counts[SOLVER_WORK] += (plan.work - plan.work_before) // WORK_OF_A_STATE
+            plan.edit_work += (plan.work - plan.work_before) * is_editing
             if plan.asks and plan.trial.is_won:
                 plan.is_asking = 1
                 return

@@ -11,6 +11,7 @@ from pcgrl.problems.puzzlescript.plan import (
     copy_grid,
     count_beside,
     count_changes,
+    count_parts,
     count_set,
     one_below,
 )
@@ -52,9 +53,20 @@ def draw_candidate(plan: Plan, solver: Solver, grid: Cells) -> bool:
     for cell in range(plan.cells if plan.is_varying else 0):
         if grid[cell] != current.grid[cell] and plan.style.has_fitting[grid[cell]]:
             return False
-    if not count_changes(plan, grid, current.grid):
+    if (plan.parts and not _keeps_to_rooms(plan, grid)) or not count_changes(
+        plan, grid, current.grid
+    ):
         return False
     return count_misses(plan, grid) <= count_misses(plan, current.grid)
+
+
+@called_kernel
+def _keeps_to_rooms(plan: Plan, grid: Cells) -> bool:
+    """Sweeps all but counted tiles off the fixed floor. Returns whether that is still joined."""
+    for cell in range(plan.cells):
+        if plan.fixed[cell] and not plan.style.contents[grid[cell]] & plan.style.counted:
+            grid[cell] = plan.style.floor
+    return bool(count_parts(plan, grid) <= plan.parts)
 
 
 @called_kernel

@@ -8,14 +8,13 @@ from pcgrl.kernels.references import called_kernel
 from pcgrl.problems.puzzlescript.plan import (
     MOST_OBJECTS,
     NONE,
-    Marks,
     Plan,
     copy_grid,
     copy_trial,
     count_beside,
     count_set,
     lacking_partners,
-    neighbour,
+    spread,
     without,
 )
 from pcgrl.problems.puzzlescript.trials import (
@@ -54,7 +53,7 @@ def next_clearing(plan: Plan) -> bool:
             if _remove_piece(plan):
                 return True
             if not plan.has_changed:
-                goes_on = stage == _PIECES and level.idle_count <= plan.most_idle
+                goes_on = stage == _PIECES and level.idle_count <= plan.most_idle and not plan.parts
                 stage = _LONE_TERRAIN if goes_on else NOT_CLEARING
         elif _fill_cells(plan):
             return True
@@ -105,7 +104,7 @@ def _begin(plan: Plan, stage: int) -> None:
             plan.walled[cell] |= plan.marked[cell]
     if stage not in (_LONE_TERRAIN, _ALL_UNUSED):
         return
-    _spread(plan, plan.spare, is_open)
+    spread(plan, plan.spare, is_open)
     for cell in range(plan.cells):
         tile = level.grid[cell]
         if stage == _LONE_TERRAIN:
@@ -115,24 +114,6 @@ def _begin(plan: Plan, stage: int) -> None:
             is_idle = is_dead_end or not (plan.spare[cell] and level.reached[cell])
             is_idle = is_idle and not (style.is_piece[tile] or plan.walled[cell])
         plan.marked[cell] = is_idle and is_open[cell] and plan.free[cell]
-
-
-@called_kernel
-def _spread(plan: Plan, cells: Marks, allowed: Marks) -> None:
-    """Leaves set the allowed cells that steps over allowed cells lead to, from those now set."""
-    waiting = 0
-    for cell in range(plan.cells):
-        cells[cell] &= allowed[cell]
-        plan.queue[waiting] = cell
-        waiting += cells[cell]
-    while waiting:
-        waiting -= 1
-        origin = plan.queue[waiting]
-        for way in range(4):
-            cell = neighbour(plan, origin, way)
-            if allowed[cell] and not cells[cell]:
-                cells[cell], plan.queue[waiting] = True, cell
-                waiting += 1
 
 
 @called_kernel

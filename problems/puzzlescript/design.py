@@ -1,40 +1,35 @@
 """Draws starts and makes good levels for a PuzzleScript game, by calling kernels in slices."""
 
 from collections.abc import Generator, Iterator
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from pcgrl.core import Problem, Size
-from pcgrl.core.arrays import Bytes, Flags, Ints, Streams, edge_cells
+from pcgrl.core.arrays import Bytes, edge_cells
 from pcgrl.core.design import Designer, SearchRequest
-from pcgrl.core.problem import Starts
 from pcgrl.kernels.streams import seeded_streams
-from pcgrl.problems.guiding.guide import IS_ON, PATIENCE
 from pcgrl.problems.puzzlescript.annealing import DONE, EDITING, advance
-from pcgrl.problems.puzzlescript.plan import Plan, Trial
-from pcgrl.problems.puzzlescript.planning import guide_of, plan_of, solver_of
+from pcgrl.problems.puzzlescript.plan import NONE, Plan, Trial, count_parts
+from pcgrl.problems.puzzlescript.planning import guide_for, plan_of, solver_of
 from pcgrl.problems.puzzlescript.puzzle_rules import PuzzleRules
-from pcgrl.problems.puzzlescript.rooms import draw_start
+from pcgrl.problems.puzzlescript.rooms import draw_starts
+from pcgrl.problems.starts.staged import Stage, Staged
+
+if TYPE_CHECKING:
+    from pcgrl.problems.portable import Maker, MakerRequest
 
 _SLICE = 1_000_000  # of the solver's work
 
 
-class Rooms(Starts):
+class Rooms(Staged):
     """Draws rooms for a PuzzleScript game."""
 
-    def draw(
-        self, problem: Problem, grids: Bytes, locks: Flags, streams: Streams, rows: Ints
-    ) -> None:
-        game, shape = cast(PuzzleRules, problem), grids.shape[1:]
-        plan = plan_of(game, game.goal(Size(*shape[::-1])), np.ones(shape, bool))
-        grid, free = plan["start"][: plan["cells"]], plan["free"][: plan["cells"]]
-        for row in rows:
-            if game.border is not None and min(shape) > 2:
-                locks[row], grids[row] = edge_cells(*shape), game.border
-            grid[:], free[:], plan["stream"] = grids[row].flat, ~locks[row].ravel(), streams[row]
-            draw_start(plan)
-            grids[row].flat, streams[row] = grid, plan["stream"][0]
+    def stages(self, problem: Problem, size: Size, count: int) -> list[Stage]:
+        game = cast(PuzzleRules, problem)
+        plan = plan_of(game, game.goal(size), np.ones(size[::-1], bool))
+        border = game.border if game.border is not None and min(size) > 2 else NONE
+        return [(draw_starts, plan.base, border)]
 
 
 class PuzzleDesigner(Designer):
@@ -53,6 +48,12 @@ class PuzzleDesigner(Designer):
     def clear(self, brief: SearchRequest) -> Iterator[None]:
         yield from self._run(brief, only_clears=True)
 
+    def maker(self, request: "MakerRequest") -> "Maker":
+        """Returns the search as kernels, for an export."""
+        from pcgrl.problems.puzzlescript.making import maker_for
+
+        return maker_for(self._problem, request)
+
     def _run(self, brief: SearchRequest, only_clears: bool) -> Generator[None, None, Plan]:
         """Leaves the best level in `brief.grid`, which until then shows the current one."""
         problem, grid, free = self._problem, brief.grid, ~brief.locks
@@ -67,10 +68,12 @@ class PuzzleDesigner(Designer):
             solver_of(problem, brief.goal, grid.shape),
         )
         plan["start"][: grid.size], plan["stream"] = grid.flat, seeded_streams(brief.seed, 0, 1)
+        if brief.fixed is not None:
+            plan["fixed"][: grid.size], plan["may_vary"] = (brief.fixed & free).flat, False
+            plan["parts"] = max(1, count_parts(plan, plan["start"]))
         plan["asks"], plan["only_clears"] = bool(brief.shortfall), only_clears
-        guide = guide_of(problem, None if only_clears else brief.guidance, grid.shape, brief.seed)
-        plan["is_guided"], grids = guide.marks[IS_ON], np.zeros((2, *grid.shape), np.uint8)
-        plan["wait"] = guide.habits[PATIENCE] if plan["is_guided"] else 1
+        guide = guide_for(problem, plan, None if only_clears else brief.guidance, brief.seed)
+        grids = np.zeros((2, *grid.shape), np.uint8)
         while True:
             advance(plan, solver, guide, grids, _SLICE)
             if plan["phase"] == DONE:

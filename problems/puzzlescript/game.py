@@ -5,7 +5,7 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -19,8 +19,9 @@ from pcgrl.problems.puzzlescript.expansion import expand_rules
 from pcgrl.problems.puzzlescript.matching import Words
 from pcgrl.problems.puzzlescript.reading import read_text
 from pcgrl.problems.puzzlescript.sections import SourceError
+from pcgrl.problems.puzzlescript.sizing import Template, workspace_for
 from pcgrl.problems.puzzlescript.source import Source
-from pcgrl.problems.puzzlescript.tables import Tables
+from pcgrl.problems.puzzlescript.tables import Compiler, Tables
 from pcgrl.problems.puzzlescript.turns import START, play_moves, wake_planes
 
 Lines = tuple[int, ...]  # of rules, in the source
@@ -215,13 +216,35 @@ class PuzzleScript:
         self, planes: Flags, max_states: int, without: Lines = (), using: Lines = ()
     ) -> SearchResult:
         """As `solve`, from the result of `planes_of`, with arguments that are already checked."""
-        result = self._search(planes, max_states, without, using, restart_key=False)
-        if result.status == "unplayable" and self.restart_key_matters:
-            other = self._search(planes, max_states, without, (), restart_key=True)
-            if other.status != "unplayable":
-                reason = "a win would need the restart key after a `checkpoint`"
-                result = replace(result, status="unknown", reason=reason)
-        return result
+        tables, board, notes = self._loaded(planes, max_states)
+        code = tables.code_without(without)
+        other = tables.code_without(without + using) if using else code[:0]
+        ending = searching.search(
+            code, other, board, notes, max_states, 0, START, self.restart_key_matters,
+            _scratch.arrays, searching.search_spare(code),
+        )  # fmt: skip
+        length, uses, states = notes[[layout.LENGTH, layout.USES, layout.STATES]].tolist()
+        reason = _trouble_text(notes[layout.TROUBLE], notes[layout.TROUBLE_LINE])
+        status: Literal["playable", "unplayable", "unknown"] = "unknown"
+        if ending <= searching.WON_IN_DOUBT:
+            status = "playable"
+        elif ending == searching.EXHAUSTED:
+            status, reason = "unplayable", f"none of the {states:,} positions in reach is a win"
+            reason = "no move leads to a win or to another position" if states == 1 else reason
+            reason += f": {DROPPED_WIN}" * int(notes[layout.DROPPED_WIN])
+        elif ending == searching.NEEDS_RESTART:
+            reason = "a win would need the restart key after a `checkpoint`"
+        elif ending != searching.TROUBLED:
+            cap = {searching.OUT_OF_MEMORY: "on memory ", searching.OUT_OF_WORK: "on work "}
+            reason = f"the search reached its cap {cap.get(ending, '')}at {states:,} positions"
+        letters = "".join(_LETTERS[move] for move in _scratch.arrays[0][:length])
+        uses *= ending not in (searching.EXHAUSTED, searching.NEEDS_RESTART)
+        return SearchResult(status, letters, reason, uses, states, int(notes[layout.UNMET]))
+
+    @cached_property
+    def template(self) -> Template:
+        """The compiled game, for levels of any size."""
+        return Compiler(self.source, self.rules).template
 
     def workspace(
         self, height: int, width: int, max_states: int
@@ -229,39 +252,14 @@ class PuzzleScript:
         """Returns the tables for a size, and this thread's board, notes and scratch arrays."""
         tables, local = self._tables(height, width)
         if not hasattr(local, "board"):
-            local.board, local.notes = tables.workspace()
+            local.board, local.notes = workspace_for(self.template, tables.code)
         if getattr(_scratch, "states", -1) < max_states:
-            _scratch.states, _scratch.arrays = max_states, searching.search_scratch(max_states)
+            _scratch.arrays = searching.search_scratch(max_states, searching.MOST_WORDS)
+            _scratch.states = max_states
         return tables, local.board, local.notes, _scratch.arrays
 
-    def _search(
-        self, planes: Flags, max_states: int, without: Lines, using: Lines, restart_key: bool
-    ) -> SearchResult:
-        tables, board, notes = self._loaded(planes, max_states)
-        code = tables.code_without(without, restart_key)
-        other = tables.code_without(without + using) if using else code[:0]
-        spare = np.zeros((3, 2 * code[layout.OBJECT_WORDS]), np.uint64)
-        ending, length, uses, states, trouble, line = searching.search(
-            code, other, board, notes, max_states, max_states * searching.WORK_PER_STATE, 0,
-            _scratch.arrays, spare,
-        )  # fmt: skip
-        reason = _trouble_text(trouble, line)
-        status: Literal["playable", "unplayable", "unknown"] = "unknown"
-        if ending == searching.WON:
-            status, reason = "playable", "" if trouble == layout.ENDLESS_AGAIN else reason
-        elif ending == searching.EXHAUSTED and not trouble:
-            status, reason = "unplayable", f"none of the {states:,} positions in reach is a win"
-            reason = "no move leads to a win or to another position" if states == 1 else reason
-            reason += f": {DROPPED_WIN}" * int(notes[layout.DROPPED_WIN])
-        elif not trouble:
-            cap = {searching.OUT_OF_MEMORY: "on memory ", searching.OUT_OF_WORK: "on work "}
-            reason = f"the search reached its cap {cap.get(ending, '')}at {states:,} positions"
-        letters = "" if restart_key else "".join(_LETTERS[m] for m in _scratch.arrays[0][:length])
-        uses *= status != "unplayable"
-        return SearchResult(status, letters, reason, uses, states, int(notes[layout.UNMET]))
-
     def _compile(self, height: int, width: int) -> tuple[Tables, threading.local]:
-        return Tables(self.source, self.rules, height, width), threading.local()
+        return Tables(self.template, self.objects, height, width), threading.local()
 
     def _loaded(self, planes: Flags, max_states: int = 0) -> tuple[Tables, Words, Ints]:
         tables, board, notes, _ = self.workspace(planes.shape[1], planes.shape[2], max_states)

@@ -36,9 +36,11 @@ for the kernels' own use. `code` is a game's tables for one size of level, and n
     HEADER,
 ) = range(26)
 
-# The first entries of `notes`. One flag for each plane follows them. NEVER stays 0: it is the key
-# of a rule that is switched off.
-COMMANDS, WORK, WORK_LIMIT, TROUBLE, TROUBLE_LINE, UNMET, DROPPED_WIN, NEVER, LIVE = range(9)
+# The first entries of `notes`. NEVER stays 0: it is the key of a rule that is switched off.
+COMMANDS, WORK, WORK_LIMIT, TROUBLE, TROUBLE_LINE, UNMET, DROPPED_WIN, NEVER = range(8)
+# What a search has found. Unless SLICE is 0, it pauses after so much work, with its place SAVED.
+LENGTH, USES, STATES, SLICE, IS_PAUSED, SAVED = range(8, 14)
+LIVE = SAVED + 15  # one flag for each plane
 
 # A group: where it ends, where its loop begins again or 0, whether a second pass could change
 # anything, and then its rules.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.core.arrays import Cells
+from pcgrl.core.arrays import Cells, Floats
 from pcgrl.core.size import MAX_CELLS
 from pcgrl.kernels.references import called_kernel
 from pcgrl.kernels.streams import below, uniform
@@ -33,7 +33,7 @@ def _record(*groups: tuple[str, Any, Any]) -> np.dtype[Any]:
 
 STYLE = _record(
     # `wall` is what rooms are carved from, or NONE. `padding` surrounds a small level of the game.
-    ("floor wall padding placeable aims restart_key_matters", np.int64, ()),
+    ("floor wall padding placeable aims restart_key_matters unpaired_row", np.int64, ()),
     ("players counted", np.int64, ()),  # sets of objects
     # By tile: its objects, and how often it is laid as terrain or added as a piece.
     # Each of the game's levels has its fittings: inert objects, such as those of a menu.
@@ -43,6 +43,8 @@ STYLE = _record(
     ("plainest", np.int64, _TILES),  # the tiles, by how many objects they hold
     # By object: the one that it is paired with, or NONE; and whether it is the first of the two.
     ("partner leads", np.int64, MOST_OBJECTS),
+    # The row in a goal of its count, or of the one that it follows; and how many a start would have
+    ("row follows usual", np.int64, MOST_OBJECTS),
     ("aim", np.int64, (MOST_OBJECTS, 2)),  # a target, and the plane of what belongs on it
     # The game's own levels and then their formations of players, each as where it begins in
     # `pictured`, its height and its width.
@@ -74,6 +76,9 @@ PLAN = _record(
     ("first counts", np.int64, MOST_OBJECTS),  # by object: in a new room, and as last counted
     ("stream", np.uint64, 1),
     ("phase work began gained_at is_asking states most_moves", np.int64, ()),
+    ("table most_found work_before", np.int64, ()),  # of the trial that is being measured
+    # In a level of the user's rooms: into how many parts walls cut their `fixed` floor; or else 0
+    ("parts", np.int64, ()),
     ("patience state_work", np.float64, ()),  # the second for each position of the last trial
     # While one of the game's own levels is varied, it is the `original`. Until then that is NONE.
     ("is_varying levels_tried original_signature least_changes", np.int64, ()),
@@ -87,8 +92,31 @@ PLAN = _record(
     ("approaches entries", np.int64, _TILES),  # how often a player was beside a tile, and on it
     ("trial current best cleared", TRIAL, ()),
     ("start original queue", np.int32, MAX_CELLS),
-    ("free focus area walled may_vary marked spare room", np.int8, MAX_CELLS),
+    ("free fixed focus area walled may_vary marked spare room", np.int8, MAX_CELLS),
 )
+
+
+@called_kernel
+def take_goal(plan: Plan, goal: Floats) -> None:
+    """Aims at `goal`, which has a row of (least, most) for each metric."""
+    style = plan.style
+    plan.shortest, plan.longest = goal[0, 0], goal[0, 1]
+    plan.least_unpaired, plan.most_unpaired = -np.inf, np.inf
+    row = style.unpaired_row
+    if row != NONE:
+        plan.least_unpaired, plan.most_unpaired = goal[row, 0], goal[row, 1]
+    for number in range(MOST_OBJECTS):
+        plan.least[number], plan.most[number], row = 0, np.inf, style.row[number]
+        if row != NONE:
+            plan.first[number] = first_count(goal[row, 0], goal[row, 1], style.usual[number])
+        if row != NONE and not style.follows[number]:
+            plan.least[number], plan.most[number] = goal[row, 0], goal[row, 1]
+
+
+@called_kernel
+def first_count(least: float, most: float, usual: int) -> int:
+    """Returns how many of an object a start should have."""
+    return int(max(0.0, least, min(most, float(usual))))
 
 
 @called_kernel
@@ -141,6 +169,37 @@ def count_beside(plan: Plan, cells: Marks, cell: int) -> int:
         other = neighbour(plan, cell, way)
         count += other != cell and cells[other]
     return count
+
+
+@called_kernel
+def spread(plan: Plan, cells: Marks, allowed: Marks) -> None:
+    """Leaves set the allowed cells that steps over allowed cells lead to, from those now set."""
+    waiting = 0
+    for cell in range(plan.cells):
+        cells[cell] &= allowed[cell]
+        plan.queue[waiting] = cell
+        waiting += cells[cell]
+    while waiting:
+        waiting -= 1
+        origin = plan.queue[waiting]
+        for way in range(4):
+            cell = neighbour(plan, origin, way)
+            if allowed[cell] and not cells[cell]:
+                cells[cell], plan.queue[waiting] = True, cell
+                waiting += 1
+
+
+@called_kernel
+def count_parts(plan: Plan, grid: Cells) -> int:
+    """Returns into how many parts the walls cut the fixed floor."""
+    parts = 0
+    for cell in range(plan.cells):
+        plan.room[cell], plan.spare[cell] = not plan.style.is_wall[grid[cell]], False
+    for cell in range(plan.cells):
+        if plan.fixed[cell] and not plan.spare[cell]:
+            plan.spare[cell], parts = True, parts + 1
+            spread(plan, plan.spare, plan.room)
+    return parts
 
 
 @called_kernel

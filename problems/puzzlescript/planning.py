@@ -9,8 +9,7 @@ import numpy as np
 from pcgrl.core.arrays import PLANE_ON, Flags
 from pcgrl.core.metric import ANY, Range
 from pcgrl.problems.guiding import inputs as seen
-from pcgrl.problems.guiding.guide import Guidance, Guide, new_guide
-from pcgrl.problems.puzzlescript import layout
+from pcgrl.problems.guiding.guide import IS_ON, PATIENCE, Guidance, Guide, new_guide
 from pcgrl.problems.puzzlescript.plan import (
     MOST_LONE_PLAYERS,
     MOST_OBJECTS,
@@ -19,8 +18,10 @@ from pcgrl.problems.puzzlescript.plan import (
     PLAN,
     STYLE,
     Plan,
+    take_goal,
 )
 from pcgrl.problems.puzzlescript.puzzle_rules import PuzzleRules
+from pcgrl.problems.puzzlescript.searching import search_spare
 from pcgrl.problems.puzzlescript.style import Style
 from pcgrl.problems.puzzlescript.trials import MOST_STATES, Solver
 
@@ -30,18 +31,10 @@ _MOST_LANDMARKS = 2
 def plan_of(problem: PuzzleRules, goal: Mapping[str, Range], free: Flags) -> Plan:
     """Returns the plan for a level whose `free` cells may be edited. It has no start or stream."""
     plan, style = np.zeros(1, PLAN)[0], problem.style
-    plan["style"], numbers = _style_record(problem), _numbers(style)
+    plan["style"] = _style_record(problem)
     plan["height"], plan["width"], plan["cells"] = *free.shape, free.size
     plan["free"][: free.size], plan["original"][: free.size] = free.flat, NONE
-    plan["shortest"], plan["longest"] = goal.get(problem.win_metric, ANY)
-    plan["least_unpaired"], plan["most_unpaired"] = goal.get("unpaired", ANY)
-    plan["most"][:] = np.inf
-    counted = [name for name in style.objects if name not in style.ties]
-    metrics = dict(zip(counted, problem.count_names, strict=False))
-    for name, first in problem.least_counts(goal).items():
-        if (number := numbers.get(name)) is not None:
-            plan["first"][number] = first
-            plan["least"][number], plan["most"][number] = goal.get(metrics.get(name, ""), ANY)
+    take_goal(plan, np.array([goal.get(name, ANY) for name in problem.metric_names], float))
     for number, level in enumerate(style.levels[: plan["style"]["levels"]]):
         fits = len(level) <= len(free) and level.shape[1] <= free.shape[1]
         plan["may_vary"][number] = fits and level.max() < len(style.placeable)
@@ -55,16 +48,18 @@ def solver_of(problem: PuzzleRules, goal: Mapping[str, Range], shape: tuple[int,
     uses = {lines: goal[name] for name, lines in problem.uses.items() if name in goal}
     needs = problem.needs if goal.get("unneeded_rules", ANY).high < 1 else ()
     codes = np.array([tables.code_without(off) for off in ((), *uses, *((n,) for n in needs))])
-    spare = np.zeros((3, 2 * tables.code[layout.OBJECT_WORDS]), np.uint64)
     ranges = np.array(list(uses.values()), float).reshape(-1, 2)
-    return Solver(codes, ranges, _planes(problem), board, notes, scratch, spare)
+    return Solver(
+        codes, ranges, problem.tile_planes, board, notes, scratch, search_spare(tables.code)
+    )
 
 
-def guide_of(
-    problem: PuzzleRules, guidance: Guidance | None, shape: tuple[int, ...], seed: int
-) -> Guide:
-    """Returns the guide of one attempt, with what the rules say of each tile."""
+def guide_for(problem: PuzzleRules, plan: Plan, guidance: Guidance | None, seed: int) -> Guide:
+    """Returns the guide of one attempt, with what the rules say of each tile, and tells `plan`."""
+    shape = int(plan["height"]), int(plan["width"])
     style, guide = problem.style, new_guide(guidance, shape, len(problem.tiles), seed)
+    plan["is_guided"] = guide.marks[IS_ON]
+    plan["wait"] = guide.habits[PATIENCE] if plan["is_guided"] else 1
     if guidance is None:
         return guide
 
@@ -90,21 +85,7 @@ def guide_of(
 
 
 @functools.lru_cache(8)
-def _planes(problem: PuzzleRules) -> Any:
-    game, source = problem.puzzlescript, problem.puzzlescript.source
-    usual = source.background.objects[0]
-    grounds = source.names.layers[source.names.objects[usual].layer]
-    planes = np.zeros((len(problem.tiles), 3 + len(game.objects)), np.int64)
-    for row, tile in zip(planes, problem.style.characters, strict=True):
-        held = [*source.characters[tile]]
-        own = [name for name in grounds if name in held]
-        row[:3] = bool(own), game.objects.index([*own, usual][0]), len(held)
-        row[3 : 3 + len(held)] = [game.objects.index(name) for name in held]
-    return planes
-
-
-@functools.lru_cache(8)
-def _numbers(style: Style) -> dict[str, int]:
+def numbers_of(style: Style) -> dict[str, int]:
     """Returns each object's bit. Those of the commonest tiles come first."""
     names = dict.fromkeys(name for objects in style.contents for name in sorted(objects))
     return dict(zip(names, range(MOST_OBJECTS), strict=False))
@@ -112,7 +93,7 @@ def _numbers(style: Style) -> dict[str, int]:
 
 @functools.lru_cache(8)
 def _style_record(problem: PuzzleRules) -> Any:
-    record, style, numbers = np.zeros(1, STYLE)[0], problem.style, _numbers(problem.style)
+    record, style, numbers = np.zeros(1, STYLE)[0], problem.style, numbers_of(problem.style)
 
     def bits(names: Iterable[str]) -> int:
         return sum(1 << numbers[name] for name in names if name in numbers)
@@ -143,6 +124,12 @@ def _style_record(problem: PuzzleRules) -> Any:
     record["padding"] = [*style.walls, style.floor][0] if problem.border is None else problem.border
     record["players"], record["counted"] = bits(style.players), bits(style.objects)
     record["restart_key_matters"], record["partner"] = game.restart_key_matters, NONE
+    rows, record["row"] = problem.metric_names, NONE
+    record["unpaired_row"] = rows.index("unpaired") if style.ties else NONE
+    for name, (metric, usual) in problem.start_counts.items():
+        if (number := numbers.get(name)) is not None:
+            record["row"][number], record["usual"][number] = rows.index(metric), usual
+            record["follows"][number] = name in style.ties
     for pair in style.ties.items():
         if numbers.keys() >= {*pair}:
             first, second = (numbers[name] for name in pair)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from pcgrl.problems.puzzlescript.reading import decoded
 from pcgrl.problems.puzzlescript.visits import visits
 from pcgrl.problems.solving.explorer import CapReachedError
 
+if TYPE_CHECKING:
+    from pcgrl.problems.portable import Referee
+
 _MOST_SWITCHES = 6  # each is one more search after every edit
 
 
@@ -28,6 +31,12 @@ class PuzzleProblem(PuzzleRules):
     @property
     def designer(self) -> Designer:  # type: ignore[override]
         return PuzzleDesigner(self)
+
+    def referee(self) -> "Referee":
+        """Returns the rules and the search as kernels, for an export."""
+        from pcgrl.problems.puzzlescript.refereeing import referee_for
+
+        return referee_for(self)
 
     @cached_property
     def mechanics(self) -> dict[str, int]:  # type: ignore[override]

@@ -14,12 +14,13 @@ import numpy as np
 from pcgrl.core import InputError, Metric, PlayState, Problem, Range, Size, Tile, Verdict
 from pcgrl.core.arrays import Bytes, Flags, Ints
 from pcgrl.core.errors import printable, unknown_name
-from pcgrl.core.metric import ANY, UNKNOWN, RangeLike
+from pcgrl.core.metric import ANY, RangeLike
 from pcgrl.core.play import Outcome
 from pcgrl.core.problem import variant
 from pcgrl.core.request import checked_uses
 from pcgrl.core.size import MAX_CELLS
 from pcgrl.core.tuning import Tuning
+from pcgrl.kernels.binding import Bound
 from pcgrl.problems.puzzlescript.game import (
     DEFAULT_STATES,
     MOVES,
@@ -28,6 +29,9 @@ from pcgrl.problems.puzzlescript.game import (
     PuzzleScript,
     SearchResult,
 )
+from pcgrl.problems.puzzlescript.measuring import LENGTH, UNNEEDED, Rulebook, fill_metrics
+from pcgrl.problems.puzzlescript.plan import first_count
+from pcgrl.problems.puzzlescript.searching import search, search_scratch
 from pcgrl.problems.puzzlescript.style import Style
 from pcgrl.problems.puzzlescript.tiles import (
     MOST_CHARACTERS,
@@ -41,6 +45,10 @@ _STATES_PER_EDIT = 1_000  # in an env; the last level of an episode gets the ful
 _STATES_FOR_USUAL_LENGTH, _LEVELS_FOR_USUAL_LENGTH = 3_000, 12
 _LONGEST_NAME = 40
 _OWN_METRICS = r"solution_length|unmet|unneeded_rules|unpaired|uses(_\d+)+"
+_CODE, _BOARD = np.zeros(1, np.int64), np.zeros(1, np.uint64)
+_SEARCH = Bound(
+    search, (_CODE, _CODE, _BOARD, _CODE, 0, 0, 0, False, search_scratch(0, 0), _BOARD[None])
+)
 
 
 class PuzzleRules(Problem):
@@ -169,7 +177,10 @@ class PuzzleRules(Problem):
         for name in self.uses:
             if goal.get(name, ANY).low > goal.get(self.win_metric, ANY).high:
                 yield f"{name} cannot be more than the {self.win_metric}"
-        counts = self.least_counts(goal)
+        counts = {
+            name: first_count(*map(float, goal.get(metric, ANY)), usual)
+            for name, (metric, usual) in self.start_counts.items()
+        }
         layers = self.puzzlescript.source.names.layers
         needed = max(sum(counts.get(name, 0) for name in layer) for layer in layers)
         rim = 2 * (self.border is not None)
@@ -189,21 +200,41 @@ class PuzzleRules(Problem):
         cells = self._in_game[grid].tobytes()
         return _remembered(self.puzzlescript, cells, len(grid), self.state_cap, without, using)
 
-    def counts_of(self, grid: Bytes) -> Ints:
-        """Returns the metrics that `count_names` lists."""
-        counts = self.style.count(grid)
-        unpaired = [sum(abs(counts[a] - counts[b]) for a, b in self._tied)] * bool(self._tied)
-        return np.array([*counts[self._counted], *unpaired], np.int64)
+    @cached_property
+    def start_counts(self) -> dict[str, tuple[str, int]]:
+        """By object: the metric that counts it or its pair, and how many a start would have."""
+        style, found = self.style, {}
+        for name in style.objects:
+            leader = style.ties.get(name, name)
+            usual = style.counts[leader].low if name in style.players else 0
+            found[name] = _count_name(leader), int(max(usual, self.needed_objects[leader]))
+        return found
 
-    def least_counts(self, goal: Mapping[str, Range]) -> dict[str, int]:
-        """Returns how many of each object a start should have, to reach `goal`."""
-        counts = {}
-        for name in self.style.objects:
-            leader = self.style.ties.get(name, name)
-            low, high = goal.get(_count_name(leader), ANY)
-            usual = self.style.counts[leader].low if name in self.style.players else 0
-            counts[name] = int(max(0, low, min(high, max(usual, self.needed_objects[leader]))))
-        return counts
+    @cached_property
+    def tile_planes(self) -> Ints:
+        """The `planes` of `lay_level`."""
+        game, source = self.puzzlescript, self.puzzlescript.source
+        usual = source.background.objects[0]
+        grounds = source.names.layers[source.names.objects[usual].layer]
+        planes = np.zeros((len(self.tiles), 3 + len(game.objects)), np.int64)
+        for row, tile in zip(planes, self.style.characters, strict=True):
+            held = [*source.characters[tile]]
+            own = [name for name in grounds if name in held]
+            row[:3] = bool(own), game.objects.index([*own, usual][0]), len(held)
+            row[3 : 3 + len(held)] = [game.objects.index(name) for name in held]
+        return planes
+
+    def rulebook(self) -> Rulebook:
+        """Returns what its kernels need for a level of any size."""
+        game, tables = self.puzzlescript, [(), *self.uses.values(), *((n,) for n in self.needs)]
+        lines = np.zeros((len(tables), max(map(len, tables))), np.int64)
+        for row, each in zip(lines, tables, strict=True):
+            row[: len(each)] = each
+        return Rulebook(
+            game.template, self.tile_planes, lines, len(self.uses), self.style.holds,
+            np.array(self._counted, np.int64), np.array(self._tied, np.int64).reshape(-1, 2),
+            game.restart_key_matters, _SEARCH,
+        )  # fmt: skip
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> bool:
         gave_up = False
@@ -217,18 +248,12 @@ class PuzzleRules(Problem):
 
     def _values(self, grid: Bytes, states: int = 0) -> tuple[list[int], bool]:
         """Returns the metrics, and whether a search up to the usual cap could change them."""
-        result, counts = self.search(grid, states), self.counts_of(grid).tolist()
-        others = [self.search(grid, states, (line,)) for line in self.needs if result.moves]
-        used = [
-            self.search(grid, states, using=k) if result.moves else result
-            for k in self.uses.values()
-        ]
-        unmet = min(result.unmet, grid.size)
-        if states and any(each.status == "unknown" for each in (result, *others, *used)):
-            return [0, unmet, 0, *counts, *[0] * len(used)], True
-        unneeded = len(self.needs) - sum(each.status == "unplayable" for each in others)
-        uses = [each.uses if each.is_exact else UNKNOWN for each in used]
-        return [len(result.moves), unmet, unneeded, *counts, *uses], False
+        result, values = self.search(grid, states), np.zeros(len(self.metrics))
+        found = len(result.moves), result.unmet, result.is_exact, states or self.state_cap
+        gave_up = _measurer(self)(np.array(grid, np.uint8, order="C"), values, *found)
+        if is_open := bool(states and (gave_up or result.status == "unknown")):
+            values[LENGTH] = values[UNNEEDED] = values[len(values) - len(self.uses) :] = 0
+        return values.astype(int).tolist(), is_open
 
     def solve(self, grid: Bytes) -> Verdict:
         if reason := self.puzzlescript.why_never_won:
@@ -256,9 +281,14 @@ class PuzzleRules(Problem):
         return "had moves that do not settle" if self.search(grid).reason else None
 
     def is_own_level(self, grid: Bytes) -> bool:
-        turned = (view for each in (grid, grid.T) for view in (each, each[::-1]))
-        views = [view for each in turned for view in (each, each[:, ::-1])]
-        return any(np.array_equal(view, own) for own in self.style.levels for view in views)
+        return any(np.array_equal(grid, own) for own in self.own_views(grid.shape))
+
+    def own_views(self, shape: tuple[int, ...]) -> list[Bytes]:
+        """Returns those of the game's levels, their mirror images and turns, that have `shape`."""
+        turned = (view for own in self.style.levels for view in (own, own.T) if view.shape == shape)
+        return [
+            view for each in turned for half in (each, each[::-1]) for view in (half, half[:, ::-1])
+        ]
 
     def begin(self, grid: Bytes) -> PlayState:
         return self._state(self.puzzlescript.play_planes(self.planes_of(grid), ""), PlayState(0, 0))
@@ -293,6 +323,11 @@ class PuzzleRules(Problem):
 
     def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
         return ["the rules never settle"] * (states[-1].outcome == "lost")
+
+
+@functools.lru_cache(maxsize=8)
+def _measurer(problem: PuzzleRules) -> Bound:
+    return Bound(fill_metrics, (), problem.rulebook())
 
 
 def _count_name(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 
-from pcgrl.core.arrays import Cells
+from pcgrl.core.arrays import Bytes, Cells, Flags, Ints, Streams
 from pcgrl.kernels.references import called_kernel
 from pcgrl.problems.puzzlescript.plan import (
     MOST_OBJECTS,
@@ -23,31 +23,54 @@ _BOXES = ((1, 3), (3, 1), (2, 2), (2, 3), (3, 2), (1, 4), (4, 1))
 
 
 @called_kernel
-def draw_start(plan: Plan) -> None:
-    """Draws a room in `plan.start`."""
-    draw_room(plan, plan.start)
+def draw_starts(
+    grids: Bytes, locks: Flags, streams: Streams, rows: Ints, plans: Plan, border: int
+) -> None:
+    """Draws a room in each of `rows`, within a locked `border` unless that is NONE."""
+    plan, (_, height, width) = plans[0], grids.shape
+    for row in rows:
+        for cell in range(plan.cells):
+            y, x = divmod(cell, width)
+            if border != NONE and not (0 < y < height - 1 and 0 < x < width - 1):
+                grids[row, y, x], locks[row, y, x] = border, True
+            plan.start[cell], plan.free[cell] = grids[row, y, x], not locks[row, y, x]
+        plan.stream[0] = streams[row]
+        draw_room(plan, plan.start)
+        streams[row] = plan.stream[0]
+        for cell in range(plan.cells):
+            grids[row, cell // width, cell % width] = plan.start[cell]
 
 
 @called_kernel
 def draw_room(plan: Plan, grid: Cells) -> None:
-    """Redraws the free cells of `grid`, to hold `plan.first` of each object."""
+    """Redraws the free cells of `grid`, to hold `plan.first` of each object.
+
+    In the user's rooms it only adds objects, all in one part of the floor.
+    """
     style, room, size = plan.style, plan.room, 0
     for cell in range(plan.cells):
-        room[cell] = plan.free[cell]
+        room[cell] = plan.free[cell] and not (plan.parts and grid[cell] != style.floor)
         if room[cell]:
             grid[cell] = style.floor
-    if not _place_formation(plan, grid) and style.wall != NONE:
+    if not _place_formation(plan, grid) and (style.wall != NONE or plan.parts):
         for number in range(MOST_OBJECTS):
             size += plan.first[number]
         size += _LEAST_ROOM + one_below(plan, _MOST_ROOM - _LEAST_ROOM + 1)
-        _carve(plan, plan.free, min(size, math.ceil(0.85 * count_set(plan, plan.free))), room)
         for cell in range(plan.cells):
+            plan.marked[cell], plan.walled[cell] = room[cell], style.is_player[grid[cell]]
+        for cell in range(plan.cells):
+            is_beside = count_beside(plan, plan.walled, cell) > 0
+            plan.spare[cell] = is_beside and plan.parts > 0 and room[cell] > 0
+        _carve(plan, plan.marked, min(size, math.ceil(0.85 * count_set(plan, room))), room)
+        for cell in range(0 if plan.parts else plan.cells):
             if plan.free[cell] and not room[cell]:
                 grid[cell] = style.wall
     for tile in range(style.placeable):
         size = 0
         for number in range(MOST_OBJECTS if style.is_filled[tile] else 0):
             size = max(size, plan.first[number] * (style.contents[tile] >> number & 1))
+        for cell in range(plan.cells):
+            plan.spare[cell] = False
         _carve(plan, room, size, plan.marked)
         for cell in range(plan.cells):
             if plan.marked[cell]:
@@ -114,9 +137,14 @@ def _place_formation(plan: Plan, grid: Cells) -> bool:
 
 @called_kernel
 def _carve(plan: Plan, allowed: Marks, size: int, carved: Marks) -> None:
-    """Marks about so many of the allowed cells, as small rectangles that touch."""
+    """Marks about so many of the allowed cells, as small rectangles that touch.
+
+    The first is at a cell of `plan.spare`, if that has any.
+    """
+    is_anywhere = not count_set(plan, plan.spare)
     for cell in range(plan.cells):
-        carved[cell], plan.spare[cell] = False, allowed[cell]
+        carved[cell] = False
+        plan.spare[cell] |= is_anywhere and allowed[cell] > 0
     for _ in range(8 * size):
         at = any_cell(plan, plan.spare)
         if at == NONE or count_set(plan, carved) >= size:

@@ -1,5 +1,6 @@
-"""Compiles a game, for one size of level, to the arrays that `layout` describes."""
+"""Compiles a game to the arrays that `layout` describes."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Sequence
 
@@ -10,6 +11,7 @@ from pcgrl.problems.puzzlescript import layout
 from pcgrl.problems.puzzlescript.definitions import Meaning
 from pcgrl.problems.puzzlescript.expansion import MOVEMENTS, CellRule, ConcreteRule, Movement
 from pcgrl.problems.puzzlescript.matching import Words
+from pcgrl.problems.puzzlescript.sizing import Template, code_for
 from pcgrl.problems.puzzlescript.source import Source
 
 _COMMANDS = {
@@ -21,36 +23,57 @@ _COMMANDS = {
     "win": layout.WIN,
 }
 _QUANTIFIERS = {"all": layout.ALL, "some": layout.SOME, "no": layout.NO}
+# A game is compiled for a size so vast that what each entry owes to it can be told apart.
+_HEIGHT, _WORDS = 1 << 64, 1 << 128
 
 
 class Tables:
-    """`code` is the kernels' argument of that name, and `workspace` makes the other two."""
+    """A game for one size of level. `code` is the kernels' argument of that name."""
 
-    def __init__(
-        self, source: Source, rules: Sequence[ConcreteRule], height: int, width: int
-    ) -> None:
-        self.height, self.width = height, width
-        self.words = -(-height * width // 64)
+    def __init__(self, template: Template, objects: list[str], height: int, width: int) -> None:
+        self.objects, self.height, self.width = objects, height, width
+        self.code_without = functools.cache(
+            lambda lines: code_for(template, height, width, np.array(lines, np.int64))
+        )
+        self.code: Ints = self.code_without(())
+        self.words = int(self.code[layout.WORDS])
+
+    def pack(self, planes: Flags) -> Words:
+        """Returns `planes[plane, y, x]` as words."""
+        bits = np.zeros((len(planes), self.words * 64), bool)
+        bits[:, : self.height * self.width] = planes.transpose(0, 2, 1).reshape(len(planes), -1)
+        return np.packbits(bits, bitorder="little").view("<u8").astype(np.uint64)
+
+    def unpack(self, words: Words) -> Flags:
+        """Returns `planes[plane, y, x]`, as `pack` was given them."""
+        count, data = len(words) // self.words, words.astype("<u8").view(np.uint8)
+        bits = np.unpackbits(data, bitorder="little").view(bool).reshape(count, -1)
+        columns = bits[:, : self.height * self.width].reshape(count, self.width, self.height)
+        return columns.transpose(0, 2, 1)
+
+
+class Compiler:
+    """Makes the `template` of a game."""
+
+    def __init__(self, source: Source, rules: Sequence[ConcreteRule]) -> None:
         self._names = source.names
         self.objects = [name for layer in source.names.layers for name in layer]
         self._planes: dict[str | Movement, int] = {name: n for n, name in enumerate(self.objects)}
         count, layers = len(self.objects), source.names.layers
         for number, movement in enumerate(itertools.product(range(len(layers)), MOVEMENTS)):
             self._planes[movement] = 2 * count + number
-        self._plane_count = self._live_count = 2 * count + len(MOVEMENTS) * len(layers)
+        self._plane_count = live_count = 2 * count + len(MOVEMENTS) * len(layers)
         self._masks: dict[tuple[int, int], int] = {}
         self._lists: dict[tuple[int, ...], int] = {}
         self._rules: list[int] = []  # where each begins
-        self._codes: dict[tuple[tuple[int, ...], bool], Ints] = {}
 
         commands = {command for rule in rules for command in rule.written.commands}
-        state_words = count * self.words * (2 if {"checkpoint", "restart"} <= commands else 1)
+        state_words = count * _WORDS * (2 if {"checkpoint", "restart"} <= commands else 1)
         self._code = [0] * layout.HEADER
         header = {
-            layout.WORDS: self.words,
-            layout.HEIGHT: height,
-            layout.WIDTH: width,
-            layout.OBJECT_WORDS: count * self.words,
+            layout.WORDS: _WORDS,
+            layout.HEIGHT: _HEIGHT,
+            layout.OBJECT_WORDS: count * _WORDS,
             layout.STATE_WORDS: state_words,
             layout.MOVEMENT_PLANE: 2 * count,
             layout.LAYERS: len(layers),
@@ -63,7 +86,7 @@ class Tables:
             layout.NO_ACTION: "noaction" in source.prelude,
             layout.MUST_MOVE: "require_player_movement" in source.prelude,
             layout.RULES_AT_START: "run_rules_on_level_start" in source.prelude,
-            layout.MATCHES: layout.LIVE + self._live_count,
+            layout.MATCHES: layout.LIVE + live_count,
             layout.PLAYER: self._selection(source.player),
             layout.PLAYER_OBJECTS: self._list(
                 self._planes[each]
@@ -82,50 +105,20 @@ class Tables:
                     self._selection(place) if place else self._list(()),
                 )
             ),
-            layout.ROW_OF_CELL: self._append(list(range(height)) * width),
-            layout.COLUMN_OF_CELL: self._append(cell // height for cell in range(height * width)),
         }
-        self.code: Ints = np.array(self._code, np.int64)
-        self.code[list(header)] = list(header.values())
-
-    def code_without(self, lines: tuple[int, ...], restart_key: bool = False) -> Ints:
-        """Returns `code` with the rules on `lines` switched off, and perhaps with one more move."""
-        if (lines, restart_key) not in self._codes:
-            code, rules = self.code.copy(), np.array(self._rules, np.int64)
-            off = rules[np.isin(code[rules + layout.RULE_LINE], lines)]
-            code[off + layout.RULE_KEYS] = layout.NEVER
-            if restart_key:
-                code[layout.MOVES] = layout.RESTART_KEY + 1
-                code[layout.STATE_WORDS] = 2 * code[layout.OBJECT_WORDS]
-            self._codes[lines, restart_key] = code
-        return self._codes[lines, restart_key]
-
-    def workspace(self) -> tuple[Words, Ints]:
-        """Returns a new `board` and `notes`. Each thread needs its own."""
-        board = np.zeros(self._plane_count * self.words + self.words + 1, np.uint64)
-        for (down, across), word in self._masks.items():
-            fits = np.zeros((1, self.height, self.width), bool)
-            fits[0, : max(self.height - down, 0), : max(self.width - across, 0)] = True
-            board[word : word + self.words] = self.pack(fits)
-        matches = 3 * layout.MOST_MATCHES + 2 * layout.MOST_PATTERNS + 2
-        return board, np.zeros(layout.LIVE + self._live_count + matches, np.int64)
-
-    def pack(self, planes: Flags) -> Words:
-        """Returns `planes[plane, y, x]` as words."""
-        bits = np.zeros((len(planes), self.words * 64), bool)
-        bits[:, : self.height * self.width] = planes.transpose(0, 2, 1).reshape(len(planes), -1)
-        return np.packbits(bits, bitorder="little").view("<u8").astype(np.uint64)
-
-    def unpack(self, words: Words) -> Flags:
-        """Returns `planes[plane, y, x]`, as `pack` was given them."""
-        count, data = len(words) // self.words, words.astype("<u8").view(np.uint8)
-        bits = np.unpackbits(data, bitorder="little").view(bool).reshape(count, -1)
-        columns = bits[:, : self.height * self.width].reshape(count, self.width, self.height)
-        return columns.transpose(0, 2, 1)
+        for entry, value in header.items():
+            self._code[entry] = value
+        code = np.array(self._code, object) + _HEIGHT // 2  # a few constants are negative
+        masks = [(first // _WORDS, *shape) for shape, first in self._masks.items()]
+        self.template = Template(
+            np.array(code % _HEIGHT - _HEIGHT // 2, np.int64), np.array(code // _WORDS, np.int32),
+            np.array(code % _WORDS // _HEIGHT, np.int32), np.array(self._rules, np.int32),
+            np.array(masks, np.int64).reshape(-1, 3), self._plane_count,
+        )  # fmt: skip
 
     def _reserve(self, planes: int) -> int:
         self._plane_count += planes
-        return (self._plane_count - planes) * self.words
+        return (self._plane_count - planes) * _WORDS
 
     def _append(self, numbers: Iterable[int]) -> int:
         start = len(self._code)
@@ -139,7 +132,7 @@ class Tables:
         return self._lists[key]
 
     def _bit(self, thing: str | Movement, offset: int = 0) -> int:
-        return (self._planes[thing] * self.words * 64 + offset) * 4
+        return (self._planes[thing] * _WORDS * 64 + offset) * 4
 
     def _clause(self, objects: Sequence[str], offset: int = 0) -> list[int]:
         tests = [self._bit(name, offset) for name in objects]
@@ -208,7 +201,7 @@ class Tables:
         shape = (reach, 0) if is_vertical else (0, reach)
         if shape not in self._masks:
             self._masks[shape] = self._reserve(1)
-        placed = [(cell, n * (1 if is_vertical else self.height)) for n, cell in enumerate(cells)]
+        placed = [(cell, n * (1 if is_vertical else _HEIGHT)) for n, cell in enumerate(cells)]
         present = (self._bit(thing, at) for cell, at in placed for thing in cell.present)
         tests = [bit | layout.CLOSES for bit in sorted(present, reverse=True)]
         tests += [t for cell, at in placed for each in cell.one_of for t in self._clause(each, at)]

@@ -61,15 +61,31 @@ def picture_of(source: Source, objects: Collection[str]) -> tuple[str, str]:
     pixels = [main] * SPRITE_SIDE**2
     ground = source.background.objects[0]
     has_ground = any(defined[name].layer == defined[ground].layer for name in objects)
-    stack = [defined[name] for name in (objects if has_ground else (ground, *objects))]
-    for each in sorted(stack, key=lambda each: each.layer):
-        colours = [rgb(colour, palette) for colour in each.colours]
-        drawn = {
-            y * SPRITE_SIDE + x: colour
-            for y, row in enumerate(each.sprite[:SPRITE_SIDE] or ["0" * SPRITE_SIDE] * SPRITE_SIDE)
-            for x, digit in enumerate(row)
-            if digit != "." and (colour := colours[int(digit)])
-        }
+    for name in sorted(
+        objects if has_ground else (ground, *objects), key=lambda n: defined[n].layer
+    ):
+        drawn = _drawn(source, name)
         pixels = [drawn.get(place, pixel) for place, pixel in enumerate(pixels)]
         main = Counter(drawn.values()).most_common(1)[0][0] if drawn else main
     return "".join(pixels), f"#{main}"
+
+
+def look_of(source: Source, name: str) -> Tile:
+    """Returns one object as a tile to draw. Above the first layer, its pixels are rrggbbaa."""
+    picture, colour = picture_of(source, [name])
+    if source.names.objects[name].layer:
+        drawn = _drawn(source, name)
+        picture = "".join(drawn[n] + "ff" if n in drawn else "0" * 8 for n in range(SPRITE_SIDE**2))
+    return Tile(name, name[0], colour=colour, picture=picture)
+
+
+def _drawn(source: Source, name: str) -> dict[int, str]:
+    """Returns the colour of each pixel of an object that is not transparent, by its place."""
+    palette, each = source.prelude.get("color_palette", "arnecolors"), source.names.objects[name]
+    colours = [rgb(colour, palette) for colour in each.colours]
+    return {
+        y * SPRITE_SIDE + x: colour
+        for y, row in enumerate(each.sprite[:SPRITE_SIDE] or ["0" * SPRITE_SIDE] * SPRITE_SIDE)
+        for x, digit in enumerate(row)
+        if digit != "." and (colour := colours[int(digit)])
+    }

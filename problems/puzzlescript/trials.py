@@ -12,7 +12,6 @@ from pcgrl.problems.puzzlescript.matching import Words, bit_of, lowest_bit
 from pcgrl.problems.puzzlescript.plan import (
     MOST_MOVES,
     MOST_OBJECTS,
-    NONE,
     Marks,
     Plan,
     Trial,
@@ -20,8 +19,8 @@ from pcgrl.problems.puzzlescript.plan import (
     count_objects,
     count_tiles,
 )
-from pcgrl.problems.puzzlescript.searching import EXHAUSTED, WON, WORK_PER_STATE, search
-from pcgrl.problems.puzzlescript.turns import START, play_moves, wake_planes
+from pcgrl.problems.puzzlescript.searching import EXHAUSTED, PAUSED, WON, search
+from pcgrl.problems.puzzlescript.turns import START, lay_level, play_moves
 
 LEAST_STATES, MOST_STATES = 1_500, 100_000  # in the search of one tried level
 WORK_PER_TRY = 5_000  # what a search or an edit counts for, beside the solver's work
@@ -39,9 +38,7 @@ class Solver(NamedTuple):
 
     codes: Ints  # [table]: the rules; without what is to be used; without each need
     uses: Floats  # [i] = (least, most) for the table i + 1
-    # [tile]: whether it has a background, that or the usual one, a count, and so many objects.
-    # Objects are given by their planes.
-    planes: Ints
+    planes: Ints  # of `lay_level`
     board: Words
     notes: Ints
     scratch: tuple[Words, ...]
@@ -76,14 +73,23 @@ def lacking_changes(plan: Plan, grid: Cells) -> int:
 
 
 @called_kernel
-def measure(plan: Plan, solver: Solver) -> None:
-    """Solves and scores `plan.trial`, in up to `plan.states` positions and any `most_moves`."""
-    trial, grid = plan.trial, plan.trial.grid
-    trial.misses = _WRONG_COUNT * count_misses(plan, grid)
-    trial.has_shortcut = trial.idle_count = trial.states = trial.signature = trial.shortfall = 0
-    most = 0
-    for table in range(len(solver.codes)):
-        ending, length, uses, states = _search(plan, solver, table)
+def measure(plan: Plan, solver: Solver) -> bool:
+    """Solves and scores `plan.trial`, in up to `plan.states` positions and any `most_moves`.
+
+    Returns False if a search has paused, and is then to be called again.
+    """
+    trial, grid, notes = plan.trial, plan.trial.grid, solver.notes
+    if not notes[at.IS_PAUSED]:
+        trial.misses, plan.work_before = _WRONG_COUNT * count_misses(plan, grid), plan.work
+        trial.has_shortcut = trial.idle_count = trial.states = trial.signature = 0
+        trial.shortfall = plan.table = plan.most_found = 0
+    most = plan.most_found
+    for table in range(plan.table, len(solver.codes)):
+        ending = _search(plan, solver, table)
+        if ending == PAUSED:
+            plan.table, plan.most_found = table, most
+            return False
+        length, uses, states = notes[at.LENGTH], notes[at.USES], notes[at.STATES]
         most, wrong = max(most, states), 0.0
         if table == 0:
             trial.length, trial.is_won = length, ending == WON and length > 0
@@ -106,19 +112,20 @@ def measure(plan: Plan, solver: Solver) -> None:
             # Nearer to a win is better, and so is more freedom, until searches grow slow.
             trial.misses += _NO_WIN + _UNMET_CELL * min(solver.notes[at.UNMET], plan.cells)
             trial.cost = trial.misses + abs(_doublings(most)) / 2 + _strays(plan, trial.reached)
-            return
+            return True
     trial.states, trial.shortfall = most, lacking_changes(plan, grid)
     trial.misses += trial.shortfall + _outside(trial.length, plan.shortest, plan.longest)
     trial.misses += trial.signature == plan.original_signature
     clutter = 0.0 if trial.has_shortcut else _PIECE * count_tiles(plan, grid, plan.style.is_piece)
     clutter += _strays(plan, trial.route) + _TWICE_THE_STATES * max(0.0, _doublings(most))
     trial.cost = trial.misses + clutter
+    return True
 
 
 @called_kernel
 def play(plan: Plan, solver: Solver, grid: Cells, table: int, moves: Ints) -> bool:
     """Plays `moves`, of which the first is START, on `solver.board`. Returns whether they win."""
-    _load(plan, solver, grid)
+    lay_level(solver.codes[0], solver.board, solver.notes, solver.planes, grid[: plan.cells])
     return play_moves(solver.codes[table], solver.board, solver.notes, moves)[1]
 
 
@@ -202,46 +209,15 @@ def _note_easy_way(plan: Plan, solver: Solver, table: int, length: int) -> None:
 
 
 @called_kernel
-def _search(plan: Plan, solver: Solver, table: int) -> tuple[int, int, int, int]:
-    """Returns how it ended, or NONE if trouble leaves a doubt; and the moves, uses and states."""
+def _search(plan: Plan, solver: Solver, table: int) -> int:
     is_use = 0 < table <= len(solver.uses)
     code = solver.codes[0 if is_use else table]
-    other = solver.codes[table][: len(code) if is_use else 0]
-    moves, words = code[at.MOVES], code[at.STATE_WORDS]
-    while True:
-        _load(plan, solver, plan.trial.grid)
-        for word in range(2 * code[at.WORDS]):
-            solver.spare[0, word] = 0
-        ending, length, uses, states, trouble, _ = search(
-            code, other, solver.board, solver.notes, plan.states, plan.states * WORK_PER_STATE,
-            0 if table else plan.most_moves, solver.scratch, solver.spare,
-        )  # fmt: skip
-        plan.work += solver.notes[at.WORK] + WORK_PER_TRY
-        if trouble and not (ending == WON and trouble == at.ENDLESS_AGAIN):
-            ending = NONE
-        has_restarted = code[at.MOVES] != moves
-        if has_restarted or not (table and ending == EXHAUSTED and plan.style.restart_key_matters):
-            code[at.MOVES], code[at.STATE_WORDS] = moves, words
-            return ending, 0 if has_restarted else length, uses, states
-        code[at.MOVES], code[at.STATE_WORDS] = at.RESTART_KEY + 1, 2 * code[at.OBJECT_WORDS]
-
-
-@called_kernel
-def _load(plan: Plan, solver: Solver, grid: Cells) -> None:
-    """Lays a level on the board. A cell with no background gets the level's first."""
-    code, board, planes = solver.codes[0], solver.board, solver.planes
-    for word in range(code[at.OBJECT_WORDS]):
-        board[word] = np.uint64(0)
-    ground = NONE
-    for bit in range(plan.cells):
-        tile = grid[cell_of(plan, bit)]
-        ground = planes[tile, 1]
-        if planes[tile, 0]:
-            break
-    for y in range(plan.height):
-        for x in range(plan.width):
-            tile, bit = grid[y * plan.width + x], x * plan.height + y
-            for index in range(2 + planes[tile, 0], 3 + planes[tile, 2]):
-                plane = ground if index == 2 else planes[tile, index]
-                board[plane * code[at.WORDS] + (bit >> 6)] |= bit_of(bit)
-    wake_planes(code, board, solver.notes)
+    if not solver.notes[at.IS_PAUSED]:
+        lay_level(code, solver.board, solver.notes, solver.planes, plan.trial.grid[: plan.cells])
+    ending = search(
+        code, solver.codes[table][: len(code) if is_use else 0], solver.board, solver.notes,
+        plan.states, 0 if table else plan.most_moves, START,
+        table > 0 and plan.style.restart_key_matters > 0, solver.scratch, solver.spare,
+    )  # fmt: skip
+    plan.work += 0 if ending == PAUSED else solver.notes[at.WORK] + WORK_PER_TRY
+    return ending

@@ -3,8 +3,9 @@
 import numpy as np
 
 import pcgrl.problems.puzzlescript.layout as at
-from pcgrl.core.arrays import Ints
+from pcgrl.core.arrays import Bytes, Cells, Ints
 from pcgrl.kernels.compiler import large_lean_kernel, lean_kernel
+from pcgrl.kernels.references import called_kernel
 from pcgrl.problems.puzzlescript.matching import (
     ONE,
     ZERO,
@@ -17,7 +18,7 @@ from pcgrl.problems.puzzlescript.matching import (
     read,
 )
 
-START = -2  # in place of a move: what happens as a level opens
+START, STAY = -2, -1  # in place of a move: what happens as a level opens; and nothing
 
 
 @lean_kernel
@@ -151,7 +152,7 @@ def _play_move(code: Ints, board: Words, notes: Ints, move: int) -> bool:
     size, before, mark = code[at.OBJECT_WORDS], code[at.BEFORE_TURN], code[at.LOOP_MARK]
     notes[at.TROUBLE] = at.SETTLED
     notes[at.WORK_LIMIT] = notes[at.WORK] + at.WORK_PER_MOVE
-    if move == at.ACTION and code[at.NO_ACTION]:
+    if move == STAY or (move == at.ACTION and code[at.NO_ACTION]):
         return False
     if move == START:
         copy_words(board, 0, board, size, size)
@@ -254,3 +255,27 @@ def wake_planes(code: Ints, board: Words, notes: Ints) -> None:
             cells |= board[word] | board[size + word]
         notes[at.LIVE + plane] = cells != 0
     notes[at.LIVE + size // words] = 1  # the key of a rule that needs no particular object
+
+
+@called_kernel
+def lay_level(code: Ints, board: Words, notes: Ints, planes: Ints, tiles: Cells | Bytes) -> None:
+    """Lays the rows of a level on the board. A cell with no background gets the level's first.
+
+    `planes[tile]` is whether it has a background, that or the usual one, a count, and so many
+    objects. Objects are given by their planes.
+    """
+    height, width, ground = code[at.HEIGHT], code[at.WIDTH], 0
+    for word in range(code[at.OBJECT_WORDS]):
+        board[word] = ZERO
+    for bit in range(height * width):
+        tile = tiles[bit % height * width + bit // height]
+        ground = planes[tile, 1]
+        if planes[tile, 0]:
+            break
+    for y in range(height):
+        for x in range(width):
+            tile, bit = tiles[y * width + x], x * height + y
+            for index in range(2 + planes[tile, 0], 3 + planes[tile, 2]):
+                plane = ground if index == 2 else planes[tile, index]
+                board[plane * code[at.WORDS] + (bit >> 6)] |= bit_of(bit)
+    wake_planes(code, board, notes)

@@ -7,7 +7,7 @@ from pcgrl.kernels.compiler import lean_kernel
 from pcgrl.problems.puzzlescript import layout, searching
 from pcgrl.problems.puzzlescript.game import Lines, PuzzleScript
 from pcgrl.problems.puzzlescript.matching import Words
-from pcgrl.problems.puzzlescript.turns import wake_planes
+from pcgrl.problems.puzzlescript.turns import START, wake_planes
 
 
 def visits(game: PuzzleScript, planes: Flags, states: int, without: Lines) -> Cells:
@@ -20,12 +20,11 @@ def visits(game: PuzzleScript, planes: Flags, states: int, without: Lines) -> Ce
     code, words = tables.code_without(without), tables.pack(planes)
     board[: len(words)] = words
     wake_planes(tables.code, board, notes)
-    spare = np.zeros((3, 2 * code[layout.OBJECT_WORDS]), np.uint64)
-    ending, length, _, count, *_ = searching.search(
-        code, code[:0], board, notes, states, states * searching.WORK_PER_STATE, 0, scratch, spare
-    )
-    is_won, players = (
-        ending == searching.WON,
+    spare = searching.search_spare(code)
+    ending = searching.search(code, code[:0], board, notes, states, 0, START, False, scratch, spare)
+    is_won, length = ending <= searching.WON_IN_DOUBT, int(notes[layout.LENGTH])
+    count, players = (
+        int(notes[layout.STATES]),
         [*map(game.objects.index, game.source.player.objects)],
     )
     firsts = np.full((spare.shape[1] // tables.words, tables.words), -1)
