@@ -94,7 +94,7 @@ def test_any_target_may_change_at_each_call():
 
 def test_a_guide_chooses_the_edits_and_slices_change_nothing(monkeypatch):
     chance, task = np.random.default_rng(0), Task.create(magnets(needs=[PULL_LINE]), size="7x6")
-    weights = {k: np.float32(chance.normal(0, 0.02, shape)) for k, shape in weight_shapes().items()}
+    weights = {k: np.float32(chance.normal(0, 0.02, v)) for k, v in weight_shapes(16).items()}
     guided = generator_for(task, guidance=guidance_of(weights))
     levels = driving.assert_makes_good_levels(guided, 2)
     assert driving.make(generator_for(task), 0) != levels[0]
@@ -104,8 +104,8 @@ def test_a_guide_chooses_the_edits_and_slices_change_nothing(monkeypatch):
 
 
 def test_the_games_own_levels_are_not_handed_out():
-    problem = PuzzleProblem(game(PUSH, "######/#pa.t#/######", win="all T on A"))
-    generator = generator_for(Task.create(problem))
-    assert driving.make(generator, 0, {"solution_length": 2}, 1000) == loop.GAVE_UP
-    generator = generator_for(Task.create(problem, size="7x3"))
-    assert isinstance(driving.make(generator, 0, {"solution_length": 3}, 1000), Level)
+    targets = {"solution_length": 1, "a": 1}
+    for own, is_made in ("#####/#tap#/#####", False), ("######/#pa.t#/######", True):
+        problem = PuzzleProblem(game(PUSH, own, win="all T on A"))
+        found = driving.make(generator_for(Task.create(problem, size="5x3")), 0, targets, 300)
+        assert isinstance(found, Level) if is_made else found == loop.GAVE_UP

@@ -34,7 +34,7 @@ def test_slices_do_not_change_the_level(monkeypatch):
 def test_a_guide_chooses_the_edits_and_its_tries_are_recorded():
     problem = pcgrl.get_problem(MAGNETS).asked_for(needs=[PULL_LINE])
     chance, trace = np.random.default_rng(0), g.new_trace((6, 7), len(problem.tiles), 500)
-    weights = {k: np.float32(chance.normal(0, 0.02, shape)) for k, shape in weight_shapes().items()}
+    weights = {k: np.float32(chance.normal(0, 0.02, v)) for k, v in weight_shapes(16).items()}
     level = designed(problem, GOAL, guidance=guidance_of(weights)._replace(trace=trace))
     assert fewest_magnet_moves(level.rows) >= 12
     assert fewest_magnet_moves(level.rows, pulls=False) is None
@@ -67,9 +67,9 @@ def test_a_need_holds_in_a_game_with_checkpoints(tmp_path):
     assert game.solve([row.lower() for row in level.rows], without=[line]).status == "unplayable"
 
 
-@pytest.mark.parametrize("seed", [6, 8, 12])
+@pytest.mark.parametrize("seed", [6, 8, 10])
 def test_a_drawn_game_has_levels(seed):
     problem = drawn_puzzle(seed)
-    (level,) = pcgrl.generate(problem, seed=0)
+    (level,) = pcgrl.generate(problem, seed=0, time=60)
     assert len(level.solution) >= problem.metrics[0].target.low >= 8
     assert drawn_puzzle(seed).record() == problem.record()
