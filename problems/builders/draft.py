@@ -13,6 +13,7 @@ from pcgrl.kernels.binding import Bound
 from pcgrl.kernels.compiler import large_lean_kernel
 from pcgrl.problems.builders.placing import NO_END, Span
 
+PROGRESS = 5  # how many numbers a `Resumable` keeps between slices
 Shape = tuple[int, int]
 # A kernel that returns its work, and its arguments after (goal, stream, grid, kept).
 Change = tuple[Any, ...]
@@ -37,6 +38,23 @@ class Redrawn(Starts):
 
         kernel, *given = self.change(problem, shape)
         return Bound(kernel, DRAWING, *given)
+
+
+@dataclass(frozen=True)
+class Resumable(Redrawn):
+    """A step that may take long. Its last arguments are its progress, and the effort it may spend.
+
+    The progress begins with a number that is not 0 while the kernel has only paused.
+    """
+
+    effort: int  # of about a millisecond
+
+    def in_slices(self, problem: Problem, shape: Shape, progress: Ints) -> Bound:
+        """Returns a drawer that must be called until it has ended."""
+        from pcgrl.problems.starts.chaining import DRAWING
+
+        kernel, *given, _, _ = self.change(problem, shape)
+        return Bound(kernel, DRAWING, *given, progress, self.effort)
 
 
 def rows_of(problem: Problem, *metrics: str) -> Ints:

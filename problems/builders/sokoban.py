@@ -10,8 +10,8 @@ from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
 from pcgrl.core.problem import Builder, Problem
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below
-from pcgrl.problems.builders.draft import Change, Redrawn, Shape, rows_of, wanted
-from pcgrl.problems.builders.placing import copy
+from pcgrl.problems.builders.draft import PROGRESS, Change, Resumable, Shape, rows_of, wanted
+from pcgrl.problems.builders.placing import NO_END, copy
 from pcgrl.problems.measures.floods import EMPTY, SOLID, Board, flood, load, new_board
 from pcgrl.problems.rules.pushing import (
     CRATE,
@@ -29,6 +29,7 @@ from pcgrl.problems.solving.state_table import place_of
 
 _MOST_STATES = 40_000  # of one search
 _MOST_IN_ALL, _MOST_CHANGES = 12_000_000, 3000
+_STATES_IN_A_SLICE = 10_000
 _POSITIONS = 300_000  # of the crates and the player, that a first room has floor for
 _USUAL_CRATES = 4
 _WORK = 200  # beside the searches
@@ -36,26 +37,44 @@ _WORK = 200  # beside the searches
 
 def play_backwards(problem: Problem, shape: Shape) -> Change:
     """Replaces the level, of which only floor and walls may be kept."""
-    return _build, rows_of(problem, "crates", "solution_length")
+    rows = rows_of(problem, "crates", "solution_length")
+    return _build, rows, np.zeros(shape, np.uint8), np.zeros(PROGRESS, np.int64), NO_END
 
 
-BACKWARD_PLAY = Builder((Redrawn(play_backwards),) * 2, patience=0, keeps_pieces=False)
+BACKWARD_PLAY = Builder(
+    (Resumable(play_backwards, _STATES_IN_A_SLICE),) * 2, patience=0, keeps_pieces=False
+)
 
 
 @kernel
-def _build(goal: Floats, stream: Streams, grid: Bytes, kept: Flags, rows: Ints) -> int:
-    """Leaves in `grid` the longest level found."""
+def _build(
+    goal: Floats,
+    stream: Streams,
+    grid: Bytes,
+    kept: Flags,
+    rows: Ints,
+    room: Bytes,
+    progress: Ints,
+    effort: int,
+) -> int:
+    """Leaves in `grid` the longest level found. It pauses after about `effort` states."""
     (height, width), (low, high) = grid.shape, wanted(goal, rows[1])
-    how_many = wanted(goal, rows[0])
-    if 2 * how_many[0] >= grid.size:
-        return _WORK
-    most = max(1, how_many[0], min(how_many[1], _USUAL_CRATES))
-    fewest = max(how_many[0], min(2, most))
-    crates = fewest + below(stream, 0, most - fewest + 1)
-    floor = _floor_for(crates, grid.size)
-    board, house, searches = new_board(height, width), new_warehouse(height, width, _MOST_STATES), 0
-    room, changed, longest, states = grid.copy(), grid.copy(), 0, 0
-    for _ in range(_MOST_CHANGES):
+    changes, searches, states, longest, crates = progress
+    if not changes:
+        least, most = wanted(goal, rows[0])
+        if 2 * least >= grid.size:
+            return _WORK
+        most = max(1, least, min(most, _USUAL_CRATES))
+        fewest = max(least, min(2, most))
+        crates, searches, states, longest = fewest + below(stream, 0, most - fewest + 1), 0, 0, 0
+    floor, changed = _floor_for(crates, grid.size), grid.copy()
+    board, house = new_board(height, width), new_warehouse(height, width, _MOST_STATES)
+    while changes < _MOST_CHANGES and longest < max(1, low) and states <= _MOST_IN_ALL:
+        if effort <= 0:
+            for index, value in enumerate((changes, searches, states, longest, crates)):
+                progress[index] = value
+            return 0
+        changes, effort = changes + 1, effort - grid.size
         if longest:
             copy(room, changed)
             _change(changed, kept, stream)
@@ -64,7 +83,8 @@ def _build(goal: Floats, stream: Streams, grid: Bytes, kept: Flags, rows: Ints) 
         if not _is_one_room(board, changed, kept, crates):
             continue
         state, length = _pull(house, changed, kept, crates, high)
-        states, searches = states + state_table.count(house.table), searches + 1
+        count = state_table.count(house.table)
+        states, searches, effort = states + count, searches + 1, effort - count
         if length >= max(1, longest):
             longest = length
             copy(changed, room)
@@ -76,8 +96,7 @@ def _build(goal: Floats, stream: Streams, grid: Bytes, kept: Flags, rows: Ints) 
                         grid[y, x] = CRATE
                     elif cell == place_of(house.table, state):
                         grid[y, x] = PLAYER
-        if longest >= max(1, low) or states > _MOST_IN_ALL:
-            break
+    progress[0] = 0
     return _WORK + searches
 
 

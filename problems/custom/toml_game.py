@@ -5,7 +5,7 @@ import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -42,6 +42,9 @@ from pcgrl.problems.rules.walking import MOVES
 from pcgrl.problems.solving.findings import Inspection
 from pcgrl.problems.starts.layouts import Platforms, Rooms
 from pcgrl.problems.starts.terrain import Terrain
+
+if TYPE_CHECKING:
+    from pcgrl.problems.portable import Referee
 
 _MAZE = Maze()
 _TOOLS = [
@@ -221,6 +224,17 @@ class TomlGame(Problem):
         if not self._stops:
             return _MAZE.move(self._as_maze(grid), state, move)
         return self._rules.move(grid, state, list(self.moves).index(move))[0]
+
+    def referee(self) -> "Referee":
+        """Returns its rules, for an export."""
+        from pcgrl.problems.games.referees import game_file, maze, route
+
+        if self._explored:
+            raise InputError(f"{self.name} has a metric of its plays, which cannot be exported yet")
+        measure = game_file.measure_by_plan(self._plan)
+        if not self._stops:
+            return maze.maze_referee(self.tiles, self._plan.blocking, measure)
+        return route.route_referee(self, self._rules, self._rules.single, measure)
 
     def play_notes(self, grid: Bytes, states: Sequence[PlayState]) -> list[str]:
         return [*self._route_notes(states[-1]), *super().play_notes(grid, states)]

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -36,6 +37,9 @@ from pcgrl.problems.rules.tile_rules import HOPS, TileRules
 from pcgrl.problems.solving.breadth_first import NO_WIN, Search, new_search, step_back
 from pcgrl.problems.starts.ledges import Ledges
 
+if TYPE_CHECKING:
+    from pcgrl.problems.portable import Referee
+
 _BLOCKING = 1 << SOLID | 1 << SPIKE
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _EXITS, _KEYS, _DIAMONDS, _SPIKES, _REGIONS, _FLOATING = range(7)
@@ -62,6 +66,15 @@ class PlatformRules(PlayedByTiles):
 
     def solve(self, grid: Bytes) -> Verdict:
         return self._solve_with_key(grid, KEY, EXIT, " with the key")
+
+    def referee(self) -> "Referee":
+        """Returns its rules, for an export."""
+        from pcgrl.problems.games.referees import parts, route
+
+        measure = parts.measure_by(_measure, len(self.metrics))
+        return route.route_referee(
+            self, self.tile_rules, 1 << PLAYER | 1 << KEY | 1 << EXIT, measure
+        )
 
     @cached_property
     def tile_rules(self) -> TileRules:

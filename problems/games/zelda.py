@@ -2,6 +2,7 @@
 
 from functools import cached_property, partial
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -32,6 +33,9 @@ from pcgrl.problems.rules.walking import (
 )
 from pcgrl.problems.starts.noise import Noise
 from pcgrl.problems.starts.walls import Scatter, Walls
+
+if TYPE_CHECKING:
+    from pcgrl.problems.portable import Referee
 
 PLAYER, KEY, DOOR, BAT, SCORPION, SPIDER = range(2, 8)
 _HOSTILE = 1 << BAT | 1 << SCORPION | 1 << SPIDER
@@ -135,6 +139,15 @@ class Zelda(PlayedByTiles):
 
     def solve(self, grid: Bytes) -> Verdict:
         return self._solve_with_key(grid, KEY, DOOR)
+
+    def referee(self) -> "Referee":
+        """Returns its rules, for an export."""
+        from pcgrl.problems.games.referees import parts, route
+
+        measure = parts.measure_by(_measure, len(self.metrics), 0)
+        return route.route_referee(
+            self, self.tile_rules, 1 << PLAYER | 1 << KEY | 1 << DOOR, measure
+        )
 
     @cached_property
     def tile_rules(self) -> TileRules:

@@ -1,15 +1,27 @@
 """The referees of the built-in games and of plain game files, and the builders' drawers."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from pcgrl import InputError, Level, get_problem
 from pcgrl.core.problem import variant
+from pcgrl.engine import Task
 from pcgrl.exporting import loop
+from pcgrl.exporting.choosing import generator_for
 from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems import portable as p
+from pcgrl.problems.builders.draft import PROGRESS
+from pcgrl.problems.games import PROBLEMS
 from pcgrl.problems.games.maze import MazeRules
-from tests.exporting.driving import assert_judges_as_python, check, give, judge_of
+from tests.exporting.driving import (
+    assert_judges_as_python,
+    assert_makes_good_levels,
+    check,
+    give,
+    judge_of,
+)
 
 pytestmark = pytest.mark.slow
 ROOM = ["@------", "-$-$-$-", "-------", "-.-.-.-"]
@@ -63,9 +75,17 @@ def assert_referees(problem, count=40):
         assert_shows_as_the_viewer(judge, level)
 
 
-@pytest.mark.parametrize("name", ["maze", "binary", "sokoban", "sidescroller"])
+@pytest.mark.parametrize("name", [name for name in PROBLEMS if name != "dungeon"])
 def test_a_built_in_game_is_judged_played_and_shown_as_in_python(name):
     assert_referees(get_problem(name), 300 if name == "sokoban" else 40)
+
+
+@pytest.mark.parametrize(
+    "file",
+    ["examples/crypt.toml", "examples/cliffs.toml", "tests/fixtures/v1-07fbdea/painted.toml"],
+)
+def test_a_plain_game_file_is_judged_played_and_shown_as_in_python(file):
+    assert_referees(get_problem(Path(__file__).parents[2] / file))
 
 
 def test_past_its_cap_sokoban_finds_any_win_or_proves_that_there_is_none():
@@ -112,3 +132,22 @@ def test_a_builders_drawer_draws_what_python_does_and_survives_any_goal(name):
         for ends in ((1e9, np.inf), (-np.inf, -1e9), (0, 1e9)):
             drawer(np.array([(*ends, p.ASKED)] * len(usual), float), p.STREAM.copy(), ours, kept)
             assert ours.max() < len(problem.tiles)
+
+
+def test_a_long_search_for_a_puzzle_is_the_same_in_slices():
+    sokoban, shape, progress = get_problem("sokoban"), (6, 6), np.zeros(PROGRESS, np.int64)
+    step, kept = sokoban.builder.steps[0], np.zeros(shape, bool)
+    goal = p.goal_table(Task.create(sokoban, size=shape, targets={"solution_length": 60}).metrics())
+    whole, sliced = np.zeros((2, *shape), np.uint8)
+    step.drawer(sokoban, shape)(goal, seeded_streams(0, 0, 1), whole, kept)
+    drawer, stream, slices = step.in_slices(sokoban, shape, progress), seeded_streams(0, 0, 1), 1
+    while not drawer(goal, stream, sliced, kept):
+        slices += 1
+    assert slices > 5
+    assert not progress[0]
+    assert (sliced == whole).all()
+
+
+def test_a_hard_puzzle_is_made_as_asked():
+    generator = generator_for(Task.create("sokoban", size="6x6", starts="generate"))
+    assert_makes_good_levels(generator, 3, {"crates": 2, "solution_length": "45..50"})

@@ -70,15 +70,15 @@ def maker_of(
     )
     ways = [is_styled, *[True] * (mirrors and not is_styled)] if searches else []
     plans = [search_plan(task, None, is_aimed=False, reshapes=each) for each in ways] or [[]]
-    stages = [[*first, *(_stage(each, engine, row) for each in plan)] for plan in plans]
+    stages = [[*first, *(_stage(each, engine, row, tries) for each in plan)] for plan in plans]
     tidy = searching.tidying(engine, row) if searches else None
     return maker_from(task, row, start, stages, tidy, tries, is_untidy=is_styled or is_repair(task))
 
 
-def _stage(stage: Improver, engine: Engine, row: Row) -> Bound:
+def _stage(stage: Improver, engine: Engine, row: Row, tries: int) -> Bound:
     if isinstance(stage, Annealing):
         return searching.annealing(stage, engine, row)
     if isinstance(stage, Building):
-        return searching.building(stage.builder, engine, row)
+        return searching.building(stage.builder, engine, row, tries)
     assert isinstance(stage, Reshaping)
     return reshaping(engine, row)

@@ -18,6 +18,7 @@ from pcgrl.kernels.addresses import call
 from pcgrl.kernels.binding import Bound
 from pcgrl.kernels.compiler import kernel
 from pcgrl.problems import portable as p
+from pcgrl.problems.builders.draft import PROGRESS, Resumable
 
 # A fresh attempt is the better bet after so many tries, times the row's PATIENCE. One that aims at
 # a part of a range has more, since to give up on the hard parts would leave them empty.
@@ -73,26 +74,43 @@ def _search(
     return 1
 
 
-def building(builder: Builder, engine: Engine, row: Row) -> Bound:
-    """Returns the stage that `Building` is."""
-    task = engine.task
-    shape = task.size[::-1]
-    drawers = {step: p.drawer_of(step, task.problem, shape) for step in builder.steps}
+def building(builder: Builder, engine: Engine, row: Row, tries: int) -> Bound:
+    """Returns the stage that `Building` is. A slice of a long step counts as so many `tries`."""
+    task, progress = engine.task, np.zeros(PROGRESS, np.int64)
+    given = task.problem, task.size[::-1]
+    drawers = {
+        s: s.in_slices(*given, progress) if isinstance(s, Resumable) else p.drawer_of(s, *given)
+        for s in dict.fromkeys(builder.steps)
+    }
     steps = np.array([int(drawers[step]) for step in builder.steps], np.int64)
     before = np.zeros_like(row.grids), np.zeros_like(row.values)
-    return Bound(_build, r.STAGING, row, steps, users_locks(task), *before, keeps=drawers)
+    pausing = np.zeros(1, np.int64), progress, tries
+    return Bound(_build, r.STAGING, row, steps, users_locks(task), before, pausing, keeps=drawers)
 
 
 @kernel
 def _build(
-    goal: Floats, turn: int, row: Row, steps: Ints, kept: Flags, grids: Bytes, values: Ints
+    goal: Floats,
+    turn: int,
+    row: Row,
+    steps: Ints,
+    kept: Flags,
+    before: tuple[Bytes, Ints],
+    pausing: tuple[Ints, Ints, int],
 ) -> int:
     """Takes a step, which stays only if the score has not fallen."""
-    if row.goal_met[0] or turn == len(steps):
-        return r.ENDED
-    copy(grids, row.grids)
-    copy(values, row.values)
-    work = call(steps[turn], goal, row.streams, row.grids[0], kept)
+    (grids, values), (taken, progress, tries) = before, pausing
+    if not turn:
+        taken[0] = progress[0] = 0
+    if not progress[0]:
+        if row.goal_met[0] or taken[0] == len(steps):
+            return r.ENDED
+        copy(grids, row.grids)
+        copy(values, row.values)
+    work = call(steps[taken[0]], goal, row.streams, row.grids[0], kept)
+    if progress[0]:
+        return tries
+    taken[0] += 1
     call(row.judge, r.DECIDE)
     if row.goal_met[0] or row.rewards[0] >= 0:
         copy(row.starts, row.grids)
