@@ -58,7 +58,7 @@ def export(
     """
     path, report = Path(out), progress or (lambda *_: None)
     kind = _format_of(path, format)
-    refuse_unused({"--platform": kind != "c" and platforms}, "is for --format c")
+    refuse_unused({"--platform": kind != "c" and bool(platforms)}, "is for --format c")
     if kind == "onnx":
         return _onnx(source, path, force, options)
     names = _platforms(platforms) if kind == "c" else []
