@@ -22,7 +22,7 @@ from pcgrl.problems.puzzlescript.searching import search_scratch, search_spare
 from pcgrl.problems.puzzlescript.sizing import code_for, workspace_for
 from pcgrl.problems.puzzlescript.trials import MOST_STATES, Solver
 
-_SLICE = 50_000  # of the solver's work
+_SLICE = 80_000  # of the solver's work
 _MOST_WORDS = 1 << 21  # of one search's states
 _TABLES, _USES = range(2)
 
