@@ -49,6 +49,8 @@ _REWRITES = (
     (rf"(= (?:f[a-z]+|call))(?: (?:{_FAST}))+ ", r"\1 "),
     (rf'@"(?:llvm\.)?({_MATHS})(?:\.f64)?"\(', r'@"same_\1"('),
     (rf'@"(?:llvm\.)?({_MATHS})(?:\.f32|f)"\(', r'@"same_\1f"('),
+    (r'@"(sqrt|floor|ceil)"\(', r'@"llvm.\1.f64"('),  # these are exact everywhere
+    (r'@"(sqrt|floor|ceil)f"\(', r'@"llvm.\1.f32"('),
     (
         r"= (fpto[su]i) (double|float) (\S+) to (i\d+)",
         r"= call \4 @llvm.\1.sat.\4.\2(\2 \3)",
