@@ -4,6 +4,7 @@ from pcgrl.engine import Task
 from pcgrl.engine.policy import AnyPolicy
 from pcgrl.engine.starts import users_locks
 from pcgrl.exporting.generator import Generator
+from pcgrl.exporting.making.mender import mender
 from pcgrl.exporting.making.planning import gains_by, maker_of
 from pcgrl.exporting.making.starts import kept_tiles, start_of
 from pcgrl.generation.improve.designing import designer_for
@@ -35,7 +36,7 @@ def generator_for(
         policy = None
     if policy or not designer:
         makers.insert(0, maker_of(task, referee, policy, searches=searches and not designer))
-    mend = None  # OWNER referee: `mender(problem, referee, locks) if fair else None`
+    mend = mender(problem, locks) if fair else None
     if isinstance(problem, Styled):
         mend = problem.refusing_copies(mend)
     return Generator(problem, task.size, metrics, asked, referee, makers, mend)

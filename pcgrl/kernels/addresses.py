@@ -12,6 +12,7 @@ from numba.extending import lower_builtin
 
 Result = TypeVar("Result")
 
+BY_INPUT, BY_LIMIT = 2, 3  # of `failure_of`: a user's InputError; a limit of `guards`
 COMPILED: dict[int, Any] = {}  # Numba's result for each address that has been given out
 
 
@@ -47,6 +48,12 @@ def call_or(failure: int, callee: Any, *arguments: Any) -> int:
         return failure
 
 
+def failure_of(callee: Any, *arguments: Any) -> int:
+    """In a kernel, does as `call`, and returns 0; or if the callee raises an error, its code."""
+    raise NotImplementedError
+
+
+@infer_global(failure_of)
 @infer_global(call_or)
 @infer_global(call)
 class _Call(AbstractTemplate):
@@ -81,6 +88,12 @@ def _lower_or(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.select(status.is_error, values[0], result)
 
 
+def _lower_failure(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    status, result = _called(context, builder, types.int64, signature.args, values)
+    return builder.select(status.is_error, builder.sext(status.code, result.type), result.type(0))
+
+
+lower_builtin(failure_of, types.Integer, VarArg(types.Any))(_lower_failure)
 lower_builtin(call, types.Integer, VarArg(types.Any))(partial(_lower, 0))
 lower_builtin(call_for, types.Any, types.Integer, VarArg(types.Any))(partial(_lower, 1))
 lower_builtin(call_or, types.int64, types.Integer, VarArg(types.Any))(_lower_or)

@@ -31,7 +31,7 @@ from pcgrl.kernels.sources import sources_of
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^(?:from|import) pcgrl\.([\w.]+)", re.MULTILINE)
+_IMPORT = re.compile(rb"^(?:from|import) pcgrl\.([\w.]+)( import (?:\([^)]*|.*))?", re.MULTILINE)
 _USUAL_FLAGS: dict[str, Any] = Flags().values()
 
 _first_compile_listeners: list[Callable[[], None]] = []
@@ -351,7 +351,11 @@ def _digest(source: Path) -> str:
 def _read(file: str) -> tuple[bytes, list[str]]:
     """Returns the hash of one file, and the files of ours that it imports."""
     text = Path(file).read_bytes()
-    imported = (each for module in _IMPORT.findall(text) for each in _files_of(module.decode()))
+    imported = []
+    for module, names in ((a.decode(), b.decode()) for a, b in _IMPORT.findall(text)):
+        taken = [_files_of(f"{module}.{n}") for n in re.findall(r"(?:import|,)[ (\n]*(\w+)", names)]
+        is_modules = taken and all(taken)  # so the rest of their folder does not count
+        imported += [each for files in taken for each in files] if is_modules else _files_of(module)
     return hashlib.sha256(text).digest(), list(dict.fromkeys(imported))
 
 

@@ -16,6 +16,9 @@ from numba.core.typed_passes import NativeLowering
 from numba.core.types.containers import BaseTuple
 from numba.core.types.misc import StringLiteral, UnicodeType
 
+from pcgrl.core.errors import InputError
+from pcgrl.kernels.addresses import BY_INPUT, BY_LIMIT
+
 MOST_TURNS = 5_000_000  # of the `while` loops in one call
 _WORD = llvm.IntType(64)
 _CHECKED = {
@@ -65,6 +68,18 @@ class _GuardedLower(Lower):
             self.builder.store(turns, self._turns)
             is_endless = self.builder.icmp_signed(">", turns, _WORD(MOST_TURNS))
             self._raise_if(is_endless, EndlessLoopError, block.terminator.loc)
+
+    def lower_inst(self, inst: Any) -> None:
+        super().lower_inst(inst)
+        is_raise = isinstance(inst, ir.StaticRaise | ir.DynamicRaise)
+        if is_raise and issubclass(inst.exc_class or Exception, InputError):
+            self._fail_with(BY_INPUT)
+
+    def _fail_with(self, code: int) -> None:
+        """Changes the code of the error just raised. Numba takes any from 1 up for the same."""
+        end = self.builder.block.terminator
+        if isinstance(end, llvm.Ret):
+            end.replace_usage(end.return_value, end.return_value.type(code))
 
     def lower_expr(self, resty: Any, expr: Any) -> Any:
         if expr.op in ("getitem", "static_getitem"):
@@ -116,6 +131,8 @@ class _GuardedLower(Lower):
     def _raise_if(self, condition: Any, error: type[Exception], place: ir.Loc) -> None:
         with cgutils.if_unlikely(self.builder, condition):
             self.call_conv.return_user_exc(self.builder, error, (place.filename, place.line))
+            if error is not IndexError:
+                self._fail_with(BY_LIMIT)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +22,8 @@ from pcgrl.problems.custom.schema import Fault, GameFile, MetricEntry, count_met
 from pcgrl.problems.game import Game
 from pcgrl.problems.metrics.border import BORDER_GAPS, border_gaps, explain_border
 from pcgrl.problems.metrics.kinds import explain, read
+from pcgrl.problems.metrics.table import Reader
+from pcgrl.problems.portable import Referee, not_exportable
 from pcgrl.problems.rules.own_rules import Compilation, NotCompiledError, OwnRules, RulesError
 from pcgrl.problems.solving.by_move import Player
 from pcgrl.problems.solving.compiled import Effect
@@ -132,7 +134,9 @@ class DefinedGame(Game):
 
     @cached_property
     def _own(self) -> OwnRules:
-        return OwnRules(self, self._rules, self._compilation)
+        ranges = (self._counts.get(name, Range()) for name in self._game.tiles)
+        counts = [int(low) if low == high else -1 for low, high in ranges]
+        return OwnRules(self, self._rules, self._compilation, counts)
 
     @cached_property
     def _is_compiled(self) -> bool:
@@ -154,19 +158,22 @@ class DefinedGame(Game):
         self.usual_starts.draw(self, grids, locks, streams, rows)
 
     def measure_grid(self, grid: Bytes) -> dict[str, int]:
+        if self.tile_rules:
+            with suppress(NotCompiledError):
+                _reader_of(self).measure(grid, values := np.zeros(len(self.metrics), np.int64))
+                return self.named_values(values)
         counts = np.bincount(grid.ravel(), minlength=len(self.tiles)).tolist()
         found = {
             t.name: n for t, n in zip(self.tiles, counts, strict=True) if t.name in self._counts
         }
         if self.border is not None:
             found[BORDER_GAPS.name] = len(border_gaps(self, grid))
-        others = [metric for metric in self.metrics if metric.name not in found]
-
-        def measured(look: Inspection) -> dict[str, int]:
-            return {metric.name: read(look, metric).value for metric in others}
-
+        others, look = (
+            [each for each in self.metrics if each.name not in found],
+            Inspection(self, grid),
+        )
         try:
-            return found | self._asked(grid, measured)
+            return found | {metric.name: read(look, metric).value for metric in others}
         except RulesError:
             raise
         except Exception:
@@ -179,6 +186,15 @@ class DefinedGame(Game):
         for row in rows:
             found = self.measure_grid(grids[row])
             values[row, : len(found)] = [found[name] for name in self.metric_names]
+
+    def referee(self) -> Referee:
+        """Returns its rules, for an export."""
+        from pcgrl.problems.refereeing.judging import referee_for
+
+        if not self.tile_rules:
+            why = f"{self.name} has rules that run in plain Python"
+            raise not_exportable(why, "change what the warning about compiling them names")
+        return referee_for(self, self.tile_rules, _reader_of(self))
 
     def explain(self, grid: Bytes, metric: str) -> list[str]:
         if metric == BORDER_GAPS.name and self.border is not None:
@@ -285,6 +301,11 @@ class DefinedGame(Game):
                 if any(end[:3] == (4, 4, "won") for end in ends):
                     return [self.tiles[player].name, self.tiles[other].name]
         return [self.tiles[player].name]
+
+
+@lru_cache(maxsize=32)
+def _reader_of(game: DefinedGame) -> Reader:
+    return Reader(game, dict(enumerate(game.metrics)))
 
 
 class ShownGame(DefinedGame):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,12 +17,16 @@ from pcgrl.problems.metrics import kinds
 from pcgrl.problems.solving.compiled import CompiledRules
 from pcgrl.problems.solving.findings import Inspection, compiled_rules, tile_bits
 
+if TYPE_CHECKING:
+    from pcgrl.problems.portable import Referee
+
 
 class Extra(NamedTuple):
     """A metric that is added to a game, and the function that measures it."""
 
     metric: Metric
     measure: Callable[[Bytes, Ints], Any]  # (grids, rows) -> a number for each row
+    of_grid: Callable[[Bytes], Any] | None = None  # the user's function, if it is not of a kind
 
 
 class _DesignerWithExtras(Designer):
@@ -51,7 +55,7 @@ class _DesignerWithExtras(Designer):
 
 def _measured(extras: Sequence[Extra], grid: Bytes) -> dict[str, Any]:
     one = grid[None].copy(), np.zeros(1, np.int64)
-    return {metric.name: measure(*one)[0] for metric, measure in extras}
+    return {metric.name: measure(*one)[0] for metric, measure, _ in extras}
 
 
 class Extended(Problem):
@@ -101,7 +105,7 @@ class Extended(Problem):
         gave_up = self.base.measure(grids, rows, of_base, planes)
         if of_base is not values:  # the base's kernels are compiled for whole numbers
             values[rows, : len(self.base.metrics)] = of_base[rows]
-        for column, (metric, measure) in enumerate(self._extras, len(self.base.metrics)):
+        for column, (metric, measure, _) in enumerate(self._extras, len(self.base.metrics)):
             found = measure(grids, rows)
             if np.asarray(found).dtype.kind not in "iub":
                 found = [checked_value(self, metric.name, each) for each in found]
@@ -121,6 +125,12 @@ class Extended(Problem):
 
     def solve(self, grid: Bytes) -> Verdict:
         return self.base.solve(grid)
+
+    def referee(self) -> "Referee":
+        """Returns the base's rules with the added metrics, for an export."""
+        from pcgrl.problems.refereeing.adding import with_metrics
+
+        return with_metrics(self.base, [(each.metric, each.of_grid) for each in self._extras])
 
     @property
     def tile_rules(self) -> CompiledRules | None:

@@ -13,7 +13,7 @@ from pcgrl.core import InputError, Problem, Size
 from pcgrl.core.errors import unknown_name
 from pcgrl.core.tile_mapping import Sheet
 from pcgrl.problems.custom.conformance import declaration_faults
-from pcgrl.problems.custom.explored import ExploredGame
+from pcgrl.problems.custom.explored import ExploredGame, WalkedGame
 from pcgrl.problems.custom.extension import ExtensionGame, extension_faults
 from pcgrl.problems.custom.faults import faults
 from pcgrl.problems.custom.schema import (
@@ -27,7 +27,6 @@ from pcgrl.problems.custom.schema import (
     limits_at,
 )
 from pcgrl.problems.custom.toml_game import TomlGame
-from pcgrl.problems.custom.walked import WalkedGame
 from pcgrl.problems.games import PROBLEMS, built_in, built_in_name
 from pcgrl.system.parsing import check_format_version, parse_toml, read_small_text
 from pcgrl.system.tile_sheets import cut_tile, read_sheet

@@ -41,7 +41,7 @@ def extend(
     functions = {key.name: each for key, each in metrics.items() if callable(each)}
     floats = seen_as_floats(game, lambda grid: {name: f(grid) for name, f in functions.items()})
     extras = [
-        Extra(replace(key, fractional=True) if key.name in floats else key, _batched(each))
+        Extra(replace(key, fractional=True) if key.name in floats else key, _batched(each), each)
         if callable(each)
         else extra_of(game, key, entries[key])
         for key, each in metrics.items()

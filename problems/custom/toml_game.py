@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Streams
 from pcgrl.core.design import Designer
 from pcgrl.core.problem_base import explorer_plane_names
 from pcgrl.core.tile_mapping import Ids, Sheet, TileMapping
+from pcgrl.kernels.addresses import address_of
 from pcgrl.problems.custom.conflicts import conflicts
 from pcgrl.problems.custom.looks import tile_of
 from pcgrl.problems.custom.schema import (
@@ -31,8 +31,10 @@ from pcgrl.problems.games.maze import Maze
 from pcgrl.problems.games.platformer import PlatformRules
 from pcgrl.problems.measures.measuring import Measuring
 from pcgrl.problems.metrics import batch
+from pcgrl.problems.metrics import reader as reading
 from pcgrl.problems.metrics.border import BORDER_GAPS, explain_border
 from pcgrl.problems.metrics.kinds import KINDS, ONE, explain, read
+from pcgrl.problems.metrics.table import FIRST, NO_FAULTS, SHORT_BY, Reader, is_compiled
 from pcgrl.problems.rules import physics, traits
 from pcgrl.problems.rules.general_walk import MOVES_WITH_WAIT
 from pcgrl.problems.rules.jumping import LEGS_PER_STOP
@@ -60,6 +62,8 @@ class TomlGame(Problem):
     Its first route is the way to win. With none, it is played as a maze.
     """
 
+    _reads_all = False  # True: its `reader` has every metric, and `batch` only draws planes
+
     def __init__(self, game: GameFile, sheet: Sheet | None = None) -> None:
         self._game, self._numbers = game, {name: i for i, name in enumerate(game.tiles)}
         self.name, self.summary, self.default_size = game.name, game.summary, Size.parse(game.size)
@@ -86,8 +90,6 @@ class TomlGame(Problem):
         self._rules = self._rules_of(game)
         self.metrics = tuple(self._metric(name, entry) for name, entry in entries.items())
         self._explored = [i for i, kind in enumerate(kinds) if self._is_explored(kind)]
-        touched = (each.tiles for each in entries.values() if each.kind in ("reachable", "detour"))
-        self._watched = self._bits(itertools.chain(*touched))
         table = [self._row(entry) for entry in entries.values()]
         if self._stops:
             self.metrics += (Metric("out_of_reach", Range(0, 0), weight=0.5, in_goal=False),)
@@ -153,13 +155,35 @@ class TomlGame(Problem):
         self.usual_starts.draw(self, grids, locks, streams, rows)
 
     def measure(self, grids: Bytes, rows: Ints, values: Ints, planes: Bytes) -> None:
-        batch.measure(grids, rows, values, *self._given(grids, planes))
-        for row in rows if self._explored else ():
-            self._finish(Inspection(self, grids[row], self._watched), values[row], planes[row])
+        if planes.size or not self._reads_all:
+            batch.measure(grids, rows, values, *self._given(grids, planes))
+        reader, in_python = _reader_of(self) if self._explored else (None, [])
+        for row in rows.tolist() if reader else ():
+            if planes.size or not self._reads_all:
+                reader.measure(grids[row], values[row], planes[row])  # type: ignore[union-attr]
+            else:
+                values[row, : len(self.metrics)] = _values(
+                    self, grids.shape[1:], grids[row].tobytes()
+                )
+        for row in rows if in_python else ():
+            self._finish(Inspection(self, grids[row]), in_python, values[row], planes[row])
 
     def measuring(self, planes: Bytes) -> Measuring | None:
         """Returns the kernel of `measure`, for search, unless it leaves any metric to Python."""
-        return None if self._explored else (batch.measure, self._given(planes, planes))
+        given, (reader, in_python) = self._given(planes, planes), _reader_of(self)
+        if in_python or not reader:
+            return None if in_python else (batch.measure, given)
+        own = planes, reader.table, NO_FAULTS, 0
+        if self._reads_all and not planes.size:
+            return reading.measure, own
+        first = np.zeros((1, 1, 1), np.uint8), FIRST, FIRST[None]
+        both = address_of(batch.measure, *first, *given), address_of(reading.measure, *first, *own)
+        return reading.measure_after_batch, (*given, np.array([*both, *reader.table]))
+
+    @property
+    def reader(self) -> Reader | None:
+        """What measures the metrics that `batch` leaves, as far as they are compiled."""
+        return _reader_of(self)[0]
 
     def _given(self, grids: Bytes, planes: Bytes) -> tuple[Bytes, batch.Plan, Layout]:
         layout = layout_of(grids.shape[2], self.side_view, self._most_stops, len(self._keys))
@@ -169,23 +193,19 @@ class TomlGame(Problem):
         """Returns whether a kind of metric is measured by its function, and not in batches."""
         return kind not in batch.KIND_NUMBERS
 
-    def _finish(self, look: Inspection, values: Ints, planes: Bytes) -> None:
-        """Measures what the kernel has left, in one level."""
-        for index in self._explored:
+    def _finish(self, look: Inspection, columns: list[int], values: Ints, planes: Bytes) -> None:
+        """Measures what needs the plays of a maze, which are found in Python."""
+        for index in columns:
             values[index], faults = read(look, metric := self.metrics[index])
             if planes.size and faults:
-                cells = (
-                    look.cells_with(sum(1 << tile for tile in faults if tile < len(self.tiles)))
-                    if metric.kind == "needs"
-                    else faults
-                )
+                cells = np.isin(look.grid, faults).ravel() if metric.kind == "needs" else faults
                 planes.reshape(-1, planes.shape[2])[cells, batch.FAULT] = PLANE_ON
 
     def explain(self, grid: Bytes, metric: str) -> list[str]:
         found = self.metrics[self.metric_names.index(metric)]
         if found.kind == "border":
             return explain_border(self, grid)
-        return explain(Inspection(self, grid, self._watched), found)
+        return explain(Inspection(self, grid), found)
 
     def obstacles(self, size: Size, goal: Mapping[str, Range]) -> Iterator[str]:
         return conflicts(self._game, self._entries, self._stops, goal, size.cells)
@@ -218,7 +238,8 @@ class TomlGame(Problem):
     def begin(self, grid: Bytes) -> PlayState:
         if not self._stops:
             return _MAZE.begin(self._as_maze(grid))
-        return self._rules.begin(grid, *self.only(grid, self._numbers[self.player]))
+        self.only(grid, self._numbers[self.player])
+        return self._rules.begin(grid)
 
     def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
         if not self._stops:
@@ -228,10 +249,14 @@ class TomlGame(Problem):
     def referee(self) -> "Referee":
         """Returns its rules, for an export."""
         from pcgrl.problems.games.referees import game_file, maze, route
+        from pcgrl.problems.portable import not_exportable
+        from pcgrl.problems.refereeing.judging import measure_of
 
-        if self._explored:
-            raise InputError(f"{self.name} has a metric of its plays, which cannot be exported yet")
-        measure = game_file.measure_by_plan(self._plan)
+        measure, (reader, in_python) = game_file.measure_by_plan(self._plan), _reader_of(self)
+        for index in in_python:
+            why = f"the metric {self.metrics[index].name} plays a maze in plain Python"
+            raise not_exportable(why, "leave it out, or give the game a route")
+        measure = measure_of(reader, measure) if reader else measure
         if not self._stops:
             return maze.maze_referee(self.tiles, self._plan.blocking, measure)
         return route.route_referee(self, self._rules, self._rules.single, measure)
@@ -352,6 +377,26 @@ def _all_metrics(game: GameFile) -> dict[str, MetricEntry]:
             name = f"the_{name}"
         entries[name] = MetricEntry.model_validate({"kind": "longest_path"})
     return entries
+
+
+@functools.lru_cache(maxsize=32)
+def _reader_of(game: TomlGame) -> tuple[Reader | None, list[int]]:
+    """Returns the game's `reader`, and the columns that are left to Python."""
+    columns = range(len(game.metrics)) if game._reads_all else game._explored
+    metrics = {i: game.metrics[i] for i in columns if is_compiled(game, game.metrics[i])}
+    metrics = {
+        i: each if each.kind else replace(each, kind=SHORT_BY) for i, each in metrics.items()
+    }
+    reader = Reader(game, metrics, game._explored) if metrics else None
+    return reader, [index for index in columns if index not in metrics]
+
+
+@functools.lru_cache(maxsize=256)  # a generated level is measured in its batch, and again by itself
+def _values(game: TomlGame, shape: tuple[int, ...], tiles: bytes) -> Ints:
+    values, reader = np.zeros(len(game.metrics), np.int64), game.reader
+    assert reader
+    reader.measure(np.frombuffer(tiles, np.uint8).reshape(shape), values)
+    return values
 
 
 @functools.lru_cache(maxsize=8)

@@ -3,12 +3,17 @@
 import numpy as np
 
 from pcgrl.core import Metric
-from pcgrl.core.arrays import Cells, Flags
+from pcgrl.core.arrays import Bytes, Cells, Flags, Ints
+from pcgrl.kernels.addresses import call_for
 from pcgrl.kernels.compiler import kernel
+from pcgrl.problems.metrics import play_kinds as k
+from pcgrl.problems.metrics.grid_kinds import OTHERS
 from pcgrl.problems.metrics.reading import Reading
-from pcgrl.problems.solving.explorer import CapReachedError
+from pcgrl.problems.solving.explorer import part
 from pcgrl.problems.solving.findings import Inspection
-from pcgrl.problems.solving.transitions import transitions
+from pcgrl.problems.solving.plays import CAPPED, HAS_GRAPH, LENGTH, Plays
+from pcgrl.problems.solving.searching import GRAPH, capped_at
+from pcgrl.problems.solving.transitions import USUAL_CAP, table_in, transitions
 
 _MOST_WORK, _EXACT = 300_000_000, 1e-6
 
@@ -19,10 +24,24 @@ def win_chance(look: Inspection, metric: Metric) -> Reading:
     Each other move is any of those that begin a shortest win from where the player then is.
     """
     after, _, is_won = transitions(look.problem, look.grid)
-    chance = _chance(after, is_won, 1 / metric.one_in) if is_won.any() else 0.0
-    if chance < 0:
-        raise CapReachedError(len(after))
-    return Reading(int(100 * chance + 0.5))
+    return Reading(_per_cent(after, is_won, metric.one_in))
+
+
+@kernel
+def by_rules(row: Ints, table: Ints, grid: Bytes, none: Plays, cap: int) -> int:
+    """Does the same by the rules of a table of metrics. `one_in` is in OTHERS."""
+    settings, rules, most = part(table, k.SETTINGS), part(table, k.RULES), capped_at(USUAL_CAP, cap)
+    plays = call_for(none, settings[k.SEARCH], rules, grid, rules[:0], GRAPH, most)
+    if not plays.notes[HAS_GRAPH]:
+        return int(plays.notes[LENGTH])
+    status, after, _, is_won = table_in(rules, grid, plays, settings[k.MOVE_COUNT], most)
+    return status or _per_cent(after, is_won, row[OTHERS])
+
+
+@kernel
+def _per_cent(after: Cells, is_won: Flags, one_in: int) -> int:
+    chance = _chance(after, is_won, 1 / one_in)
+    return CAPPED if chance < 0 else int(100 * chance + 0.5)
 
 
 @kernel
@@ -62,7 +81,7 @@ def _chance(after: Cells, is_won: Flags, slip: float) -> float:
         for target in after[state]:
             can_lose |= target < 0 or distance[target] < 0
     if not can_lose:
-        return 1.0
+        return 1.0 if len(order) else 0.0
     for _ in range(_MOST_WORK // (len(order) * moves)):
         for state in order:
             best = 0

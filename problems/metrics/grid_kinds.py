@@ -4,7 +4,8 @@ from pcgrl.core.arrays import Bytes, Flags, Ints
 from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.measures.floods import longest_path, new_board
 
-COUNT, REGIONS, LONGEST_PATH, ACROSS, DOWN, TURNED, IN_DOORWAY, ON_GROUND, GRID_KINDS = range(9)
+COUNT, REGIONS, LONGEST_PATH, ACROSS, DOWN, TURNED, IN_DOORWAY, ON_GROUND, GAPS = range(9)
+GRID_KINDS = GAPS + 1
 # A metric's numbers. It is about the CHOSEN tiles, and the OTHERS block, or can be stood on.
 KIND, CHOSEN, OTHERS, IS_WALLED = range(4)
 
@@ -23,10 +24,12 @@ def read_grid(numbers: Ints, grid: Bytes, faults: Flags) -> int:
             if ACROSS <= kind <= TURNED:
                 mirrored = grid[y if kind == ACROSS else -1 - y, x if kind == DOWN else -1 - x]
                 total, passed = total + 1, passed + (has == chosen >> mirrored & 1)
+            elif kind == GAPS:
+                total += not (has or (0 < x < width - 1 and 0 < y < height - 1))
             elif has:
                 passes = kind == COUNT or _is_in_place(numbers, grid, x, y)
                 total, passed, faults[y * width + x] = total + 1, passed + passes, not passes
-    return total if kind == COUNT else 100 * passed // total if total else 100
+    return total if kind in (COUNT, GAPS) else 100 * passed // total if total else 100
 
 
 @lean_kernel

@@ -1,15 +1,22 @@
 """The table of the kinds of metric, by which any game's level is measured and explained."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from pcgrl.core import Metric, Range
+import numpy as np
+
+from pcgrl.core import Metric, Problem, Range
 from pcgrl.core.errors import counted
 from pcgrl.core.metric import ANY, UNKNOWN
-from pcgrl.problems.metrics import chance, layout, mechanics, routes
+from pcgrl.problems.metrics import chance, layout, mechanics
+from pcgrl.problems.metrics.play_kinds import read_plays
+from pcgrl.problems.metrics.reader import MOST_EFFECTS
 from pcgrl.problems.metrics.reading import Reading
+from pcgrl.problems.metrics.table import Reader, is_compiled, row_of
 from pcgrl.problems.solving.explorer import CapReachedError
 from pcgrl.problems.solving.findings import Inspection
+from pcgrl.problems.solving.plays import CAPPED, no_plays
 
 ONE, ALL = Range(1, 1), Range(100, 100)
 NO_SLACK = "there is no win with slack"
@@ -17,38 +24,40 @@ _MOST_LISTED = 4
 
 
 class Kind(NamedTuple):
-    """How a kind of metric is measured, and what a metric of it has by default."""
+    """What a metric of one kind has by default."""
 
-    measure: Callable[[Inspection, Metric], Reading]
     keys: str  # those of its entry in a game file. One that ends with ? may be left out.
     weight: float
     target: Range
     scales_with: Literal["length", "area"] | None = None
     fault: str = ""  # what is said of a cell that is at fault
-
-    @property
-    def is_searched(self) -> bool:
-        """Whether it explores plays, and so can reach a cap."""
-        return self.measure.__module__ != layout.__name__
+    is_searched: bool = True  # it explores plays, and so can reach a cap
 
 
+_of_grid = functools.partial(Kind, is_searched=False)
 KINDS = {
-    "count": Kind(layout.of_grid, "tiles", 2, ANY, "area"),
-    "regions": Kind(layout.of_grid, "", 3, ONE),
-    "route": Kind(routes.route, "through", 0.5, Range(1), "length"),
-    "solution_length": Kind(routes.solution_length, "", 0.5, Range(1), "length"),
-    "jumps": Kind(routes.jumps, "through?", 1, ANY, "length"),
-    "nearest": Kind(routes.route, "from to", 1, ANY, "length"),
-    "longest_path": Kind(layout.of_grid, "", 1, Range(1), "length"),
-    "on_ground": Kind(layout.of_grid, "tiles", 0.2, ALL, fault="is not on the ground"),
-    "symmetry": Kind(layout.of_grid, "tiles? axis?", 0.5, ALL),
-    "reachable": Kind(mechanics.reachable, "tiles", 0.03, ALL, fault="is out of reach"),
-    "needs": Kind(mechanics.needs, "tiles? mechanics?", 4, ANY, fault="is not needed"),
-    "uses": Kind(mechanics.uses, "tiles? mechanics?", 1, Range(1)),
-    "dead_ends": Kind(mechanics.dead_ends, "", 0.2, Range(0, 0), fault="the player can be stuck"),
-    "detour": Kind(mechanics.detour, "tiles", 0.5, Range(1), "length", "takes a detour of {moves}"),
-    "win_chance": Kind(chance.win_chance, "one_in", 0.2, Range(0, 100)),
-    "in_doorway": Kind(layout.of_grid, "tiles", 0.05, ALL, fault="is not in a doorway"),
+    "count": _of_grid("tiles", 2, ANY, "area"),
+    "regions": _of_grid("", 3, ONE),
+    "route": Kind("through", 0.5, Range(1), "length"),
+    "solution_length": Kind("", 0.5, Range(1), "length"),
+    "jumps": Kind("through?", 1, ANY, "length"),
+    "nearest": Kind("from to", 1, ANY, "length"),
+    "longest_path": _of_grid("", 1, Range(1), "length"),
+    "on_ground": _of_grid("tiles", 0.2, ALL, fault="is not on the ground"),
+    "symmetry": _of_grid("tiles? axis?", 0.5, ALL),
+    "reachable": Kind("tiles", 0.03, ALL, fault="is out of reach"),
+    "needs": Kind("tiles? mechanics?", 4, ANY, fault="is not needed"),
+    "uses": Kind("tiles? mechanics?", 1, Range(1)),
+    "dead_ends": Kind("", 0.2, Range(0, 0), fault="the player can be stuck"),
+    "detour": Kind("tiles", 0.5, Range(1), "length", "takes a detour of {moves}"),
+    "win_chance": Kind("one_in", 0.2, Range(0, 100)),
+    "in_doorway": _of_grid("tiles", 0.05, ALL, fault="is not in a doorway"),
+}
+_IN_PYTHON: dict[str, Callable[[Inspection, Metric], Reading]] = {
+    "needs": mechanics.needs,
+    "uses": mechanics.uses,
+    "win_chance": chance.win_chance,
+    "solution_length": lambda look, _: Reading(len(look.shortest_win or "")),
 }
 
 
@@ -57,10 +66,41 @@ def read(look: Inspection, metric: Metric) -> Reading:
 
     Past a search's cap it is UNKNOWN, or 0 if it is the length of the win.
     """
+    problem, grid = look.problem, look.grid
+    if not KINDS[metric.kind].is_searched:
+        return layout.of_grid(look, metric)
+    if not is_compiled(problem, metric):
+        try:
+            if (found := _read_by_move(look, metric)).value != CAPPED:
+                return found
+        except CapReachedError:
+            pass
+        return Reading(0 if metric.name == problem.win_metric else UNKNOWN)
+    value, faults = np.zeros(1, np.int64), np.zeros((1, grid.size + MOST_EFFECTS), bool)
+    _reader(problem, metric).measure(grid, value, None, faults)
+    if metric.kind != "needs":
+        return Reading(int(value[0]), np.flatnonzero(faults).tolist())
+    idle = np.flatnonzero(faults[0, grid.size :]).tolist()
+    tiles = [each for each in mechanics.effects_of(problem, metric) if isinstance(each, int)]
+    numbers = [*tiles, *range(len(problem.tiles), len(problem.tiles) + len(metric.mechanics))]
+    return Reading(int(value[0]), [numbers[each] for each in idle])
+
+
+@functools.lru_cache(maxsize=256)
+def _reader(problem: Problem, metric: Metric) -> Reader:
+    return Reader(problem, {0: metric})
+
+
+def _read_by_move(look: Inspection, metric: Metric) -> Reading:
+    if metric.kind in _IN_PYTHON:
+        return _IN_PYTHON[metric.kind](look, metric)
+    (row, stops), faults = row_of(look.problem, metric), np.zeros(look.grid.size, bool)
     try:
-        return KINDS[metric.kind].measure(look, metric)
-    except CapReachedError:
-        return Reading(0 if metric.name == look.problem.win_metric else UNKNOWN)
+        plays = look.plays
+    except CapReachedError:  # a level may lack the tiles, and then needs no plays
+        plays = no_plays()
+    value = read_plays(row, stops, look.grid.copy(), plays, faults)
+    return Reading(value, np.flatnonzero(faults).tolist())
 
 
 def explain(look: Inspection, metric: Metric) -> list[str]:
@@ -68,7 +108,7 @@ def explain(look: Inspection, metric: Metric) -> list[str]:
     if metric.kind not in KINDS or not KINDS[metric.kind].fault:
         return []
     value, faults = read(look, metric)
-    if faults and KINDS[metric.kind].is_searched and not look.near_plays.can_win:
+    if faults and KINDS[metric.kind].is_searched and look.shortest_win is None:
         exactly = look.problem.solve(look.grid.copy()).status != "unplayable"
         return [NO_SLACK if exactly else "the level cannot be won"]
     said = list(_phrases(look, metric, value, faults[:_MOST_LISTED]))

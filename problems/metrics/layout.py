@@ -16,6 +16,7 @@ from pcgrl.problems.solving.findings import Inspection, compiled_rules, tile_bit
 _NUMBERS = {
     "count": kinds.COUNT, "regions": kinds.REGIONS, "longest_path": kinds.LONGEST_PATH,
     "symmetry": kinds.ACROSS, "in_doorway": kinds.IN_DOORWAY, "on_ground": kinds.ON_GROUND,
+    "border": kinds.GAPS,
 }  # fmt: skip
 _HOLDS_UP = ("plank", "ladder", "spring")
 
@@ -40,6 +41,8 @@ def numbers_of(problem: Problem, metric: Metric) -> Ints:
         kind, chosen = kind + FLIPS[metric.axis or "left_right"] - 1, chosen or others
     elif kind in (kinds.REGIONS, kinds.LONGEST_PATH):
         others = barriers(problem)
+    elif kind == kinds.GAPS:
+        chosen = (problem.tiles[problem.border or 0].name,)
     bits = tile_bits(problem, chosen), tile_bits(problem, others)
     return np.array([kind, *bits, problem.walled], np.int64)
 

@@ -1,11 +1,10 @@
-"""The kinds of metric that ask whether a game's mechanics matter in a level."""
-
-import numpy as np
+"""The kinds of metric that ask whether mechanics matter, where the rules are not compiled."""
 
 from pcgrl.core import Metric, Problem
-from pcgrl.problems.metrics.reading import Reading, per_cent
+from pcgrl.problems.metrics.reading import Reading
+from pcgrl.problems.solving.by_move import can_win, fewest_changed
 from pcgrl.problems.solving.compiled import Effect
-from pcgrl.problems.solving.findings import Inspection
+from pcgrl.problems.solving.findings import Inspection, player_without
 
 
 def effects_of(problem: Problem, metric: Metric) -> list[Effect]:
@@ -20,34 +19,22 @@ def needs(look: Inspection, metric: Metric) -> Reading:
     idle = [
         tiles + metric.mechanics.index(effect) if isinstance(effect, str) else effect
         for effect in asked
-        if not look.needs(effect)
+        if not _is_needed(look, effect)
     ]
     return Reading(len(asked) - len(idle), idle)
 
 
+def _is_needed(look: Inspection, effect: Effect) -> bool:
+    if (known := look.problem.needs_rule(look.grid, effect)) is not None:
+        return known
+    if not (isinstance(effect, str) or effect in look.grid) or look.shortest_win is None:
+        return False
+    return not can_win(player_without(look.problem, look.grid, [effect]))
+
+
 def uses(look: Inspection, metric: Metric) -> Reading:
     """Returns the fewest moves, in any win, that would have ended otherwise without them all."""
-    return Reading(look.uses(effects_of(look.problem, metric)))
-
-
-def dead_ends(look: Inspection, metric: Metric) -> Reading:
-    """Counts the cells where the player can stand, alive, with no way left to win."""
-    cells = np.flatnonzero(look.plays.dead_ends).tolist()
-    return Reading(len(cells), cells)
-
-
-def reachable(look: Inspection, metric: Metric) -> Reading:
-    """Returns the per cent of the tiles that some winning play touches."""
-    return per_cent(look.cells_of(metric.tiles), look.plays.moves_through)
-
-
-def detour(look: Inspection, metric: Metric) -> Reading:
-    """Returns the fewest extra moves of a win that touches one of the tiles.
-
-    A cell that no win touches has no detour, and is left to `reachable`.
-    """
-    lengths = {cell: look.plays.moves_through(cell) for cell in look.cells_of(metric.tiles)}
-    least, win = min(filter(None, lengths.values()), default=0), look.plays.best_win
-    if not least or win is None:
-        return Reading(0)
-    return Reading(least - len(win), [cell for cell, moves in lengths.items() if moves == least])
+    problem, grid, effects = look.problem, look.grid, effects_of(look.problem, metric)
+    if (known := problem.uses_of_rules(grid, effects)) is not None or look.shortest_win is None:
+        return Reading(known or 0)
+    return Reading(fewest_changed(*(player_without(problem, grid, off) for off in ((), effects))))

@@ -17,7 +17,7 @@ from pcgrl.problems.solving.explorer import part
 ROUGH, UNHURT, HURT, FRAMES = range(4)
 # The parts of a table. The last two are each the traits, and then the flags, of the tiles.
 _SETTINGS, _STOPS, _ARCS, _SLACKS, _HURT_TILES, _UNHURT_TILES = 0, 1, 2, 3, 4, 6
-NODE_CAP = 2_000_000
+NODE_CAP, CAP = 2_000_000, 6  # the usual cap, and its place among the settings
 _ALL_TENTHS = (1 << 10) - 1
 # Most nodes are leaps from ladders. ROUGH ones leave only from the highest tenths at which the
 # feet, centre or head stay in some row.
@@ -31,8 +31,8 @@ def entry(
 ) -> tuple[int, int, Floats, Ints]:
     """Makes the search `first`, and if that is a bound with a win, each closer one that matters.
 
-    Returns the last one's winning node, or NO_WIN, or OUT_OF_ROOM past NODE_CAP; the most stops
-    that are made UNHURT; and its spans and nodes. The settings are pits, health and `Abilities`.
+    Returns the last one's winning node, or NO_WIN, or OUT_OF_ROOM past the cap; the most stops that
+    are made UNHURT; and its spans and nodes. The settings are pits, health, `Abilities` and CAP.
     """
     own, hurt = part(table, _SETTINGS), part(table, _HURT_TILES).reshape(-1, COLUMNS)
     abilities, hurts, stops = Abilities(own[2], own[3], own[4], own[5]), False, 0
@@ -40,7 +40,7 @@ def entry(
     for cell in range(grid.size):
         hurts |= hurt[grid.flat[cell], HEALTH] < 0
     search, arcs = max(first, UNHURT * is_able), part(table, _ARCS).view(np.float64)
-    room = first_room = _FIRST_ROOM * _GROWTH**2 if is_able else _FIRST_ROOM
+    room = first_room = min(own[CAP], _FIRST_ROOM * _GROWTH**2 if is_able else _FIRST_ROOM)
     while True:
         scene, precision = _prepared(table, grid, search)
         if search == ROUGH and not _is_in_envelope(scene, arcs, start):
@@ -48,8 +48,8 @@ def entry(
         win, spans, nodes = exact.search_spans(
             scene, arcs, abilities, precision, start, own[1], script, room
         )
-        if win == exact.OUT_OF_ROOM and room < NODE_CAP:
-            room = min(NODE_CAP, room * _GROWTH)
+        if win == exact.OUT_OF_ROOM and room < own[CAP]:
+            room = min(own[CAP], room * _GROWTH)
             continue
         for node in range(len(nodes) if search == UNHURT else 0):
             stops = max(stops, nodes[node, exact.STOP])

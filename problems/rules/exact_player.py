@@ -5,28 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Floats, Ints
+from pcgrl.core.arrays import Bytes, Ints
 from pcgrl.core.play import Outcome
 from pcgrl.problems.rules import exact_search as exact
 from pcgrl.problems.rules.contacts import TO_CENTRE, flags_by_tile
-from pcgrl.problems.rules.exact_entry import FRAMES, NODE_CAP, ROUGH, UNHURT, entry
+from pcgrl.problems.rules.exact_entry import FRAMES, NODE_CAP, entry
+from pcgrl.problems.rules.exact_verdict import script_of
 from pcgrl.problems.rules.physics import EXTRA_CARRY, EXTRA_RISE, Jump
 from pcgrl.problems.rules.traits import BOUNCE, HEALTH, WATCHED
 from pcgrl.problems.solving.explorer import CapReachedError, table_of
 
 # The keys of one frame: left, neither and right, with each of idle, up, down and jump; two dashes.
 FRAME_MOVES = "456789123<^>[]"
-_PRESSES = [(across, key) for key in range(exact.JUMP + 1) for across in (-1, 0, 1)]
-_PRESSES += [(0, exact.DASH_LEFT), (0, exact.DASH_RIGHT)]
 _SLACK = 1.25  # one frame, in a game that takes eight or more to run a cell
-_NO_SCRIPT = np.zeros((0, 2), np.int64)
-
-
-class Reach(NamedTuple):
-    """The most that any play of a level can achieve, at any frame rate."""
-
-    stops: int  # of the route, by a player who could not be hurt
-    may_win: bool
 
 
 class Frame(NamedTuple):
@@ -43,10 +34,7 @@ class Frame(NamedTuple):
 
 
 class ExactPlayer:
-    """Searches from the cell `start`, as `y * width + x`. A search may raise CapReachedError.
-
-    The arguments are those of `TileRules`.
-    """
+    """The table of `exact_entry`. The arguments are those of `TileRules`."""
 
     def __init__(self, traits: Ints, stops: Ints, jump: Jump, health: int) -> None:
         hurt, unhurt = traits.copy(), traits.copy()
@@ -59,45 +47,17 @@ class ExactPlayer:
         # A ROUGH leap from a ladder gets the time of a fall to the next such place as slack.
         slacks = np.array([_SLACK + math.sqrt(2 * 0.4 / gravity), _SLACK, _SLACK, 0])
         self.table = table_of(
-            [jump.pits, health, *jump.abilities], stops, arcs.view(np.int64), slacks.view(np.int64),
-            hurt, flags_by_tile(hurt, stops), unhurt, flags_by_tile(unhurt, stops),
+            [jump.pits, health, *jump.abilities, NODE_CAP], stops, arcs.view(np.int64),
+            slacks.view(np.int64), hurt, flags_by_tile(hurt, stops), unhurt,
+            flags_by_tile(unhurt, stops),
         )  # fmt: skip
-
-    def may_win(self, grid: Bytes, start: int) -> bool:
-        """Returns `reach(...).may_win`, and is quicker where a win is far out of reach."""
-        return self._search(grid, start, ROUGH)[0] != exact.NO_WIN
-
-    def reach(self, grid: Bytes, start: int) -> Reach:
-        """Returns a bound on what can be done. It errs, if at all, in the player's favour."""
-        win, stops, _, _ = self._search(grid, start, UNHURT)
-        return Reach(stops, win != exact.NO_WIN)
-
-    def win(self, grid: Bytes, start: int) -> str | None:
-        """Returns FRAME_MOVES that win at ten frames to a cell, or None if none were found.
-
-        It knows nothing of patrols, so the level must have none.
-        """
-        node, _, spans, nodes = self._search(grid, start, FRAMES)
-        if node == exact.NO_WIN:
-            return None
-        backwards, x = "", int(spans[node, [exact.CAME_LOW, exact.CAME_HIGH]].mean())
-        while node:
-            (parent, pressed), shift = (
-                nodes[node, [exact.PARENT, exact.PRESSED]],
-                spans[node, exact.SHIFT],
-            )
-            came = int(np.clip(x, *spans[node, [exact.CAME_LOW, exact.CAME_HIGH]]))
-            before = int(np.clip(came - shift, *spans[node, [exact.FROM_LOW, exact.FROM_HIGH]]))
-            key = exact.JUMP if pressed in (exact.KICK_LEFT, exact.KICK_RIGHT) else pressed
-            backwards += FRAME_MOVES[1 + np.sign(x - came)] * abs(x - came)
-            backwards += FRAME_MOVES[_PRESSES.index((0 if shift else came - before, key))]
-            node, x = parent, before
-        return backwards[::-1]
 
     def replay(self, grid: Bytes, start: int, moves: str) -> tuple[list[Frame], Outcome]:
         """Returns the frames that the body lives through, and how the play then stands."""
-        script = np.array([_PRESSES[FRAME_MOVES.index(move)] for move in moves], np.int64)
-        win, _, spans, nodes = self._search(grid, start, FRAMES, script)
+        script = script_of(np.array([FRAME_MOVES.index(move) for move in moves], np.int64))
+        win, _, spans, nodes = entry(self.table, grid.copy(), start, FRAMES, script)
+        if win == exact.OUT_OF_ROOM:
+            raise CapReachedError(NODE_CAP)
         frames: list[Frame] = []
         for number, (span, node) in enumerate(zip(spans.tolist(), nodes.tolist(), strict=True)):
             feet, is_last_used = span[exact.FEET], 0 < number == node[exact.USED]
@@ -117,10 +77,3 @@ class ExactPlayer:
         if win != exact.NO_WIN:
             return frames, "won"
         return frames, "lost" if len(frames) <= len(moves) else "playing"
-
-    def _search(
-        self, grid: Bytes, start: int, first: int, script: Ints = _NO_SCRIPT
-    ) -> tuple[int, int, Floats, Ints]:
-        if (found := entry(self.table, grid.copy(), start, first, script))[0] == exact.OUT_OF_ROOM:
-            raise CapReachedError(NODE_CAP)
-        return found

@@ -46,7 +46,7 @@ _NOWHERE = -1
 Game = tuple[World, RuleTable, bool]  # the last says whether all wins on a cell are one state
 
 
-def table_for(settings: Sequence[int], stops: Ints, traits: Ints) -> Ints:
+def table_for(settings: Sequence[int], stops: Ints, traits: Ints, joins_wins: bool) -> Ints:
     """Returns the table that `entry` reads. In it, the IDLE tiles have lost their effects."""
     acting, tiles = traits.copy(), np.arange(len(traits))
     does, is_idle = acting.T, traits[:, columns.IDLE] != 0
@@ -78,7 +78,7 @@ def table_for(settings: Sequence[int], stops: Ints, traits: Ints) -> Ints:
     )
     flags |= flag.TAKES_PUSHABLE * (has(columns.BARE) & ~has(*ground))
     flags |= flag.MOVES * (moves & ~is_idle) | of_ground * (1 - has(columns.PATROL))
-    return table_of(settings, stops, acting, flags, [True])  # the last is that of a `Game`
+    return table_of(settings, stops, acting, flags, [joins_wins])
 
 
 @kernel

@@ -4,7 +4,7 @@ import functools
 import math
 import operator
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,26 +13,23 @@ import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from pcgrl.core import InputError, PlayState, Problem
-from pcgrl.core.arrays import Bytes
+from pcgrl.core.arrays import Bytes, Ints
 from pcgrl.core.play import Outcome
 from pcgrl.core.rules import Rules
 from pcgrl.kernels.addresses import address_of
 from pcgrl.kernels.guards import MOST_TURNS, EndlessLoopError, TooLargeError
 from pcgrl.kernels.user_functions import UserFunctions
 from pcgrl.problems.rules.own_step import entry_for
+from pcgrl.problems.solving import searching as s
 from pcgrl.problems.solving.by_move import PYTHON_STATE_CAP, Player, walk
-from pcgrl.problems.solving.compiled import CompiledRules
+from pcgrl.problems.solving.compiled import CompiledRules, Found
 from pcgrl.problems.solving.explorer import (
     NO_MOVE,
     Entry,
     Explorer,
-    Space,
-    graph_in,
     new_space,
     table_of,
 )
-from pcgrl.problems.solving.graph import CELL, CONTACT_KINDS, FIRST_CONTACT, SURE, TARGET, Graph
-from pcgrl.problems.solving.plays import Plays
 from pcgrl.problems.solving.switched_off import kinds_of, take_out
 
 _OUTCOMES: dict[object, Outcome] = dict(enumerate(("playing", "won", "lost")))
@@ -105,6 +102,7 @@ class OwnRules(CompiledRules):
     problem: Problem
     rules: Rules
     compilation: Compilation
+    counts: Sequence[int]  # by tile: the one number that its `count` is, or -1
     off: frozenset[str] = frozenset()
     gone: int = 0
 
@@ -131,11 +129,20 @@ class OwnRules(CompiledRules):
         except (NumbaError, UnsupportedBytecodeError) as error:
             self.compilation.give_up(error)
 
-    def plays_in(self, space: Space, grid: Bytes) -> Plays:
-        states, edges, _ = graph_in(space)
-        edges[:, FIRST_CONTACT] = np.arange(len(edges))  # a move touches the cell that it ends on
-        contacts = states[edges[:-1, TARGET], CELL] * CONTACT_KINDS + SURE
-        return Plays(Graph(states, edges, contacts), grid.size)
+    def _describe(self, settings: Ints, tiles: Ints) -> Explorer:
+        settings[[s.IS_OWN, s.WON_BITS, s.WON_AS]] = 1
+        tiles[: len(self.counts), s.COUNT] = self.counts
+        return replace(self, off=frozenset(), gone=0).explorer
+
+    def asked(
+        self, grid: Bytes, question: Callable[[], Found], others: Sequence[Any] = ()
+    ) -> Found:
+        try:
+            return question()
+        except Exception as error:
+            failure = error
+        self._explain(grid, failure, others)
+        raise NotCompiledError(self.compilation.give_up(failure))
 
     @functools.cache  # noqa: B019  (a game has few, and they live as long as it does)
     def without(self, effect: int | str) -> "OwnRules":
@@ -192,10 +199,10 @@ class OwnRules(CompiledRules):
             raise RulesError(f"step's state must be as long as begin's; got {found[0]!r}")
         return after
 
-    def _explain(self, grid: Bytes, error: Exception) -> None:
+    def _explain(self, grid: Bytes, error: Exception, others: Sequence["OwnRules"] = ()) -> None:
         """Plays in Python a level on which the compiled rules failed, to raise the user's error.
 
-        It returns if the level has no place to begin.
+        It tries `others` of the same game too, and returns if the level has no place to begin.
         """
         if isinstance(error, EndlessLoopError):
             place = f"{Path(error.args[0]).name}:{error.args[1]}"
@@ -205,6 +212,8 @@ class OwnRules(CompiledRules):
         if (player := self.player(grid)).first is None:
             return
         walk(player, PYTHON_STATE_CAP)
+        for other in others:
+            walk(other.player(grid), PYTHON_STATE_CAP)
         raise NotCompiledError(self.compilation.give_up(error)) from None
 
 

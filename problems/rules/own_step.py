@@ -46,7 +46,7 @@ def entry_for(functions: UserFunctions) -> Entry:
 
 
 @intrinsic
-def _frozen(context: Any, array: Any) -> Any:
+def frozen(context: Any, array: Any) -> Any:
     kind = array.copy(readonly=True)
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -128,8 +128,8 @@ def _entry(table: Ints, grid: Bytes, space: Space, job: int) -> None:
     settings, spilt = part(table, 0), space.tally[SPARE:]
     if not has_player:
         return no_start(space)
-    first = as_state(user_begin(_frozen(begun)))
-    world = (settings[MOVES], spilt), (settings[JUMPS], _frozen(played), _frozen(on), first)
+    first = as_state(user_begin(frozen(begun)))
+    world = (settings[MOVES], spilt), (settings[JUMPS], frozen(played), frozen(on), first)
     if job <= ONLY_STATES:  # a quicker copy, which most games fit
         explore_all(world, space, job & 1, 1, _begin_packed, _look, _step_packed, NO_MOVE)
     if job > ONLY_STATES or spilt[0]:

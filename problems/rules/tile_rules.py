@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,11 @@ import numpy as np
 from pcgrl.core import PlayState, Tile
 from pcgrl.core.arrays import Bytes, Ints
 from pcgrl.core.play import Outcome
+from pcgrl.core.rules import LOST, WON
+from pcgrl.kernels.addresses import address_of
 from pcgrl.problems.rules import (
     contacts,
+    exact_entry,
     general_walk,
     physics,
     physics_patrols,
@@ -43,30 +46,16 @@ from pcgrl.problems.rules.traits import (
     TOGGLED_BY,
     WATCHED,
 )
+from pcgrl.problems.solving import searching as s
 from pcgrl.problems.solving.breadth_first import NOWHERE
-from pcgrl.problems.solving.compiled import CompiledRules
-from pcgrl.problems.solving.explorer import (
-    EXPANDED,
-    GRAPH_UNTIL_WIN,
-    IS_FULL,
-    ROOM,
-    STATE_CAP,
-    STATES,
-    WIN,
-    CapReachedError,
-    Explorer,
-    Space,
-    graph_in,
-    table_of,
-)
-from pcgrl.problems.solving.graph import CONTACT_KINDS, DEPTH, KIND, STOPS, SURE
-from pcgrl.problems.solving.health_search import Health, health_after
-from pcgrl.problems.solving.plays import Plays
+from pcgrl.problems.solving.compiled import START, CompiledRules
+from pcgrl.problems.solving.explorer import Explorer, table_of
+from pcgrl.problems.solving.stepping import moved
 
 WALKS, HOPS, FLIES = range(3)  # four ways; the built-in platformer's move; `[physics]`
 SURVIVAL = "survival"
 _NO_JUMP = Jump(1, 1)
-_ROOMS = (2000, 20_000, 200_000, STATE_CAP)
+OUTCOMES: tuple[Outcome, ...] = "playing", "won", "lost"
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +70,7 @@ class TileRules(CompiledRules):
         jump: The physics, where the movement is FLIES.
         health: The player's health at the start, and its most; or 0 in a game without.
         single: A bit for each tile of which a level must have exactly one, to have any play.
+        keeps: Whether a general walk leaves its whole state when a play ends, to be shown.
     """
 
     traits: Ints
@@ -90,6 +80,7 @@ class TileRules(CompiledRules):
     jump: Jump = _NO_JUMP
     health: int = 0
     single: int = 0
+    keeps: bool = False
     _variants: dict[tuple[str, int], "TileRules"] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -191,47 +182,17 @@ class TileRules(CompiledRules):
         traits[np.flatnonzero(tiles >> np.arange(len(traits)) & 1)[:, None], barring] = 0
         return replace(self.through(starts, [tiles], single), traits=traits, health=0)
 
-    def plays(self, grid: Bytes, position: PlayState | None = None) -> Plays:
-        """Returns all the plays of a level, or all that go on from a `position` in one.
+    @cached_property
+    def shown(self) -> "TileRules":
+        """The same rules, for a play that is to be drawn."""
+        return replace(self, keeps=True) if self.is_general_walk else self
 
-        Raises CapReachedError past the explorer's cap.
-        """
-        if not position:
-            return super().plays(grid)
-        state, left, used = _parts(position)
-        space = self.explorer.explore_from(grid, state, position.y * grid.shape[1] + position.x)
-        return self._plays_in(space, grid, left, used)
-
-    def plays_in(self, space: Space, grid: Bytes) -> Plays:
-        return self._plays_in(space, grid, self.health, [])
-
-    def near_plays(self, grid: Bytes) -> Plays:
-        """Returns enough plays to hold a best win, or all of them if there is none.
-
-        Pushables, crumbling floors and patrols give more states than the cap, beside a short win.
-        """
-        if not (self.is_general_walk or self.traits[:, PATROL].any()):
-            return self.plays(grid)
-        if not self.health:
-            return self.plays_in(self.explorer.explore(grid, GRAPH_UNTIL_WIN), grid)
-        for room in _ROOMS:  # the first win that the explorer finds may not be survived
-            space = self.explorer.explore_up_to(grid, room)
-            plays = self.plays_in(space, grid)
-            if not space.tally[IS_FULL]:
-                return plays
-            win = plays.best_win
-            if win is not None and len(win) <= plays.states[space.tally[EXPANDED], DEPTH]:
-                return plays
-        raise CapReachedError(int(space.tally[ROOM]))
-
-    def _plays_in(self, space: Space, grid: Bytes, left: int, used: list[int]) -> Plays:
-        unseen = slice(max(space.tally[EXPANDED], space.tally[WIN] + 1), space.tally[STATES])
-        space.states[unseen, KIND] = space.states[unseen, STOPS] = 0
-        health = None
-        if self.health and (change := self.traits[:, HEALTH].take(grid.ravel())).min() < 0:
-            change[used], once = 0, self.traits[:, COLLECT].take(grid.ravel()) > 0
-            health = Health(self.health, change, once, left)
-        return Plays(graph_in(space), grid.size, health)
+    def _describe(self, settings: Ints, tiles: Ints) -> Explorer:
+        settings[s.IS_LONG] = self.is_general_walk or self.traits[:, PATROL].any()
+        settings[[s.WON_BITS, s.WON_AS, s.KEEPS]] = self.stops_made(-1), len(self.stops), self.keeps
+        tiles[: len(self.traits), : s.COUNT] = self.traits[:, [HEALTH, COLLECT, PATROL]]
+        # A level whose exit is missing has no plays, but the player can still walk about in it.
+        return replace(self, single=self.starts).explorer
 
     def quick_win(self, grid: Bytes, start: PlayState) -> tuple[list[int], int]:
         """Returns the moves of the best win if there is one, and the most stops that are made.
@@ -246,75 +207,55 @@ class TileRules(CompiledRules):
 
         A position with no memory is a start. It is only for rules with no physics or mechanics.
         """
+        if self.health:
+            found = [position if position.memory else self.begin(grid)]
+            for move in moves:
+                if found[-1].outcome == "playing":
+                    found.append(self.move(grid, found[-1], move)[0])
+            return found
         state = position.memory[0] if position.memory else NOWHERE
         given = grid.copy(), position.x, position.y, state, np.array(moves, np.int64)
         state, steps = route_search.follow(self.explorer.table, *given)
-        found = [position._replace(memory=position.memory or _memory([state], self.health, []))]
-        for state, cell, contact in steps.tolist():
-            after, touched = None if state == NOWHERE else [state], [contact] * (contact >= 0)
-            found.append(self._moved(grid, found[-1], after, cell, touched))
-            if found[-1].outcome != "playing":
-                break
+        found = [position._replace(memory=_memory([state], 0, []))]
+        for after, cell, _ in steps.tolist():
+            (y, x), state = divmod(cell, grid.shape[1]), state if after == NOWHERE else after
+            has_won = self.stops_made(state) == len(self.stops)
+            outcome = OUTCOMES[LOST if after == NOWHERE else WON * has_won]
+            found.append(PlayState(x, y, outcome, _memory([state], 0, [])))
         return found
-
-    def may_be_won(self, grid: Bytes) -> bool:
-        if self.movement != FLIES:
-            return self.near_plays(grid).can_win
-        return _may_be_won(self, grid.shape, grid.tobytes())
 
     @cached_property
     def exact(self) -> ExactPlayer:
         """The player with perfect timing, where the movement is FLIES."""
         return ExactPlayer(self.traits, self.stops, self.jump, self.health)
 
-    def start_cells(self, grid: Bytes) -> list[int]:
-        """Returns the cells that play may begin on, as `y * width + x`."""
-        counts = np.bincount(grid.ravel(), minlength=len(self.traits))
-        is_start, is_single = np.array([[self.starts], [self.single]]) >> np.arange(len(counts)) & 1
-        return np.flatnonzero(is_start.take(grid) & (counts[is_single == 1] == 1).all()).tolist()
+    @property
+    def timing(self) -> Ints:
+        """The table of `exact_verdict`. It holds an address, so it is not kept."""
+        script, grid = np.zeros((1, 2), np.int64), np.zeros((1, 1), np.uint8)
+        address = address_of(exact_entry.entry, script[0], grid, 0, 0, script)
+        return table_of([address], self.exact.table, self.explorer.table)
 
-    def begin(self, grid: Bytes, x: int, y: int) -> PlayState:
-        """Returns the first position, where (x, y) is the one cell that play may begin on."""
-        state, _ = self._from_any_start.first_state(grid)
-        return PlayState(x, y, memory=_memory(state, self.health, []))
+    def begin(self, grid: Bytes) -> PlayState:
+        """Returns the first position, in a level that has one cell on which play may begin."""
+        return self.move(grid, None, 0)[0]
 
-    def move(self, grid: Bytes, position: PlayState, move: int) -> tuple[PlayState, list[int]]:
+    def move(
+        self, grid: Bytes, position: PlayState | None, move: int
+    ) -> tuple[PlayState, list[int]]:
         """Returns the position after the move of this number, and the cells that it touched."""
-        after, cell, touched = self.explorer.move(grid, _parts(position)[0], move)
-        cells = [contact // CONTACT_KINDS for contact in touched if contact & SURE]
-        return self._moved(grid, position, after, cell, touched), cells
-
-    def _moved(
-        self,
-        grid: Bytes,
-        position: PlayState,
-        after: list[int] | None,
-        cell: int,
-        touched: list[int],
-    ) -> PlayState:
-        """Returns the position after one of the explorer's moves, which leave health aside."""
-        state, health, used = _parts(position)
-        for contact in touched if self.health else ():
-            at, how = divmod(contact, CONTACT_KINDS)
-            change, once = self.traits[grid.flat[at], [HEALTH, COLLECT]].tolist()
-            if change and at not in used:
-                health, is_used = health_after(health, self.health, change, once > 0, how)
-                used += [at] * is_used
-                if not health:
-                    after, cell = None, cell if self.traits[grid.flat[at], PATROL] else at
-                    break
-        y, x = divmod(cell, grid.shape[1])
-        if after is None:
-            return PlayState(x, y, "lost", _memory(state, health, used))
-        outcome: Outcome = "won" if self.stops_made(after[0]) == len(self.stops) else "playing"
-        return PlayState(x, y, outcome, _memory(after, health, used))
+        at = position_of(position) if position else START
+        after, touched = moved(self.table(), np.array(grid), at, move)
+        x, y, outcome, *memory = after.tolist()
+        return PlayState(x, y, OUTCOMES[outcome], tuple(memory)), touched.tolist()
 
     def frames(self, grid: Bytes, moves: str) -> list[tuple[PlayState, bool]]:
         """Returns the start and the position after each of FRAME_MOVES, as if at rest there.
 
         With each comes whether it is a foothold: the body has one there, or the play has ended.
         """
-        frames, outcome = self.exact.replay(grid, self.start_cells(grid)[0], moves)
+        start = int((self.starts >> grid.astype(np.int64) & 1).argmax())
+        frames, outcome = self.exact.replay(grid, start, moves)
         by_tile, found = flags_by_tile(self.traits, self.stops), []
         tracks = physics_patrols.tracks_of(grid := grid.copy(), self.traits, by_tile[0])
         scene = new_scene(grid, by_tile, self.traits, self.stops, self.jump.pits, tracks)
@@ -326,23 +267,13 @@ class TileRules(CompiledRules):
             found.append((PlayState(x, y, memory=memory), is_supported and pose[2] != FALLING))
         return [*found[:-1], (found[-1][0]._replace(outcome=outcome), True)]
 
-    def words_of(self, position: PlayState) -> list[int]:
-        """Returns the explorer's state in a position."""
-        return _parts(position)[0]
-
     def is_at_rest(self, position: PlayState) -> bool:
         """Returns whether the body stands or holds on, where the movement is FLIES."""
         return not position.memory[0] & physics_step.packed((0, 0, 63, 0), 0, 0)
 
-    def patrols(self, grid: Bytes, position: PlayState) -> dict[int, int]:
-        """Returns, by the cell where each patrol is drawn, its nearest cell. It is for FLIES."""
-        flags = flags_by_tile(self.traits, self.stops)[0]
-        tracks, found = physics_patrols.tracks_of(grid.copy(), self.traits, flags), {}
-        for number, (x, y) in enumerate(tracks[:, :2].tolist()):
-            clock = _parts(position)[0][1] >> physics_step.CLOCK_AT
-            place = np.array(physics_patrols.place(tracks, number, clock)) / physics_patrols.STEPS
-            found[y * grid.shape[1] + x] = int(np.floor(place + 0.5) @ (1, grid.shape[1]))
-        return found
+    def has_patrols(self, grid: Bytes) -> bool:
+        """Returns whether any tile of a level patrols."""
+        return bool(self.traits[grid, PATROL].any())
 
     def stops_made(self, state: int) -> int:
         """Returns how many stops of the route lie behind a state."""
@@ -353,7 +284,7 @@ class TileRules(CompiledRules):
         keys = int(self.traits[:, [KEY, LOCK]].max()).bit_length()
         settings = [self.starts, self.single, keys, self.movement == HOPS, self.jump.pits]
         if self.is_general_walk:
-            table = general_walk.table_for(settings, self.stops, self.traits)
+            table = general_walk.table_for(settings, self.stops, self.traits, not self.keeps)
             return Explorer(general_walk.entry, table)
         if self.movement != FLIES:
             return Explorer(route_search.entry, table_of(settings, self.stops, self.traits))
@@ -361,24 +292,12 @@ class TileRules(CompiledRules):
         own = flags_by_tile(self.traits, self.stops), self.jump.arcs(self.traits).view(np.int64)
         return Explorer(physics_step.entry, table_of(settings, self.stops, self.traits, *own, body))
 
-    @cached_property
-    def _from_any_start(self) -> Explorer:
-        """A level whose exit is missing has no plays, but the player can still walk about in it."""
-        return replace(self, single=0).explorer
-
 
 def _memory(state: Sequence[int], health: int, used: Sequence[int]) -> tuple[int, ...]:
     """Returns a position's memory. Its first number has the stops made in its lowest bits."""
     return state[0], health, len(used), *sorted(used), *state[1:]
 
 
-def _parts(position: PlayState) -> tuple[list[int], int, list[int]]:
-    """Returns a position's state, its health, and the cells that have hurt or healed for good."""
-    first, health, count, *rest = position.memory
-    return [first, *rest[count:]], health, rest[:count]
-
-
-@lru_cache(maxsize=256)  # a generated level is measured in its batch, and again by itself
-def _may_be_won(rules: TileRules, shape: tuple[int, ...], tiles: bytes) -> bool:
-    grid = np.frombuffer(tiles, np.uint8).reshape(shape)
-    return any(rules.exact.may_win(grid, start) for start in rules.start_cells(grid))
+def position_of(state: PlayState) -> Ints:
+    """Returns a position as `searching` takes it."""
+    return np.array([state.x, state.y, OUTCOMES.index(state.outcome), *state.memory], np.int64)

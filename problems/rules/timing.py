@@ -7,7 +7,7 @@ from functools import partial
 from pcgrl.core import PlayState
 from pcgrl.core.arrays import Bytes
 from pcgrl.core.play import Stretch
-from pcgrl.problems.rules.tile_rules import TileRules
+from pcgrl.problems.rules.tile_rules import TileRules, position_of
 from pcgrl.problems.solving.explorer import CapReachedError
 from pcgrl.problems.solving.graph import CELL, STOPS
 
@@ -32,7 +32,7 @@ def tight_stretches(rules: TileRules, grid: Bytes, footholds: Sequence[PlayState
 
 def _gets_to(rules: TileRules, grid: Bytes, aim: PlayState, position: PlayState) -> bool:
     try:
-        plays = rules.plays(grid, position)
+        plays = rules.plays(grid, at=position_of(position))
         if aim.outcome == "won":
             return plays.can_win
     except CapReachedError:

@@ -13,7 +13,8 @@ from pcgrl.core.play import Outcome
 from pcgrl.problems.solving import graph as graphs
 from pcgrl.problems.solving.explorer import CapReachedError
 from pcgrl.problems.solving.graph import Graph
-from pcgrl.problems.solving.plays import Plays
+from pcgrl.problems.solving.health_search import Health
+from pcgrl.problems.solving.plays import NOTES, Plays, plays_in
 from pcgrl.problems.solving.switched_off import kinds_of, take_out
 from pcgrl.system.user_code import blame
 
@@ -128,7 +129,10 @@ def plays_by_move(player: Player) -> Plays:
     found = walk(player, PYTHON_STATE_CAP)
     if found.expanded < len(found.positions):
         raise CapReachedError(PYTHON_STATE_CAP)
-    return Plays(found.graph, player.shape[0] * player.shape[1])
+    none, cells = np.zeros(0, np.int64), player.shape[0] * player.shape[1]
+    return plays_in(
+        found.graph, Health(0, none, none > 0, 0), none, cells, np.zeros(NOTES, np.int64)
+    )
 
 
 def shortest_win(player: Player, cap: int = PYTHON_STATE_CAP) -> str | None:

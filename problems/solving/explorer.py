@@ -40,6 +40,7 @@ Look = tuple[int, int, int]
 Step = tuple[bool, int, bool, int]
 
 STATE_CAP, MOST_MOVES, NO_MOVE = 2_000_000, 32, -1
+TO_A_WIN = -2  # as the GIVEN_MOVE of FROM_GIVEN: it stops at the first win
 # The jobs. The first two keep no edges, and two stop at the first win. FROM_GIVEN and ONE_MOVE take
 # the state that is first in the space. COMPARE marks its edges that end otherwise by these rules.
 UNTIL_WIN, ONLY_STATES, EVERYTHING, GRAPH_UNTIL_WIN, FROM_GIVEN, ONE_MOVE, COMPARE = range(7)
@@ -47,7 +48,6 @@ UNTIL_WIN, ONLY_STATES, EVERYTHING, GRAPH_UNTIL_WIN, FROM_GIVEN, ONE_MOVE, COMPA
 ROOM, WIDTH, STATES, EXPANDED, WIN, IS_FULL, GIVEN_MOVE, IS_ALIVE, TOUCHED, _STAMP = range(10)
 SPARE = 10  # for the rules' own use
 _EDGES_PER_STATE, _MOST_WORDS = 4, 24_000_000
-_FIRST_ROOM, _GROWTH = 2000, 4
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -78,10 +78,12 @@ def new_space(room: int, width: int, most_contacts: int) -> Space:
     room = max(1, min(room, _MOST_WORDS // width))
     states, edges = room + MOST_MOVES + 1, _EDGES_PER_STATE * room + MOST_MOVES + 1
     tally = np.zeros(SPARE + 1, np.int64)
-    tally[ROOM] = room
+    tally[ROOM], slots = room, 4
+    while slots <= 2 * states:
+        slots *= 2
     return Space(
         np.empty(states * width, np.int64),
-        np.zeros(2 << states.bit_length(), np.int32),
+        np.zeros(slots, np.int32),
         np.empty((states, graphs.STATE_COLUMNS), np.int32),
         np.empty((edges, graphs.EDGE_COLUMNS), np.int32),
         np.empty(edges + MOST_MOVES * most_contacts, np.int32),
@@ -129,64 +131,20 @@ class Explorer(NamedTuple):
         self.explain(grid, failure)
         no_start(space)
 
-    def explore(self, grid: Bytes, job: int = EVERYTHING, cap: int = STATE_CAP) -> Space:
-        """Explores from the level's start. Raises CapReachedError past `cap` states."""
-        return self._grown(grid, job, cap, (), NO_CELL)
-
     def explore_up_to(self, grid: Bytes, room: int) -> Space:
         """Explores from the level's start, and stops where it would pass `room` states."""
-        return self._run(grid, EVERYTHING, room, (), NO_CELL)
-
-    def explore_from(self, grid: Bytes, state: Sequence[int], cell: int) -> Space:
-        """Explores all that follows `state`, which is on `cell`. It may raise CapReachedError."""
-        return self._grown(grid, FROM_GIVEN, STATE_CAP, state, cell)
-
-    def shortest_win(self, grid: Bytes) -> list[int] | None:
-        """Returns the moves of a shortest win, or None. It may raise CapReachedError."""
-        space = self.explore(grid, UNTIL_WIN)
-        win = int(space.tally[WIN])
-        return graphs.moves_to(space.states, win) if win >= 0 else None
-
-    def first_state(self, grid: Bytes) -> tuple[list[int], int]:
-        """Returns the first state of a play and its cell, which is NO_CELL if there is none."""
-        space = self._run(grid, GRAPH_UNTIL_WIN, 1, (), NO_CELL)
-        cell = int(space.states[0, CELL]) if space.tally[STATES] else NO_CELL
-        return space.words[: space.tally[WIDTH]].tolist(), cell
-
-    def move(
-        self, grid: Bytes, state: Sequence[int], move: int
-    ) -> tuple[list[int] | None, int, list[int]]:
-        """Returns the state after a move, or None if it loses; the player's cell; the contacts."""
-        words, _, states, _, contacts, _, tally = self._run(grid, ONE_MOVE, 1, state, 0, move)
-        after = words[len(state) : 2 * len(state)].tolist() if tally[IS_ALIVE] else None
-        return after, int(states[1, CELL]), contacts[: tally[TOUCHED]].tolist()
-
-    def compare(self, grid: Bytes, space: Space) -> Bytes:
-        """Marks the edges, of other rules' exploration, that end otherwise under these."""
-        self.run(grid, space, COMPARE)
-        return space.changed
-
-    def _grown(self, grid: Bytes, job: int, cap: int, state: Sequence[int], cell: int) -> Space:
-        """Most levels need few states, and room for many takes long to prepare."""
-        room = min(cap, max(_FIRST_ROOM, 2 * grid.size))
-        while (space := self._run(grid, job, room, state, cell)).tally[IS_FULL]:
-            if room == cap or space.tally[ROOM] < room:
-                raise CapReachedError(int(space.tally[ROOM]))
-            room = min(cap, room * _GROWTH)
-        return space
-
-    def _run(
-        self, grid: Bytes, job: int, room: int, state: Sequence[int], cell: int, move: int = NO_MOVE
-    ) -> Space:
-        width = len(state) or 8
+        width = 8
         while True:
-            space = new_space(room, width, most_contacts(grid))
-            space.words[: len(state)], space.states[0, CELL] = state, cell
-            space.tally[GIVEN_MOVE] = move
-            self.run(grid, space, job)
+            self.run(grid, space := new_space(room, width, most_contacts(grid)), EVERYTHING)
             if space.tally[WIDTH] <= width:
                 return space
             width = int(space.tally[WIDTH])
+
+    def first_state(self, grid: Bytes) -> tuple[list[int], int]:
+        """Returns the first state of a play and its cell, which is NO_CELL if there is none."""
+        space = self.explore_up_to(grid, 1)
+        cell = int(space.states[0, CELL]) if space.tally[STATES] else NO_CELL
+        return space.words[: space.tally[WIDTH]].tolist(), cell
 
 
 @lean_kernel
@@ -199,7 +157,7 @@ def no_start(space: Space) -> None:
 
 def most_contacts(grid: Bytes) -> int:
     """Returns the most contacts that any rules may note in one move."""
-    return 8 * sum(grid.shape) + 16
+    return 8 * (grid.shape[0] + grid.shape[1]) + 16
 
 
 @intrinsic
@@ -275,6 +233,7 @@ def explore_all(
     room = min(tally[ROOM], len(words) // width - MOST_MOVES - 1)
     most_edges, stamp = len(edges) - MOST_MOVES - 1, _fresh_stamp(slots, tally)
     ends_at_win = job in (UNTIL_WIN, GRAPH_UNTIL_WIN)
+    ends_at_win |= job == FROM_GIVEN and tally[GIVEN_MOVE] == TO_A_WIN
     slots = slots[: 4 << _highest_bit(max(room, 0) + MOST_MOVES + 1)]  # few enough to stay cached
     count, made, noted, number, win, cell = 0, 0, 0, 0, -1, NO_CELL
     while job != COMPARE and count <= room:

@@ -1,8 +1,8 @@
 """What the plays of a level show, in any game whose move we know: dead ends and lost items."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, reduce
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -10,20 +10,19 @@ from pcgrl.core import Level, Problem
 from pcgrl.core.arrays import Bytes, Flags
 from pcgrl.problems.solving.by_move import (
     Player,
-    can_win,
-    fewest_changed,
     player_of,
     plays_by_move,
     shortest_win,
     without_tiles,
 )
-from pcgrl.problems.solving.compiled import CompiledRules, Effect
-from pcgrl.problems.solving.explorer import CapReachedError, Space
-from pcgrl.problems.solving.graph import CELL, CONTACT_KINDS, MOVE
-from pcgrl.problems.solving.plays import Plays
+from pcgrl.problems.solving.compiled import CompiledRules, Effect, dead_end_search
+from pcgrl.problems.solving.explorer import CapReachedError
+from pcgrl.problems.solving.graph import MOVE
+from pcgrl.problems.solving.plays import LENGTH, NO_WIN, Plays
+from pcgrl.problems.solving.searching import WIN
+from pcgrl.problems.solving.survey import DEAD_END, OUT_OF_REACH, REACHED, surveyed
 
 Cell = tuple[int, int]  # (x, y)
-Found = TypeVar("Found")
 
 
 def compiled_rules(problem: Problem) -> CompiledRules | None:
@@ -46,13 +45,11 @@ def player_without(problem: Problem, grid: Bytes, effects: Sequence[Effect] = ()
     """Returns the moves of a level, in Python, with `effects` switched off."""
     if own := getattr(getattr(problem, "base", problem), "player_without", None):
         return cast(Player, own(grid, effects))
-    player, letters = player_of(problem, grid), list(problem.moves)
-    if not effects:
-        return player
-    if rules := compiled_rules(problem):
-        other: Any = without_all(rules, effects)
-        return player._replace(move=lambda at, move: other.move(grid, at, letters.index(move))[0])
-    return without_tiles(problem, grid, list(map(int, effects)))
+    return (
+        without_tiles(problem, grid, list(map(int, effects)))
+        if effects
+        else player_of(problem, grid)
+    )
 
 
 def tile_bits(problem: Problem, names: Collection[str]) -> int:
@@ -70,91 +67,35 @@ class Inspection:
     """
 
     def __init__(self, problem: Problem, grid: Bytes, watched: int = 0) -> None:
-        self.problem, self.grid, self._numbers = problem, grid, grid.astype(np.int64)
-        self._rules = (rules := compiled_rules(problem)) and rules.watching(watched)
-        self._found: dict[str, Any] = {}
+        self.problem, self.grid, self._watched = problem, grid, watched
 
-    def _once(self, name: str, search: Callable[[Bytes], Found]) -> Found:
-        """Returns what `search` finds, or raises its CapReachedError, and never runs it again."""
-        if name not in self._found:
-            try:
-                self._found[name] = search(self.grid)
-            except CapReachedError as error:
-                self._found[name] = error
-        if isinstance(found := self._found[name], CapReachedError):
-            raise found
-        return cast(Found, found)
-
-    def _space(self, rules: CompiledRules) -> Space:
-        return self._once("space", rules.explorer.explore)
+    @cached_property
+    def _plays(self) -> Plays | CapReachedError:
+        try:
+            if rules := compiled_rules(self.problem):
+                return rules.watching(self._watched).plays(self.grid)
+            return plays_by_move(player_without(self.problem, self.grid))
+        except CapReachedError as error:
+            return error
 
     @property
     def plays(self) -> Plays:
         """Everything that a player can do."""
-        if rules := self._rules:
-            return self._once("plays", lambda grid: rules.plays_in(self._space(rules), grid))
-        return self._once("plays", lambda grid: plays_by_move(player_without(self.problem, grid)))
-
-    @property
-    def near_plays(self) -> Plays:
-        """Enough plays to hold a best win, or all of them if there is none."""
-        if self._rules and self._rules.is_general_walk:
-            return self._once("near_plays", self._rules.near_plays)
-        return self.plays
+        if isinstance(self._plays, CapReachedError):
+            raise self._plays
+        return self._plays
 
     @cached_property
     def shortest_win(self) -> str | None:
         """The letters of a shortest win, or None. The search goes no further than it must."""
-        if not self._rules:
+        if not (rules := compiled_rules(self.problem)):
             return shortest_win(player_without(self.problem, self.grid))
-        if self._rules.health or any(isinstance(each, Plays) for each in self._found.values()):
-            win = self.near_plays.best_win
-            moves = None if win is None else win[:, MOVE].tolist()
-        else:
-            moves = self._rules.explorer.shortest_win(self.grid)
-        return None if moves is None else "".join(map(list(self.problem.moves).__getitem__, moves))
-
-    def cells_with(self, tiles: int) -> list[int]:
-        """Returns the cells, as `y * width + x`, of the tiles that have a bit in `tiles`."""
-        cells: list[int] = np.flatnonzero(tiles >> self._numbers & 1).tolist()
-        return cells
-
-    def cells_of(self, names: Collection[str]) -> list[int]:
-        """Returns the cells that have a tile of one of these names."""
-        return self.cells_with(tile_bits(self.problem, names))
+        win, letters = rules.plays(self.grid, WIN).best_win, list(self.problem.moves)
+        return None if win is None else "".join(letters[move] for move in win[:, MOVE].tolist())
 
     def place_of(self, cell: int) -> Cell:
         """Returns the (x, y) of a cell's number."""
         return cell % self.grid.shape[1], cell // self.grid.shape[1]
-
-    def needs(self, effect: Effect) -> bool:
-        """Returns whether the level can be won, and cannot once `effect` is switched off.
-
-        Raises:
-            InputError: The game's `move` raises it once a tile is gone.
-        """
-        if (known := self.problem.needs_rule(self.grid, effect)) is not None:
-            return known
-        if not (isinstance(effect, str) or effect in self.grid) or self.shortest_win is None:
-            return False
-        if self._rules:
-            return not self._rules.without(effect).may_be_won(self.grid)
-        return not can_win(player_without(self.problem, self.grid, [effect]))
-
-    def uses(self, effects: Sequence[Effect]) -> int:
-        """Returns the fewest moves of a win that end otherwise without `effects`, or 0."""
-        if (known := self.problem.uses_of_rules(self.grid, effects)) is not None:
-            return known
-        if self.shortest_win is None:
-            return 0
-        if (rules := self._rules) and not any(each in rules.tiles_of_health for each in effects):
-            space = self._space(rules)
-            space = space._replace(contacts=np.empty_like(space.contacts))  # it writes in them
-            changed = without_all(rules, effects).explorer.compare(self.grid, space)
-            if (fewest := self.plays.fewest_marked(changed)) is not None:
-                return fewest
-        other = player_without(self.problem, self.grid, effects)
-        return fewest_changed(player_without(self.problem, self.grid), other)
 
 
 class Survey(NamedTuple):
@@ -176,19 +117,17 @@ class Survey(NamedTuple):
 
 def survey(level: Level) -> Survey:
     """Explores every play of `level`, and returns what it finds."""
-    items = sum(tile.collectible << number for number, tile in enumerate(level.problem.tiles))
-    look = Inspection(level.problem, level.grid, items)
-    found = Survey([], [], np.zeros(level.grid.shape, bool), True)
+    problem, grid = level.problem, level.grid
+    items = sum(tile.collectible << number for number, tile in enumerate(problem.tiles))
+    look = Inspection(problem, grid, items)
     try:
         plays = look.plays
-        found.reached.flat[plays.states[:, CELL]] = True
-        found.reached.flat[plays.graph.contacts // CONTACT_KINDS] = True
-        if not plays.can_win and (exact := level.verdict.solution):
-            found.reached[tuple(np.transpose(exact.cells)[::-1])] = True
-            return found._replace(is_complete=False)
-        lost = (cell for cell in look.cells_with(items) if not plays.moves_through(cell))
-        found.out_of_reach.extend(map(look.place_of, lost))
-        found.dead_ends.extend(map(look.place_of, np.flatnonzero(plays.dead_ends).tolist()))
     except CapReachedError:
-        return found._replace(is_complete=False)
-    return found
+        return Survey([], [], np.zeros(grid.shape, bool), False)
+    marks, is_known = surveyed(plays, grid.copy(), items, dead_end_search(compiled_rules(problem)))
+    reached = (marks & REACHED > 0).reshape(grid.shape)
+    if plays.notes[LENGTH] == NO_WIN and (exact := level.verdict.solution):
+        reached[tuple(np.transpose(exact.cells)[::-1])] = True
+        return Survey([], [], reached, False)
+    ends, lost = (np.flatnonzero(marks & bit).tolist() for bit in (DEAD_END, OUT_OF_REACH))
+    return Survey([*map(look.place_of, ends)], [*map(look.place_of, lost)], reached, is_known)

@@ -4,7 +4,6 @@ A node adds the health and the set of used tiles to a state of the graph. The se
 list, so each is a chain of cells, and is known by the sum of their hashes.
 """
 
-import heapq
 from typing import NamedTuple
 
 import numpy as np
@@ -105,6 +104,27 @@ def _first_nodes(graph: Graph, health: Health, room: int) -> tuple[Ints, Ints, i
     return nodes, used, starts
 
 
+@lean_kernel
+def _push(heap: Ints, count: int, cost: int, node: int) -> int:
+    key, at = cost * MOST_ROOM + MOST_ROOM - 1 - node, count
+    while at and heap[(at - 1) // 2] > key:
+        heap[at], at = heap[(at - 1) // 2], (at - 1) // 2
+    heap[at] = key
+    return count + 1
+
+
+@lean_kernel
+def _pop(heap: Ints, count: int) -> int:
+    first, last, at = heap[0], heap[count - 1], 0
+    while 2 * at + 2 < count:
+        child = 2 * at + 1 + (heap[2 * at + 2] < heap[2 * at + 1])
+        if last <= heap[child]:
+            break
+        heap[at], at = heap[child], child
+    heap[at] = last
+    return int(MOST_ROOM - 1 - first % MOST_ROOM)
+
+
 @kernel
 def best_win_alive(
     graph: Graph, health: Health, costs: Ints, via: int, room: int
@@ -116,13 +136,13 @@ def best_win_alive(
     nodes, used, count = _first_nodes(graph, health, room)
     healthiest, no_path = new_table(len(nodes)), np.empty(0, np.int32)
     # Among equals the newest node comes first, so the search dives for the end.
-    heap = [room for _ in range(0)]
+    heap, waiting = np.empty(len(nodes), np.int64), 0
     for node in range(count):
         nodes[node, _PLACE] += via != NO_CELL
         if costs[nodes[node, _PLACE]] < NO_WAY:
-            heapq.heappush(heap, costs[nodes[node, _PLACE]] * MOST_ROOM + MOST_ROOM - 1 - node)
-    while heap:
-        node = MOST_ROOM - 1 - heapq.heappop(heap) % MOST_ROOM
+            waiting = _push(heap, waiting, costs[nodes[node, _PLACE]], node)
+    while waiting:
+        node, waiting = _pop(heap, waiting), waiting - 1
         place = nodes[node, _PLACE]
         row = find(healthiest, nodes[node, _HASH] + place)
         if healthiest[row, 1] >= nodes[node, _HEALTH]:  # it was here sooner, and no weaker
@@ -145,7 +165,7 @@ def best_win_alive(
             if nodes[count, _HEALTH] > best and costs[after] < NO_WAY:
                 cost = nodes[node, _COST] + ONE_MOVE + graph.edges[edge, JUMPED]
                 nodes[count, _COST], nodes[count, _PARENT], nodes[count, _EDGE] = cost, node, edge
-                heapq.heappush(heap, (cost + costs[after]) * MOST_ROOM + MOST_ROOM - 1 - count)
+                waiting = _push(heap, waiting, cost + costs[after], count)
                 count += 1
     return NO_WAY, no_path
 

@@ -1,173 +1,164 @@
 """Questions about all the plays of one level: the best win, detours, and dead ends."""
 
-from collections.abc import Callable, Container, Sequence
-from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from pcgrl.core.arrays import Bytes, Cells, Flags, Ints
+from pcgrl.kernels.addresses import call_for
+from pcgrl.kernels.compiler import kernel, lean_kernel
 from pcgrl.problems.solving import graph as graphs
 from pcgrl.problems.solving.explorer import CapReachedError
-from pcgrl.problems.solving.graph import (
-    CELL,
-    DEPTH,
-    FIRST_EDGE,
-    KIND,
-    NO_CELL,
-    NO_WAY,
-    ONE_MOVE,
-    Graph,
-)
-from pcgrl.problems.solving.health_search import (
-    OUT_OF_ROOM,
-    Health,
-    best_win_alive,
-    dead_ends_alive,
-)
+from pcgrl.problems.solving.graph import CELL, DEPTH, KIND, NO_CELL, NO_WAY, ONE_MOVE, Graph
+from pcgrl.problems.solving.health_search import OUT_OF_ROOM, Health
 
-Found = TypeVar("Found")
-
-HEALTH_STATE_CAP = 1_000_000  # for one question, and twice as many for all about one level
-_ONE_MARK = 1 << 30  # what a marked edge costs, so that wins with fewer come first
+NO_WIN, CAPPED, FAILED = -1, -2, -3  # in place of a number. FAILED: a user's rule raised an error.
+# The entries of `Plays.notes`. LENGTH is that of the best win, and CAP the last that was reached.
+# A search with health has HEALTH_CAP states, and all of them together twice as many.
+LENGTH, HAS_GRAPH, CAP, BEST_ALIVE, HEALTH_CAP, SPENT, NOTES = range(7)
 _FIRST_ROOM, _GROWTH = 2048, 8
 
 
-class Plays:
-    """Everything that a player can do in one level. Each question may raise CapReachedError.
+class Plays(NamedTuple):
+    """Everything that a player can do in one level. Cells are numbered `y * width + x`."""
 
-    Args:
-        graph: The states and moves, with health left aside.
-        cells: How many cells the level has. Cells are numbered `y * width + x`.
-        health: What the cells do to health, where any of them hurts.
-    """
-
-    def __init__(self, graph: Graph, cells: int, health: Health | None = None) -> None:
-        self.graph, self.states, self._cells, self._health = graph, graph.states[:-1], cells, health
-        self._allowance = 2 * HEALTH_STATE_CAP
-        self._through: dict[int, int] = {}
-
-    @cached_property
-    def _chains(self) -> Cells:
-        return graphs.edges_into(self.graph)
-
-    @cached_property
-    def _costs(self) -> Ints:
-        return graphs.costs_to_win(self.graph, self._chains, NO_CELL)
-
-    @cached_property
-    def _start(self) -> int | None:
-        """The start with the best win, if health is left aside."""
-        costs = self._costs[: 2 * int(np.searchsorted(self.states[:, DEPTH], 1)) : 2]
-        return int(costs.argmin()) if len(costs) and costs.min() < NO_WAY else None
+    graph: Graph  # with health left aside
+    health: Health  # whose `most` is 0 unless a cell hurts
+    words: Ints  # of the explorer's states
+    chains: Cells  # of `edges_into`
+    costs: Ints  # of `costs_to_win`
+    win: Cells  # the edges of the shortest win with the fewest jumps
+    through: Ints  # by cell: one more than what `moves_through` has found there
+    notes: Ints
 
     @property
-    def has_a_way(self) -> bool:
-        """Whether a player who could not be hurt would win."""
-        return bool((self.states[:, KIND] == graphs.WON).any())
+    def states(self) -> Cells:
+        """The graph's, without the closing row."""
+        return self.graph.states[:-1]
+
+    @property
+    def best_win(self) -> Cells | None:
+        """`win`, or None if there is none. Raises CapReachedError if that is not known."""
+        if self.notes[LENGTH] == CAPPED:
+            raise CapReachedError(int(self.notes[CAP]))
+        return None if self.notes[LENGTH] < 0 else self.win
 
     @property
     def can_win(self) -> bool:
-        """Whether there is any win."""
-        return self.has_a_way and (self._health is None or self.best_win is not None)
+        """Whether there is any win. Raises CapReachedError if that is not known."""
+        return self.best_win is not None
 
-    @cached_property
-    def best_win(self) -> Cells | None:
-        """The edges of the shortest win with the fewest jumps, or None if there is no win."""
-        if self._start is None:
-            return None
-        if self._health is None:
-            path = graphs.cheapest_edges(self.graph, self._costs, self._start)
-        else:
-            cost, path = self._search(best_win_alive, self._costs, NO_CELL)
-            if cost == NO_WAY:
-                return None
-        edges: Cells = self.graph.edges[path]
-        return edges
 
-    def fewest_marked(self, marked: Bytes) -> int | None:
-        """Returns the fewest `marked` edges in a win, of which there must be one.
+@kernel
+def no_plays() -> Plays:
+    """Returns plays of which nothing is known."""
+    rows, numbers, notes = (
+        np.empty((0, 0), np.int32),
+        np.empty(0, np.int32),
+        np.zeros(NOTES, np.int64),
+    )
+    notes[LENGTH], none = CAPPED, notes[:0]
+    health = Health(0, none, np.empty(0, np.bool_), 0)
+    return Plays(Graph(rows, rows, numbers), health, none, numbers, none, rows, none, notes)
 
-        With health, it is None unless the player survives such a win.
-        """
-        states, edges, contacts = self.graph
-        by_state = graphs.fewest_marked(states, edges, marked, len(self.states))
-        fewest = int(by_state[self.states[:, KIND] == graphs.WON].min())
-        if self._health is None:
-            return fewest
-        edges = edges.copy()
-        edges[:, graphs.JUMPED] += _ONE_MARK * marked[: len(edges)].astype(bool)
-        dearer = Plays(Graph(states, edges, contacts), self._cells, self._health)
-        cost, path = dearer._search(best_win_alive, self._costs, NO_CELL)
-        return fewest if cost < NO_WAY and marked[path].sum() == fewest else None
 
-    def moves_through(self, cell: int) -> int:
-        """Returns the fewest moves of a win that touches `cell`, or 0 if no win does."""
-        if self.best_win is None:
-            return 0
-        if cell == self.states[0, CELL]:
-            return len(self.best_win)
-        moves = int(self._unhurt_through[cell])
-        if moves == NO_WAY or self._health is None:
-            return moves % NO_WAY
-        if cell not in self._through:
-            self._spend(len(self.states))
-            costs = graphs.costs_to_win(self.graph, self._chains, cell)
-            self._through[cell] = self._search(best_win_alive, costs, cell)[0] % NO_WAY // ONE_MOVE
-        return self._through[cell]
+@kernel
+def plays_in(graph: Graph, health: Health, words: Ints, cells: int, notes: Ints) -> Plays:
+    """Returns the plays of a graph. With health, `notes` give BEST_ALIVE and HEALTH_CAP."""
+    chains, start = graphs.edges_into(graph), 0
+    costs, path = graphs.costs_to_win(graph, chains, NO_CELL), chains[:0]
+    for state in range(len(graph.states) - 1):
+        if graph.states[state, DEPTH]:
+            break
+        start = state if costs[2 * state] < costs[2 * start] else start
+    cost = costs[2 * start]
+    if cost < NO_WAY and health.most:
+        cost, path = best_alive(graph, health, costs, NO_CELL, notes)
+    elif cost < NO_WAY:
+        path = graphs.cheapest_edges(graph, costs, start)
+    win = np.empty((len(path), graphs.EDGE_COLUMNS), np.int32)
+    for step in range(len(path)):
+        for column in range(graphs.EDGE_COLUMNS):
+            win[step, column] = graph.edges[path[step], column]
+    notes[LENGTH] = CAPPED if cost == OUT_OF_ROOM else NO_WIN if cost == NO_WAY else len(path)
+    notes[HAS_GRAPH] = 1
+    return Plays(graph, health, words, chains, costs, win, np.zeros(cells, np.int64), notes)
 
-    @cached_property
-    def _unhurt_through(self) -> Ints:
-        return graphs.moves_through(self.graph, self._costs, self._cells)
 
-    @cached_property
-    def dead_ends(self) -> Flags:
-        """By cell, whether the player can stand there, alive, with no way left to win."""
-        if self._health is not None:
-            found: Flags = self._search(dead_ends_alive)[1]
+@kernel
+def best_alive(
+    graph: Graph, health: Health, costs: Ints, via: int, notes: Ints
+) -> tuple[int, Cells]:
+    """Returns what `best_win_alive` does, in as much room as it needs and may have."""
+    room, found = _more_room(notes, 0), (np.int64(OUT_OF_ROOM), graph.contacts[:0])
+    while room and found[0] == OUT_OF_ROOM:
+        found = call_for(found, notes[BEST_ALIVE], graph, health, costs, via, room)
+        room = _more_room(notes, room) if found[0] == OUT_OF_ROOM else 0
+    return found  # type: ignore[return-value]
+
+
+@lean_kernel
+def _more_room(notes: Ints, room: int) -> int:
+    """Returns the next room, or 0. Most levels need little, and much takes long to prepare."""
+    notes[CAP] = cap = notes[HEALTH_CAP]
+    if room == cap or (room and not _spends(notes, room)):
+        return 0
+    return int(min(cap, max(_FIRST_ROOM, room * _GROWTH)))
+
+
+@lean_kernel
+def _spends(notes: Ints, states: int) -> bool:
+    notes[SPENT] += states
+    return bool(notes[SPENT] <= 2 * notes[HEALTH_CAP])
+
+
+@kernel
+def find_ways(plays: Plays, grid: Bytes, tiles: int) -> bool:
+    """Notes, for `moves_through`, each cell of `tiles`. Returns False if that reaches a cap."""
+    graph, notes, unhurt = plays.graph, plays.notes, plays.costs[:0]
+    for cell in range(grid.size):
+        if not tiles >> grid.flat[cell] & 1 or (len(plays.through) and plays.through[cell]):
+            continue
+        if notes[LENGTH] < NO_WIN:
+            return False
+        moves = max(0, notes[LENGTH])
+        if moves and cell != graph.states[0, CELL]:
+            if not len(unhurt):
+                unhurt = graphs.moves_through(graph, plays.costs, grid.size)
+            moves = unhurt[cell] % NO_WAY
+            if moves and plays.health.most:
+                if not _spends(notes, len(graph.states) - 1):
+                    return False
+                costs = graphs.costs_to_win(graph, plays.chains, cell)
+                cost = best_alive(graph, plays.health, costs, cell, notes)[0]
+                if cost == OUT_OF_ROOM:
+                    return False
+                moves = cost % NO_WAY // ONE_MOVE
+        plays.through[cell] = moves + 1
+    return True
+
+
+@lean_kernel
+def moves_through(plays: Plays, cell: int) -> int:
+    """Returns the fewest moves of a win that touches a cell of `find_ways`, or 0 if no win does."""
+    return int(plays.through[cell] - 1)
+
+
+@kernel
+def dead_ends(plays: Plays, search: int) -> Flags:
+    """Returns, by cell, whether the player can stand there, alive, with no way left to win.
+
+    `search` is the address of `dead_ends_alive`, or 0 to leave health aside. Past a cap, the result
+    is empty.
+    """
+    states, is_stuck = plays.graph.states, np.zeros(len(plays.through), np.bool_)
+    room = _more_room(plays.notes, 0) if plays.health.most and search else -1
+    while room > 0:
+        status, found = call_for((room, is_stuck), search, plays.graph, plays.health, room)
+        if status != OUT_OF_ROOM:
             return found
-        is_stuck = (self.states[:, KIND] == graphs.STANDING) & (self._costs[:-2:2] == NO_WAY)
-        found = np.zeros(self._cells, bool)
-        found[self.states[is_stuck, CELL]] = True
-        return found
-
-    def shortest_visit(self, stops: Sequence[Container[int]]) -> tuple[int, int]:
-        """Returns the fewest moves, and then jumps, that touch a cell of each stop in turn.
-
-        It begins where the player first gets to a cell of the first. With no such play, both are 0.
-        """
-        states, edges, contacts = (table.tolist() for table in self.graph)
-        firsts = {row[CELL]: number for number, row in reversed(list(enumerate(states[:-1])))}
-        # By (state, stops made): the fewest jumps, among the plays of so many moves.
-        layer = {(state, 1): 0 for cell, state in firsts.items() if cell in stops[0]}
-        seen, moves = set(layer), 0
-        while layer:
-            if done := [jumps for (_, made), jumps in layer.items() if made == len(stops)]:
-                return moves, min(done)
-            last, layer, moves = layer, {}, moves + 1
-            for (state, made), jumps in last.items():
-                for edge in range(states[state][FIRST_EDGE], states[state + 1][FIRST_EDGE]):
-                    _, after, _, jumped, first = edges[edge]
-                    touched = contacts[first : edges[edge + 1][graphs.FIRST_CONTACT]]
-                    arrives = any(each // graphs.CONTACT_KINDS in stops[made] for each in touched)
-                    if (node := (after, made + arrives)) not in seen:
-                        layer[node] = min(layer.get(node, NO_WAY), jumps + jumped)
-            seen.update(layer)
-        return 0, 0
-
-    def _search(
-        self, search: Callable[..., tuple[int, Found]], *given: object
-    ) -> tuple[int, Found]:
-        """Most levels need few states, and room for many takes long to prepare."""
-        room = _FIRST_ROOM
-        while (found := search(self.graph, self._health, *given, room))[0] == OUT_OF_ROOM:
-            if room == HEALTH_STATE_CAP:
-                raise CapReachedError(HEALTH_STATE_CAP)
-            self._spend(room)
-            room = min(HEALTH_STATE_CAP, room * _GROWTH)
-        return found
-
-    def _spend(self, states: int) -> None:
-        self._allowance -= states
-        if self._allowance < 0:
-            raise CapReachedError(HEALTH_STATE_CAP)
+        room = _more_room(plays.notes, room)
+    for state in range(len(states) - 1):
+        if states[state, KIND] == graphs.STANDING and plays.costs[2 * state] == NO_WAY:
+            is_stuck[states[state, CELL]] = True
+    return is_stuck if room else is_stuck[:0]

@@ -9,21 +9,16 @@ from pcgrl.core.arrays import Bytes, Cells, Flags, Ints
 from pcgrl.kernels.compiler import kernel
 from pcgrl.problems.solving import graph as graphs
 from pcgrl.problems.solving.by_move import PYTHON_STATE_CAP, Player
-from pcgrl.problems.solving.explorer import (
-    EVERYTHING,
-    MOST_MOVES,
-    CapReachedError,
-    Explorer,
-    Space,
-    graph_in,
-    most_contacts,
-)
+from pcgrl.problems.solving.explorer import MOST_MOVES, CapReachedError
 from pcgrl.problems.solving.findings import compiled_rules, player_without
 from pcgrl.problems.solving.graph import FIRST_CONTACT, FIRST_EDGE, MOVE, SOURCE, TARGET, Graph
 from pcgrl.problems.solving.health_search import health_after
+from pcgrl.problems.solving.plays import CAPPED, FAILED, Plays
+from pcgrl.problems.solving.searching import GRAPH, compared, health_in
 
 LOSES, _STAYS = -1, -2  # in place of a state, or of an edge
-_CAP, _MOST_USED, _FIRST_ROOM, _GROWTH = 500_000, 62, 2000, 8
+_GUESS = FIRST_CONTACT  # a column that COMPARE does not read
+USUAL_CAP, _MOST_USED, _FIRST_ROOM, _GROWTH = 500_000, 62, 2000, 8
 
 
 class Transitions(NamedTuple):
@@ -34,60 +29,79 @@ class Transitions(NamedTuple):
     is_won: Flags
 
 
-def transitions(problem: Problem, grid: Bytes, cap: int = _CAP) -> Transitions:
+def transitions(problem: Problem, grid: Bytes, cap: int = USUAL_CAP) -> Transitions:
     """Returns the table of a level. Raises CapReachedError past `cap` states."""
     if not (rules := compiled_rules(problem)):
         return _by_move(player_without(problem, grid), min(cap, PYTHON_STATE_CAP))
-    space = rules.explorer.explore(grid, EVERYTHING, cap)
-    graph = graph_in(space)
-    states, edges = graph.states[:-1], _edges_by_move(rules.explorer, grid, space, problem)
-    own = np.arange(len(states), dtype=np.int32)
-    after = np.where(edges == _STAYS, own[:, None], graph.edges[edges.clip(0), TARGET])
-    after[edges == LOSES] = LOSES
-    if (health := rules.health) and len(states):
-        changes = rules.tiles_of_health
-        change = np.array([changes.get(tile, 0) for tile in range(len(problem.tiles))])[
-            grid.ravel()
-        ]
-        once = np.array([tile.collectible for tile in problem.tiles])[grid.ravel()] & (change != 0)
-        if once.sum() > _MOST_USED:
-            raise CapReachedError(cap)
-        bits, room = once << (np.cumsum(once) - once), min(cap, _FIRST_ROOM)
-        while not len((found := _with_health(graph, edges, health, change, bits, room))[0]):
-            if room == cap:
-                raise CapReachedError(cap)
-            room = min(cap, room * _GROWTH)
-        after, states = found[0], states[found[1]]
-    return Transitions(after, states[:, graphs.CELL], states[:, graphs.KIND] == graphs.WON)
+    graph, moves = rules.plays(grid, GRAPH, cap=cap), len(problem.moves)
+    status, *found = rules.asked(
+        grid, lambda: table_in(rules.table(), grid.copy(), graph, moves, cap)
+    )
+    if status == CAPPED:
+        raise CapReachedError(cap)
+    return Transitions(*found)  # type: ignore[arg-type]
 
 
-def _edges_by_move(explorer: Explorer, grid: Bytes, space: Space, problem: Problem) -> Cells:
-    """Returns `[state, move]`: the edge that does the same, or _STAYS, or LOSES.
+@kernel
+def table_in(
+    rules: Ints, grid: Bytes, plays: Plays, moves: int, cap: int
+) -> tuple[int, Cells, Cells, Flags]:
+    """Returns 0, CAPPED or FAILED, and the `Transitions` of a level's whole graph."""
+    graph, health, count = plays.graph, health_in(rules, grid, rules[:0]), 0
+    edges, is_done = _edges_by_move(rules, grid, plays, moves)
+    bits, most = np.zeros(len(health.change), np.int64), health.first
+    for cell in range(len(bits)):
+        if health.once[cell] and health.change[cell]:
+            bits[cell], count = 1 << min(count, _MOST_USED), count + 1
+    status = CAPPED if count > _MOST_USED else 0 if is_done else FAILED
+    after, states, room = edges, np.arange(len(edges)), 0
+    while most and len(edges) and not status and not (room and len(after)):
+        status, room = CAPPED * (room == cap), min(cap, max(_FIRST_ROOM, room * _GROWTH))
+        if not status:
+            after, states = _with_health(graph, edges, most, health.change, bits, room)
+    cells, is_won = np.empty(len(states), np.int32), np.empty(len(states), np.bool_)
+    for node, state in enumerate(states):
+        cells[node] = graph.states[state, graphs.CELL]
+        is_won[node] = graph.states[state, graphs.KIND] == graphs.WON
+        for move in range(0 if most else moves):
+            edge = edges[node, move]
+            after[node, move] = (
+                graph.edges[edge, TARGET] if edge >= 0 else node if edge == _STAYS else LOSES
+            )
+    return status, after, cells, is_won
+
+
+@kernel
+def _edges_by_move(rules: Ints, grid: Bytes, plays: Plays, moves: int) -> tuple[Cells, bool]:
+    """Returns `[state, move]`: the edge that does the same, _STAYS or LOSES; and False on FAILED.
 
     A move with no edge stays, does what another does, or loses. COMPARE tests one guess for each.
     """
-    states, edges, _ = graph_in(space)
-    found = np.full((len(states) - 1, len(problem.moves)), LOSES, np.int32)
-    found[edges[:-1, SOURCE], edges[:-1, MOVE]] = np.arange(len(edges) - 1)
-    found[states[:-1, graphs.KIND] == graphs.WON] = _STAYS
-    sources, moves = np.nonzero(found == LOSES)
-    room, guesses = len(sources) + MOST_MOVES + 1, np.full(len(sources), _STAYS)
-    trial = space._replace(
-        states=states.copy(),
-        edges=np.empty((room, graphs.EDGE_COLUMNS), np.int32),
-        contacts=np.empty(room + MOST_MOVES * most_contacts(grid), np.int32),
-        changed=np.empty(room, np.uint8),
-    )
-    while count := len(sources):
-        trial.states[:, FIRST_EDGE] = np.searchsorted(sources, np.arange(len(states)))
-        trial.edges[:count, MOVE] = moves
-        trial.edges[:count, TARGET] = sources if guesses[0] == _STAYS else edges[guesses, TARGET]
-        is_right = explorer.compare(grid, trial)[:count] == 0
-        found[sources[is_right], moves[is_right]] = guesses[is_right]
-        guesses = states[sources, FIRST_EDGE] if guesses[0] == _STAYS else guesses + 1
-        left = ~is_right & (guesses < states[sources + 1, FIRST_EDGE])
-        sources, moves, guesses = sources[left], moves[left], guesses[left]
-    return found
+    states, edges, trial = plays.graph.states, plays.graph.edges, plays.graph.states.copy()
+    found = np.empty((len(states) - 1, moves), np.int32)
+    for state in range(len(found)):
+        for move in range(moves):
+            found[state, move] = _STAYS if states[state, graphs.KIND] == graphs.WON else LOSES
+    for edge in range(len(edges) - 1):
+        found[edges[edge, SOURCE], edges[edge, MOVE]] = edge
+    guesses = np.empty((found.size - len(edges) + MOST_MOVES + 2, graphs.EDGE_COLUMNS), np.int32)
+    changed = np.empty(len(guesses), np.uint8)
+    for turn in range(moves + 1):
+        count = 0
+        for state in range(len(found)):
+            trial[state, FIRST_EDGE], edge = count, states[state, FIRST_EDGE] + turn - 1
+            for move in range(moves if edge < states[state + 1, FIRST_EDGE] else 0):
+                if found[state, move] == LOSES:
+                    guesses[count, SOURCE], guesses[count, MOVE] = state, move
+                    guesses[count, TARGET] = edges[edge, TARGET] if turn else state
+                    guesses[count, _GUESS], count = edge if turn else _STAYS, count + 1
+        trial[len(found), FIRST_EDGE] = count
+        if count and not compared(rules, grid, plays.words, trial, guesses, changed):
+            return found, False
+        for index in range(count):
+            if not changed[index]:
+                found[guesses[index, SOURCE], guesses[index, MOVE]] = guesses[index, _GUESS]
+    return found, True
 
 
 @kernel

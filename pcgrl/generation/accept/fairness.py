@@ -5,15 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from pcgrl.core import Level, Problem
-from pcgrl.core.arrays import Bytes, Flags
+from pcgrl.core.arrays import Flags, Ints
 from pcgrl.core.errors import checked_flag, refuse_unused
-from pcgrl.generation.accept.findings import Findings, findings_in
-from pcgrl.problems.solving.findings import Cell, Inspection, compiled_rules
-from pcgrl.problems.solving.plays import Plays
+from pcgrl.generation.accept.mending import CHANGED, ITEMS, MOST_ROUNDS, UNFAIR, mend_once
+from pcgrl.problems.solving.compiled import dead_end_search
+from pcgrl.problems.solving.explorer import CapReachedError
+from pcgrl.problems.solving.findings import Inspection, compiled_rules, tile_bits
 from pcgrl.problems.starts.furnishing import wall_tile
-
-_MOST_FILLED = 0.06  # of the cells; more would spoil the level's looks
-_MOST_ROUNDS = 12
 
 
 def must_be_fair(problem: Problem, asked: bool | None, *, is_repair: bool) -> bool:
@@ -43,45 +41,24 @@ def made_fair(level: Level, kept: Flags) -> Level | None:
     The level that it returns may have lost its goal. What lies on `kept` cells is the user's own
     choice, so it is neither changed nor counted.
     """
-    start, wall = level.grid, wall_tile(level.problem)
-    for _ in range(_MOST_ROUNDS):
-        if (found := findings_in(level, by_move=True)) is None:
-            return level
-        ends = _dead_ends(level, found)
-        ends, lost = (
-            [(y, x) for x, y in each if not kept[y, x]] for each in (ends, found.out_of_reach)
-        )
-        if not (ends or lost):
-            return level if found.is_complete else None
-        grid = level.grid.copy()
-        for cell in ends:
-            grid[cell] = wall
-        for cell in () if ends else lost:  # filling changes what is in reach, so it comes first
-            _move(level, grid, cell, found, kept)
-        if ((grid == wall) != (start == wall)).mean() > _MOST_FILLED:
+    problem, start, grid = level.problem, level.grid.copy(), level.grid.copy()
+    table, goal = table_for(problem), level.goal
+    counted = [name for each in problem.metrics if each.name in goal for name in each.counts]
+    given = start, np.array(kept), table, tile_bits(problem, counted)
+    for turn in range(MOST_ROUNDS):
+        try:
+            plays = Inspection(problem, grid.copy(), int(table[ITEMS])).plays
+        except CapReachedError:
             return None
-        level = replace(level, grid=grid)
+        if (found := mend_once(plays, grid, *given)) != CHANGED:
+            return None if found == UNFAIR else replace(level, grid=grid) if turn else level
     return None
 
 
-def _dead_ends(level: Level, found: Findings) -> list[Cell]:
-    """Leaves out those that come from lost health, since to keep enough of it is the puzzle."""
-    if not (found.dead_ends and (rules := compiled_rules(level.problem)) and rules.health):
-        return found.dead_ends
-    if not level.problem.side_view:
-        return []
-    look = Inspection(level.problem, level.grid)
-    unhurt = Plays(look.plays.graph, level.grid.size)
-    return [look.place_of(cell) for cell in np.flatnonzero(unhurt.dead_ends).tolist()]
-
-
-def _move(level: Level, grid: Bytes, cell: tuple[int, int], found: Findings, kept: Flags) -> None:
-    """Takes a thing away, and if the goal counts it, puts it on the nearest floor in reach."""
-    problem, tile, goal = level.problem, grid[cell], level.goal
-    counted = {name for each in problem.metrics if each.name in goal for name in each.counts}
-    is_free = found.reached & (grid == problem.floor) & ~kept
-    if problem.side_view:
-        is_free[:-1] &= grid[1:] == wall_tile(problem)
-    grid[cell], free = problem.floor, np.argwhere(is_free)
-    if problem.tiles[tile].name in counted and len(free):
-        grid[tuple(free[abs(free - cell).sum(axis=1).argmin()])] = tile
+def table_for(problem: Problem) -> Ints:
+    """Returns what `mend_once` must know of a game."""
+    tiles, rules = list(enumerate(problem.tiles)), compiled_rules(problem)
+    items = sum(tile.collectible << number for number, tile in tiles)
+    foes = sum(1 << n for n, tile in tiles if tile.role == "hazard" or n in problem.tuning.foes)
+    known = items, foes, problem.floor, wall_tile(problem), problem.side_view
+    return np.array([*known, dead_end_search(rules)], np.int64)

@@ -50,13 +50,13 @@ class Findings(NamedTuple):
         return [sentence for sentence, holds in found.items() if holds]
 
 
-def findings_in(level: Level, *, by_move: bool = False) -> Findings | None:
+def findings_in(level: Level) -> Findings | None:
     """Explores every play of a playable `level`.
 
     Returns None for a game whose plays are not compiled: a maze has nothing to find, and in a
-    puzzle such as Sokoban getting stuck is part of the game. With `by_move`, it explores them.
+    puzzle such as Sokoban getting stuck is part of the game.
     """
-    if compiled_rules(level.problem) is None and not by_move:
+    if compiled_rules(level.problem) is None:
         return None
     hurting = [number for number, tile in enumerate(level.problem.tiles) if tile.role == "hazard"]
     found, foes = survey(level), [*level.problem.tuning.foes, *hurting]

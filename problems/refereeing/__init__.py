@@ -1,0 +1,1 @@
+"""The referees of games that the explorer plays, for an export."""
