@@ -305,7 +305,7 @@ class DefinedGame(Game):
 
 @lru_cache(maxsize=32)
 def _reader_of(game: DefinedGame) -> Reader:
-    return Reader(game, dict(enumerate(game.metrics)))
+    return Reader(game, dict(enumerate(game.metrics)), forgives=True)
 
 
 class ShownGame(DefinedGame):

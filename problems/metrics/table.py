@@ -60,13 +60,18 @@ class Reader:
         problem: The game whose rules are played.
         metrics: By their columns in the values. Each must be one that `is_compiled`.
         drawn: The columns whose faults go into a game file's plane for them.
+        forgives: Where a user's rule fails in a level with wrong counts, the other metrics are 0.
 
     Attributes:
         table: For `reader.measure`. It holds addresses, so it serves this process alone.
     """
 
     def __init__(
-        self, problem: Problem, metrics: Mapping[int, Metric], drawn: Collection[int] = ()
+        self,
+        problem: Problem,
+        metrics: Mapping[int, Metric],
+        drawn: Collection[int] = (),
+        forgives: bool = False,
     ) -> None:
         touched = (m.tiles for m in metrics.values() if m.kind in ("reachable", "detour"))
         rules = (
@@ -74,6 +79,7 @@ class Reader:
         )
         self._rules = rules = rules and rules.watching(tile_bits(problem, sum(touched, ())))
         self._problem, self._others = problem, list[CompiledRules]()
+        self._forgives = forgives
         self._parts: list[Sequence[int] | Ints] = []
         rows = np.array([self._row(metric) for metric in metrics.values()])
         rows[:, k.COLUMN], rows[:, k.IS_DRAWN] = list(metrics), [each in drawn for each in metrics]
@@ -89,7 +95,9 @@ class Reader:
             settings[k.MOVE] = compiled.move_address()
         if (rows[:, KIND] < GRID_KINDS).any():
             settings[k.READ_GRID] = address_of(read_grid, FIRST, _GRID, np.zeros(1, bool))
-        self.table = table_of(settings, rows, rules.table(True) if rules else [], *self._parts)
+        self.table = table_of(
+            settings, rows, rules.table(self._forgives) if rules else [], *self._parts
+        )
 
     def measure(
         self, grid: Bytes, values: Ints, planes: Bytes | None = None, faults: Flags = NO_FAULTS
@@ -120,12 +128,14 @@ class Reader:
             parts = [np.array([-1 if isinstance(each, str) else each for each in effects])]
             if isinstance(rules, TileRules) and rules.movement == FLIES:
                 row[k.ADDRESS] = bound_address()
-            parts += [each.timing if row[k.ADDRESS] else each.table(True) for each in others]
+            parts += [
+                each.timing if row[k.ADDRESS] else each.table(self._forgives) for each in others
+            ]
         elif row[KIND] == k.USES:
             effects = effects_of(problem, metric)
             self._others.append(without_all(rules, effects))
             parts, row[OTHERS] = (
-                [self._others[-1].table(True)],
+                [self._others[-1].table(self._forgives)],
                 rules.health and _at(uses.by_positions),
             )
             if any(each in rules.tiles_of_health for each in effects):

@@ -6,7 +6,7 @@ import pytest
 import pcgrl
 from pcgrl import InputError, Level, get_problem
 from pcgrl.problems import problem_from_record
-from pcgrl.problems.solving import plays
+from pcgrl.problems.solving import compiled
 from pcgrl.problems.solving.findings import survey
 from tests.conftest import EXAMPLES
 
@@ -138,7 +138,7 @@ def test_health_in_play():
 
 
 def test_a_search_that_reaches_its_cap_is_unknown_and_meets_no_goal(monkeypatch):
-    monkeypatch.setattr(plays, "HEALTH_STATE_CAP", 5000)
+    monkeypatch.setattr(compiled, "HEALTH_STATE_CAP", 5000)
     field = ["g!g!g!g!"] * 5
     level = Level.from_rows(dungeon(True), ["@.......", *field, *["xxxxxxxx"] * 3, ".......>"])
     assert (level.verdict.status, level.metrics["route"]) == ("unknown", 0)

@@ -13,6 +13,7 @@ from pcgrl.problems.design import attempt as a
 from pcgrl.problems.design import designer, holding, planning
 from pcgrl.problems.solving.explorer import new_space
 from pcgrl.problems.solving.findings import compiled_rules
+from pcgrl.problems.solving.searching import WIN
 from tests.conftest import EXAMPLES, SHARED
 from tests.problems.custom.test_own_rules import fewest, plain_metrics
 
@@ -77,7 +78,7 @@ def test_the_kernel_misses_a_goal_by_as_much_as_the_kinds_functions(game):
         for _ in range(4):
             grid = level.grid.copy()
             grid[(grid == base.floor) & (rng.random(grid.shape) < 0.03)] = 1
-            has_a_win = rules.explorer.shortest_win(grid) is not None
+            has_a_win = rules.plays(grid, WIN).can_win
             for metric in game.metrics[len(base.metrics) :] if has_a_win else ():
                 brief = SearchRequest(grid, grid < 0, {metric.name: pcgrl.Range(-9, -9)}, 0)
                 ours, theirs = (planner.planned(brief, np.zeros(1, "u8"), 1)[1] for _ in range(2))

@@ -10,6 +10,8 @@ import pytest
 import pcgrl
 from pcgrl import Level
 from pcgrl.problems import problem_from_record
+from pcgrl.problems.rules import exact_verdict
+from pcgrl.problems.solving.plays import NO_WIN
 from tests import plain_body
 
 SETTINGS = [(1, 1, 2), (2, 3, 4), (3, 4, 6), (5, 2, 7), (2, 7, 3)]
@@ -219,8 +221,8 @@ def test_the_envelope_and_the_rough_bound_rule_out_no_level_that_may_be_won(heig
     rng, ruled_out = np.random.default_rng(gap), 0
     for pits in (False, True) * 100:
         level = Level.from_rows(game(height, gap, bounce, pits), random_rows(rng))
-        exact, start = level.problem.tile_rules.exact, "".join(level.rows).index("@")
-        if not exact.may_win(level.grid, start):
+        timing, grid = level.problem.tile_rules.timing, level.grid.copy()
+        if exact_verdict.bound(timing, grid, 0) == NO_WIN:
             ruled_out += 1
-            assert not exact.reach(level.grid, start).may_win, str(level)
+            assert exact_verdict.verdict(timing, grid, 0)[0] == NO_WIN, str(level)
     assert ruled_out >= 5
