@@ -1,4 +1,4 @@
-"""One kernel for the kinds of metric that ask only about a level's plays, however they were found."""
+"""One kernel for the kinds of metric that ask only about a level's plays, however found."""
 
 import numpy as np
 

@@ -42,7 +42,7 @@ def test_a_replay_is_the_explorers_moves_one_by_one(name):
         problem, grid, rules = level.problem, level.grid, level.problem.tile_rules
         moves, letters = rng.integers(4, size=40).tolist(), list(problem.moves)
         states = [problem.begin(grid)]
-        assert states[0] == rules.begin(grid, states[0].x, states[0].y)
+        assert states[0] == rules.begin(grid)
         for move in moves:
             if states[-1].outcome == "playing":
                 states.append(rules.move(grid, states[-1], move)[0])

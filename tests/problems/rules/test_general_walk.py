@@ -7,7 +7,7 @@ import pcgrl
 from pcgrl import InputError, Level, Size
 from pcgrl.levels import FORMATS
 from pcgrl.problems import problem_from_record
-from pcgrl.problems.solving import explorer
+from pcgrl.problems.metrics import reader
 from tests.conftest import EXAMPLES
 from tests.plain_walk import Walk
 
@@ -258,12 +258,8 @@ def test_other_metrics(drawing, metric, value):
 
 @pytest.mark.parametrize("first_row", ["@cccccE.", "@*c**cE!"])
 def test_a_short_win_is_found_beside_more_states_than_the_cap(first_row, monkeypatch):
-    grown = explorer.Explorer._grown
-    monkeypatch.setattr(
-        explorer.Explorer,
-        "_grown",
-        lambda self, grid, job, cap, *start: grown(self, grid, job, 20_000, *start),
-    )
+    measure = reader.measure
+    monkeypatch.setattr(reader, "measure", lambda *given: measure(*given[:-1], 20_000))
     level = level_of(" ".join([first_row, *["cccccccc"] * 7]), {"stuck": {"kind": "dead_ends"}})
     assert level.verdict.status == "playable"
     measured = [level.metrics[name] for name in ("route", "out_of_reach", "stuck")]
