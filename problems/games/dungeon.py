@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,9 @@ from pcgrl.problems.solving.capped import CappedProblem, Outcome, measure_up_to
 from pcgrl.problems.solving.state_table import FIRST_FLAG, Table, has_flag, new_table, place_of
 from pcgrl.problems.starts.noise import Noise
 from pcgrl.problems.starts.walls import Scatter, Walls
+
+if TYPE_CHECKING:
+    from pcgrl.problems.portable import Referee
 
 PLAYER, EXIT, POTION, TREASURE, GOBLIN, OGRE = range(2, 8)
 FULL_HEALTH = 5
@@ -152,6 +155,13 @@ class Dungeon(CappedProblem, PlayedByTiles):
             return self.proven(grid, spelt(outcome.moves))
         alive = " alive" * (outcome.metrics["out_of_reach"] == 1)
         return Verdict("unplayable", f"the exit at {x},{y} cannot be reached{alive}")
+
+    def referee(self) -> "Referee":
+        """Returns its rules, for an export."""
+        from pcgrl.problems.games.referees.capped import measure_and_solve
+        from pcgrl.problems.refereeing.playing import play_of
+
+        return play_of(self, self.tile_rules).referee(*measure_and_solve(self))
 
     @cached_property
     def tile_rules(self) -> TileRules:

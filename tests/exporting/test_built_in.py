@@ -75,14 +75,19 @@ def assert_referees(problem, count=40):
         assert_shows_as_the_viewer(judge, level)
 
 
-@pytest.mark.parametrize("name", [name for name in PROBLEMS if name != "dungeon"])
+@pytest.mark.parametrize("name", PROBLEMS)
 def test_a_built_in_game_is_judged_played_and_shown_as_in_python(name):
     assert_referees(get_problem(name), 300 if name == "sokoban" else 40)
 
 
 @pytest.mark.parametrize(
     "file",
-    ["examples/crypt.toml", "examples/cliffs.toml", "tests/fixtures/v1-07fbdea/painted.toml"],
+    [
+        "examples/crypt.toml",
+        "examples/cliffs.toml",
+        "examples/temple.toml",
+        "tests/fixtures/v1-07fbdea/painted.toml",
+    ],
 )
 def test_a_plain_game_file_is_judged_played_and_shown_as_in_python(file):
     assert_referees(get_problem(Path(__file__).parents[2] / file))
