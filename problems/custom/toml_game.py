@@ -47,6 +47,7 @@ from pcgrl.problems.starts.terrain import Terrain
 
 if TYPE_CHECKING:
     from pcgrl.problems.portable import Referee
+    from pcgrl.problems.solving.compiled import CompiledRules
 
 _MAZE = Maze()
 _TOOLS = [
@@ -245,6 +246,13 @@ class TomlGame(Problem):
         if not self._stops:
             return _MAZE.move(self._as_maze(grid), state, move)
         return self._rules.move(grid, state, list(self.moves).index(move))[0]
+
+    @property
+    def plain_rules(self) -> "CompiledRules":
+        """Its move where it has no route, for the metrics that explore its plays."""
+        from pcgrl.problems.rules.plain_plays import PlainRules, explore_maze
+
+        return PlainRules(explore_maze, self._plan.blocking)
 
     def referee(self) -> "Referee":
         """Returns its rules, for an export."""

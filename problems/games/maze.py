@@ -25,6 +25,7 @@ from pcgrl.problems.starts.lattice import Lattice
 
 if TYPE_CHECKING:
     from pcgrl.problems.portable import Referee
+    from pcgrl.problems.solving.compiled import CompiledRules
 
 _BLOCKING = 1 << SOLID
 _ON_PATH, _BOTTLENECK, _FROM_NEARER_END, _PATH_END, _OFF_PATH, _DETOUR = range(3, 9)
@@ -69,6 +70,13 @@ class MazeRules(Problem):
     def move(self, grid: Bytes, state: PlayState, move: str) -> PlayState:
         x, y = step(grid, _BLOCKING, state.x, state.y, LETTERS.index(move))
         return PlayState(x, y, "won" if (x, y) == state.memory else "playing", state.memory)
+
+    @property
+    def plain_rules(self) -> "CompiledRules":
+        """Its move, for the metrics that explore its plays."""
+        from pcgrl.problems.rules.plain_plays import PlainRules, explore_maze
+
+        return PlainRules(explore_maze, _BLOCKING)
 
     def referee(self) -> "Referee":
         """Returns its rules, for an export."""

@@ -62,6 +62,7 @@ from pcgrl.problems.starts.walls import Scatter, Walls
 
 if TYPE_CHECKING:
     from pcgrl.problems.portable import Referee
+    from pcgrl.problems.solving.compiled import CompiledRules
 
 # Columns of `values`, in the order of `metrics`.
 _PLAYERS, _CRATES, _TARGETS, _REGIONS, _SOLUTION_LENGTH = range(5)
@@ -204,6 +205,13 @@ class Sokoban(CappedProblem):
 
     def during_play(self, grid: Bytes, states: Sequence[PlayState]) -> Bytes:
         return with_crates(grid.copy(), np.array(states[-1].memory, np.int64))
+
+    @property
+    def plain_rules(self) -> "CompiledRules":
+        """Its move, for the metrics that explore its plays."""
+        from pcgrl.problems.rules.plain_plays import PlainRules, explore_sokoban
+
+        return PlainRules(explore_sokoban)
 
     def referee(self) -> "Referee":
         """Returns its rules, for an export."""

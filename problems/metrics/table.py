@@ -35,7 +35,12 @@ _KINDS = {  # with the plays that each wants
 
 def is_compiled(problem: Problem, metric: Metric) -> bool:
     """Returns whether a `Reader` can measure a metric that has a kind."""
-    return metric.kind not in _KINDS or bool(compiled_rules(problem) or _route(problem, metric))
+    rules = compiled_rules if metric.kind in ("needs", "uses") else _explored_rules
+    return metric.kind not in _KINDS or bool(rules(problem) or _route(problem, metric))
+
+
+def _explored_rules(problem: Problem) -> CompiledRules | None:
+    return compiled_rules(problem) or compiled_rules(problem, "plain_rules")
 
 
 def row_of(problem: Problem, metric: Metric) -> tuple[Ints, Ints]:
@@ -75,7 +80,7 @@ class Reader:
     ) -> None:
         touched = (m.tiles for m in metrics.values() if m.kind in ("reachable", "detour"))
         rules = (
-            compiled_rules(problem) if _KINDS.keys() & {m.kind for m in metrics.values()} else None
+            _explored_rules(problem) if _KINDS.keys() & {m.kind for m in metrics.values()} else None
         )
         self._rules = rules = rules and rules.watching(tile_bits(problem, sum(touched, ())))
         self._problem, self._others = problem, list[CompiledRules]()

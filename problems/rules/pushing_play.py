@@ -9,6 +9,8 @@ from pcgrl.problems.rules.jumping import is_solid
 from pcgrl.problems.rules.pushing import (
     CRATE,
     CRATE_ON_TARGET,
+    PLAYER,
+    PLAYER_ON_TARGET,
     PUSHES,
     STAYS,
     TARGET,
@@ -19,13 +21,23 @@ from pcgrl.problems.rules.walking import offset
 
 
 @kernel
+def player_in(grid: Bytes) -> int:
+    """Returns the player's cell, or -1 unless there is exactly one."""
+    players, found = 0, -1
+    for cell in range(grid.size):
+        if grid.flat[cell] == PLAYER or grid.flat[cell] == PLAYER_ON_TARGET:
+            players, found = players + 1, cell
+    return found if players == 1 else -1
+
+
+@kernel
 def find_crates(grid: Bytes, crates: Ints) -> tuple[int, bool]:
     """Lists the crates at the start. Returns their number, and whether that is already a win."""
     count = 0
     for cell in range(grid.size):
         if is_crate(np.int64(grid.flat[cell])):
             crates[count], count = cell, count + 1
-    return count, _has_won(grid, crates[:count])
+    return count, has_won(grid, crates[:count])
 
 
 @kernel
@@ -38,7 +50,7 @@ def step(grid: Bytes, crates: Ints, x: int, y: int, move: int) -> tuple[int, int
         x, y = x + dx, y + dy
     for index in range(len(crates) if does == PUSHES else 0):
         crates[index] += (dy * width + dx) * (crates[index] == y * width + x)
-    return x, y, _has_won(grid, crates)
+    return x, y, has_won(grid, crates)
 
 
 @kernel
@@ -64,7 +76,8 @@ def _held(grid: Bytes, crates: Ints, x: int, y: int) -> int:
 
 
 @lean_kernel
-def _has_won(grid: Bytes, crates: Ints) -> bool:
+def has_won(grid: Bytes, crates: Ints) -> bool:
+    """Returns whether the crates are on just the targets, of which there is at least one."""
     for cell in crates:
         if grid.flat[cell] < TARGET:
             return False

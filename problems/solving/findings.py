@@ -25,11 +25,11 @@ from pcgrl.problems.solving.survey import DEAD_END, OUT_OF_REACH, REACHED, surve
 Cell = tuple[int, int]  # (x, y)
 
 
-def compiled_rules(problem: Problem) -> CompiledRules | None:
-    """Returns the game's `tile_rules`, unless it has none or a subclass has changed its move."""
+def compiled_rules(problem: Problem, name: str = "tile_rules") -> CompiledRules | None:
+    """Returns the game's rules of that `name`, if it has such and no subclass changed its move."""
     for each in type(problem).__mro__:
-        if "tile_rules" in vars(each):
-            rules: CompiledRules | None = problem.tile_rules  # type: ignore[attr-defined]
+        if name in vars(each):
+            rules: CompiledRules | None = getattr(problem, name)
             return rules
         if {"begin", "move"} & vars(each).keys():
             break

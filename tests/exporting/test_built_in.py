@@ -15,6 +15,8 @@ from pcgrl.problems import portable as p
 from pcgrl.problems.builders.draft import PROGRESS
 from pcgrl.problems.games import PROBLEMS
 from pcgrl.problems.games.maze import MazeRules
+from pcgrl.problems.metrics.kinds import read
+from pcgrl.problems.solving.findings import Inspection
 from tests.exporting.driving import (
     assert_judges_as_python,
     assert_makes_good_levels,
@@ -156,3 +158,27 @@ def test_a_long_search_for_a_puzzle_is_the_same_in_slices():
 def test_a_hard_puzzle_is_made_as_asked():
     generator = generator_for(Task.create("sokoban", size="6x6", starts="generate"))
     assert_makes_good_levels(generator, 3, {"crates": 2, "solution_length": "45..50"})
+
+
+@pytest.mark.parametrize(("game", "tile"), [("maze", "empty"), ("sokoban", "target")])
+def test_the_plays_of_a_maze_and_of_sokoban_are_explored_as_by_their_moves(game, tile, tmp_path):
+    (file := tmp_path / "more.toml").write_text(f"""extends = "{game}"
+[metrics]
+stuck = {{ kind = "dead_ends" }}
+moves = {{ kind = "solution_length" }}
+chance = {{ kind = "win_chance", one_in = 8 }}
+aside = {{ kind = "detour", tiles = ["{tile}"] }}
+near = {{ kind = "nearest", from = ["empty"], to = ["{tile}"] }}
+touched = {{ kind = "reachable", tiles = ["{tile}"] }}
+""")
+    problem = get_problem(file)
+    judge, base = judge_of(problem), type(problem.base)
+    by_move = type("ByMove", (base,), {"move": base.move})()  # which hides its compiled rules
+    wins = 0
+    for grid in some_levels(problem, 60):
+        verdict, _, found = check(judge, grid)
+        wins += verdict == "playable"
+        assert found == problem.measure_level(grid)
+        for metric in problem.metrics[-6:]:
+            assert found[metric.name] == read(Inspection(by_move, grid), metric).value
+    assert wins > 3

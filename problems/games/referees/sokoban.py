@@ -11,7 +11,7 @@ from pcgrl.problems.games.referees.capped import measure_and_solve
 from pcgrl.problems.games.referees.parts import draw, written
 from pcgrl.problems.rules import any_win
 from pcgrl.problems.rules.pushing import PLAYER, PLAYER_ON_TARGET, TARGET
-from pcgrl.problems.rules.pushing_play import find_crates, step, with_crates
+from pcgrl.problems.rules.pushing_play import find_crates, player_in, step, with_crates
 from pcgrl.problems.solving.breadth_first import NO_WIN
 from pcgrl.problems.solving.capped import CappedProblem
 
@@ -36,12 +36,9 @@ def sokoban_referee(problem: CappedProblem) -> p.Referee:
 
 @kernel
 def _begin(grid: Bytes, state: Ints) -> int:
-    players = 0
-    for cell in range(grid.size):
-        if grid.flat[cell] == PLAYER or grid.flat[cell] == PLAYER_ON_TARGET:
-            (state[p.Y], state[p.X]), players = divmod(cell, grid.shape[1]), players + 1
+    state[p.Y], state[p.X] = divmod(player_in(grid), grid.shape[1])
     state[_COUNT], has_won = find_crates(grid, state[_CRATES:])
-    return p.NO_START if players != 1 else p.WON if has_won else p.PLAYING
+    return p.NO_START if state[p.Y] < 0 else p.WON if has_won else p.PLAYING
 
 
 @kernel
