@@ -8,15 +8,14 @@ import numpy as np
 
 from pcgrl.core import InputError, Metric, Problem, Range, Size, Starts
 from pcgrl.core.arrays import Bytes, Flags, Ints, Streams, edge_cells
-from pcgrl.core.design import Designer, SearchRequest
+from pcgrl.core.design import Designer
 from pcgrl.core.errors import counted
 from pcgrl.core.goals import goal_of, metrics_with_targets
-from pcgrl.core.metric import ANY
 from pcgrl.kernels.binding import Bound
 from pcgrl.problems.custom.extended import Extended, Extra
 from pcgrl.problems.design.designer import GraphDesigner
+from pcgrl.problems.design.pinning import Pinning
 from pcgrl.problems.measures import patterns
-from pcgrl.problems.metrics.symmetry import axes_of, images_of
 from pcgrl.problems.portable import Referee, referee_of
 from pcgrl.problems.style import measuring, portable
 from pcgrl.problems.style.planning import draw, plan_of
@@ -81,7 +80,7 @@ class Styled(Extended):
     @property
     def designer(self) -> Designer | None:  # type: ignore[override]
         """The general one edits a start. Any other would draw its own rooms over it."""
-        return _Pinning(self) if isinstance(self.base.designer, GraphDesigner) else None
+        return Pinning(self, self.sample) if isinstance(self.base.designer, GraphDesigner) else None
 
     @property
     def example_size(self) -> Size | None:
@@ -138,42 +137,3 @@ class Styled(Extended):
         tiles = np.array(grid)
         copies = (patterns.is_copy(tiles, each, self.floor, COPY_PERCENT) for each in self.examples)
         return "were near copies of an example" if any(copies) else self.base.why_unplayable(grid)
-
-
-class _Pinning(Designer):
-    """The general designer, with the outer wall fixed, and each landmark that has a place."""
-
-    hopeless_after = None
-
-    def __init__(self, problem: Styled) -> None:
-        self._problem, self._designer = problem, GraphDesigner(problem)
-
-    def search(self, brief: SearchRequest) -> Iterator[str | None]:
-        return self._designer.search(self._pinned(brief))
-
-    def clear(self, brief: SearchRequest) -> Iterator[None]:
-        return self._designer.clear(self._pinned(brief))
-
-    def _pinned(self, brief: SearchRequest) -> SearchRequest:
-        problem, first, draw_another = self._problem, brief.grid.copy(), brief.fresh
-        placed = problem.sample.tiles_named(
-            name
-            for each in problem.metrics
-            if each.kind in ("place", "offset") and each.name in brief.goal
-            for name in (*each.tiles, *each.from_tiles)
-        )
-        locks = brief.locks | np.isin(first, placed)
-        locks |= edge_cells(*first.shape) & problem.sample.is_walled_in
-        # What a landmark stands on stays too.
-        locks[1:] |= np.isin(first[:-1], placed) & problem.side_view
-
-        # No edit can change the mirror image of a locked cell, so it must be right in each start.
-        asked = (replace(m, target=brief.goal.get(m.name, ANY)) for m in problem.metrics)
-        images = [np.flip(locks, axes_of(flips)) for flips in images_of(asked)]
-        same = locks | (np.any(images, axis=0) & ~np.isin(first, problem.sample.pieces))
-
-        def fresh() -> Bytes:
-            start = draw_another() if draw_another else first
-            return np.where(same, first, np.where(np.isin(start, placed), problem.floor, start))
-
-        return brief._replace(locks=locks, fresh=draw_another and fresh)

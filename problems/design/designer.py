@@ -26,7 +26,7 @@ from pcgrl.problems.solving.explorer import EVERYTHING, Space
 from pcgrl.problems.solving.findings import compiled_rules
 from pcgrl.problems.starts.layouts import lays_out_feats
 
-_DRAFTS, _MOST_STARTS = 6, 400
+MOST_STARTS, _DRAFTS = 400, 6
 _SLICE, _SLICE_IN_PYTHON = 1_000_000, 10_000  # in explored states
 
 
@@ -42,7 +42,7 @@ class GraphDesigner(Designer):
         self.state_cost = state_cost(problem)
 
     def search(self, brief: SearchRequest) -> Iterator[str | None]:
-        starts = _MOST_STARTS if brief.fresh else 1
+        starts = MOST_STARTS if brief.fresh else 1
         for _ in range(self._drafts(brief.grid.shape) if brief.fresh else 0):
             if (search := _Search(self._problem, brief, 0)).outlook == HOPEFUL:
                 yield from search.steps()
@@ -64,7 +64,7 @@ class GraphDesigner(Designer):
         """Returns `search` as kernels."""
         shape = request.locks.shape
         planner = planner_for(self._problem, shape)
-        return maker_for(planner, request, self._drafts(shape), _MOST_STARTS)
+        return maker_for(planner, request, self._drafts(shape), MOST_STARTS)
 
     def editor(
         self, shape: tuple[int, ...], referee: Referee, shortfall: Bound | None = None
@@ -144,8 +144,7 @@ class _Search:
         """Adds what only Python can measure to the trial's miss."""
         brief, attempt, grid = self._brief, self.attempt, self.chain.trial
         attempt.misses[a.TRIAL_MISS] += brief.shortfall(grid) if brief.shortfall else 0.0
-        is_left = np.isfinite(attempt.aims[:, : a.WEIGHT]).any(axis=1)
-        is_left &= ~self._planner.is_held | (not attempt.notes[a.ANSWER])
+        is_left = np.isfinite(attempt.aims[:, : a.WEIGHT]).any(axis=1) & ~self._planner.is_held
         if metrics := np.flatnonzero(is_left).tolist():
             states = int(self.chain.marks[c.ALL_STATES])
             holding.measure_in_python(self._planner.problem, metrics, grid, attempt, states)

@@ -1,53 +1,72 @@
-"""Answers the driver's MISS: by how much a level misses the metrics that `climb` does not know.
-
-The kernel takes the kinds of the grid, and some of the graph where health plays no part. For
-those it stands in for their functions, to which a test holds it equal. The game measures the rest.
-"""
+"""Answers the driver's MISS: by how much a level misses the metrics that `climb` does not know."""
 
 import functools
 from collections.abc import Sequence
 
 import numpy as np
 
+import pcgrl.problems.metrics.reader as reader
 from pcgrl.core import Metric, Problem
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
-from pcgrl.kernels.addresses import call
+from pcgrl.kernels.addresses import address_of, call
 from pcgrl.kernels.compiler import kernel, lean_kernel
-from pcgrl.problems.design.attempt import ANSWER, IS_OPEN, SPENT, TRIAL_MISS, Attempt, is_aimed_at
-from pcgrl.problems.metrics import layout
-from pcgrl.problems.metrics.grid_kinds import CHOSEN, GRID_KINDS, KIND, read_grid
+from pcgrl.problems.design.attempt import SPENT, TRIAL_MISS, Attempt, is_aimed_at
 from pcgrl.problems.metrics.kinds import KINDS, read
-from pcgrl.problems.rules.own_rules import OwnRules
-from pcgrl.problems.solving import graph as g
-from pcgrl.problems.solving.compiled import CompiledRules
-from pcgrl.problems.solving.explorer import EVERYTHING, IS_FULL, STATES, Space, part, table_of
+from pcgrl.problems.metrics.play_kinds import COLUMN, ROW, ROWS
+from pcgrl.problems.metrics.table import FIRST, NO_FAULTS, Reader
+from pcgrl.problems.solving.explorer import STATES, Space, part, table_of
 from pcgrl.problems.solving.findings import Inspection, tile_bits
 
-_DEAD_ENDS, _REACHABLE, _DETOUR, _JUMPS = range(GRID_KINDS, GRID_KINDS + 4)
-_OF_THE_GRAPH = {"dead_ends": _DEAD_ENDS, "reachable": _REACHABLE, "detour": _DETOUR}
-_NOT_HELD, _WORK_PER_CELL, _WORK_PER_STATE = -1, 20, 4
+_WORK_PER_CELL, _WORK_PER_STATE = 20, 4
+_SEARCH_AGAIN = ("needs", "uses", "win_chance")
 
 
-def numbers_of(problem: Problem, rules: CompiledRules, metric: Metric) -> Sequence[int] | None:
-    """Returns a metric as the kernel reads it, or None if it cannot."""
-    if metric.kind in KINDS and not KINDS[metric.kind].is_searched:
-        return tuple(layout.numbers_of(problem, metric))
-    kind = _JUMPS if metric.kind == "jumps" and not metric.tiles else _OF_THE_GRAPH.get(metric.kind)
-    return None if rules.health or not kind else (kind, tile_bits(problem, metric.tiles), 0, 0)
+def table_for(problem: Problem, numbers: Sequence[int]) -> Ints:
+    """Returns the table of `measure`, for some metrics that a `Reader` can measure.
+
+    They are grouped, so that little is searched but for those that an attempt aims at.
+    """
+    groups: dict[object, dict[int, Metric]] = {}
+    for number in numbers:
+        metric = problem.metrics[number]
+        shares = KINDS[metric.kind].is_searched, metric.in_goal
+        groups.setdefault(number if metric.kind in _SEARCH_AGAIN else shares, {})[number] = metric
+    grids = np.zeros((1, 1, 1), np.uint8)
+    address = address_of(
+        reader.measure, grids, FIRST, FIRST[None], grids[None], FIRST, NO_FAULTS, 0
+    )
+    searches = [KINDS[next(iter(group.values())).kind].is_searched for group in groups.values()]
+    tables = (Reader(problem, group).table for group in groups.values())
+    return table_of([address], searches, *tables)
 
 
-def table_for(problem: Problem, rules: CompiledRules, entry: int) -> Ints:
-    """Returns the table of `measure`. `entry` is the address of the rules' kernel."""
-    found = (numbers_of(problem, rules, metric) for metric in problem.metrics)
-    rows = np.array([numbers or (_NOT_HELD, 0, 0, 0) for numbers in found], np.int64)
-    watching = rules.watching(int(np.bitwise_or.reduce(rows[rows[:, KIND] >= GRID_KINDS, CHOSEN])))
-    return table_of((entry, isinstance(rules, OwnRules)), rows, watching.explorer.table)
+@kernel
+def measure(table: Ints, grid: Bytes, space: Space, attempt: Attempt) -> None:
+    """Adds what the metrics of its table miss, and notes the cells that are at fault."""
+    values, levels = np.zeros((1, len(attempt.aims)), np.int64), grid.reshape(1, *grid.shape)
+    first, planes, searches = (
+        np.zeros(1, np.int64),
+        np.zeros((0, 0, 0, 0), np.uint8),
+        part(table, 1),
+    )
+    attempt.notes[SPENT] += _WORK_PER_CELL * grid.size
+    for group in range(len(searches)):
+        own, is_wanted = part(table, 2 + group), False
+        numbers = part(own, ROWS)[COLUMN::ROW]
+        for number in numbers:
+            is_wanted |= is_aimed_at(attempt, number)
+        if is_wanted:
+            faults = np.zeros((len(numbers), grid.size), np.bool_)
+            call(part(table, 0)[0], levels, first, values, planes, own, faults, 0)
+            attempt.notes[SPENT] += _WORK_PER_STATE * space.tally[STATES] * searches[group]
+            for index in range(len(numbers)):
+                _add(attempt, numbers[index], float(values[0, numbers[index]]), faults[index])
 
 
 def measure_in_python(
     problem: Problem, numbers: Sequence[int], grid: Bytes, attempt: Attempt, states: int
 ) -> None:
-    """Adds what some metrics miss to the answer, in a level that has about so many `states`."""
+    """Adds what other metrics miss, in a level that has about so many `states`."""
     metrics = [problem.metrics[number] for number in numbers]
     look = Inspection(problem, grid, tile_bits(problem, [n for m in metrics for n in m.tiles]))
     measured = functools.cache(lambda: problem.measure_level(grid))
@@ -62,71 +81,11 @@ def measure_in_python(
 
 @kernel
 def add_values(attempt: Attempt, values: Floats, is_held: Flags, states: int) -> None:
-    """Adds what a referee's `values` miss, but for those that `measure` has answered for."""
+    """Does as `measure_in_python`, from a referee's `values`, for each metric that is not held."""
     attempt.notes[SPENT] += _WORK_PER_STATE * states + _WORK_PER_CELL * attempt.level.size
     for metric in range(len(values)):
-        if not (is_held[metric] and attempt.notes[ANSWER]):
+        if not is_held[metric]:
             _add(attempt, metric, values[metric], is_held[:0])
-
-
-@kernel
-def measure(table: Ints, grid: Bytes, space: Space, attempt: Attempt) -> None:
-    """Adds what its metrics miss, and answers 1; or leaves it open, if the graph is too large."""
-    (entry, notes_no_contacts), rows = part(table, 0), part(table, 1).reshape(-1, 4)
-    explores, count = False, 0
-    for index in range(len(rows)):
-        explores |= rows[index, KIND] >= GRID_KINDS and is_aimed_at(attempt, index)
-    if explores:
-        call(entry, part(table, 2), grid, space, EVERYTHING)
-        count = space.tally[STATES]
-        if space.tally[IS_FULL]:
-            attempt.notes[IS_OPEN] = 1
-            return
-    edges = space.edges[: space.states[count, g.FIRST_EDGE] + 1 if explores else 0]
-    for edge in range(len(edges) if notes_no_contacts else 0):  # as in `OwnRules.plays_in`
-        edges[edge, g.FIRST_CONTACT] = edge
-        cell = space.states[edges[edge, g.TARGET], g.CELL] if edge + 1 < len(edges) else 0
-        space.contacts[edge] = cell * g.CONTACT_KINDS + g.SURE
-    graph = g.Graph(space.states[: count + 1], edges, space.contacts)
-    costs = g.costs_to_win(graph, g.edges_into(graph), g.NO_CELL) if explores else table
-    for index in range(len(rows)):
-        if rows[index, KIND] == _NOT_HELD or not is_aimed_at(attempt, index):
-            continue
-        faults = np.zeros(grid.size, np.bool_)
-        if rows[index, KIND] < GRID_KINDS:
-            value = read_grid(rows[index], grid, faults)
-        else:
-            value = _read_graph(rows[index], grid, graph, costs, faults)
-        _add(attempt, index, float(value), faults)
-    attempt.notes[SPENT] += _WORK_PER_STATE * count + _WORK_PER_CELL * grid.size
-    attempt.notes[ANSWER] = 1
-
-
-@kernel
-def _read_graph(numbers: Ints, grid: Bytes, graph: g.Graph, costs: Ints, faults: Flags) -> int:
-    """Reads a level that has a win."""
-    kind, states, best, count = numbers[KIND], graph.states, g.NO_WAY, 0
-    for state in range(len(states) - 1):
-        best = min(best, costs[2 * state]) if states[state, g.DEPTH] == 0 else best
-        is_stuck = states[state, g.KIND] == g.STANDING and costs[2 * state] == g.NO_WAY
-        if kind == _DEAD_ENDS and is_stuck and not faults[states[state, g.CELL]]:
-            faults[states[state, g.CELL]], count = True, count + 1
-    if kind in (_DEAD_ENDS, _JUMPS):
-        return int(count if kind == _DEAD_ENDS else best % g.ONE_MOVE)
-    through, least, total = g.moves_through(graph, costs, grid.size), g.NO_WAY, 0
-    through[states[0, g.CELL]] = best // g.ONE_MOVE
-    for cell in range(grid.size):
-        if numbers[CHOSEN] >> grid.flat[cell] & 1:
-            least, total = min(least, through[cell]), total + 1
-            count += through[cell] < g.NO_WAY
-    if kind == _DETOUR and not count:
-        return 0
-    for cell in range(grid.size):
-        is_at_fault = through[cell] == (least if kind == _DETOUR else g.NO_WAY)
-        faults[cell] = is_at_fault and numbers[CHOSEN] >> grid.flat[cell] & 1 != 0
-    if kind == _DETOUR:
-        return int(least - best // g.ONE_MOVE)
-    return 100 * count // total if total else 100
 
 
 @lean_kernel

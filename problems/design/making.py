@@ -243,7 +243,7 @@ def _step(
         misses[a.TRIAL_MISS] += call(shortfall, trial) if shortfall else 0
         is_left = False
         for metric in range(len(values)):
-            is_left |= a.is_aimed_at(attempt, metric) and not (is_held[metric] and notes[a.ANSWER])
+            is_left |= a.is_aimed_at(attempt, metric) and not is_held[metric]
         if is_left and call_or(_RAISED, measure, trial, values, 0) == _RAISED:
             misses[a.TRIAL_MISS] = _FAR
         elif is_left:

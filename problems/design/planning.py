@@ -2,15 +2,15 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 import pcgrl.problems.design.attempt as a
 import pcgrl.problems.design.briefing as b
 import pcgrl.problems.design.chain as c
-from pcgrl.core import Metric, Problem
-from pcgrl.core.arrays import Bytes, Flags, Ints, Streams, edge_cells
+from pcgrl.core import Metric, Problem, Range
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams, edge_cells
 from pcgrl.core.design import SearchRequest
 from pcgrl.core.metric import ANY
 from pcgrl.kernels.addresses import address_of
@@ -115,11 +115,12 @@ class Planner:
         elif (tile := _counted_tile(problem, metric)) is not None:
             what, which = b.COUNT, tile
         flips = FLIPS[metric.axis or "left_right"] if metric.kind == "symmetry" else 0
+        turns_on_health = bool(rules and rules.health and not metric.counts and what != b.BORDER)
+        may_be_missed = what in (b.OTHER, b.NEEDS) or turns_on_health
         return (
             what, which, len(effects), flips,
             metric.kind not in KINDS or KINDS[metric.kind].is_searched,
-            bool(rules and holding.numbers_of(problem, rules, metric)),
-            bool(rules and rules.health and not metric.counts and what != b.BORDER),
+            bool(rules and metric.kind in KINDS and may_be_missed), turns_on_health,
         )  # fmt: skip
 
     def _explorer(self, switch: int) -> Explorer:
@@ -138,8 +139,8 @@ class Planner:
     def answerers(self) -> dict[int, tuple[Callable[..., None], Ints]]:
         """The kernel that can answer each of some questions, for any goal, and its table."""
         found: dict[int, tuple[Callable[..., None], Ints]] = {}
-        if self.rules and (self.is_held & (self.reader.metrics[:, b.WHAT] == b.OTHER)).any():
-            found[a.MISS] = holding.measure, holding.table_for(self.problem, self.rules, self.entry)
+        if held := np.flatnonzero(self.is_held).tolist():
+            found[a.MISS] = holding.measure, holding.table_for(self.problem, held)
         if self._needs and self._is_proven and isinstance(self.rules, TileRules):
             needs = {switch: need for need, switch in self._needs.items()}
             by_switch = list(map(needs.get, range(len(self.switches))))
@@ -166,9 +167,8 @@ class Planner:
         """Returns the plan of a request, its attempt, and the outlook that `plan_attempt` gives."""
         fixed = brief.locks if brief.fixed is None else brief.fixed
         plan, attempt = self.blank(brief.locks, fixed, brief.grid)
-        rows = [(*brief.goal.get(m.name, ANY), m.name in brief.goal) for m in self.problem.metrics]
         given = streams, starts, bool(brief.shortfall), self.reader, plan, attempt
-        outlook = b.plan_attempt(np.array(rows, float), *given)
+        outlook = b.plan_attempt(goal_rows(self.problem, brief.goal), *given)
         tables, uses = attempt.notes[[a.TABLES, a.USES]]
         return plan._replace(tables=plan.tables[:tables], uses=plan.uses[:uses]), attempt, outlook
 
@@ -176,6 +176,11 @@ class Planner:
         """Returns room for so many states of levels like `grid`."""
         width = len(self.explorers[0].first_state(grid)[0]) if self.explorers else 1
         return new_space(room, 2 * max(width, 4), most_contacts(grid))
+
+
+def goal_rows(problem: Problem, goal: Mapping[str, Range]) -> Floats:
+    """Returns a goal as kernels read it."""
+    return np.array([(*goal.get(m.name, ANY), m.name in goal) for m in problem.metrics], float)
 
 
 @functools.cache

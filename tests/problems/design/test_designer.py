@@ -65,7 +65,7 @@ def test_the_kernel_starts_again_as_python_would(monkeypatch):
 
 
 @pytest.mark.parametrize("game", ["tomb.py", "tomb.toml", pytest.param("summit.toml", marks=SLOW)])
-def test_the_kernel_misses_a_goal_by_as_much_as_the_kinds_functions(game):
+def test_the_kernel_counts_only_the_metric_that_is_aimed_at(game):
     base = pcgrl.get_problem(EXAMPLES / game)
     tiles = ["spikes", "hero"] if base.side_view else ["teleporter", "arrow", "plate", "hero"]
     kinds = ["reachable", "detour", "in_doorway", "count"]
