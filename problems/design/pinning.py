@@ -87,8 +87,9 @@ def _pin(
     """
     (height, width), tiles, images = first.shape, 0, 1
     for metric in range(len(metrics)):
-        tiles |= metrics[metric, 0] * (goal[metric, p.HOW] > 0)
-        for flips in range(4 * (goal[metric, p.HOW] > 0 and goal[metric, p.LOW] >= LEAST_MIRRORED)):
+        low, high, counts = goal[metric, p.LOW], goal[metric, p.HIGH], goal[metric, p.HOW] > 0
+        tiles |= metrics[metric, 0] * (counts and (low > -np.inf or high < np.inf))
+        for flips in range(4 * (counts and low >= LEAST_MIRRORED)):
             images |= (images >> flips & 1) << (flips ^ metrics[metric, 1])
     for tile in range(len(placed)):
         placed[tile] = tiles >> tile & 1

@@ -77,9 +77,10 @@ def test_drafts_of_a_platformer():
     assert_makes_good_levels(generator_of(EXAMPLES / "summit.toml", method="search"), 2)
 
 
-def test_a_style_keeps_its_outer_wall():
-    examples = pcgrl.generate(TOMB, 3, seed=0, method="search")
-    assert_makes_good_levels(generator_of(TOMB, like=examples, method="search"), 2)
+def test_a_style_keeps_its_places():
+    game = pcgrl.define(**KEYS, tiles=ICE, metrics={"route": route("12.."), "slides": SLIDES})
+    examples = pcgrl.generate(game, 3, seed=0, method="search")
+    assert_makes_good_levels(generator_of(game, like=examples, method="search"), 3)
 
 
 @kernel
