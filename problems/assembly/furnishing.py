@@ -172,6 +172,7 @@ def _room_for(kit: Kit, ask: Wishes, lay: Layout, tile: int, is_picky: bool) -> 
             worth = 0.01 * worth if room < length or row[t.IS_VISITED] else worth
         if row[t.ZONE] <= past or (zone != NONE and (row[t.ZONE] != zone or row[t.IS_BEHIND_COPY])):
             worth *= 0.0 if is_picky else 0.1
+        worth *= not row[t.MET] & kit.tiles[tile, t.GRANTS]
         total += worth * (1 - row[t.IS_UNSURE])
         found = room if uniform(stream, 0) * total < worth * (1 - row[t.IS_UNSURE]) else found
     return found

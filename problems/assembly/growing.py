@@ -24,21 +24,13 @@ _TRIES, _MOST_CORRIDOR = 90, 0.3  # to attach a room; cells of corridor for each
 
 
 @large_lean_kernel
-def assemble(kit: Kit, ask: Wishes, lay: Layout, tries: int) -> bool:
-    """Lays rooms out in the shape that is asked for, and returns whether some try could."""
-    for turn in range(tries):
-        while lay.marks[PLACED]:
-            take_back(kit, lay)
-        if _laid_out(kit, ask, lay, turn / tries):
-            return True
-    return False
-
-
-@large_lean_kernel
-def _laid_out(kit: Kit, ask: Wishes, lay: Layout, late: float) -> bool:
+def lay_out(kit: Kit, ask: Wishes, lay: Layout, late: float) -> bool:
     """Makes one try. What is only preferred gives way as it gets `late`, from 0 to 1."""
+    while lay.marks[PLACED]:
+        take_back(kit, lay)
     settings, shape, marks, stream = ask.settings, ask.shape, lay.marks, lay.stream
     marks[t.ON_LATTICE], marks[t.IS_TIGHT] = settings[t.COLUMNS] > 0 and late < 0.5, late > 0.2
+    settings[t.NEEDS] *= late < 0.8
     usual = settings[t.COLUMNS] * settings[t.ROWS] if marks[t.ON_LATTICE] else settings[t.USUAL]
     most = min(shape[t.ROOMS, 1], len(lay.placed))
     guess = min(most, max(usual, shape[t.ROOMS, 0]))
@@ -48,6 +40,7 @@ def _laid_out(kit: Kit, ask: Wishes, lay: Layout, late: float) -> bool:
     wish = max(wish, len(ask.locks) + 1.0, 3.0) * (1 - late)
     length = min(round(wish), guess - shape[t.BRANCHES, 0] - shape[t.LOOPS, 0])
     fewest = 3 if kit.shares[t.BOSS, -1] > 0 else 2
+    fewest = max(fewest, 2 + _bits_in(settings[t.NEEDS]))
     length = max(length, shape[t.MAIN_PATH, 0], shape[t.ROOMS, 0] * is_chain, fewest)
     marks[t.LENGTH] = min(length, shape[t.MAIN_PATH, 1], most)
     marks[t.WANTED_LOOPS] = min(
@@ -76,6 +69,14 @@ def _laid_out(kit: Kit, ask: Wishes, lay: Layout, late: float) -> bool:
         and dug <= _MOST_CORRIDOR * floor
         and (has_treasure or shape[t.BRANCHES, 1] == 0 or late > 0.4)
     )
+
+
+@large_lean_kernel
+def _bits_in(bits: int) -> int:
+    count = 0
+    while bits:
+        bits, count = bits & bits - 1, count + 1
+    return count
 
 
 @large_lean_kernel
@@ -235,6 +236,30 @@ def _can_pass(
 
 
 @large_lean_kernel
+def _needed(kit: Kit, lay: Layout, room: int, way: int) -> int:
+    """Returns the needs of the way through a placed room, from its entry to the doorway `way`."""
+    row = lay.placed[room]
+    if not room or not kit.doorways[row[t.ENTRY], t.OFFERS]:
+        return 0
+    return int(kit.doorways[row[t.ENTRY], t.NEEDED + way - kit.poses[row[t.POSE], t.FIRST_DOORWAY]])
+
+
+@large_lean_kernel
+def _serves_needs(
+    kit: Kit, ask: Wishes, lay: Layout, parent: int, way: int, entry: int, urgency: float
+) -> bool:
+    """Returns whether the main path, going on by `way` and `entry`, will get the needs it lacks."""
+    row, needed = lay.placed[parent], _needed(kit, lay, parent, way)
+    lacks = ask.settings[t.NEEDS] & ~row[t.MET]
+    if parent and kit.doorways[row[t.ENTRY], t.OFFERS] & lacks and not needed & lacks:
+        return False
+    lacks, left = lacks & ~needed, lay.marks[t.LENGTH] - lay.marks[PLACED] - 1
+    if _bits_in(lacks) <= left * urgency:
+        return True
+    return bool(left and kit.doorways[entry, t.OFFERS] & lacks)
+
+
+@large_lean_kernel
 def _place_for(
     kit: Kit, ask: Wishes, lay: Layout, parent: int, way: int, pose: int, entry: int, lock: int
 ) -> tuple[int, int]:
@@ -285,7 +310,7 @@ def _attach(
     )
     may_bend = is_needed and not (settings[t.SIDE_VIEW] or lay.marks[t.ON_LATTICE])
     is_shut = how != _ON_PATH and (lock != NONE or old[t.IS_BEHIND_COPY] != 0)
-    tried = NONE
+    tried, urgency = NONE, uniform(stream, 0)
     for turn in range(_TRIES):
         way, is_late = first + below(stream, 0, count), 3 * turn > 2 * _TRIES
         side = doorways[way, t.SIDE]
@@ -301,6 +326,8 @@ def _attach(
                 entry = entry if below(stream, 0, choices) else each
         if entry == NONE or not _can_pass(kit, ask, lay, parent, way, entry, role, how):
             continue
+        if how == _ON_PATH and not _serves_needs(kit, ask, lay, parent, way, entry, urgency):
+            continue
         x, y = _place_for(kit, ask, lay, parent, way, pose, entry, lock)
         if not fits(kit, settings, lay.canvas, pose, x, y):
             continue
@@ -308,7 +335,9 @@ def _attach(
         new = lay.placed[room]
         new[t.ENTRY], new[t.ONWARD], new[t.PARENT], new[t.ZONE] = entry, entry, parent, zone
         new[t.DEPTH], new[t.SPUR] = old[t.DEPTH] + 1, (old[t.SPUR] + 1) * (how != _ON_PATH)
-        new[t.AREA] = old[t.AREA] if lock == NONE and zone == old[t.ZONE] else room
+        new[t.MET] = old[t.MET] | _needed(kit, lay, parent, way)
+        is_gate = how == _ON_PATH and (new[t.MET] ^ old[t.MET]) & settings[t.NEEDS] != 0
+        new[t.AREA] = old[t.AREA] if lock == NONE and zone == old[t.ZONE] and not is_gate else room
         new[t.IS_BEHIND_COPY], new[t.IS_UNSURE] = is_shut, how == _UNSURE
         if lock != NONE and not _has_room_for(kit, ask, lay, NONE, lock):
             lock = NONE  # the room has brought its own
@@ -317,7 +346,8 @@ def _attach(
             if (may_loop and _close_loop(kit, ask, lay, parent)) or how != _IN_LOOP:
                 if how == _ON_PATH:
                     old[t.ONWARD], old[t.ENTRY] = way, old[t.ENTRY] if parent else way
-                for one in range(first, first + count * (lock == NONE)):
+                    old[t.AREA] = parent if is_gate else old[t.AREA]  # no loop goes round a need
+                for one in range(first, first + count * (lock == NONE and not is_gate)):
                     for other in range(own, own + kit.poses[pose, t.DOORWAYS]):
                         if one != way or other != entry:  # more doorways between the two may meet
                             ends = parent, one, room, other

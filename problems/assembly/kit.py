@@ -1,27 +1,40 @@
 """From the user's rooms and the game's tiles to the tables that the assembler reads."""
 
 import math
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from pcgrl.core import InputError, Problem, Size
+from pcgrl.core import InputError, Problem, Range, Size
 from pcgrl.core.arrays import Bytes, Flags, Ints, edge_cells
 from pcgrl.core.metric import ANY
 from pcgrl.problems.assembly import tables as t
-from pcgrl.problems.assembly.passages import MOST_DOORWAYS, Doorway, doorways_of, played, walked
+from pcgrl.problems.assembly.passages import (
+    MOST_DOORWAYS,
+    MOST_PLAYED,
+    Doorway,
+    Passages,
+    doorways_of,
+    played,
+    walked,
+)
 from pcgrl.problems.assembly.room import ROLES, Placement, Room
 from pcgrl.problems.design.planning import counted_by
 from pcgrl.problems.metrics.layout import barriers
+from pcgrl.problems.metrics.mechanics import effects_of
 from pcgrl.problems.rules import traits
 from pcgrl.problems.rules.tile_rules import TileRules
+from pcgrl.problems.solving.compiled import Effect
 from pcgrl.problems.solving.findings import compiled_rules
 from pcgrl.problems.starts.furnishing import wall_tile
 
 _HARMFUL, _GROUND = ("spike", "hazard", "patrol"), ("plank", "ladder", "spring", "platform")
 _RUNS = {"plank": t.ACROSS, "spike": t.ACROSS, "ladder": t.DOWN}
+_MOST_NEEDS = 60
 _CLOCKWISE = ["arrow_up", "arrow_right", "arrow_down", "arrow_left"]
 
 
@@ -45,6 +58,8 @@ class RoomSet:
         rules = compiled_rules(problem)
         self.rules = rules if isinstance(rules, TileRules) else None
         self.player, self.exit = self._ends()
+        listed = (effects_of(problem, each) for each in problem.metrics if each.kind == "needs")
+        self.needs = [*dict.fromkeys(need for each in listed for need in each)][:_MOST_NEEDS]
         edges = np.concatenate([room.grid[edge_cells(*room.grid.shape)] for room in rooms])
         counted = {name for m in problem.metrics if len(m.counts) == 1 for name in m.counts}
         self.wall = max(
@@ -68,6 +83,12 @@ class RoomSet:
         if not self.poses:
             raise InputError("every room has a weight or a limit of 0")
         self.kit = self._kit()
+
+    @property
+    def locks(self) -> dict[int, str]:
+        """The metric that gives the order of each lock, by the lock's tile."""
+        locks = np.flatnonzero(self.tiles[:, t.OPENERS]).tolist()
+        return {lock: f"{self.problem.tiles[lock].name}_order" for lock in locks}
 
     def posed(self, how: Placement) -> Bytes | None:
         """Returns a room's tiles as they lie in a level, or None if the game lacks a turned one."""
@@ -107,6 +128,61 @@ class RoomSet:
                     f"room has a doorway in its {('south', 'west', 'north', 'east')[way.side]} side"
                 )
 
+    def missing_needs(self, goal: Mapping[str, Range]) -> Iterator[str]:
+        """Yields each tile that must be needed, and that no level of these rooms would have."""
+        has = self.kit.holds.any(0) | (self.kit.tiles[:, t.IS_COUNTED] > 0)
+        for metric in (each for each in self.problem.metrics if each.kind == "needs"):
+            listed = effects_of(self.problem, metric)
+            absent = [n for n in listed if isinstance(n, int) and not (has[n] or self._has_free)]
+            if absent and goal.get(metric.name, ANY).low > len(listed) - len(absent):
+                yield (
+                    f"{metric.name} needs the {self.need_named(absent[0])}, and no room has one: "
+                    "draw it where it is the only way from one doorway to another"
+                )
+
+    @property
+    def offered(self) -> int:
+        """A bit for each of `needs` that the way through some room of the route can have."""
+        poses, offers = self.kit.poses, self.kit.doorways[:, t.OFFERS]
+        is_plain = np.isin(poses[:, t.ROLE], (t.PLAIN, t.BOSS)).repeat(poses[:, t.DOORWAYS])
+        return int(np.bitwise_or.reduce(offers * is_plain))
+
+    @property
+    def must_be_painted(self) -> bool:
+        """Whether some need could come about only by what is drawn in a ~."""
+        return bool(self._drawn_needs & ~self.offered) and self._has_free
+
+    @property
+    def _has_free(self) -> bool:
+        return any(t.FREE in pose.grid for pose in self.poses)
+
+    @property
+    def _drawn_needs(self) -> int:
+        """A bit for each need that turns on how rooms are drawn, and not on where a tile is put."""
+        return sum(
+            bool(isinstance(need, str) or self._power(need) or not self.tiles[need, t.IS_COUNTED])
+            << at
+            for at, need in enumerate(self.needs)
+        )
+
+    def why_not_needed(self, lacked: int) -> str | None:
+        """Returns what the rooms lack, where an attempt has missed the needs with these bits."""
+        lacked &= self._drawn_needs
+        if not (bit := (lacked & ~self.offered or lacked).bit_length()):
+            return None
+        name, offers = self.need_named(self.needs[bit - 1]), self.kit.doorways[:, t.OFFERS]
+        if not self.offered >> bit - 1 & 1:
+            return (
+                f"lacked a room with no role in which only the {name} leads from one doorway to "
+                "another"
+            )
+        way = self.doorway_named(int((offers >> bit - 1 & 1).argmax()))
+        return f"could not lead the route in at {way}, and on by the way that needs the {name}"
+
+    def need_named(self, need: Effect) -> str:
+        """Returns the words for a tile or a mechanic."""
+        return (need if isinstance(need, str) else self.problem.tiles[need].name).replace("_", " ")
+
     def doorway_named(self, number: int) -> str:
         """Returns the words for a row of `kit.doorways`, as its room was drawn."""
         pose, way = [(pose, way) for pose in self.poses for way in pose.doorways][number]
@@ -144,8 +220,9 @@ class RoomSet:
         problem, side = self.problem, self.side_view
         aimed = (each for each in problem.metrics if each.target != ANY or each.name in asked)
         counted = {name for metric in aimed for name in counted_by(problem, metric)}
-        table = np.zeros((t.FREE + 1, t.RUNS + 1), np.int64)
+        table = np.zeros((t.FREE + 1, t.GRANTS + 1), np.int64)
         does = self.rules.traits if self.rules else np.zeros((len(table), traits.COLUMNS), np.int64)
+        powers = [*map(self._power, self.needs)]
         for number, tile in enumerate(problem.tiles):
             own, is_terrain = (
                 does[number],
@@ -168,8 +245,36 @@ class RoomSet:
                 tile.collectible and harms and not side,
                 sum(1 << each for each in openers if each >= 0) * is_lock,
                 0 if is_counted else _RUNS.get(tile.role, 0),
+                sum(1 << at for at, power in enumerate(powers) if power & own[traits.GRANTS]),
             )  # fmt: skip
         return table
+
+    def _power(self, need: Effect) -> int:
+        """Returns the bit of the ability that a need is, or grants; or 0."""
+        if isinstance(need, str):
+            return 1 << traits.ABILITIES.index(need) if need in traits.ABILITIES else 0
+        return int(self.rules.traits[need, traits.GRANTS]) if self.rules else 0
+
+    def _passages(self, grid: Bytes, ways: list[Doorway]) -> tuple[Passages, Ints]:
+        """Returns those of a pose, and the needs of the way from each doorway to each other."""
+        problem, rules, found = self.problem, compiled_rules(self.problem), None
+        if self.rules:  # the player has the powers that are to be found
+            powers, jump = sum({*map(self._power, self.needs)}), self.rules.jump
+            rules = replace(self.rules, jump=jump._replace(hidden=jump.hidden & ~powers))
+        play = partial(
+            played, problem, self.tiles[: len(problem.tiles)], self.player, self.wall, grid, ways
+        )
+        if self.side_view and not self.are_pieces:
+            found = play(rules)
+        needed = np.zeros((len(ways), MOST_PLAYED), np.int64)
+        for at, need in enumerate(self.needs):
+            power = self._power(need)
+            if found and rules and (power or isinstance(need, str) or need in grid):
+                off = traits.ABILITIES[power.bit_length() - 1] if power else need
+                left = play(rules.without(off).generous) or found
+                lost = np.array(found.leads) & ~np.array(left.leads) & ~(1 << np.arange(len(ways)))
+                needed |= (lost[:, None] >> np.arange(MOST_PLAYED) & 1) << at
+        return found or walked(self.tiles[grid, t.BARS] == 0, ways), needed
 
     def _poses_of(self, number: int) -> Iterator[Pose]:
         room, seen = self.rooms[number], set()
@@ -197,16 +302,12 @@ class RoomSet:
         poses, cells, doorways, holds, at = [], list[Ints](), list[tuple[int, ...]](), [], 0
         weights = np.zeros((len(ROLES), len(self.poses)))
         each_has = np.bincount([pose.how.room for pose in self.poses])
-        for index, ((room, *_), grid, ways) in enumerate(self.poses):
-            found = None
-            if self.side_view and not self.are_pieces:
-                found = played(problem, self.tiles[:count], self.player, self.wall, grid, ways)
-            found = found or walked(self.tiles[grid, t.BARS] == 0, ways)
+        for index, ((room, _, _, mirrored, turns), grid, ways) in enumerate(self.poses):
+            found, needed = self._passages(grid, ways)
             has_sky = self.side_view and problem.border is None
             has_sky = has_sky and not self.tiles[grid[0], t.IS_SOLID].any()
-            poses.append(
-                (room, *grid.shape[::-1], at, len(doorways), len(ways), self.roles[room], has_sky)
-            )
+            own = len(doorways), len(ways), self.roles[room], has_sky, turns + 4 * mirrored
+            poses.append((room, *grid.shape[::-1], at, *own))
             is_clear = self._is_clear(self.poses[index])
             by_cell: list[Ints] = [
                 grid.astype(np.int64),
@@ -219,9 +320,10 @@ class RoomSet:
                 _bits(found.reached, grid == self.exit),
             ]
             doorways += [
-                (*way, 1 << n, found.leads[n], found.safe[n], *(each >> n & 1 for each in ends))
+                (*way, 1 << n, found.leads[n], found.safe[n], *(each >> n & 1 for each in ends),
+                 np.bitwise_or.reduce(needed[n]), *needed[n])
                 for n, way in enumerate(ways)
-            ]
+            ]  # fmt: skip
             holds.append(
                 np.bincount(np.where(grid == t.FREE, problem.floor, grid).flat, minlength=count)
             )
@@ -258,6 +360,12 @@ class RoomSet:
             gap = -1 if is_shared else 0 if self.side_view else min(spare, 2)
             found.append((count, (whole - count * (side + gap) + gap) // 2, gap))
         return tuple(each for pair in zip(*found, strict=True) for each in pair)
+
+    def most_count(self, size: Size) -> int:
+        """Returns a number of rooms that no level of `size` can have more of."""
+        smallest = min(math.prod(side - 1 for side in pose.grid.shape) for pose in self.poses)
+        allowed = sum(room.limit.high for room in self.rooms)
+        return int(min(size.cells // smallest, t.MOST_PLACED, allowed))
 
     def usual_count(self, size: Size) -> int:
         """Returns about how many rooms fit a level of `size`, as far as their limits allow."""

@@ -14,12 +14,13 @@ from pcgrl.core import InputError, Problem
 from pcgrl.core.arrays import Bytes, Flags, Ints, edge_cells
 from pcgrl.problems.assembly import tables as t
 from pcgrl.problems.assembly.regions import regions_in
+from pcgrl.problems.solving.compiled import CompiledRules
 from pcgrl.problems.solving.explorer import CapReachedError
 from pcgrl.problems.solving.findings import Inspection
 from pcgrl.problems.solving.graph import CELL, KIND, SOURCE, STANDING, TARGET
 
-MOST_DOORWAYS = 60
-_MOST_PLAYED, _MOST_FREE, _MARGIN = 8, 0.25, 5  # doorways; the share of ~ in a room that is played
+MOST_DOORWAYS, MOST_PLAYED = 60, 8  # of a room, and of one that is played
+_MOST_FREE, _MARGIN = 0.25, 5  # the share of ~ in a room that is played
 
 
 class Doorway(NamedTuple):
@@ -71,10 +72,16 @@ def walked(is_open: Flags, ways: list[Doorway]) -> Passages:
 
 
 def played(
-    problem: Problem, tiles: Ints, player: int, wall: int, grid: Bytes, ways: list[Doorway]
+    problem: Problem,
+    tiles: Ints,
+    player: int,
+    wall: int,
+    grid: Bytes,
+    ways: list[Doorway],
+    rules: CompiledRules | None,
 ) -> Passages | None:
-    """Returns the passages under the game's rules, or None if they cannot be told."""
-    if player == t.NONE or len(ways) > _MOST_PLAYED or (grid == t.FREE).mean() > _MOST_FREE:
+    """Returns the passages under `rules` or else the game's, or None if they cannot be told."""
+    if player == t.NONE or len(ways) > MOST_PLAYED or (grid == t.FREE).mean() > _MOST_FREE:
         return None
     grid = np.where(grid == t.FREE, problem.floor, grid)
     is_thing = tiles[:, t.IS_UNIQUE] | tiles[:, t.OPENERS] | tiles[:, t.IS_LOOT] != 0
@@ -85,7 +92,7 @@ def played(
     with suppress(CapReachedError, InputError):
         for (one, entry), (other, way) in product(enumerate(ways), repeat=2):
             level, porch = _with_porches(problem, tiles, player, wall, grid, entry, way)
-            plays = Inspection(problem, level).plays
+            plays = rules.plays(level) if rules else Inspection(problem, level).plays
             cells, (height, width) = plays.states[:, CELL], grid.shape
             rests = tiles[np.roll(level, -1, 0), t.IS_GROUND].ravel()[cells] > 0
             if (stands := plays.states[:, KIND] == STANDING).any():

@@ -8,6 +8,7 @@ import numpy as np
 
 from pcgrl.core.arrays import Bytes
 from pcgrl.core.metric import Range
+from pcgrl.problems.assembly.tables import MOST_PLACED
 
 Array = TypeVar("Array", bound=np.ndarray[Any, Any])
 ROLES = ("plain", "start", "goal", "treasure", "boss", "piece")
@@ -71,4 +72,4 @@ def placements_in(
         )
     except (LookupError, TypeError):
         return []
-    return found if fits else []
+    return found if fits and len(found) <= MOST_PLACED else []

@@ -2,94 +2,155 @@
 
 import numpy as np
 
-from pcgrl.core.arrays import Bytes, Flags, edge_cells
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints
+from pcgrl.kernels.compiler import kernel
 from pcgrl.problems.assembly import tables as t
-from pcgrl.problems.assembly.kit import RoomSet
 from pcgrl.problems.assembly.regions import regions_in
-from pcgrl.problems.assembly.room import Placement
 
-SHAPE = ("rooms", "main_path", "branches", "loops")  # as the rows of `Wishes.shape`
-LOCK_DEPTH, ROOM_CHANGES = "lock_depth", "room_changes"
-
-
-def locks_of(rooms: RoomSet) -> dict[int, str]:
-    """Returns the metric that gives the order of each lock, by the lock's tile."""
-    locks = np.flatnonzero(rooms.tiles[:, t.OPENERS]).tolist()
-    return {lock: f"{rooms.problem.tiles[lock].name}_order" for lock in locks}
+# Our metrics begin as the rows of `Wishes.shape`. In a game with locks these follow, with an order
+# for each lock. The last counts the changes.
+LOCK_DEPTH, FIRST_ORDER = 4, 5
 
 
-def graph_metrics(rooms: RoomSet, grid: Bytes, placed: list[Placement]) -> dict[str, int]:
-    """Returns the metrics of `SHAPE`. Two rooms are neighbours if open cells join them."""
-    owners, is_open = np.full(grid.shape, -1), rooms.tiles[grid, t.IS_SOLID] == 0
-    for number, each in enumerate(placed):
-        owners[each.box(rooms.rooms[each.room])] = number
-    corridors, count = regions_in(is_open & (owners < 0)), len(placed)
-    parts = np.where(is_open, np.where(corridors > 0, corridors + count, owners), -1)
-    near: dict[int, set[int]] = {number: set() for number in range(count)}
-    for one, other in ((parts[1:], parts[:-1]), (parts[:, 1:], parts[:, :-1])):
-        meets = (one != other) & (one >= 0) & (other >= 0)
-        for a, b in zip(one[meets].tolist(), other[meets].tolist(), strict=True):
-            near.setdefault(a, set()).add(b)
-            near.setdefault(b, set()).add(a)
-    for corridor in [each for each in near if each > count]:
-        for room in (ends := near.pop(corridor)):
-            near[room] = (near[room] | ends) - {corridor, room}
-    start = next((each for each in owners[grid == rooms.player].tolist() if each >= 0), 0)
-    steps, queue = {start: 1}, [start]
-    for room in queue:
-        queue += (new := sorted(near[room] - steps.keys()))
-        steps |= dict.fromkeys(new, steps[room] + 1)
-    exits = owners[grid == rooms.exit].tolist()
-    goal = next((room for room in queue if room in exits), None) if exits else queue[-1]
-    branches = sum(len(near[room]) == 1 and room not in (start, goal) for room in steps)
-    loops = sum(len(near[room]) for room in steps) // 2 - len(steps) + 1
-    return dict(
-        zip(SHAPE, (count, 0 if goal is None else steps[goal], branches, loops), strict=True)
-    )
+@kernel
+def measure(tiles: Ints, player: int, exit: int, grid: Bytes, boxes: Ints, values: Floats) -> None:
+    """Writes all but the last of our metrics. `boxes` has each room's x, y, width and height."""
+    height, width = grid.shape
+    owners, count = np.full((height, width), t.NONE), len(boxes)
+    for room in range(count):
+        for y in range(boxes[room, 1], boxes[room, 1] + boxes[room, 3]):
+            for x in range(boxes[room, 0], boxes[room, 0] + boxes[room, 2]):
+                owners[y, x] = room
+    near, start, has_exit = _neighbours(tiles, grid, owners, count), t.NONE, False
+    rows = np.zeros((3, count + 1), np.int64)  # the last column is for no room
+    steps, queue, exits = rows[0], rows[1], rows[2]
+    for y in range(height):
+        for x in range(width):
+            start = owners[y, x] if start < 0 and grid[y, x] == player else start
+            exits[owners[y, x]] |= grid[y, x] == exit
+            has_exit |= grid[y, x] == exit
+    start, goal, head, tail = max(start, 0), t.NONE, 0, 1
+    queue[0], steps[start], ends, links = start, 1, 0, 0
+    while head < tail:
+        room, head, degree = queue[head], head + 1, 0
+        for other in range(count):
+            degree += near[room, other]
+            if near[room, other] and not steps[other]:
+                steps[other], queue[tail], tail = steps[room] + 1, other, tail + 1
+        goal = room if goal < 0 and (exits[room] != 0 if has_exit else head == tail) else goal
+        ends, links = ends + (degree == 1 and room != start and room != goal), links + degree
+    values[t.ROOMS], values[t.MAIN_PATH] = count, steps[goal]
+    values[t.BRANCHES], values[t.LOOPS] = ends, links // 2 - tail + 1
+    measure_locks(tiles, player, exit, grid, values)
 
 
-def lock_metrics(rooms: RoomSet, grid: Bytes) -> dict[str, int]:
-    """Returns the order of each lock, and LOCK_DEPTH, for a player who crosses any open cell."""
-    if not (names := locks_of(rooms)):
-        return {}
-    found, opened = dict.fromkeys([LOCK_DEPTH, *names.values()], 0), list[int]()
-    for turn in range(1, len(names) + 1):
-        reached, held = _reach(rooms, grid, opened)
-        beside = np.pad(reached, 1)
-        touched = grid[beside[2:, 1:-1] | beside[:-2, 1:-1] | beside[1:-1, 2:] | beside[1:-1, :-2]]
-        opened += (new := [lock for lock in held if lock not in opened and lock in touched])
-        found |= {names[lock]: turn for lock in new}
-    opened = []
+@kernel
+def _neighbours(tiles: Ints, grid: Bytes, owners: Ints, count: int) -> Flags:
+    """Marks the pairs of rooms that open cells join."""
+    height, width = grid.shape
+    is_corridor, near = np.zeros((height, width), np.bool_), np.zeros((count, count), np.bool_)
+    for y in range(height):
+        for x in range(width):
+            is_corridor[y, x] = owners[y, x] < 0 and not tiles[grid[y, x], t.IS_SOLID]
+    corridors = regions_in(is_corridor)
+    # A chain of the rooms that each corridor has met. The first of `lasts` counts the links.
+    lasts, met = np.zeros(grid.size + 1, np.int64), np.zeros((2 * grid.size + 1, 2), np.int32)
+    for cell in range(grid.size):
+        (row, column), room = divmod(cell, width), owners.flat[cell]
+        if room < 0 or tiles[grid[row, column], t.IS_SOLID]:
+            continue
+        for y, x in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+            if not (0 <= y < height and 0 <= x < width) or tiles[grid[y, x], t.IS_SOLID]:
+                continue
+            if owners[y, x] >= 0:
+                near[room, owners[y, x]] = owners[y, x] != room
+                continue
+            at = lasts[corridors[y, x]]
+            while at and met[at, 0] != room:
+                near[room, met[at, 0]] = near[met[at, 0], room] = True
+                at = met[at, 1]
+            if not at:
+                lasts[0] += 1
+                met[lasts[0], 0], met[lasts[0], 1] = room, lasts[corridors[y, x]]
+                lasts[corridors[y, x]] = lasts[0]
+    return near
+
+
+@kernel
+def measure_locks(tiles: Ints, player: int, exit: int, grid: Bytes, values: Floats) -> None:
+    """Writes LOCK_DEPTH and the order of each lock, for a player who crosses any open cell."""
+    orders, count = np.zeros(len(tiles), np.int64), 0
+    for tile in range(len(tiles)):
+        count += tiles[tile, t.OPENERS] != 0
+    if not count:
+        return
+    opened = depth = 0
+    for turn in range(1, count + 1):
+        _, held, touched = _reach(tiles, player, grid, opened)
+        for tile in range(len(tiles)):
+            orders[tile] = turn if (held & touched & ~opened) >> tile & 1 else orders[tile]
+        opened |= held & touched
+    opened, count = 0, 0
     while True:
-        reached, held = _reach(rooms, grid, opened)
-        if rooms.exit in grid[reached] or held == opened:
-            return found
-        found[LOCK_DEPTH], opened = found[LOCK_DEPTH] + 1, held
+        seen, held, _ = _reach(tiles, player, grid, opened)
+        if (exit >= 0 and seen >> exit & 1) or held == opened:
+            break
+        opened, depth = held, depth + 1
+    values[LOCK_DEPTH] = depth
+    for tile in range(len(tiles)):
+        if tiles[tile, t.OPENERS]:
+            values[FIRST_ORDER + count], count = orders[tile], count + 1
 
 
-def _reach(rooms: RoomSet, grid: Bytes, opened: list[int]) -> tuple[Flags, list[int]]:
-    """Returns where the player gets past the locks `opened`, and the locks whose keys lie there."""
-    openers = rooms.tiles[:, t.OPENERS]
-    is_open = (rooms.tiles[:, t.IS_SOLID] == 0) & (openers == 0)
-    is_open[opened] = True
-    labels = regions_in(is_open[grid])
-    reached = labels == next(iter(labels[grid == rooms.player]), -1)
-    seen = sum(1 << tile for tile in np.flatnonzero(np.bincount(grid[reached])).tolist())
-    return reached, np.flatnonzero(openers & seen).tolist()
+@kernel
+def _reach(tiles: Ints, player: int, grid: Bytes, opened: int) -> tuple[int, int, int]:
+    """Returns the bits of the tiles that the player gets to past the locks `opened`.
+
+    With them come those of the locks whose keys lie there, and of the tiles beside them.
+    """
+    (height, width), cells = grid.shape, grid.ravel()
+    queue, is_seen = np.zeros(len(cells), np.int64), np.zeros(len(cells), np.bool_)
+    head = tail = seen = held = touched = 0
+    for cell in range(len(cells)):
+        if cells[cell] == player and not tail:
+            queue[0], is_seen[cell], tail = cell, True, 1
+    while head < tail:
+        (row, column), head = divmod(queue[head], width), head + 1
+        seen |= 1 << np.int64(grid[row, column])
+        for y, x in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+            if 0 <= y < height and 0 <= x < width:
+                tile = np.int64(grid[y, x])
+                touched |= 1 << tile
+                is_open = opened >> tile & 1 or not tiles[tile, t.IS_SOLID] | tiles[tile, t.OPENERS]
+                if is_open and not is_seen[y * width + x]:
+                    queue[tail], is_seen[y * width + x], tail = y * width + x, True, tail + 1
+    for lock in range(len(tiles)):
+        held |= (tiles[lock, t.OPENERS] & seen != 0) << lock
+    return seen, held, touched
 
 
-def changes(rooms: RoomSet, grid: Bytes, placed: list[Placement]) -> int:
-    """Counts the cells of the rooms that have changed in a way that they may not."""
-    wrong = 0
-    for each in placed:
-        drawn, now = rooms.posed(each), grid[each.box(rooms.rooms[each.room])]
-        if drawn is None:
-            return grid.size
-        is_sealed = (
-            edge_cells(*now.shape) & (rooms.tiles[drawn, t.IS_SOLID] == 0) & (now == rooms.wall)
-        )
-        is_furnished = (drawn == rooms.problem.floor) & (rooms.tiles[now, t.IS_COUNTED] > 0)
-        wrong += int(
-            np.count_nonzero((now != drawn) & (drawn != t.FREE) & ~is_sealed & ~is_furnished)
-        )
+@kernel
+def changes(
+    tiles: Ints, floor: int, wall: int, grid: Bytes, cells: Ints, box: tuple[int, int, int, int]
+) -> int:
+    """Counts the cells of a room, drawn as in `Kit.cells`, that have changed as they may not."""
+    (left, top, wide, high), wrong = box, 0
+    for y in range(high):
+        for x in range(wide):
+            drawn, now = cells[y * wide + x, t.TILE], grid[top + y, left + x]
+            if drawn != t.FREE and drawn != now:
+                is_edge = min(x, y) == 0 or x == wide - 1 or y == high - 1
+                is_sealed = is_edge and not tiles[drawn, t.IS_SOLID] and now == wall
+                wrong += not (is_sealed or (drawn == floor and tiles[now, t.IS_COUNTED] > 0))
     return wrong
+
+
+@kernel
+def boxes_of(poses: Ints, placed: Ints) -> Ints:
+    """Returns the boxes of some rows of `Layout.placed`."""
+    boxes = np.zeros((len(placed), 4), np.int64)
+    for room in range(len(placed)):
+        pose = poses[placed[room, t.POSE]]
+        boxes[room, 0], boxes[room, 1] = placed[room, t.X], placed[room, t.Y]
+        boxes[room, 2], boxes[room, 3] = pose[t.WIDE], pose[t.HIGH]
+    return boxes

@@ -1,112 +1,133 @@
-"""From a goal to the numbers that the assembler is asked for."""
+"""From a goal to the numbers that the assembler is asked for.
 
-from collections.abc import Mapping
-from random import Random
-from typing import Any
+A goal has a row for each metric: its low end, its high end, and whether it counts.
+"""
+
+import math
 
 import numpy as np
 
-from pcgrl.core import Range, Size
-from pcgrl.core.metric import ANY
-from pcgrl.kernels.streams import seeded_streams
+from pcgrl.core.arrays import Floats, Ints, Streams
+from pcgrl.kernels.compiler import kernel, lean_kernel
+from pcgrl.kernels.streams import below, uniform
 from pcgrl.problems.assembly import tables as t
-from pcgrl.problems.assembly.kit import RoomSet
-from pcgrl.problems.assembly.shape import LOCK_DEPTH, SHAPE, locks_of
-from pcgrl.problems.design.planning import counted_by
-from pcgrl.problems.rules.traits import SPENDS_KEY
-from pcgrl.problems.solving.findings import tile_bits
+from pcgrl.problems.assembly.shape import FIRST_ORDER, LOCK_DEPTH
+from pcgrl.problems.assembly.tables import FAR, NONE, Plan, Wishes
 
 
-def wishes_for(
-    rooms: RoomSet,
-    size: Size,
-    goal: Mapping[str, Range],
-    shape: Mapping[str, Range],
-    is_fair: bool,
-    chance: Random,
-    failures: int = 0,
-) -> t.Wishes:
-    """Returns the wishes for one layout. `goal` has the game's own metrics, and `shape` ours.
+@lean_kernel
+def is_asked(goal: Floats, metric: int) -> bool:
+    """Returns whether a metric, which may be NONE, has a range that counts."""
+    return bool(metric != NONE and goal[metric, 2] != 0 and _is_bounded(goal, metric))
+
+
+@lean_kernel
+def _is_bounded(goal: Floats, metric: int) -> bool:
+    return bool(goal[metric, 0] > -math.inf or goal[metric, 1] < math.inf)
+
+
+@lean_kernel
+def ends(goal: Floats, metric: int) -> tuple[int, int]:
+    """Returns a metric's range, within 0 to FAR."""
+    return int(min(max(goal[metric, 0], 0), FAR)), int(min(max(goal[metric, 1], 0), FAR))
+
+
+@kernel
+def wish(plan: Plan, goal: Floats, ask: Wishes, stream: Streams, failures: int) -> tuple[int, int]:
+    """Draws the wishes for one layout, and returns how many rows their counts and locks have.
 
     After `failures` the counts are drawn from the low ends of their ranges, which are easier.
     """
-    problem, lattice = rooms.problem, rooms.lattice(size)
-    is_fair |= any(m.kind == "dead_ends" and m.name in goal for m in problem.metrics)
-    has_art = any(room.art for room in rooms.rooms)  # a shared wall could show only one room's
-    lowest = min(pose.grid.shape[0] for pose in rooms.poses)
-    settings = (
-        *size, problem.floor, rooms.wall, t.NONE if problem.border is None else problem.border,
-        rooms.player, rooms.exit, rooms.side_view, is_fair,
-        lattice[-1] < 0 or not (has_art or rooms.side_view), rooms.usual_count(size), 0, 0,
-        chance.uniform(0.05, 0.3) * sum(size),
-        rooms.side_view and size.height < 2 * lowest - 1, *lattice,
-    )  # fmt: skip
-    counts = _counts(rooms, size, goal, chance.random() / (1 + failures) ** 2)
-    tables = settings, [_ends(shape.get(name, ANY)) for name in SHAPE]
-    rows = (
-        np.array(each, np.int64).reshape(-1, 4)
-        for each in (counts, _locks(rooms, counts, shape, chance))
-    )
-    return t.Wishes(*(np.array(each, np.int64) for each in tables), *rows)
+    settings, facts = ask.settings, plan.facts
+    settings[t.IS_FAIR], settings[t.NEEDS] = facts[t.IS_ALWAYS_FAIR], 0
+    span = settings[t.WIDTH] + settings[t.HEIGHT]
+    settings[t.CLEARANCE] = (0.05 + 0.25 * uniform(stream, 0)) * span
+    for metric in range(len(plan.metrics)):
+        if is_asked(goal, metric):
+            settings[t.IS_FAIR] |= plan.metrics[metric, t.COUNTS_TRAPS]
+            offered = plan.metrics[metric, t.LISTS] & facts[t.OFFERED]
+            settings[t.NEEDS] |= _some_bits(stream, offered, ends(goal, metric)[0])
+    for row in range(len(ask.shape)):
+        low, high = ends(goal, facts[t.OURS] + row)
+        ask.shape[row, 0], ask.shape[row, 1] = low, max(high, row <= t.MAIN_PATH)
+    cells, plenty = settings[t.WIDTH] * settings[t.HEIGHT], uniform(stream, 0) / (1 + failures) ** 2
+    counts = _counts(plan.groups, goal, ask.counts, cells, plenty)
+    return counts, _locks(plan, goal, ask.counts[:counts], ask.locks, stream)
 
 
-def new_layout(rooms: RoomSet, size: Size, seed: int) -> t.Layout:
-    """Returns an empty layout with space for any level of `size`."""
-    cells, most = size.cells, min(t.MOST_PLACED, size.cells // 4 + 1)
-    shapes = (
-        t.MARKS, (most, t.PLACED_COLUMNS), (2 * most, 4), (cells, 3), (12 * cells, 4),
-        len(rooms.problem.tiles), len(rooms.rooms), len(rooms.kit.doorways), (cells, 4),
-    )  # fmt: skip
-    arrays: list[Any] = [np.zeros(each, np.int64) for each in shapes]
-    arrays += np.zeros(cells, np.uint8), np.zeros(cells, np.int64), seeded_streams(seed, 0, 1)
-    return t.Layout(*arrays)
+@kernel
+def _some_bits(stream: Streams, bits: int, count: int) -> int:
+    chosen = 0
+    for _ in range(min(count, 64)):
+        found = choices = 0
+        for at in range(63):
+            choices += (bits & ~chosen) >> at & 1
+            if (bits & ~chosen) >> at & 1 and not below(stream, 0, choices):
+                found = 1 << at
+        chosen |= found
+    return chosen
 
 
-def _ends(wanted: Range) -> tuple[int, int]:
-    return int(min(max(wanted.low, 0), t.FAR)), int(min(max(wanted.high, 0), t.FAR))
+@kernel
+def _counts(groups: Ints, goal: Floats, counts: Ints, cells: int, plenty: float) -> int:
+    """Writes the rows of `Wishes.counts`, and returns how many there are."""
+    count = landmarks = 0
+    for group in range(len(groups)):
+        tiles, own, twin = groups[group, t.TILES], groups[group, t.METRIC], groups[group, t.TWIN]
+        low = most = limit = 1
+        if own != NONE:
+            metric = twin if is_asked(goal, twin) and not is_asked(goal, own) else own
+            is_scenery = groups[group, t.IS_SCENERY] and not is_asked(goal, own)
+            if is_scenery or not _is_bounded(goal, metric):
+                continue
+            low, high = ends(goal, metric)
+            most = min(max(low, 1), high) if groups[group, t.IS_LOCK] else high  # the layout has it
+            most = min(most if most < FAR else low + low // 2, cells)
+            most = min(most, low + int((most - low) * 2 * plenty + 0.5))
+            low, limit = min(low, most), high if is_asked(goal, own) else FAR
+            if tiles & landmarks and not tiles & tiles - 1 and low == limit == 1:
+                continue
+        landmarks |= tiles * (own == NONE)
+        counts[count, t.TILES], counts[count, t.LOW] = tiles, low
+        counts[count, t.HIGH_END], counts[count, t.LIMIT], count = most, limit, count + 1
+    return count
 
 
-def _counts(
-    rooms: RoomSet, size: Size, goal: Mapping[str, Range], plenty: float
-) -> list[tuple[int, ...]]:
-    """Returns the rows of `Wishes.counts`: the landmarks, and then from the smallest group up."""
-    problem, found = rooms.problem, []
-    twins = problem.tuning.published.same_range  # such as a target for each crate
-    terrain = 1 << problem.floor | 1 << rooms.wall
-    solids = sum(tile.solid << number for number, tile in enumerate(problem.tiles))
-    for metric in sorted(problem.metrics_at(size), key=lambda each: len(each.counts)):
-        tiles = tile_bits(problem, counted_by(problem, metric))
-        wanted = goal.get(metric.name) or goal.get(twins.get(metric.name, ""), metric.target)
-        is_scenery = tiles & solids and metric.name not in goal
-        if tiles and not (tiles & terrain or is_scenery) and wanted != ANY:
-            low, high = _ends(wanted)
-            is_lock = any(tiles == 1 << lock for lock in locks_of(rooms))  # the layout has those
-            most = min(max(low, 1) if is_lock else high, high)
-            most = min(most if most < t.FAR else low + low // 2, size.cells)
-            most = min(most, low + round((most - low) * 2 * plenty))
-            found.append((tiles, min(low, most), most, high if metric.name in goal else t.FAR))
-    landmarks = [(1 << n, 1, 1, 1) for n, tile in enumerate(problem.tiles) if tile.unique]
-    return [*landmarks, *(each for each in found if each not in landmarks)]
+@kernel
+def _range_of(counts: Ints, tile: int, usual: int) -> tuple[int, int]:
+    low = most = usual
+    for group in range(len(counts)):
+        if counts[group, t.TILES] == 1 << tile:
+            low, most = counts[group, t.LOW], counts[group, t.HIGH_END]
+    return low, most
 
 
-def _locks(
-    rooms: RoomSet, counts: list[tuple[int, ...]], shape: Mapping[str, Range], chance: Random
-) -> list[tuple[int, ...]]:
-    """Returns the rows of `Wishes.locks`, in an order and with a depth that `shape` allows."""
-    ranges = {tiles: (low, most) for tiles, low, most, _ in counts}
-    found = []
-    for lock, name in locks_of(rooms).items():
-        openers = int(rooms.tiles[lock, t.OPENERS])
-        key, (low, most) = openers.bit_length() - 1, ranges.get(1 << lock, (1, 1))
-        keys, (first, last) = ranges.get(1 << key, (0, 0)), _ends(shape.get(name, ANY))
-        is_drawn = rooms.kit.holds[:, key].any()
-        if most and last and (keys[1] or is_drawn):
-            is_spent = rooms.rules and rooms.rules.traits[lock, SPENDS_KEY]
-            rank = chance.uniform(max(first, 1), max(first, min(last, len(locks_of(rooms)))))
-            found += [(rank + chance.random() / 100, lock, key, low)] * (
-                max(1, min(low, keys[0])) if is_spent else 1
-            )
-    least, most = _ends(shape.get(LOCK_DEPTH, ANY))
-    depth = min(max(least, len(found) - (chance.random() < 0.25), 1), most)
-    ordered = enumerate(sorted(found) if most else ())
-    return [(lock, key, min(at, depth - 1), copies) for at, (_, lock, key, copies) in ordered]
+@kernel
+def _locks(plan: Plan, goal: Floats, counts: Ints, locks: Ints, stream: Streams) -> int:
+    """Writes the rows of `Wishes.locks`, in an order and with a depth that the goal allows."""
+    kinds, ours, count = len(plan.locks), plan.facts[t.OURS], 0
+    if not kinds:
+        return 0
+    ranks = np.full(kinds, math.inf)
+    for kind in range(kinds):
+        row, (first, last) = plan.locks[kind], ends(goal, ours + FIRST_ORDER + kind)
+        has_key = row[t.IS_DRAWN] != 0 or _range_of(counts, row[t.KEY], 0)[1] > 0
+        if _range_of(counts, row[t.LOCK], 1)[1] and last and has_key:
+            low, high = max(first, 1), max(first, min(last, kinds))
+            ranks[kind] = low + (high - low) * uniform(stream, 0) + uniform(stream, 0) / 100
+    for _ in range(kinds):
+        best = 0
+        for kind in range(kinds):
+            best = kind if ranks[kind] < ranks[best] else best
+        if ranks[best] == math.inf:
+            break
+        row, ranks[best] = plan.locks[best], math.inf
+        copies, keys = _range_of(counts, row[t.LOCK], 1)[0], _range_of(counts, row[t.KEY], 0)[0]
+        for _ in range(min(max(1, min(copies, keys) * row[t.IS_SPENT]), len(locks) - count)):
+            locks[count, t.LOCK], locks[count, t.KEY] = row[t.LOCK], row[t.KEY]
+            locks[count, t.COPIES], count = copies, count + 1
+    least, most = ends(goal, ours + LOCK_DEPTH)
+    depth = min(max(least, count - (uniform(stream, 0) < 0.25), 1), most)
+    for at in range(count):
+        locks[at, t.KEY_ZONE] = min(at, depth - 1)
+    return count if most else 0
