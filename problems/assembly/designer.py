@@ -29,14 +29,12 @@ _TRIAL_LAYOUTS, _SURELY = 16, 8  # a room that is expected so often is not missi
 class Assembler(Designer):
     """The designer of a game with `rooms`, whose metrics of shape have the names `ours`."""
 
-    hopeless_after, takes_guidance = 3, False
+    hopeless_after, takes_guidance, draws_its_starts = 3, False, True
 
     def __init__(self, rooms: RoomSet, ours: Sequence[str], is_fair: bool) -> None:
         self.rooms, self._ours, self._is_fair = rooms, ours, is_fair
         own, self._plans = rooms.problem.designer, dict[Size, t.Plan]()
         self._designer = own if isinstance(own, GraphDesigner) else None
-        if not own and rooms.must_be_painted:
-            self._designer = GraphDesigner(rooms.problem)
 
     def search(self, brief: SearchRequest) -> Iterator[str | None]:
         if brief.shortfall is not None:  # no edit that a room allows leads far from another level

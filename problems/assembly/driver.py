@@ -246,6 +246,9 @@ def _begin_edits(at: Attempt, ask: Wishes) -> int:
     """Aims later layouts nearer to the win's range, and goes on if this one is near enough."""
     win, moves, settings = at.plan.facts[t.WIN], at.notes[_MOVES], ask.settings
     at.notes[_PHASE] = _EDITING
+    for metric in range(len(at.plan.metrics) if moves else 0):
+        if at.plan.metrics[metric, t.COUNTS_JUMPS] and at.values[metric] < at.goal[metric, 0]:
+            settings[t.USUAL_PATH] = max(settings[t.USUAL_PATH], 3 * at.lay.marks[t.LENGTH] // 2)
     if moves and is_missed(at, win):
         is_short, is_early = moves < at.goal[win, 0], _effort(at) == 1
         ratio = (1.1 * at.goal[win, 0] if is_short else 0.9 * at.goal[win, 1]) / moves

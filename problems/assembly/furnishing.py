@@ -18,6 +18,8 @@ def write(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes) -> None:
     settings, canvas, placed = ask.settings, lay.canvas, lay.placed
     width, height = settings[t.WIDTH], settings[t.HEIGHT]
     left, top, right, bottom = width, height, 0, 0
+    for room in range(lay.marks[PLACED] * settings[t.IS_STRIP]):
+        _open_sky(kit, settings, lay, room)
     for cell in range(len(cells)):
         y, x = divmod(cell, width)
         is_border = min(x, y, width - 1 - x, height - 1 - y) == 0 and settings[t.BORDER] != NONE
@@ -36,6 +38,8 @@ def write(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes) -> None:
         pose = kit.poses[row[t.POSE]]
         if kind == t.DOORWAY:  # under a sky, the level's own edge is open, and a hole is a pit
             is_rim = min(x + dx, y + dy, width - 1 - x - dx, height - 1 - y - dy) == 0
+            for near in (cell - 1, cell + 1, cell - width, cell + width):
+                is_rim = is_rim or bool(settings[t.IS_STRIP] and canvas[near, t.KIND] == t.CORRIDOR)
             tile = tile if is_rim and pose[t.HAS_SKY] else settings[t.WALL]
         if kind != t.ROCK:
             cells[to] = settings[FLOOR] if tile == t.FREE else tile
@@ -45,12 +49,34 @@ def write(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes) -> None:
             own = kit.cells[pose[t.AT] + (y - row[t.Y]) * pose[t.WIDE] + x - row[t.X]]
             bit = NONE if row[t.ENTRY] == NONE else kit.doorways[row[t.ENTRY], t.BIT]
             lay.homes[to] = room if own[t.REACHED if room else t.LEAVING] & bit else NONE
+    for cell in range(len(cells)):  # what kills is no way out, and so it stays where it can
+        tile, (y, x) = canvas[cell, t.PAINT], divmod(cell, width)
+        if canvas[cell, t.KIND] == t.DOORWAY and kit.tiles[tile, t.BARS]:
+            x, y, to = x + dx, y + dy, cell + dy * width + dx
+            is_border = min(x, y, width - 1 - x, height - 1 - y) == 0 and settings[t.BORDER] != NONE
+            has_ground = y + 1 < height and kit.tiles[cells[to + width], t.IS_GROUND] != 0
+            if not is_border and (has_ground or not kit.tiles[tile, t.STANDS]):
+                cells[to] = tile
     for room in range(lay.marks[PLACED]):
         placed[room, t.X] += dx
         placed[room, t.Y] += dy
     for link in range(lay.marks[t.LINKS]):
         if lay.links[link, t.LINK_LOCK] != NONE:
             cells[lay.links[link, t.LINK_CELL] + dy * width + dx] = lay.links[link, t.LINK_LOCK]
+
+
+@large_lean_kernel
+def _open_sky(kit: Kit, settings: Ints, lay: Layout, room: int) -> None:
+    """Leads the sky of a room in a strip up to the level's edge, and its pits down to it."""
+    row, canvas, width = lay.placed[room], lay.canvas, settings[t.WIDTH]
+    pose = kit.poses[row[t.POSE]]
+    top, bottom = row[t.Y], row[t.Y] + pose[t.HIGH] - 1
+    for x in range(row[t.X], row[t.X] + pose[t.WIDE] * pose[t.HAS_SKY]):
+        is_pit = settings[t.HAS_PITS] and canvas[bottom * width + x, t.PAINT] == settings[FLOOR]
+        for y in range(settings[t.HEIGHT] if is_pit else top):
+            if canvas[y * width + x, t.KIND] == t.ROCK:
+                canvas[y * width + x, t.KIND] = t.CORRIDOR
+                canvas[y * width + x, t.PAINT] = settings[FLOOR]
 
 
 @large_lean_kernel

@@ -37,7 +37,8 @@ def lay_out(kit: Kit, ask: Wishes, lay: Layout, late: float) -> bool:
     is_chain = shape[t.BRANCHES, 1] == 0 and shape[t.LOOPS, 0] == 0
     share = 1.0 if is_chain or settings[t.IS_STRIP] else 0.35 + 0.3 * uniform(stream, 0)
     wish = float(settings[t.USUAL_PATH]) if settings[t.USUAL_PATH] else guess * share
-    wish = max(wish, len(ask.locks) + 1.0, 3.0) * (1 - late)
+    has_left_lattice = settings[t.COLUMNS] > 0 and not marks[t.ON_LATTICE]  # so it begins anew
+    wish = max(wish, len(ask.locks) + 1.0, 3.0) * (1 - late) * (1 + has_left_lattice)
     length = min(round(wish), guess - shape[t.BRANCHES, 0] - shape[t.LOOPS, 0])
     fewest = 3 if kit.shares[t.BOSS, -1] > 0 else 2
     fewest = max(fewest, 2 + _bits_in(settings[t.NEEDS]))
@@ -120,6 +121,10 @@ def _begin(kit: Kit, ask: Wishes, lay: Layout) -> None:
             x = below(stream, 0, 2) * (settings[t.BORDER] != NONE)
         elif lay.marks[t.IS_TIGHT] and below(stream, 0, 2):
             x, y = right * below(stream, 0, 2), bottom * below(stream, 0, 2)
+        if settings[t.IS_STRIP] and kit.poses[pose, t.HAS_SKY]:  # it stands as the highest would
+            y = 0
+            for other in range(len(kit.poses)):
+                y = max(y, kit.poses[other, t.HIGH] - high)
         if fits(kit, settings, lay.canvas, pose, x, y):
             add(kit, settings, lay, pose, x, y)
             return
@@ -299,6 +304,14 @@ def _place_for(
 
 
 @large_lean_kernel
+def _is_slit(kit: Kit, lower: int, way: int, entry: int) -> bool:
+    """Returns whether two doorways meet in one cell above a step, which takes perfect timing."""
+    first, end = kit.doorways[way, t.FIRST] + lower, kit.doorways[way, t.END] + lower
+    top, ground = max(first, kit.doorways[entry, t.FIRST]), kit.doorways[entry, t.END]
+    return bool(kit.doorways[way, t.SIDE] & 1 and end != ground and min(end, ground) - top == 1)
+
+
+@large_lean_kernel
 def _attach(
     kit: Kit, ask: Wishes, lay: Layout, parent: int, role: int, how: int, lock: int, zone: int
 ) -> bool:
@@ -329,6 +342,8 @@ def _attach(
         if how == _ON_PATH and not _serves_needs(kit, ask, lay, parent, way, entry, urgency):
             continue
         x, y = _place_for(kit, ask, lay, parent, way, pose, entry, lock)
+        if settings[t.HAS_PHYSICS] and how != _UNSURE and _is_slit(kit, old[t.Y] - y, way, entry):
+            continue
         if not fits(kit, settings, lay.canvas, pose, x, y):
             continue
         room = add(kit, settings, lay, pose, x, y)

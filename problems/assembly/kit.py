@@ -131,9 +131,11 @@ class RoomSet:
     def missing_needs(self, goal: Mapping[str, Range]) -> Iterator[str]:
         """Yields each tile that must be needed, and that no level of these rooms would have."""
         has = self.kit.holds.any(0) | (self.kit.tiles[:, t.IS_COUNTED] > 0)
+        if any(t.FREE in pose.grid for pose in self.poses):  # a designer paints any tile there
+            has |= (self.kit.tiles[:, t.RUNS] > 0) | bool(self.problem.designer)
         for metric in (each for each in self.problem.metrics if each.kind == "needs"):
             listed = effects_of(self.problem, metric)
-            absent = [n for n in listed if isinstance(n, int) and not (has[n] or self._has_free)]
+            absent = [n for n in listed if isinstance(n, int) and not has[n]]
             if absent and goal.get(metric.name, ANY).low > len(listed) - len(absent):
                 yield (
                     f"{metric.name} needs the {self.need_named(absent[0])}, and no room has one: "
@@ -146,15 +148,6 @@ class RoomSet:
         poses, offers = self.kit.poses, self.kit.doorways[:, t.OFFERS]
         is_plain = np.isin(poses[:, t.ROLE], (t.PLAIN, t.BOSS)).repeat(poses[:, t.DOORWAYS])
         return int(np.bitwise_or.reduce(offers * is_plain))
-
-    @property
-    def must_be_painted(self) -> bool:
-        """Whether some need could come about only by what is drawn in a ~."""
-        return bool(self._drawn_needs & ~self.offered) and self._has_free
-
-    @property
-    def _has_free(self) -> bool:
-        return any(t.FREE in pose.grid for pose in self.poses)
 
     @property
     def _drawn_needs(self) -> int:
@@ -288,7 +281,8 @@ class RoomSet:
             ways = doorways_of(self.tiles[grid, t.BARS] == 0)
             if not ways:
                 raise InputError(
-                    f"{room} has no doorway: a cell on its edge must be open, and lead into it"
+                    f"{room} has no doorway: a cell on its edge must be open, with an open cell "
+                    "behind it that is not on the edge"
                 )
             if len(ways) > MOST_DOORWAYS:
                 raise InputError(f"{room} has {len(ways)} doorways; the limit is {MOST_DOORWAYS}")

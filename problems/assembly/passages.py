@@ -116,8 +116,8 @@ def _with_porches(
     problem: Problem, tiles: Ints, player: int, wall: int, grid: Bytes, entry: Doorway, way: Doorway
 ) -> tuple[Bytes, Flags]:
     """Returns a level that begins outside `entry`, and the cells outside `way`."""
-    is_spare = edge_cells(*grid.shape) & (tiles[grid, t.IS_SOLID] == 0)
-    is_spare[0] &= not is_spare[0].all()
+    is_spare = edge_cells(*grid.shape) & (tiles[grid, t.BARS] == 0)
+    is_spare[0] &= tiles[grid[0], t.IS_SOLID].any()
     others = [number for number in np.flatnonzero(tiles[:, t.IS_UNIQUE]) if number != player]
     margins = (_MARGIN, _MARGIN), (_MARGIN, max(_MARGIN, len(others)))
     level = np.pad(np.where(is_spare, wall, grid), margins, constant_values=wall).astype(np.uint8)

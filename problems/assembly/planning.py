@@ -14,6 +14,7 @@ from pcgrl.problems.assembly.kit import RoomSet
 from pcgrl.problems.design.planning import counted_by
 from pcgrl.problems.metrics.kinds import KINDS
 from pcgrl.problems.metrics.mechanics import effects_of
+from pcgrl.problems.rules.tile_rules import FLIES
 from pcgrl.problems.rules.traits import SPENDS_KEY
 from pcgrl.problems.solving.findings import tile_bits
 
@@ -34,6 +35,7 @@ def plan_for(rooms: RoomSet, size: Size, is_fair: bool, has_designer: bool) -> t
         rows.append((
             sum(1 << at for at, need in enumerate(rooms.needs) if need in listed),
             tile_bits(problem, metric.tiles) if blames else 0, metric.kind == "dead_ends",
+            metric.kind == "jumps",
         ))  # fmt: skip
     tiles = list(enumerate(problem.tiles))
     groups = [(1 << n, t.NONE, t.NONE, False, False) for n, tile in tiles if tile.unique]
@@ -51,7 +53,7 @@ def plan_for(rooms: RoomSet, size: Size, is_fair: bool, has_designer: bool) -> t
         for is_drawn in [rooms.kit.holds[:, key].any()]
     ]
     return t.Plan(
-        np.array(facts, np.int64), np.array(rows, np.int64).reshape(-1, 3),
+        np.array(facts, np.int64), np.array(rows, np.int64).reshape(-1, 4),
         np.array([m.weight * (not m.from_start) for m in metrics], float),
         np.array(groups, np.int64).reshape(-1, 5), np.array(locks, np.int64).reshape(-1, 4),
     )  # fmt: skip
@@ -66,7 +68,7 @@ def goal_for(rooms: RoomSet, size: Size, ours: Sequence[str], goal: Mapping[str,
 
 def new_attempt(rooms: RoomSet, size: Size, plan: t.Plan, goal: Floats) -> Attempt:
     """Returns an attempt with space for any level of `size`, which is yet to `restart`."""
-    problem, lattice = rooms.problem, rooms.lattice(size)
+    problem, rules, lattice = rooms.problem, rooms.rules, rooms.lattice(size)
     has_art = any(room.art for room in rooms.rooms)  # a shared wall could show only one room's
     lowest = min(pose.grid.shape[0] for pose in rooms.poses)
     settings = (
@@ -74,6 +76,7 @@ def new_attempt(rooms: RoomSet, size: Size, plan: t.Plan, goal: Floats) -> Attem
         rooms.player, rooms.exit, rooms.side_view, 0,
         lattice[-1] < 0 or not (has_art or rooms.side_view), rooms.usual_count(size), 0, 0, 0,
         rooms.side_view and size.height < 2 * lowest - 1, *lattice, 0,
+        not rules or rules.jump.pits, bool(rules and rules.movement == FLIES),
     )  # fmt: skip
     cells, most, shape = size.cells, min(t.MOST_PLACED, size.cells // 4 + 1), size[::-1]
 

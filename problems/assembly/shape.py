@@ -53,17 +53,21 @@ def _neighbours(tiles: Ints, grid: Bytes, owners: Ints, count: int) -> Flags:
         for x in range(width):
             is_corridor[y, x] = owners[y, x] < 0 and not tiles[grid[y, x], t.IS_SOLID]
     corridors = regions_in(is_corridor)
+    is_outside = np.zeros(grid.size + 1, np.bool_)  # the sky and the pits join nothing
+    for x in range(width):
+        is_outside[corridors[0, x]] = is_outside[corridors[-1, x]] = True
     # A chain of the rooms that each corridor has met. The first of `lasts` counts the links.
     lasts, met = np.zeros(grid.size + 1, np.int64), np.zeros((2 * grid.size + 1, 2), np.int32)
     for cell in range(grid.size):
         (row, column), room = divmod(cell, width), owners.flat[cell]
-        if room < 0 or tiles[grid[row, column], t.IS_SOLID]:
+        if room < 0 or tiles[grid[row, column], t.BARS]:
             continue
         for y, x in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
             if not (0 <= y < height and 0 <= x < width) or tiles[grid[y, x], t.IS_SOLID]:
                 continue
             if owners[y, x] >= 0:
-                near[room, owners[y, x]] = owners[y, x] != room
+                near[room, owners[y, x]] |= owners[y, x] != room and not tiles[grid[y, x], t.BARS]
+            if owners[y, x] >= 0 or is_outside[corridors[y, x]]:
                 continue
             at = lasts[corridors[y, x]]
             while at and met[at, 0] != room:

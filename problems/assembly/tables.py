@@ -37,6 +37,7 @@ ACROSS, DOWN = 1, 2
 WIDTH, HEIGHT, FLOOR, WALL, BORDER, PLAYER, EXIT, SIDE_VIEW, IS_FAIR, SHARES_WALLS = range(10)
 USUAL, USUAL_PATH, REMOTENESS, CLEARANCE, IS_STRIP = range(10, 15)
 COLUMNS, ROWS, LEFT, TOP, GAP_ACROSS, GAP_DOWN, NEEDS = range(15, 22)
+HAS_PITS, HAS_PHYSICS = range(22, 24)
 ROOMS, MAIN_PATH, BRANCHES, LOOPS = range(4)  # the rows of `Wishes.shape`
 # Of `Wishes.counts`: a bit for each of the TILES, the range to draw from, and what the goal allows.
 TILES, LOW, HIGH_END, LIMIT = range(4)
@@ -63,7 +64,7 @@ LOCKED, BARE, OPEN = range(3)  # `Layout.uses`: nothing may go there, a counted 
 # designer of the game's own may move the player and the exit, unless they are PINNED.
 WIN, OURS, HEALTH, IS_ALWAYS_FAIR, OFFERED, HAS_DESIGNER, PINS_PLAYER, PINS_EXIT = range(8)
 # The columns of `Plan.metrics`: the needs that it LISTS, and the tiles that it BLAMES for a miss.
-LISTS, BLAMES, COUNTS_TRAPS = range(3)
+LISTS, BLAMES, COUNTS_TRAPS, COUNTS_JUMPS = range(4)
 # Of `Plan.groups`, after TILES: the METRIC that counts them, or NONE for a landmark; and a TWIN
 # whose range serves if it has none.
 METRIC, TWIN, IS_SCENERY, IS_LOCK = range(1, 5)
