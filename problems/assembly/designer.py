@@ -65,7 +65,7 @@ class Assembler(Designer):
 
         size = Size(*request.locks.shape[::-1])
         at = new_attempt(self.rooms, size, self._plan(size), np.zeros_like(request.goal))
-        return maker_of(self.rooms, at, request, self._designer)
+        return maker_of(self.rooms, at, request.referee, self._designer)
 
     def why_stuck(self, size: Size, goal: Mapping[str, Range]) -> str | None:
         """Returns where the rooms cannot be joined for a goal, the same in every call; or None."""

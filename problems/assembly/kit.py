@@ -71,7 +71,7 @@ class RoomSet:
         )  # fmt: skip
         if self.wall == t.NONE:
             raise InputError(f"--rooms needs a tile that blocks, and {problem.name} has none")
-        self.tiles = self._tile_table(asked)
+        self.tiles = self.tile_table(asked)
         pieces, others = (
             [r for r in rooms if (r.role == "piece") == kind] for kind in (True, False)
         )
@@ -209,7 +209,8 @@ class RoomSet:
             role = needed
         return role
 
-    def _tile_table(self, asked: Container[str]) -> Ints:
+    def tile_table(self, asked: Container[str]) -> Ints:
+        """Returns `Kit.tiles`, with spare rows, where the metrics that are `asked` have targets."""
         problem, side = self.problem, self.side_view
         aimed = (each for each in problem.metrics if each.target != ANY or each.name in asked)
         counted = {name for metric in aimed for name in counted_by(problem, metric)}

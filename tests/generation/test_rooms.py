@@ -4,9 +4,12 @@ import json
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pcgrl
+from pcgrl.api import stream_levels
+from pcgrl.core.design import SearchRequest
 from pcgrl.levels.jsonl import level_record
 from tests.conftest import EXAMPLES
 from tests.plain_rooms import assert_whole, cells_of, reach, rooms_in_text, shape_of
@@ -15,6 +18,7 @@ pytestmark = pytest.mark.slow
 
 VAULT, MINE = EXAMPLES / "vault.toml", EXAMPLES / "rooms/mine.toml"
 DUNGEON = (EXAMPLES / "rooms/dungeon.txt").read_text()
+PEAK, TOWER = EXAMPLES / "peak.toml", (EXAMPLES / "rooms/tower.txt").read_text()
 BARE = DUNGEON.replace(">", ".").replace("x", ".")
 OPEN = "hall\n###.###\n#.....#\n.......\n#.....#\n###.###\n"
 START, GOAL, BOSS, TREASURE = range(4)
@@ -110,6 +114,43 @@ def test_a_side_view_fills_four_by_four_rooms():
         corners = {(place["x"], place["y"]) for place in record["rooms"]}
         assert corners == {(10 * x, 8 * y) for x in range(4) for y in range(4)}
         assert record["metrics"]["stuck"] == 0
+
+
+def test_the_route_is_led_over_the_spring_that_must_be_needed():
+    targets = {"leaps": "1..", "secret": "0.."}
+    for record in records(PEAK, 2, TOWER, "20x26", targets=targets):
+        record["rows"] = [row.replace("S", "#") for row in record["rows"]]
+        assert_whole(record, rooms_in_text(TOWER.replace("S", "#")), "@F^o")
+        without = pcgrl.Level.from_rows(pcgrl.problems.get_problem(PEAK), record["rows"])
+        assert without.verdict.status == "unplayable"
+
+
+def test_rooms_that_cannot_need_the_spring_are_told_what_they_lack():
+    with pytest.raises(pcgrl.InputError, match="tools needs the spring, and no room has one"):
+        pcgrl.generate(PEAK, rooms=TOWER.replace("S", "#"))
+    idle = TOWER.replace("launch\n###....###", "launch\n##########")
+    game = stream_levels(PEAK, 1, rooms=idle, size="20x13").runner.task.problem
+    grid, goal = np.zeros((13, 20), np.uint8), game.goal(pcgrl.Size(20, 13))
+    *_, reason = game.designer.search(SearchRequest(grid, grid > 0, goal, 0))
+    assert "only the spring leads from one doorway to another" in reason
+
+
+def test_a_strip_keeps_its_sky_and_its_pits():
+    air = ["." * 8] * 4
+    text = "\n".join(["a", *air, "########", "", "b", *air, *air[:2], "###..###"])
+    targets = {"tools": "0..", "leaps": "1..", "thorns": 0, "coin": 2}
+    for record in records(EXAMPLES / "spire.toml", 3, text, "32x8", targets=targets):
+        rows, pits = record["rows"], [p["x"] + 3 for p in record["rooms"] if p["room"]]
+        assert "#" not in "".join(rows[:6])
+        assert [x for x in range(32) if rows[7][x] != "#"] == [x + n for x in pits for n in (0, 1)]
+        assert (record["metrics"]["main_path"], record["metrics"]["loops"]) == (4, 0)
+
+
+def test_spikes_in_a_rooms_floor_stay():
+    text = "hall\n##########\n#........#\n#........#\n..........\n..........\n####^^####"
+    targets = {"route": "1..", "spikes": 6, "nugget": 2}
+    for record in records(MINE, 2, text, "30x8", targets=targets):
+        assert record["rows"][record["rooms"][0]["y"] + 5] == "####^^####" * 3
 
 
 def test_rooms_of_one_size_share_walls_where_the_size_says_so():
