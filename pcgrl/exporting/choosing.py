@@ -9,6 +9,7 @@ from pcgrl.exporting.making.planning import gains_by, maker_of
 from pcgrl.exporting.making.starts import kept_tiles, start_of
 from pcgrl.generation.improve.designing import designer_for
 from pcgrl.problems import portable as p
+from pcgrl.problems.assembly.game import pieces_of
 from pcgrl.problems.custom.styled import Styled
 from pcgrl.problems.guiding.guide import Guidance
 
@@ -23,6 +24,9 @@ def generator_for(
 ) -> Generator:
     """Returns the generator of `task`. Raises InputError if any part of it needs Python."""
     problem, metrics, asked = task.problem, task.metrics(), list(task.targets)
+    if pieces_of(problem):
+        why = "set pieces are laid over a finished level in Python"
+        raise p.not_exportable(why, "give rooms that are joined, or make a pack with `generate`")
     referee, makers = p.referee_of(problem), []
     designer = designer_for(task, guidance) if searches else None
     kept, locks = kept_tiles(task), users_locks(task).copy()

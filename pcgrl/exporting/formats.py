@@ -20,6 +20,7 @@ from pcgrl.exporting.page import module_text, page_text
 from pcgrl.exporting.retargeting import PLATFORMS, WASM, own_platform
 from pcgrl.levels.tile_options import refuse_unused_tile_options
 from pcgrl.models.sources import SourceLike
+from pcgrl.problems.assembly.game import rooms_of
 from pcgrl.system.claims import Claim
 from pcgrl.system.storage import PathLike, errors_naming, files_read, write_atomically
 
@@ -157,7 +158,7 @@ def _about(generator: Generator) -> dict[str, Any]:
             {"name": m.name, "target": str(m.target) if m.in_goal and m.target != ANY else None}
             for m in generator.metrics
         ],
-        "rooms": [],
+        "rooms": [room.name for room in rooms_of(problem)],
     }  # fmt: skip
 
 

@@ -13,7 +13,10 @@ export interface Level {
   metrics: Record<string, number>;
   /** The work that it took. */
   steps: number;
-  /** With `--rooms`: each room's index in `about.rooms`, its top left cell, and how it is turned. */
+  /**
+   * With `--rooms`: each room's index in `about.rooms`, its top left cell, and how it is turned:
+   * its quarter turns clockwise, plus 4 if it was first mirrored from left to right.
+   */
   rooms?: { room: number; x: number; y: number; turn: number }[];
 }
 

@@ -53,7 +53,7 @@ GAME_API const char *game_solution(void);
 GAME_API double game_metric(const char *name);
 GAME_API int game_steps(void);
 /* Returns, of one of the level's rooms: with `part` 0 which room it is, with 1 and 2 its x and y,
- * and with 3 how it is turned. Past the last, it is -1. */
+ * and with 3 its quarter turns clockwise, plus 4 if it was first mirrored. Past the last, it is -1. */
 GAME_API int game_room(int index, int part);
 
 /* Returns the verdict on any level. A search stops at about `cap` states, and the verdict is then
