@@ -137,7 +137,7 @@ def _hand_in(at: Attempt, brief: SearchRequest) -> None:
         return
     if "rooms" not in brief.details or (brief.grid != at.level).any():
         rows = at.places[: (at.places[:, 0] == t.NONE).argmax()].tolist()
-        places = [Placement(*place, how > 3, how % 4).as_record() for *place, how in rows]
+        places = [Placement(n, x, y, how > 3, how % 4).as_record() for n, x, y, how in rows]
         brief.grid[:] = at.level
         brief.details.update(method="rooms", rooms=places)
 

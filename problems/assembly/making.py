@@ -1,6 +1,6 @@
 """The assembler as an export runs it: these kernels stand where `designer.py` has Python."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,13 +27,13 @@ _MOST_MOVES = 1 << 14
 
 
 class _Answers(NamedTuple):
-    """The addresses that answer the driver, or 0."""
+    """The `Bound`s that answer the driver, or 0."""
 
-    measure: int
-    route: int  # () and the next one too
-    blame: int
-    begin_design: int  # an `Editor`
-    design: int
+    measure: Any
+    route: Any
+    blame: Any
+    begin_design: Any  # the two kernels of an `Editor`
+    design: Any
 
 
 def referee_over(base: Problem) -> p.Referee:
@@ -49,7 +49,8 @@ def maker_of(
     """Returns the maker that works in `at`."""
     at = at._replace(kit=at.kit._replace(tiles=at.kit.tiles.copy()))  # a goal changes it
     problem, size, is_designing = rooms.problem, Size(*at.grid.shape[::-1]), np.zeros(1, bool)
-    editor, route, blame = (0, 0), 0, 0
+    editor: Any = 0, 0
+    route = blame = editor[0]
     if designer:
         shortfall = Bound(_orders_miss, (p.GRID,), at) if rooms.locks else None
         editor = designer.editor(at.grid.shape, referee, shortfall)
