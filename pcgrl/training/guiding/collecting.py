@@ -12,6 +12,7 @@ from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
 from pcgrl.models.guide_network import Arrays, guidance_of
+from pcgrl.problems.guiding.guide import SIFTED
 from pcgrl.training.guiding.climbers import drawn_climb
 from pcgrl.training.guiding.family import drawn_game
 from pcgrl.training.guiding.lessons import Lesson
@@ -20,6 +21,7 @@ from pcgrl.training.guiding.puzzles import drawn_puzzle
 
 TRAINING_GAMES = 2**32  # the seeds past these are held out
 _KINDS = 6  # of so many games in a row, one is a puzzle, one a climb, and the rest are game files
+_SIFTED = 8
 _ROUNDS_AHEAD = 4  # so that a slow lesson keeps no other process waiting
 
 Practised = tuple[Lesson | None, int]
@@ -38,6 +40,13 @@ def drawn_task(seed: int) -> Task:
             seed += 2 * TRAINING_GAMES
 
 
+def practise_drawn(weights: Arrays, seed: int) -> Practised:
+    """Practises in the game of a seed. It trusts no hope, or it could not learn where that errs."""
+    guidance = guidance_of(weights, knows_game=False)
+    guidance.habits[SIFTED] = _SIFTED
+    return practise(drawn_task(seed), guidance, seed, lambda _: False)
+
+
 class Collectors:
     """So many processes, which practise while their caller learns. To draw a game takes Python."""
 
@@ -49,17 +58,13 @@ class Collectors:
     def exchange(self, weights: Arrays, seeds: Sequence[int]) -> list[Practised]:
         """Asks for a lesson for each seed, and returns those that were asked for a while ago."""
         weights = {name: each.copy() for name, each in weights.items()}  # they are sent later
-        self._ahead.append([self._pool.submit(_practise, weights, seed) for seed in seeds])
+        self._ahead.append([self._pool.submit(practise_drawn, weights, seed) for seed in seeds])
         is_due = len(self._ahead) > _ROUNDS_AHEAD
         return [each.result() for each in self._ahead.popleft()] if is_due else []
 
     def close(self) -> None:
         """Ends the processes."""
         self._pool.shutdown(cancel_futures=True)
-
-
-def _practise(weights: Arrays, seed: int) -> Practised:
-    return practise(drawn_task(seed), guidance_of(weights), seed, lambda _: False)
 
 
 def _serve_parent() -> None:

@@ -11,7 +11,7 @@ from pcgrl.engine.step_threads import StepThreads
 from pcgrl.models.guide_network import guidance_of
 from pcgrl.problems.guiding.guide import Guidance
 from pcgrl.training.callbacks.checkpoints import HELD_OUT_SEED
-from pcgrl.training.guiding.collecting import TRAINING_GAMES, Collectors, drawn_task
+from pcgrl.training.guiding.collecting import TRAINING_GAMES, Collectors, drawn_task, practise_drawn
 from pcgrl.training.guiding.config import GuideConfig
 from pcgrl.training.guiding.learner import GuideLearner
 from pcgrl.training.guiding.lessons import Lesson
@@ -43,8 +43,10 @@ class Course:
         seeds = self._random.integers(TRAINING_GAMES, size=self._threads.count).tolist()
         if self._collectors:
             found = self._collectors.exchange(weights, seeds)
+        elif (task := self._task) is None:
+            found = [practise_drawn(weights, seeds[0])]
         else:
-            task, guidance = self._task or drawn_task(seeds[0]), guidance_of(weights)
+            guidance = guidance_of(weights)
             found = self._threads.each(
                 lambda k: practise(task, guidance, seeds[k], watch if k == 0 else lambda _: False),
                 len(seeds),

@@ -66,16 +66,17 @@ def by_torch(weights: Mapping[str, Tensor], batch: Sequence[Looks]) -> tuple[Ten
     """Runs the trunk on the weights' device, with all the levels padded to one size."""
     device, shapes = weights["policy.bias"].device, np.array([each.maps.shape for each in batch])
     (height, width, planes), first, rows = shapes[:, 1:].max(axis=0), 0, []
-    maps = torch.zeros(shapes[:, 0].sum(), height, width, planes, dtype=torch.uint8, device=device)
-    inside = torch.zeros(len(maps), 1, height, width, device=device)
+    padded = np.zeros((shapes[:, 0].sum(), height, width, planes), np.uint8)
+    is_level = np.zeros((len(padded), 1, height, width), bool)
     for looks, (count, high, wide, _) in zip(batch, shapes.tolist(), strict=True):
-        maps[first : first + count, :high, :wide] = torch.as_tensor(looks.maps, device=device)
-        inside[first : first + count, :, :high, :wide] = 1
+        padded[first : first + count, :high, :wide] = looks.maps
+        is_level[first : first + count, :, :high, :wide] = True
         y, x = np.divmod(looks.cells, wide)
         rows.append(((first + looks.owners) * height + y) * width + x)
         first += count
-    numbers = torch.as_tensor(np.concatenate([each.numbers for each in batch]), device=device)
-    wanted, area = torch.as_tensor(np.concatenate(rows), device=device), inside.sum(dim=(2, 3))
+    given = padded, is_level, np.concatenate([each.numbers for each in batch]), np.concatenate(rows)
+    maps, inside, numbers, wanted = (torch.as_tensor(each, device=device) for each in given)
+    area = inside.sum(dim=(2, 3))
 
     def part(name: str) -> tuple[Tensor, Tensor]:
         return weights[f"{name}.weight"], weights[f"{name}.bias"]
