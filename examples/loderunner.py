@@ -1,9 +1,14 @@
 """Lode Runner: take all the gold, by ladders, ropes and digging. There is no jump.
 
-Guards are placed and do not move, so a level is proven for a player who can dodge them.
+Guards are placed and do not move, so a level is proven for a player who can dodge them. The goal
+holds the PCG Benchmark's tests of quality, for a player who does not dig.
 """
 
+import numba
+import numpy as np
+
 import pcgrl
+from pcgrl import Metric, Range
 
 AIR, BRICK, RUNNER, GOLD, GUARD, LADDER, ROPE = range(7)
 LEFT, RIGHT, UP, DOWN, DIG_LEFT, DIG_RIGHT, WAIT = range(7)
@@ -49,7 +54,7 @@ MOVES = {
     "w": "wait",
 }
 
-problem = pcgrl.define(
+game = pcgrl.define(
     name="loderunner",
     size="32x21",
     movement="platformer",
@@ -67,4 +72,86 @@ problem = pcgrl.define(
         "standing": {"kind": "on_ground", "tiles": ["runner", "gold", "guard"]},
     },
     rules=pcgrl.Rules(begin, step, moves=MOVES, mechanics=["dig"]),
+)
+
+WALKS, HANGS, CLIMBS, FALLS = range(1, 5)
+# The `spread` of each of these, in thousandths, in the benchmark's five levels of the first game.
+CLASSIC = np.array([
+    [0, 5, 5, 9, 17, 19, 21, 26, 28, 35, 31, 40, 40, 52, 47, 45,
+     45, 50, 50, 43, 43, 45, 38, 35, 40, 28, 28, 33, 28, 24, 26, 24],
+    [0, 0, 17, 26, 26, 35, 35, 35, 35, 43, 43, 52, 61, 52, 61, 52,
+     52, 43, 43, 43, 35, 35, 35, 35, 35, 17, 9, 9, 9, 9, 9, 9],
+    [0, 0, 3, 41, 66, 66, 76, 76, 73, 63, 70, 60, 57, 54, 63, 57, 47, 44, 41, 28, 9, 3] + [0] * 10,
+    [0, 21, 50, 61, 60, 59, 63, 64, 64, 64, 65, 57, 50, 49, 53, 48, 50, 46, 35, 32, 5, 2] + [0] * 10,
+])  # fmt: skip
+
+
+@numba.njit
+def explore(grid):
+    """Marks what a player who never digs, or steps down onto a ladder, does in each cell."""
+    height, width = grid.shape
+    deeds = np.zeros((height + 1, width), np.uint8)  # with the ground below the level
+    waiting = [(x, y) for y in range(height) for x in range(width) if grid[y, x] == RUNNER]
+    while waiting:
+        x, y = waiting.pop()
+        if not (0 <= x < width and 0 <= y < height) or deeds[y, x] or grid[y, x] == BRICK:
+            continue
+        is_held = y + 1 == height or grid[y + 1, x] == BRICK or grid[y + 1, x] == LADDER
+        deed = WALKS if is_held else FALLS
+        deeds[y, x] = deed = CLIMBS if grid[y, x] == LADDER else HANGS if grid[y, x] == ROPE else deed
+        for dx, dy in ((-1, 0), (1, 0), (0, 1), (0, -1)):
+            if deed != FALLS if dx else deed != WALKS if dy > 0 else deed == CLIMBS:
+                waiting.append((x + dx, y + dy))
+    return deeds
+
+
+@numba.njit
+def novelty(deeds, deed):
+    """Returns the Jensen-Shannon distance of a deed's spread from the classic one.
+
+    A spread counts the other cells of each row or column, by how far they are past its first.
+    """
+    spread, total = np.zeros(CLASSIC.shape[1]), 0.0
+    for line in deeds.T if deed >= CLIMBS else deeds:
+        first = -1
+        for place in range(len(line)):
+            if line[place] == deed:
+                first = place if first < 0 else first
+            elif first >= 0:
+                spread[min(place - first, len(spread) - 1)] += 1
+    count = max(1, spread.sum())
+    for far in range(len(spread)):
+        ours, theirs = spread[far] / count, CLASSIC[deed - 1, far] / 1000
+        for share in (ours, theirs):
+            total += share * np.log2(2 * share / (ours + theirs)) if share else 0
+    return (max(0, total) / 2) ** 0.5
+
+
+@numba.njit
+def survey(grid):
+    """Returns the metrics of `TESTS`."""
+    deeds, cells, buried, built, used, pieces = explore(grid), 0, 0, 0, 0, 0
+    for (y, x), tile in np.ndenumerate(grid):
+        above, left = grid[y - 1, x] if y else -1, grid[y, x - 1] if x else -1
+        is_floor, is_line = tile == BRICK and y > 0 and above != BRICK, tile >= LADDER
+        cells += deeds[y, x] > 0
+        buried += tile == GOLD and not deeds[y, x]
+        built += is_floor or is_line
+        used += (is_floor or is_line) and deeds[y - is_floor, x] > 0
+        pieces += (tile == BRICK or is_line) and tile != (above if tile == LADDER else left)
+    novel = 0.0
+    for deed in range(WALKS, FALLS + 1):
+        novel += (10 if deed == FALLS else 90) * novelty(deeds, deed)
+    return 100 * cells // grid.size, buried, 100 * used // max(1, built), pieces, round(novel)
+
+
+TESTS = (
+    Metric("in_reach", Range(20, 100)),  # per cent of the cells
+    Metric("buried_gold", Range(0, 0)),
+    Metric("in_use", Range(75, 100)),  # per cent of the floors, ladders and ropes
+    Metric("pieces", Range(0, 66), scales_with="area"),  # how many of those there are
+    Metric("novelty", Range(77, 98)),
+)
+problem = pcgrl.extend(
+    game, game.name, {test: lambda grid, k=k: survey(grid)[k] for k, test in enumerate(TESTS)}
 )
