@@ -15,11 +15,12 @@ import time
 import numpy as np
 import pcg_benchmark
 
+from pcgrl import get_problem
 from pcgrl.api import stream_levels
 
 LEVELS = 100
 TRIES = 150  # levels that are looked at for each place in the pack
-SECONDS = 45  # for each kind of puzzle
+APART_PUZZLES = 96
 # The benchmark's number for each of our tiles. It has one kind of enemy.
 TILES = {"binary": [1, 0], "zelda": [1, 0, 2, 3, 4, 5, 5, 5], "sokoban": [1, 0, 2, 3, 4]}
 TILES["smbtile"] = [0, 1, 7, 3, 4, 6, 5]
@@ -83,22 +84,15 @@ def steered_pack(judge, source):
 
 
 def puzzles(judge, source):
-    """Makes as many as it can whose solutions are apart, and any others for the places left."""
-    pack, apart = {}, {"apart": 0.5, "apart_by": "solution", "time": SECONDS}
-    for options in (apart, {}):
-        for crates in (2, 4):  # each serves a control that is one more or less
-            wanted = (
-                k for k, each in enumerate(judge.controls) if abs(each["crates"] - crates) < 2
-            )
-            places = [place for place in wanted if place not in pack]
-            # The benchmark's solver gives up on puzzles that take ours long.
-            targets = {"crates": crates, "solution_length": "10..", "states_opened": "..400"}
-            levels = stream_levels(
-                source, 2 * LEVELS, seed=0, targets=targets, method="search",
-                apart_from=list(pack.values()), **options,
-            )  # fmt: skip
-            pack |= zip(places, filter(judge.is_good, levels), strict=False)
-    return [pack[place] for place in range(LEVELS)]
+    """Makes most of them with solutions that are apart, and the rest with few crates."""
+    game = get_problem(source).changed(state_cap=1000)  # the benchmark's solver gives up early too
+    targets = {"crates": "1..6", "solution_length": "10..", "regions": "1.."}
+    options = {"seed": 0, "method": "search", "time": "1h"}
+    apart = {"apart": 0.5, "apart_by": "solution", "together": True}
+    pack = list(stream_levels(game, APART_PUZZLES, targets=targets, **apart, **options))
+    pack += stream_levels(game, LEVELS - len(pack), targets=targets | {"crates": 2}, **options)
+    judge.controls.sort(key=lambda control: control["crates"])
+    return sorted(pack, key=lambda level: level.metrics["crates"])
 
 
 def lode_runner_levels(judge, source):

@@ -104,6 +104,7 @@ def stream_levels(
         ramp=options.get("ramp"),
         apart=options.get("apart"),
         apart_by=options.get("apart_by"),
+        together=bool(options.get("together")),
         fair=options.get("fair"),
         budget=options.get("budget"),
         apart_from=levels_of(task.problem, options.pop("apart_from", None) or ()),

@@ -252,6 +252,12 @@ class GenerateOptions(SourceOptions, total=False):
         "What --apart is a share of: the cells, by default, or the turns of the solutions.",
         str, only="generate",
     )]
+    together: Annotated[bool | None, Option(
+        "--together",
+        "Fits far more levels --apart-by solution, as later ones may replace earlier ones. "
+        "They all come at the end.",
+        bool, only="generate",
+    )]
     apart_from: Annotated[File | Level | Iterable[File | Level] | None, Option(
         "--apart-from FILE...",
         "Levels that you have already. No new level repeats one, and --apart holds for them too.",

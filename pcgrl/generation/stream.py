@@ -12,6 +12,7 @@ from pcgrl.engine.feasibility import check_feasible
 from pcgrl.engine.policy import AnyPolicy
 from pcgrl.generation.accept.fairness import must_be_fair
 from pcgrl.generation.accept.pack import Pack
+from pcgrl.generation.accept.pool import Pool
 from pcgrl.generation.accept.ramp import Ramp
 from pcgrl.generation.accept.spacing import Apart, Spacing
 from pcgrl.generation.attempts import Attempts, Result
@@ -49,6 +50,7 @@ class LevelStream:
         apart: The least share of cells in which any two levels differ; or a function of two
             levels that says whether they are far enough apart.
         apart_by: What that share is of: "cells", or the turns of a "solution".
+        together: Whether levels that are apart by solution are chosen as a set, and come last.
         apart_from: Earlier levels, which the new ones must not repeat, and must be `apart` from.
         fair: Whether the levels have no dead end, and nothing out of reach. None: as is usual.
         budget: The share of the cells that a repair may change. By default it is a few.
@@ -73,6 +75,7 @@ class LevelStream:
         ramp: Targets | None = None,
         apart: Apart | None = None,
         apart_by: str | None = None,
+        together: bool = False,
         apart_from: Iterable[Level] = (),
         fair: bool | None = None,
         budget: float | None = None,
@@ -111,6 +114,9 @@ class LevelStream:
         spacing = None
         if apart is not None:
             spacing = Spacing(task, apart, self.wanted, earlier, apart_by or "cells")
+        self._among = spacing.solutions if spacing and together else None
+        refuse_unused({"--together": together and not self._among}, "needs --apart-by solution")
+        refuse_unused({"--together": together and bool(ramp)}, "cannot go with --ramp")
         self.fair = must_be_fair(task.problem, fair, is_repair=self.runner.are_repairs)
         self._pack = Pack(self.runner, steps, spacing, earlier, self.fair)
         self.repairs: RepairSearch | None = None
@@ -221,7 +227,10 @@ class LevelStream:
         pack, sketch = self._pack, self.task.sketch
         has_few = bool(sketch and sketch.locks.all())
         pack.aim()
-        for results in filter(None, self._blocks()):
+        blocks = self._blocks()
+        if self._among:
+            blocks = Pool(self.runner, self._among, self.wanted, self.limit).chosen(blocks)
+        for results in filter(None, blocks):
             made, repeats = self.made, self.repeats
             for result in pack.best_first(results):
                 yield from pack.offer(result, self.limit)

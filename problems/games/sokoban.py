@@ -24,6 +24,7 @@ from pcgrl.problems.measures.floods import (
 )
 from pcgrl.problems.measures.regions import regions_of
 from pcgrl.problems.rules.any_win import any_win
+from pcgrl.problems.rules.pushes import mark_pushes
 from pcgrl.problems.rules.pushing import (
     CRATE,
     CRATE_ON_TARGET,
@@ -123,6 +124,7 @@ class Sokoban(CappedProblem):
     planes = (*REGION_PLANES, "pushes_to_target", "from_player", "route", "crate_route")
     spelling = Spelling("XSB", tuple(tile.char for tile in tiles), "xsb")
     builder = BACKWARD_PLAY
+    mark_capitals = staticmethod(mark_pushes)
     tuning = Tuning(
         full_block_cells=25,  # the search grows much faster than the area
         mends="never",  # to get stuck is its puzzle

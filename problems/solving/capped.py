@@ -30,6 +30,8 @@ class CappedProblem(Problem):
     """Each edit is measured within `state_cap`, and a finished level within VERDICT_STATE_CAP."""
 
     state_cap = 50_000
+    # A kernel of (grid, a win's moves), if `judge` spells some as capitals: it renumbers those.
+    mark_capitals: Callable[[Bytes, Bytes], None] | None = None
 
     @property
     @abstractmethod
@@ -79,7 +81,7 @@ def measure_up_to(
     `within` measures in so many states, and returns the rows that needed more and the last row's
     best win. This writes as much of that as fits in `moves`, and returns its length, or GAVE_UP.
     """
-    room, left = min(cap, _FIRST_ROOM), rows
+    room, left = cap if cap < 2 * _FIRST_ROOM else _FIRST_ROOM, rows
     while True:
         left, win = within(room, grids, left, values, planes)
         if not len(left) or room == cap:

@@ -85,7 +85,7 @@ class Pack:
         if (found := with_pieces(result, pieces, self._kept) if pieces else result) is None:
             self._faults[_NO_PLACE] += 1
             return
-        level, faults = self._finished(_credited(found, result, "pieces"))
+        level, faults = self._finished(credited(found, result, "pieces"))
         self._too_near += faults == [_TOO_NEAR]
         if faults == [_TOO_NEAR] and self._spacing and self._spacing.steers and not pieces:
             level, faults_now = self._finished(self._moved_away(level, self._spacing, limit))
@@ -109,7 +109,7 @@ class Pack:
         if not self._mends:
             return level, self._faults_of(level)
         fair = made_fair(level, self._kept)
-        fair = fair and _credited(fair, level, "fairness")
+        fair = fair and credited(fair, level, "fairness")
         if fair is None or not (fair is level or fair.goal_met):
             return level, [_UNFAIR]
         return fair, self._faults_of(fair)
@@ -135,7 +135,7 @@ class Pack:
         goal = runner.aims.narrowed(level.goal, level.metrics)
         tries = max(4, min(_MOST_TRIES_TO_MOVE, runner.block_size))
         moved = spacing.moved_away(level, goal, tries, runner.seed + self.attempts, limit)
-        return _credited(moved, level, "spacing")
+        return credited(moved, level, "spacing")
 
     def _missing(self, names: list[str]) -> list[str]:
         if not names:
@@ -147,7 +147,7 @@ class Pack:
         ] + [each for each in names if each not in self._runner.task.problem.metric_names]
 
 
-def _credited(edited: Level, level: Level, stage: str) -> Level:
+def credited(edited: Level, level: Level, stage: str) -> Level:
     """Returns `edited`, which `stage` has made from `level`, with that in its method."""
     stages = level.details["method"].split("+")
     if edited == level or stage in stages:

@@ -71,12 +71,17 @@ class Spacing:
             self._grids[len(self._levels)] = level.grid.ravel()
         self._levels.append(level)
 
+    @property
+    def solutions(self) -> Solutions | None:
+        """Those of the levels so far, if it is they that must differ."""
+        return self._solutions
+
     def allows(self, level: Level) -> bool:
         """Returns whether `level` is far enough from every level so far."""
         if self._rule:
             return all(self._rule(other, level) for other in self._levels)
         if self._solutions:
-            return not self._solutions.shortfall(level.solution or "", 0)
+            return not self._solutions.shortfall(level.solution or "")
         return not self._shortfall(level.grid)
 
     def moved_away(
@@ -91,7 +96,7 @@ class Spacing:
         engine.seed(seed % 2**63)
         engine.reset(level=level.grid, targets=goal)
         engine.goal_met[:] = False  # as it is too near
-        stage: Improver = Rerouting(self._shortfall) if self._solutions else self._parting
+        stage: Improver = Rerouting(self._solutions) if self._solutions else self._parting
         stage = Designing(designer, self._shortfall) if designer else stage
         for _ in Batch(engine).run([stage]):
             if limit.has_passed():
@@ -102,11 +107,11 @@ class Spacing:
     def _parting(self) -> Parting:
         return Parting(self._grids[: len(self._levels)], self._least_cells)
 
-    def _shortfall(self, grid: Bytes, enough: float = math.inf) -> float:
+    def _shortfall(self, grid: Bytes) -> float:
         if not self._solutions:
             return int(self._parting.shortfalls(grid).clip(0).sum())
         found = self._task.problem.solve(grid.copy()).solution
-        return self._solutions.shortfall(found.moves, enough) if found else math.inf
+        return self._solutions.shortfall(found.moves) if found else math.inf
 
 
 def _share(apart: object, what: str) -> float:
