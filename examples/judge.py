@@ -9,6 +9,7 @@ python examples/judge.py smbtile examples/runner.py
 
 import functools
 import itertools
+import runpy
 import sys
 import time
 
@@ -96,21 +97,14 @@ def puzzles(judge, source):
 
 
 def lode_runner_levels(judge, source):
-    """Takes for each control the first of two levels that passes, or else one that has no rope.
-
-    The benchmark's test of looks wants runs that are a set distance from its own levels' runs.
-    Ours are mostly too near, unless they have no rope.
-    """
-    options = {"method": "search", "time": "1h"}
-    plain = stream_levels(source, 20 * LEVELS, seed=LEVELS, targets={"rope": 0}, **options)
-    spares, pack = filter(judge.is_good, plain), []
+    """Makes a level for each control. The game's own goal holds the tests of quality."""
+    example, pack = runpy.run_path(source), []
     for seed, control in enumerate(judge.controls):
-        # The tolerance is 13, and with few ladders too little of a level is in reach.
-        counts = {name: (max(0, int(n) - 12), int(n) + 12) for name, n in control.items()}
-        counts["ladder"] = max(11, counts["ladder"][0]), max(13, counts["ladder"][1])
-        tried = stream_levels(source, 2, seed=seed, targets=counts, method="search", time=10)
-        pack.append(next(filter(judge.is_good, tried), None) or next(spares))
-    print(f"{plain.made} levels with no rope were looked at")
+        # The tolerance is 13, and with no ladder too little of a level is in reach.
+        counts = {name: (max(0, int(n) - 13), int(n) + 13) for name, n in control.items()}
+        starts = example["starts"](max(4, int(control["ladder"])), int(control["rope"]))
+        options = {"seed": seed, "targets": counts, "starts": starts, "method": "search"}
+        pack += stream_levels(example["problem"], time="1h", **options)
     return pack
 
 

@@ -74,6 +74,7 @@ game = pcgrl.define(
     rules=pcgrl.Rules(begin, step, moves=MOVES, mechanics=["dig"]),
 )
 
+TURNS = 8000  # of a draft
 WALKS, HANGS, CLIMBS, FALLS = range(1, 5)
 # The `spread` of each of these, in thousandths, in the benchmark's five levels of the first game.
 CLASSIC = np.array([
@@ -81,8 +82,10 @@ CLASSIC = np.array([
      45, 50, 50, 43, 43, 45, 38, 35, 40, 28, 28, 33, 28, 24, 26, 24],
     [0, 0, 17, 26, 26, 35, 35, 35, 35, 43, 43, 52, 61, 52, 61, 52,
      52, 43, 43, 43, 35, 35, 35, 35, 35, 17, 9, 9, 9, 9, 9, 9],
-    [0, 0, 3, 41, 66, 66, 76, 76, 73, 63, 70, 60, 57, 54, 63, 57, 47, 44, 41, 28, 9, 3] + [0] * 10,
-    [0, 21, 50, 61, 60, 59, 63, 64, 64, 64, 65, 57, 50, 49, 53, 48, 50, 46, 35, 32, 5, 2] + [0] * 10,
+    [0, 0, 3, 41, 66, 66, 76, 76, 73, 63, 70, 60, 57, 54, 63, 57,
+     47, 44, 41, 28, 9, 3] + [0] * 10,
+    [0, 21, 50, 61, 60, 59, 63, 64, 64, 64, 65, 57, 50, 49, 53, 48,
+     50, 46, 35, 32, 5, 2] + [0] * 10,
 ])  # fmt: skip
 
 
@@ -98,7 +101,9 @@ def explore(grid):
             continue
         is_held = y + 1 == height or grid[y + 1, x] == BRICK or grid[y + 1, x] == LADDER
         deed = WALKS if is_held else FALLS
-        deeds[y, x] = deed = CLIMBS if grid[y, x] == LADDER else HANGS if grid[y, x] == ROPE else deed
+        deeds[y, x] = deed = (
+            CLIMBS if grid[y, x] == LADDER else HANGS if grid[y, x] == ROPE else deed
+        )
         for dx, dy in ((-1, 0), (1, 0), (0, 1), (0, -1)):
             if deed != FALLS if dx else deed != WALKS if dy > 0 else deed == CLIMBS:
                 waiting.append((x + dx, y + dy))
@@ -155,3 +160,80 @@ TESTS = (
 problem = pcgrl.extend(
     game, game.name, {test: lambda grid, k=k: survey(grid)[k] for k, test in enumerate(TESTS)}
 )
+
+
+def starts(ladders, ropes):
+    """Returns starts with about so many cells of each, for counts that are far from the usual."""
+    return pcgrl.starts.FromFunction(lambda rng, size: draft(rng, *size, ladders, ropes))
+
+
+@numba.njit
+def below(rng, limit):
+    return int(rng.random() * limit)
+
+
+@numba.njit
+def draft(rng, width, height, ladders, ropes):
+    """Anneals whole floors, ropes and ladders toward `TESTS`, and then places the rest."""
+    storeys, runner = [height - 1], below(rng, width)
+    while storeys[-1] > 5:
+        storeys.append(storeys[-1] - 3 - below(rng, 2))
+    lines = np.zeros((64, 5), np.int64)  # (tile, left, right, top, bottom)
+    grid, cost = np.zeros((height, width), np.uint8), np.inf
+    for turn in range(TURNS):
+        line, tile = lines[below(rng, len(lines))], (BRICK, LADDER, ROPE, AIR)[below(rng, 4)]
+        was, x, half = line.copy(), below(rng, width), 2 + below(rng, 9)
+        y, foot = storeys[below(rng, len(storeys))], storeys[below(rng, len(storeys))]
+        y -= (tile == ROPE) * (1 + below(rng, 2))
+        if was[0] in (BRICK, ROPE) and rng.random() < 0.7:  # one end moves
+            line[1 + turn % 2] = min(width, max(0, was[1 + turn % 2] + below(rng, 7) - 3))
+        elif tile == LADDER:
+            line[0], line[1], line[2], line[3], line[4] = tile, x, x + 1, min(y, foot), max(y, foot)
+        else:
+            line[0], line[1], line[2], line[3], line[4] = tile, max(0, x - half), x + half, y, y + 1
+        tried = np.zeros_like(grid)
+        for layer in (ROPE, BRICK, LADDER):
+            for k in range(len(lines)):
+                if lines[k, 0] == layer:
+                    tried[lines[k, 3] : lines[k, 4], lines[k, 1] : lines[k, 2]] = layer
+        tried[-1], tried[-2, runner] = BRICK, RUNNER
+        found = faults(tried, ladders, ropes)
+        if found < cost - 3 * (1 - turn / TURNS) * np.log(rng.random()):
+            grid, cost = tried, found
+        else:
+            for k in range(len(line)):
+                line[k] = was[k]
+    deeds, placed = explore(grid), 0
+    for _ in range(10 * grid.size):
+        x, y = below(rng, width), below(rng, height - 1)
+        if placed < 9 and deeds[y, x] == WALKS and grid[y, x] == AIR and grid[y + 1, x] == BRICK:
+            grid[y, x], placed = GOLD if placed < 6 else GUARD, placed + 1
+    return grid
+
+
+@numba.njit
+def faults(grid, ladders, ropes):
+    """Sums what a draft misses, with room to spare, and what is badly built."""
+    in_reach, _, in_use, pieces, novel = survey(grid)
+    total = max(0, 30 - in_reach) + 100 - in_use + 2 * max(0, pieces - 58)
+    total += 2 * max(0, 81 - novel, novel - 94)
+    bricks = 0
+    for y in range(len(grid) - 1):
+        for x in range(grid.shape[1]):
+            tile, under = grid[y, x], grid[y + 1, x]
+            left, right = (
+                grid[y, x - 1] if x else -1,
+                grid[y, x + 1] if x + 1 < grid.shape[1] else -1,
+            )
+            bricks, ladders, ropes = (
+                bricks + (tile == BRICK),
+                ladders - (tile == LADDER),
+                ropes - (tile == ROPE),
+            )
+            if tile == LADDER:
+                is_top = y == 0 or grid[y - 1, x] != LADDER
+                total += (left == LADDER) + 6 * (under != LADDER and under != BRICK)
+                total += 5 * (is_top and left != BRICK and right != BRICK)
+            elif tile == ROPE:
+                total += (under in (BRICK, ROPE)) + 3 * (left == AIR and right == AIR)
+    return total + max(0, abs(ladders) - 9) + max(0, abs(ropes) - 9) + max(0, 100 - bricks) / 4

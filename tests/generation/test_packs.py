@@ -7,8 +7,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from pcgrl import InputError, read_levels
+from pcgrl import InputError, get_problem, read_levels
 from pcgrl.api import stream_levels
+from pcgrl.generation.accept.solutions import Solutions, numbered
 from pcgrl.system import time_limit
 from tests import plain
 from tests.conftest import EXAMPLES
@@ -115,6 +116,47 @@ def test_solutions_are_steered_apart(game, share):
         assert SequenceMatcher(None, one, other).ratio() <= 1 - share + 1e-9
 
 
+@pytest.mark.parametrize(("game", "share", "n"), [("sokoban", 0.5, 24), ("zelda", 0.3, 8)])
+def test_levels_that_are_chosen_together_are_apart(game, share, n):
+    options = {"apart": share, "apart_by": "solution", "together": True}
+    first, _ = generate(game, 3, **options)
+    assert generate(game, 3, **options)[0] == first
+    levels = first + generate(game, n - 3, apart_from=first, **options)[0]
+    assert len(levels) == n
+    assert all(level.goal_met for level in levels)
+    for one, other in permutations((plain_turns(level.solution) for level in levels), 2):
+        assert SequenceMatcher(None, one, other).ratio() <= 1 - share + 1e-9
+
+
+def test_the_time_limit_gives_what_has_been_chosen_together():
+    stream = stream_levels("sokoban", 500, apart=0.5, apart_by="solution", together=True, time=1)
+    assert 0 < len(list(stream)) < 500
+    assert "time limit" in stream.shortfall
+
+
+def test_common_turns_are_those_that_difflib_finds():
+    random, known = np.random.default_rng(0), Solutions(get_problem("sokoban"), 1.0)
+    drawn = [random.integers(4, size=n, dtype=np.uint8) for n in (1, 5, 9, 30, 61, 62, 63, 90) * 2]
+    for index, turns in enumerate(drawn):
+        known[index] = turns
+
+    def common(*pair):
+        blocks = SequenceMatcher(None, *map(list, pair)).get_matching_blocks()
+        return sum(block.size for block in blocks)
+
+    for one in drawn:
+        assert known.shortfalls(one).tolist() == [
+            max(common(one, b), common(b, one)) for b in drawn
+        ]
+
+
+def test_sokobans_kernel_marks_the_pushes_that_its_verdict_spells():
+    for level in generate("sokoban", 20)[0]:
+        moves = numbered(level.problem, level.solution.lower())
+        level.problem.mark_capitals(level.grid.copy(), moves)
+        assert "".join("lrudLRUD"[move] for move in moves) == level.solution
+
+
 def test_apart_may_be_a_function():
     def differ_in_length(one, other):
         return abs(len(one.solution) - len(other.solution)) >= 4
@@ -143,6 +185,7 @@ def test_a_pack_that_cannot_be_filled_is_delivered_as_far_as_it_goes():
         ({"apart_by": "solution"}, "needs --apart"),
         ({"apart": 0.3, "apart_by": "route"}, "solution"),
         ({"apart": max, "apart_by": "solution"}, "share of a solution's turns"),
+        ({"apart": 0.3, "together": True}, "needs --apart-by solution"),
         ({"apart": 40}, "from 0 to 1"),
         ({"apart": float("nan")}, "from 0 to 1"),
         ({"ramp": {"path_length": "30..200"}}, "it is at most 146"),

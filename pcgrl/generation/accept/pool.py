@@ -132,7 +132,10 @@ class Pool:
         else:
             self._counts[list(self._near[place])] -= 1
             self._barred[self._chosen[place]] = self._exchanges + _BARRED
-        self._chosen[place : place + 1], self._near[place : place + 1] = [index], [set(near.tolist())]
+        self._chosen[place : place + 1], self._near[place : place + 1] = (
+            [index],
+            [set(near.tolist())],
+        )
         self._counts[near] += 1
         self._pack[self._fixed + place] = self._all[index]
         self._barred[index] = np.iinfo(np.int64).max

@@ -28,10 +28,13 @@ def write_turns(moves: Bytes, images: Bytes) -> int:
 
 @kernel
 def shortfall(one: Bytes, table: tuple[Bytes, Ints, float], enough: float, each: Ints) -> int:
-    """Writes by how many turns `one` is too like `each` of a table, until the sum passes `enough`."""
+    """Writes how far `one` is too like `each` of a table, until the sum passes `enough`."""
     others, lengths, share = table
     total, places = 0, np.zeros(256, np.int64)
-    runs, parts = np.empty(len(one) + others.shape[1], np.int64), np.empty((len(one) + 2, 4), np.int64)
+    runs, parts = (
+        np.empty(len(one) + others.shape[1], np.int64),
+        np.empty((len(one) + 2, 4), np.int64),
+    )
     for index in range(min(len(one), _MOST_BITS)):
         places[one[index]] |= 1 << index
     for index in range(len(lengths)):

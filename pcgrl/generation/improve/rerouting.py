@@ -37,11 +37,17 @@ class Walk:
         is_free = ~users_locks(engine.task).ravel()
         self._edits = is_free, terrain, np.array(pieces, np.uint8), engine.task.size.width
         self._values, self._solver = engine.values.copy(), None
-        if isinstance(problem, CappedProblem) and (found := measuring_of(problem, engine.no_planes)):
+        if isinstance(problem, CappedProblem) and (
+            found := measuring_of(problem, engine.no_planes)
+        ):
             kernel, given = found
             address = address_of(kernel, engine.grids, engine.all_rows, engine.values, *given)
             mark = problem.mark_capitals
-            self._solver = address, given, address_of(mark, engine.grids[0], moves[0]) if mark else 0
+            self._solver = (
+                address,
+                given,
+                address_of(mark, engine.grids[0], moves[0]) if mark else 0,
+            )
 
     def begin(self, row: int, grid: Bytes) -> None:
         """Has `row` go on from this good level."""
