@@ -21,7 +21,7 @@ from pcgrl.api import stream_levels
 
 LEVELS = 100
 TRIES = 150  # levels that are looked at for each place in the pack
-APART_PUZZLES = 96
+APART_PUZZLES = 99
 # The benchmark's number for each of our tiles. It has one kind of enemy.
 TILES = {"binary": [1, 0], "zelda": [1, 0, 2, 3, 4, 5, 5, 5], "sokoban": [1, 0, 2, 3, 4]}
 TILES["smbtile"] = [0, 1, 7, 3, 4, 6, 5]
@@ -85,12 +85,14 @@ def steered_pack(judge, source):
 
 
 def puzzles(judge, source):
-    """Makes most of them with solutions that are apart, and the rest with few crates."""
+    """Makes puzzles whose solutions are apart, and any with two crates for the places left."""
     game = get_problem(source).changed(state_cap=1000)  # the benchmark's solver gives up early too
     targets = {"crates": "1..6", "solution_length": "10..", "regions": "1.."}
     options = {"seed": 0, "method": "search", "time": "1h"}
     apart = {"apart": 0.5, "apart_by": "solution", "together": True}
-    pack = list(stream_levels(game, APART_PUZZLES, targets=targets, **apart, **options))
+    made = stream_levels(game, APART_PUZZLES, targets=targets, **apart, **options)
+    pack = list(filter(judge.is_good, made))
+    print(f"its solver won {len(pack)} of {made.made}")
     pack += stream_levels(game, LEVELS - len(pack), targets=targets | {"crates": 2}, **options)
     judge.controls.sort(key=lambda control: control["crates"])
     return sorted(pack, key=lambda level: level.metrics["crates"])
@@ -98,14 +100,9 @@ def puzzles(judge, source):
 
 def lode_runner_levels(judge, source):
     """Makes a level for each control. The game's own goal holds the tests of quality."""
-    example, pack = runpy.run_path(source), []
-    for seed, control in enumerate(judge.controls):
-        # The tolerance is 13, and with no ladder too little of a level is in reach.
-        counts = {name: (max(0, int(n) - 13), int(n) + 13) for name, n in control.items()}
-        starts = example["starts"](max(4, int(control["ladder"])), int(control["rope"]))
-        options = {"seed": seed, "targets": counts, "starts": starts, "method": "search"}
-        pack += stream_levels(example["problem"], time="1h", **options)
-    return pack
+    level_with = runpy.run_path(source)["level_with"]
+    controls = enumerate(judge.controls)
+    return [level_with(int(each["ladder"]), int(each["rope"]), seed) for seed, each in controls]
 
 
 def mario_levels(judge, source):

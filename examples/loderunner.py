@@ -74,7 +74,7 @@ game = pcgrl.define(
     rules=pcgrl.Rules(begin, step, moves=MOVES, mechanics=["dig"]),
 )
 
-TURNS = 8000  # of a draft
+TURNS = 5000  # of a draft
 WALKS, HANGS, CLIMBS, FALLS = range(1, 5)
 # The `spread` of each of these, in thousandths, in the benchmark's five levels of the first game.
 CLASSIC = np.array([
@@ -162,9 +162,16 @@ problem = pcgrl.extend(
 )
 
 
-def starts(ladders, ropes):
-    """Returns starts with about so many cells of each, for counts that are far from the usual."""
-    return pcgrl.starts.FromFunction(lambda rng, size: draft(rng, *size, ladders, ropes))
+def level_with(ladders, ropes, seed=0):
+    """Returns a good level with each count to within 13, where the designer would be slow."""
+    counts = {"ladder": ladders, "rope": ropes}
+    targets = {name: Range(max(0, n - 13), n + 13) for name, n in counts.items()}
+    rng = np.random.default_rng(seed)
+    for _ in range(100):
+        level = pcgrl.Level(problem, draft(rng, *problem.default_size, ladders, ropes), targets)
+        if level.goal_met:
+            return level
+    raise ValueError(f"no level was found with {ladders} cells of ladder and {ropes} of rope")
 
 
 @numba.njit
@@ -215,7 +222,7 @@ def draft(rng, width, height, ladders, ropes):
 def faults(grid, ladders, ropes):
     """Sums what a draft misses, with room to spare, and what is badly built."""
     in_reach, _, in_use, pieces, novel = survey(grid)
-    total = max(0, 30 - in_reach) + 100 - in_use + 2 * max(0, pieces - 58)
+    total = max(0, 26 - in_reach) + 100 - in_use + 2 * max(0, pieces - 58)
     total += 2 * max(0, 81 - novel, novel - 94)
     bricks = 0
     for y in range(len(grid) - 1):
@@ -236,4 +243,6 @@ def faults(grid, ladders, ropes):
                 total += 5 * (is_top and left != BRICK and right != BRICK)
             elif tile == ROPE:
                 total += (under in (BRICK, ROPE)) + 3 * (left == AIR and right == AIR)
-    return total + max(0, abs(ladders) - 9) + max(0, abs(ropes) - 9) + max(0, 100 - bricks) / 4
+    for off in (abs(ladders), abs(ropes)):
+        total += max(0, off - 9) + 4 * max(0, off - 13)
+    return total + max(0, 100 - bricks) / 4

@@ -107,7 +107,7 @@ def test_platformers_have_no_one_skeleton():
 
 @pytest.mark.slow
 def test_the_ladders_and_ropes_of_a_users_rules_are_found_and_laid_in_lines():
-    game = pcgrl.get_problem(EXAMPLES / "loderunner.py")
+    game = pcgrl.get_problem(EXAMPLES / "loderunner.py").base
     assert [tile.role for tile in game.tiles[-3:]] == ["", "ladder", "rope"]
     for level in pcgrl.generate(game, 2, seed=0, method="search", targets={"ladder": "60..70"}):
         columns = "/".join(map("".join, zip(*level.rows, strict=True)))
