@@ -129,9 +129,10 @@ def test_levels_that_are_chosen_together_are_apart(game, share, n):
 
 
 def test_the_time_limit_gives_what_has_been_chosen_together():
-    stream = stream_levels("sokoban", 500, apart=0.5, apart_by="solution", together=True, time=1)
-    assert 0 < len(list(stream)) < 500
-    assert "time limit" in stream.shortfall
+    options = {"apart": 0.5, "apart_by": "solution", "together": True}
+    levels, shortfall = generate("sokoban", 500, time=0.2, **options)
+    assert 0 < len(levels) < 500
+    assert "time limit" in shortfall
 
 
 def test_common_turns_are_those_that_difflib_finds():
