@@ -9,7 +9,7 @@ import pytest
 
 from pcgrl import InputError, get_problem, read_levels
 from pcgrl.api import stream_levels
-from pcgrl.generation.accept.solutions import Solutions, numbered
+from pcgrl.generation.improve.solutions import Solutions, numbered
 from pcgrl.system import time_limit
 from tests import plain
 from tests.conftest import EXAMPLES

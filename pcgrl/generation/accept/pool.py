@@ -14,9 +14,9 @@ from pcgrl.core import Level
 from pcgrl.core.arrays import Bytes
 from pcgrl.engine import Engine
 from pcgrl.generation.accept.pack import credited
-from pcgrl.generation.accept.solutions import Solutions, turns
 from pcgrl.generation.attempts import Attempts, Result
 from pcgrl.generation.improve.rerouting import Walk
+from pcgrl.generation.improve.solutions import Solutions, turns
 from pcgrl.system.time_limit import TimeLimit
 
 _MOST_ROWS, _STEPS = 64, 16  # in a round, after which one row begins again

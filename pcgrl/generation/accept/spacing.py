@@ -13,10 +13,10 @@ from pcgrl.core.arrays import Bytes
 from pcgrl.core.errors import one_of
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.starts import users_locks
-from pcgrl.generation.accept.solutions import Solutions
 from pcgrl.generation.improve.designing import Designing
 from pcgrl.generation.improve.parting import Parting
 from pcgrl.generation.improve.rerouting import Rerouting
+from pcgrl.generation.improve.solutions import Solutions
 from pcgrl.generation.improver import Batch, Improver
 from pcgrl.system.time_limit import TimeLimit
 

@@ -9,9 +9,9 @@ import numpy as np
 from pcgrl.core.arrays import Bytes, Flags, Ints
 from pcgrl.engine import Engine
 from pcgrl.engine.starts import users_locks
-from pcgrl.generation.accept.solutions import Solutions, images, numbered
 from pcgrl.generation.improve import wandering
 from pcgrl.generation.improve.parting import terrain_of
+from pcgrl.generation.improve.solutions import Solutions, images, numbered
 from pcgrl.generation.improver import Batch, Improver
 from pcgrl.kernels.addresses import address_of
 from pcgrl.problems.measures.measuring import measuring_of

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
-from pcgrl.generation.accept.turns import shortfall, write_turns
+from pcgrl.generation.improve.turns import shortfall, write_turns
 from pcgrl.kernels.addresses import call
 from pcgrl.kernels.compiler import kernel, large_lean_kernel, lean_kernel
 from pcgrl.kernels.streams import below, uniform

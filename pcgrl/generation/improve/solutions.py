@@ -7,7 +7,7 @@ import numpy as np
 
 from pcgrl.core import Problem
 from pcgrl.core.arrays import Bytes, Ints
-from pcgrl.generation.accept.turns import shortfall, write_turns
+from pcgrl.generation.improve.turns import shortfall, write_turns
 
 _WAYS = ("right", "down", "left", "up")
 _OTHER = 255  # a letter that is none of the game's moves
