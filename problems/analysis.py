@@ -23,20 +23,27 @@ _FIRST_WIDTH = 8
 
 def draw_explorer_planes(problem: Problem, grids: Bytes, rows: Ints, planes: Bytes) -> None:
     """Fills the last `problem.explorer_planes` of `planes[row, y, x]`, for each of `rows`."""
-    switches, shape = [(), *problem.switches.values()], grids.shape[1:]
-    # [i, switch, 0, cell] is the fewest moves to the cell plus one, and 1 marks a shortest win.
-    found = np.zeros((len(rows), len(switches), 2, shape[0] * shape[1]), np.int32)
-    search = _Search(problem, explorer.most_contacts(grids[0]))
-    for marks, grid in zip(found, grids[rows], strict=True):
-        for own, effects in zip(marks, switches, strict=True):
+    switches = [(), *problem.switches.values()]
+    search, first = _Search(problem, explorer.most_contacts(grids[0])), -3 * len(switches)
+    for row in rows:
+        for index, effects in enumerate(switches):
+            marks = np.zeros((2, grids[row].size), np.int32)
             # Rules may count on what a level in the making lacks. `solve` reports their errors.
             with suppress(Exception):
-                search.mark(grid, effects, own)
-    moves = np.maximum(found[:, :, 0] - 1, 0)
-    shares = found[:, :, 0] > 0, moves / (moves + sum(shape)), found[:, :, 1]
-    drawn = np.rint(PLANE_ON * np.stack(shares, axis=2)).astype(np.uint8)
-    count = 3 * len(switches)
-    planes[rows, :, :, -count:] = drawn.reshape(len(rows), count, *shape).transpose(0, 2, 3, 1)
+                search.mark(grids[row].copy(), effects, marks)
+            shade(marks, planes[row], first + 3 * index)
+
+
+@lean_kernel
+def shade(marks: Cells, planes: Bytes, first: int) -> None:
+    """Draws three planes of one level, from the `marks` of one search."""
+    height, width = planes.shape[:2]
+    for y in range(height):
+        for x in range(width):
+            moves, own = max(0, marks[0, y * width + x] - 1), planes[y, x]
+            own[first] = PLANE_ON * (marks[0, y * width + x] > 0)
+            own[first + 1] = round(PLANE_ON * (moves / (moves + height + width)))
+            own[first + 2] = PLANE_ON * marks[1, y * width + x]
 
 
 class _Search:
@@ -54,11 +61,11 @@ class _Search:
         if self._own:
             self._own(grid, effects, SLOW_STATES, marks)
         elif rules := compiled_rules(self._problem):
-            space = self._explored(_explorer_of(rules, effects), grid)
-            _mark(space.states, space.tally[explorer.STATES], space.tally[explorer.WIN], marks)
+            space = self._explored(rules_without(rules, effects).explorer, grid)
+            mark(space.states, space.tally[explorer.STATES], space.tally[explorer.WIN], marks)
         else:
             found = walk(player_without(self._problem, grid, effects), SLOW_STATES)
-            _mark(found.graph.states, len(found.positions), found.win, marks)
+            mark(found.graph.states, len(found.positions), found.win, marks)
 
     def _explored(self, rules: explorer.Explorer, grid: Bytes) -> explorer.Space:
         while True:
@@ -71,14 +78,16 @@ class _Search:
 
 
 @functools.lru_cache(maxsize=128)
-def _explorer_of(rules: CompiledRules, effects: Sequence[Effect]) -> explorer.Explorer:
+def rules_without(rules: CompiledRules, effects: Sequence[Effect]) -> CompiledRules:
+    """Returns the rules by which the planes of one switch are drawn."""
     if isinstance(rules, TileRules):  # the player can walk about while the exit is missing
         rules = rules.through(rules.starts, rules.stops.tolist(), rules.starts)
-    return without_all(rules, effects).explorer
+    return without_all(rules, effects)
 
 
 @lean_kernel
-def _mark(states: Cells, count: int, win: int, marks: Cells) -> None:
+def mark(states: Cells, count: int, win: int, marks: Cells) -> None:
+    """Notes by cell the fewest moves to it plus one, and then whether it is on a shortest win."""
     for state in range(count - 1, -1, -1):
         marks[0, states[state, CELL]] = states[state, DEPTH] + 1
     while win >= 0:

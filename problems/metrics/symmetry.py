@@ -17,14 +17,6 @@ def mirrors_in(metrics: Iterable[Metric]) -> list[Metric]:
     ]
 
 
-def images_of(metrics: Iterable[Metric]) -> list[int]:
-    """Returns the flips that must leave a level the same, from 0 up."""
-    images = {0}
-    for metric in mirrors_in(metrics):
-        images |= {flips ^ FLIPS[metric.axis or "left_right"] for flips in images}
-    return sorted(images)
-
-
 def axes_of(flips: int) -> tuple[int, ...]:
     """Returns the axes of a grid that `flips` reverse."""
     return tuple(axis for axis in (0, 1) if flips & 2 >> axis)

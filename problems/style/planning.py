@@ -52,15 +52,12 @@ def aims_of(sample: Sample, metrics: Sequence[Metric]) -> Ints:
 @kernel
 def aimed(plan: Plan, aims: Ints, goal: Floats) -> Plan:
     """Returns an open plan under a `goal`, which has (low, high, whether it counts) by metric."""
-    tiles, settings, flips = plan.tiles.copy(), plan.settings.copy(), 1
+    tiles, settings = plan.tiles.copy(), plan.settings.copy()
     for metric in range(len(aims)):
         how, bits, number = aims[metric, 0], aims[metric, 1], aims[metric, 2]
         low, high = goal[metric, 0], goal[metric, 1]
-        is_idle = not goal[metric, 2] or (low == -np.inf and high == np.inf)
-        if is_idle or (how == _MIRROR and low < LEAST_MIRRORED):
+        if not is_asked(goal, metric) or (how == _MIRROR and low < LEAST_MIRRORED):
             continue
-        for each in range(4 if how == _MIRROR else 0):  # `flips` has a bit for each image
-            flips |= (flips >> each & 1) << (each ^ number)
         if how == _PARTS and high <= 1:
             settings[t.BARRIERS] = bits
         for tile in range(len(tiles)):
@@ -81,13 +78,28 @@ def aimed(plan: Plan, aims: Ints, goal: Floats) -> Plan:
             place, offset = t.X + axis, t.DX + axis  # the player leaves room for what lies ahead
             room = float(own[place] - own[offset + 1]), float(own[place + 1] - own[offset])
             _narrow(tiles[settings[t.PLAYER]], place, *room)
-    images, count = np.zeros(4, np.int64), 0
-    for each in range(4):
-        images[count] = each
-        count += flips >> each & 1
-    return Plan(
-        plan.patterns, settings, tiles, images[:count], plan.pieces, plan.amounts, plan.contexts
-    )
+    images = images_in(aims, goal)
+    return Plan(plan.patterns, settings, tiles, images, plan.pieces, plan.amounts, plan.contexts)
+
+
+@large_lean_kernel
+def is_asked(goal: Floats, metric: int) -> bool:
+    """Returns whether a metric is in the goal, with a range that has an end."""
+    return bool(goal[metric, 2] and (goal[metric, 0] > -np.inf or goal[metric, 1] < np.inf))
+
+
+@kernel
+def images_in(aims: Ints, goal: Floats) -> Ints:
+    """Returns the flips that must leave a level the same, from 0 up."""
+    found, images, count = 1, np.zeros(4, np.int64), 0  # `found` has a bit for each
+    for metric in range(len(aims)):
+        if aims[metric, 0] == _MIRROR and goal[metric, 2] and goal[metric, 0] >= LEAST_MIRRORED:
+            for flips in range(4):
+                found |= (found >> flips & 1) << (flips ^ aims[metric, 2])
+    for flips in range(4):
+        images[count] = flips
+        count += found >> flips & 1
+    return images[:count]
 
 
 @large_lean_kernel

@@ -34,7 +34,7 @@ class Plan(NamedTuple):
     patterns: Patterns
     settings: Ints
     tiles: Ints
-    images: Ints  # see `symmetry.images_of`
+    images: Ints  # see `planning.images_in`
     pieces: Ints  # their tiles, in the order of placing
     amounts: Floats  # [example, tile], at the size that is asked for
     contexts: Bytes  # the 3x3 terrain round pieces in the examples

@@ -19,6 +19,7 @@ from pcgrl.models.model import Model, load_model
 from pcgrl.models.network_config import NetworkConfig
 from pcgrl.models.networks import make_network
 from pcgrl.problems import portable as p
+from tests.conftest import EXAMPLES
 from tests.exporting.driving import assert_makes_good_levels, check, make
 
 pytestmark = pytest.mark.slow
@@ -43,9 +44,9 @@ def begun(task, seed):
     return engine
 
 
-def untrained(game, representation, settings, **options):
+def untrained(game, representation, settings, size="6x5", **options):
     torch.manual_seed(0)
-    task = Task.create(game, representation, size="6x5", budget=0.5, **options)
+    task = Task.create(game, representation, size=size, budget=0.5, **options)
     network = make_network(task, NetworkConfig.parse(settings))
     with torch.no_grad():
         network.policy.weight.mul_(30)  # so that what it sees decides what it does
@@ -82,7 +83,15 @@ def test_it_anneals_and_tidies_as_an_engine(game):
     ],
 )
 def test_a_policy_plays_as_in_an_engine(representation, settings, options):
-    model = untrained("maze", representation, settings, **options)
+    assert_plays_as_in_an_engine(untrained("maze", representation, settings, **options))
+
+
+def test_a_policy_sees_the_explorers_planes():
+    game = EXAMPLES / "temple.toml"
+    assert_plays_as_in_an_engine(untrained(game, "wide", RAW | {"explorer_planes": True}, "9x7"))
+
+
+def assert_plays_as_in_an_engine(model):
     task = model.task
     maker = maker_of(task, p.referee_of(task.problem), model, searches=False)
     for seed in range(4):
@@ -97,6 +106,16 @@ def test_a_policy_plays_as_in_an_engine(representation, settings, options):
 def test_what_only_python_can_play_is_refused(representation, settings, why):
     model = untrained("maze", representation, settings)
     with pytest.raises(InputError, match=f"{why}.*--method search"):
+        generator_for(model.task, model, searches=False)
+
+
+def test_a_policy_is_refused_in_a_game_with_hooks():
+    class Hooked(type(pcgrl.get_problem("maze"))):
+        def after_edit(self, step):
+            pass
+
+    model = untrained(Hooked(), "wide", RAW)
+    with pytest.raises(InputError, match="hooks"):
         generator_for(model.task, model, searches=False)
 
 
@@ -130,3 +149,11 @@ def test_levels_are_like_the_examples_and_no_copies():
     free = assert_makes_good_levels(generator, targets={"symmetry": ".."})
     assert any((level.grid != level.grid[:, ::-1]).any() for level in free)
     assert not game.refusing_copies(None)(game.examples[1], p.GOAL)
+
+
+def test_a_call_may_ask_for_a_symmetry():
+    game = pcgrl.extend("maze", "mirrored", {"mirror": {"kind": "symmetry", "target": ".."}})
+    generator = generator_for(Task.create(game, starts="generate"))
+    assert all(level.metrics["mirror"] < 90 for level in assert_makes_good_levels(generator))
+    for level in assert_makes_good_levels(generator, targets={"mirror": 100}):
+        assert (level.grid == level.grid[:, ::-1]).all()

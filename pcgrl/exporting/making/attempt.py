@@ -84,7 +84,7 @@ def _begin(
             notes[r.PLAN] = plans - 1
         if _is_aimed(aims, metric):
             low, high = max(low, aims.reach[metric, 0]), min(high, aims.reach[metric, 1])
-            is_fractional, notes[r.IS_AIMED] = aims.kinds[metric, _IS_FRACTIONAL], 1
+            is_fractional = aims.kinds[metric, _IS_FRACTIONAL]
             index = int(uniform(row.streams, 0) * _part_of(low, high, is_fractional, 0)[2])
             low, high, _ = _part_of(low, high, is_fractional, index)
         _set_target(goal, row, metric, low, high)

@@ -52,7 +52,7 @@ def maker_of(
     tries_per_look = tuning.tries_per_look if plain and not tuning.has_slow_rules else 1
     tries = max(1, _CELLS_IN_A_STEP * tries_per_look // task.size.cells)
     if policy is None:
-        row, first = row_of(engine, referee, plain, []), []
+        row, first = row_of(engine, referee, plain), []
     elif isinstance(policy, Model):
         check_editing(engine)
         planes = np.zeros((*engine.grids.shape, len(policy.sight.planes_of(problem))), np.uint8)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pcgrl.core import Hooks
 from pcgrl.core.arrays import Flags, Floats, Ints, Singles
 from pcgrl.engine import Engine, placement
 from pcgrl.engine.stepping import EDITS, apply_edits, scatter_cursors
@@ -66,7 +67,8 @@ def check_editing(engine: Engine) -> None:
     editing = engine.task.representation
     if type(editing) not in _EDITORS:
         raise not_exportable(f"{editing.name} makes its edits in plain Python", INSTEAD)
-    if engine.hooks.before_edit or engine.hooks.after_edit:
+    hooks = (*engine.hooks.before_edit, *engine.hooks.after_edit)  # an extension lists its base's
+    if {getattr(each, "__func__", each) for each in hooks} - {Hooks.before_edit, Hooks.after_edit}:
         raise not_exportable("the game has hooks in plain Python", "give --method search")
 
 

@@ -7,7 +7,6 @@ from pcgrl.engine import Engine
 from pcgrl.engine.starts import users_locks
 from pcgrl.exporting.making import row as r
 from pcgrl.exporting.making.row import Row, copy
-from pcgrl.exporting.making.searching import AIMED
 from pcgrl.generation.improve import reshaping as shaping
 from pcgrl.kernels.addresses import call
 from pcgrl.kernels.binding import Bound
@@ -39,8 +38,7 @@ def _reshape(
     temperature: float,
 ) -> int:
     notes = row.notes
-    patience = _STEPS * notes[r.PATIENCE] * (AIMED if notes[r.IS_AIMED] else 1)
-    if row.goal_met[0] or turn > min(most, patience):
+    if row.goal_met[0] or turn > min(most, _STEPS * notes[r.PATIENCE]):
         return r.ENDED
     if turn == 0:  # a policy that has failed knew nothing of the style, so its edits go
         copy(row.grids, row.starts)

@@ -17,7 +17,7 @@ from pcgrl.problems import portable as p
 SCORE, MEASURE, ANALYSE, DECIDE = range(4)
 # The entries of `Row.notes`. Attempts have a PATIENCE of 1, 2, 1, 4, 1, 2, 1, 8 and so on, so that
 # each length gets as much work: nothing is known of how long a good level takes.
-PATIENCE, IS_AIMED, IS_UNTIDY, HAS_CHANGED, WORK, PLAN, STAGE, TURN, NOTES = range(9)
+PATIENCE, IS_UNTIDY, HAS_CHANGED, WORK, PLAN, STAGE, TURN, NOTES = range(8)
 # A stage takes (GOAL, turn), where the turn counts its calls. It returns its work, in tried edits.
 STAGING, ENDED = (p.GOAL, 0), 0
 _STATES, _STATES_TO_DECIDE, _MOST_MOVES = 20_000, 200_000, 1 << 16  # states for each of PATIENCE
@@ -40,12 +40,17 @@ class Row(NamedTuple):
     judge: Any  # (how) brings `values`, `rewards` and `goal_met` up to date
 
 
-def row_of(engine: Engine, referee: p.Referee, plain: list[Bound], analysers: list[Bound]) -> Row:
+def row_of(
+    engine: Engine,
+    referee: p.Referee,
+    plain: list[Bound],
+    analysis: tuple[list[Bound], ...] = ([], []),
+) -> Row:
     """Returns the row of a new engine, with the kernels of `measurers`, or else the referee's."""
     notes, problem, engine.streams[:] = np.zeros(NOTES, np.int64), engine.task.problem, 0
     given = engine.grids[0], engine.values[0], np.zeros(len(problem.metrics)), referee.measure
     plain = plain or [Bound(_by_referee, (), *given, notes, _STATES)]
-    steps = [[], plain, analysers or plain, plain]
+    steps = [[], plain, (analysis[0] or plain) + analysis[1], plain]
     table = np.zeros((len(steps), max(map(len, steps))), np.int64)
     for how, each in enumerate(steps):
         table[how, : len(each)] = [*map(int, each)]

@@ -20,9 +20,9 @@ from pcgrl.kernels.compiler import kernel
 from pcgrl.problems import portable as p
 from pcgrl.problems.builders.draft import PROGRESS, Resumable
 
-# A fresh attempt is the better bet after so many tries, times the row's PATIENCE. One that aims at
-# a part of a range has more, since to give up on the hard parts would leave them empty.
-_TRIES_PER_CELL, _LEAST_TRIES, AIMED = 8, 500, 3
+# A fresh attempt is the better bet after so many tries, times the row's PATIENCE. With fewer, the
+# built-in games take longer: their annealing seldom gets stuck.
+_TRIES_PER_CELL, _LEAST_TRIES = 4, 2000
 _BRIEF = -1  # in place of those tries: as many as the attempt has cost so far
 
 
@@ -58,7 +58,7 @@ def _search(
     if turn == 0:
         if not (row.goal_met[0] and own[r.IS_UNTIDY] if notes[t.TIDIES] else not row.goal_met[0]):
             return r.ENDED
-        tries = own[r.WORK] if tries == _BRIEF else tries * (AIMED if own[r.IS_AIMED] else 1)
+        tries = own[r.WORK] if tries == _BRIEF else tries
         notes[t.MOST_TURNS] = min(most, tries * own[r.PATIENCE])
         notes[t.GOING], notes[t.IS_TRIED], notes[t.TURN] = 1, 0, 0
         own[r.IS_UNTIDY] |= most > 0
