@@ -120,9 +120,9 @@ class CompiledNetwork:
         numbers = np.ascontiguousarray(given, np.float32)
         if (planes, *numbers.shape) != (self._planes, count, self._numbers):
             raise ValueError("these features are not those of this network's task")
-        scores, given = self.arguments(maps, numbers, count if learns else 1)
-        convolutions.forward(*given)
-        maps, _, _, at, kept, summaries = given[:6]
+        scores, arguments = self.arguments(maps, numbers, count if learns else 1)
+        convolutions.forward(*arguments)
+        maps, _, _, at, kept, summaries = arguments[:6]
         means = summaries[:, LAST_MEANS, : self._width]
         return Pass(scores, means, maps, numbers, at, kept, summaries)
 

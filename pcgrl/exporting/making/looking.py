@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pcgrl.core.arrays import PLANE_ON, Bytes, Flags, Ints, Singles
 from pcgrl.engine import Engine, features
@@ -17,6 +18,7 @@ from pcgrl.models.model import Model
 from pcgrl.problems.portable import not_exportable
 
 INSTEAD = "train with the default network and wide, narrow or turtle, or give --method search"
+_MOST_UNITS = 32_000
 
 
 class Network(NamedTuple):
@@ -64,16 +66,21 @@ def network_of(model: Model, engine: Engine, row: Row, planes: Bytes) -> Network
     return Network(look, aiming, logits, placeable)
 
 
-def _dense_layers(model: Model) -> tuple[Singles, Ints]:
-    """Returns each layer's weights by input and then its bias, all in a row; and their outputs."""
+def _dense_layers(model: Model) -> tuple[NDArray[np.int16], Singles, Ints]:
+    """Returns the layers' weights by input and then bias, in a row; their units; and the widths.
+
+    A weight is a whole number of its layer's unit. As floats, they would fill most of the file.
+    """
     config = model.config
     is_raw = all(part.kind == "raw" for part in config.embedders.values())
     if config.middleware != "dense" or not is_raw or "previous_action" in config.embedders:
         raise not_exportable("this policy has a network that only torch can run", INSTEAD)
     named = {name: each.detach().cpu().numpy() for name, each in model.network.named_parameters()}
     layers = [*(f"trunks.0.middleware.layers.{k}" for k in range(config.depth)), "policy"]
-    parts = [named[f"{layer}.{part}"].T.ravel() for layer in layers for part in ("weight", "bias")]
-    return np.concatenate(parts), np.array([len(bias) for bias in parts[1::2]], np.int64)
+    parts = [np.vstack([named[f"{each}.weight"].T, named[f"{each}.bias"]]) for each in layers]
+    units = np.array([np.abs(each).max() / _MOST_UNITS or 1 for each in parts], np.float32)
+    whole = [np.rint(each.ravel() / unit) for each, unit in zip(parts, units, strict=True)]
+    return np.concatenate(whole).astype(np.int16), units, np.array([w.shape[1] for w in parts])
 
 
 @kernel
@@ -123,7 +130,9 @@ def _convolve(given: Any) -> int:
 
 
 @kernel
-def _dense(inputs: _Inputs, weights: Singles, widths: Ints, logits: Singles) -> int:
+def _dense(
+    inputs: _Inputs, weights: NDArray[np.int16], units: Singles, widths: Ints, logits: Singles
+) -> int:
     seen, metrics = inputs.maps[0].size, inputs.metrics.shape[1]
     for agent in range(len(logits)):
         signal, at = np.zeros(seen + metrics + inputs.cursors.shape[1], np.float32), 0
@@ -134,14 +143,14 @@ def _dense(inputs: _Inputs, weights: Singles, widths: Ints, logits: Singles) -> 
             signal[seen + k] = (
                 inputs.metrics[agent, k] if is_metric else inputs.cursors[agent, k - metrics]
             )
-        for width in widths:
+        for layer, width in enumerate(widths):
             sums = np.zeros(width, np.float32)
             for k in range(len(signal) + 1):
                 value = signal[k] if k < len(signal) else np.float32(1)
                 if value > 0:  # which is the ReLU, since no input is negative. Most are zero.
-                    own = weights[at : at + width]
-                    for unit in range(width):
-                        sums[unit] += value * own[unit]
+                    own, factor = weights[at : at + width], value * units[layer]
+                    for output in range(width):
+                        sums[output] += factor * np.float32(own[output])
                 at += width
             signal = sums
         for k in range(len(signal)):

@@ -22,7 +22,7 @@ from pcgrl.problems.portable import not_exportable
 from pcgrl.representations import narrow, narrowcast, narrowmulti, turtle, turtlecast, wide
 from pcgrl.representations.brushes import BLOCK_CELLS, MIDDLE, WAYS
 
-_EDITORS = {
+_EDITORS: dict[type, Any] = {
     wide.Wide: wide.propose,
     narrow.Narrow: narrow.propose,
     narrowcast.NarrowCast: narrowcast.propose,
