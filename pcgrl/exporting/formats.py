@@ -71,6 +71,8 @@ def export(
         claim.check_inputs(inputs)
     task, runner = stream.task, stream.runner
     refuse_unused_tile_options(task.problem, options, "png" if kind == "web" else "txt")
+    if stream.method == "guided" and runner.policy and not runner.guidance:
+        raise InputError("a policy's guided retries run only in Python: drop --method")
     generator = generator_for(
         task, runner.policy, searches=runner.searches, guidance=runner.guidance, fair=stream.fair
     )

@@ -56,7 +56,7 @@ def aimed(plan: Plan, aims: Ints, goal: Floats) -> Plan:
     for metric in range(len(aims)):
         how, bits, number = aims[metric, 0], aims[metric, 1], aims[metric, 2]
         low, high = goal[metric, 0], goal[metric, 1]
-        if not is_asked(goal, metric) or (how == _MIRROR and low < LEAST_MIRRORED):
+        if not _is_asked(goal, metric) or (how == _MIRROR and low < LEAST_MIRRORED):
             continue
         if how == _PARTS and high <= 1:
             settings[t.BARRIERS] = bits
@@ -83,7 +83,7 @@ def aimed(plan: Plan, aims: Ints, goal: Floats) -> Plan:
 
 
 @large_lean_kernel
-def is_asked(goal: Floats, metric: int) -> bool:
+def _is_asked(goal: Floats, metric: int) -> bool:
     """Returns whether a metric is in the goal, with a range that has an end."""
     return bool(goal[metric, 2] and (goal[metric, 0] > -np.inf or goal[metric, 1] < np.inf))
 
