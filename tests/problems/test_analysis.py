@@ -8,7 +8,8 @@ import pcgrl
 from pcgrl.engine import Engine, Task
 from pcgrl.engine.features import observe
 from pcgrl.models.network_config import NetworkConfig
-from pcgrl.problems.solving.findings import player_without
+from pcgrl.problems.custom.toml_game import TomlGame
+from pcgrl.problems.solving.findings import player_without, without_all
 from pcgrl.training.config.overrides import default_network
 from tests.conftest import ROOT
 
@@ -43,11 +44,18 @@ def cells(plane):
     return {(x, y) for y, x in np.argwhere(plane).tolist()}
 
 
+def moves_without(problem, grid, effects):
+    if not (effects and isinstance(problem, TomlGame)):
+        return player_without(problem, grid, effects)[:3]
+    rules, moves = without_all(problem.tile_rules, effects), range(len(problem.moves))
+    return problem.begin(grid), lambda state, move: rules.move(grid, state, move)[0], moves
+
+
 def assert_as_searched(problem, rows):
     planes, grid = analysis_of(problem, rows), pcgrl.Level.from_rows(problem, rows).grid
     switches = {f"_without_{name}": off for name, off in problem.switches.items()}
     for case, effects in ({"": ()} | switches).items():
-        fewest, wins = plain_search(*player_without(problem, grid, effects)[:3])
+        fewest, wins = plain_search(*moves_without(problem, grid, effects))
         assert cells(planes[f"reached{case}"]) == fewest.keys()
         assert cells(planes[f"win{case}"]) in (wins or [set()])
         for (x, y), moves in fewest.items():
