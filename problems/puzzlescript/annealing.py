@@ -105,7 +105,8 @@ def _propose(plan: Plan) -> bool:
     plan.states, plan.most_moves = _STATES_OF_OWN_LEVEL, 0
     if plan.phase == OPENING:
         copy_grid(plan, plan.start, grid)
-        plan.states = MOST_STATES if plan.asks or plan.only_clears else LEAST_STATES
+        may_be_good = plan.asks or plan.only_clears or (plan.parts and not count_misses(plan, grid))
+        plan.states = MOST_STATES if may_be_good else LEAST_STATES
     elif plan.phase == _DRAWING:
         draw_room(plan, grid)
         plan.states = LEAST_STATES
@@ -215,7 +216,7 @@ def _lay_own_level(plan: Plan) -> bool:
     Some games need arrangements that random rooms never have.
     """
     style, level, choices = plan.style, NONE, 0
-    for each in range(style.levels):
+    for each in range(0 if plan.parts else style.levels):
         choices += plan.may_vary[each]
         level = each if plan.may_vary[each] and not one_below(plan, choices) else level
     if level == NONE:

@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from pcgrl.core import Problem, Size
-from pcgrl.core.arrays import Bytes, edge_cells
+from pcgrl.core.arrays import Bytes
 from pcgrl.core.design import Designer, SearchRequest
 from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems.puzzlescript.annealing import DONE, EDITING, advance
-from pcgrl.problems.puzzlescript.plan import NONE, Plan, Trial, count_parts
+from pcgrl.problems.puzzlescript.plan import NONE, Plan, Trial, take_level
 from pcgrl.problems.puzzlescript.planning import guide_for, plan_of, solver_of
 from pcgrl.problems.puzzlescript.puzzle_rules import PuzzleRules
 from pcgrl.problems.puzzlescript.rooms import draw_starts
 from pcgrl.problems.starts.staged import Stage, Staged
 
 if TYPE_CHECKING:
-    from pcgrl.problems.portable import Maker, MakerRequest
+    from pcgrl.kernels.binding import Bound
+    from pcgrl.problems.design.making import Editor
+    from pcgrl.problems.portable import Maker, MakerRequest, Referee
 
 _SLICE = 1_000_000  # of the solver's work
 
@@ -27,7 +29,7 @@ class Rooms(Staged):
 
     def stages(self, problem: Problem, size: Size, count: int) -> list[Stage]:
         game = cast(PuzzleRules, problem)
-        plan = plan_of(game, game.goal(size), np.ones(size[::-1], bool))
+        plan = plan_of(game, game.goal(size), size[::-1])
         border = game.border if game.border is not None and min(size) > 2 else NONE
         return [(draw_starts, plan.base, border)]
 
@@ -54,23 +56,26 @@ class PuzzleDesigner(Designer):
 
         return maker_for(self._problem, request)
 
+    def editor(
+        self, shape: tuple[int, ...], referee: "Referee", shortfall: "Bound | None" = None
+    ) -> "Editor":
+        """As `GraphDesigner.editor`. A `shortfall` is left to whoever measures the result."""
+        from pcgrl.problems.puzzlescript.making import editor_for
+
+        return editor_for(self._problem, shape, None)
+
     def _run(self, brief: SearchRequest, only_clears: bool) -> Generator[None, None, Plan]:
         """Leaves the best level in `brief.grid`, which until then shows the current one."""
-        problem, grid, free = self._problem, brief.grid, ~brief.locks
+        problem, grid = self._problem, brief.grid
 
         def grid_of(trial: Trial) -> Bytes:
             return np.array(trial["grid"][: grid.size].reshape(grid.shape), np.uint8)
 
-        if problem.border is not None and min(grid.shape) > 2:
-            free &= ~(edge_cells(*grid.shape) & (grid == problem.border))
-        plan, solver = (
-            plan_of(problem, brief.goal, free),
-            solver_of(problem, brief.goal, grid.shape),
-        )
-        plan["start"][: grid.size], plan["stream"] = grid.flat, seeded_streams(brief.seed, 0, 1)
-        if brief.fixed is not None:
-            plan["fixed"][: grid.size], plan["may_vary"] = (brief.fixed & free).flat, False
-            plan["parts"] = max(1, count_parts(plan, plan["start"]))
+        plan = plan_of(problem, brief.goal, grid.shape)
+        solver = solver_of(problem, brief.goal, grid.shape)
+        fixed = brief.locks if brief.fixed is None else brief.fixed
+        take_level(plan, grid.copy(), brief.locks.copy(), fixed.copy())
+        plan["stream"] = seeded_streams(brief.seed, 0, 1)
         plan["asks"], plan["only_clears"] = bool(brief.shortfall), only_clears
         guide = guide_for(problem, plan, None if only_clears else brief.guidance, brief.seed)
         grids = np.zeros((2, *grid.shape), np.uint8)

@@ -6,16 +6,18 @@ import numpy as np
 
 import pcgrl.problems.portable as p
 import pcgrl.problems.puzzlescript.layout as at
-from pcgrl.core.arrays import Bytes, Floats, Ints, Streams, edge_cells
+from pcgrl.core.arrays import Bytes, Flags, Floats, Ints, Streams
 from pcgrl.kernels.addresses import call
 from pcgrl.kernels.binding import Bound
 from pcgrl.kernels.compiler import kernel
 from pcgrl.kernels.streams import below, seed_streams
-from pcgrl.problems.guiding.guide import IS_ON
+from pcgrl.problems.design.briefing import HOPEFUL, IMPOSSIBLE
+from pcgrl.problems.design.making import Editor
+from pcgrl.problems.guiding.guide import IS_ON, Guidance
 from pcgrl.problems.puzzlescript.annealing import DONE, advance
 from pcgrl.problems.puzzlescript.matching import Words
 from pcgrl.problems.puzzlescript.measuring import LENGTH, UNMET, UNNEEDED, Rulebook
-from pcgrl.problems.puzzlescript.plan import MOST_OBJECTS, Plan, take_goal
+from pcgrl.problems.puzzlescript.plan import MOST_OBJECTS, Plan, take_goal, take_level
 from pcgrl.problems.puzzlescript.planning import guide_for, numbers_of, plan_of
 from pcgrl.problems.puzzlescript.puzzle_rules import PuzzleRules
 from pcgrl.problems.puzzlescript.searching import search_scratch, search_spare
@@ -42,15 +44,16 @@ class _Bench(NamedTuple):
 
 def maker_for(problem: PuzzleRules, request: p.MakerRequest) -> p.Maker:
     """Returns the maker of `problem`."""
-    shape, book, game = request.kept.shape, problem.rulebook(), problem.puzzlescript
-    free, start = ~request.locks, np.where(request.locks, request.kept, problem.floor)
-    if problem.border is not None and min(shape) > 2:
-        start[free & edge_cells(*shape)] = problem.border
-        free &= ~edge_cells(*shape)
-    blank = plan_of(problem, {}, free)
-    blank["start"][: free.size] = start.flat
-    guide = guide_for(problem, blank, request.guidance, 0)
-    code = code_for(book.template, len(free), free.shape[1], book.lines[0])
+    editor, shape = editor_for(problem, request.kept.shape, request.guidance), request.kept.shape
+    given = request.start, np.zeros(shape, bool), np.array(request.locks), editor.begin
+    return p.Maker(Bound(_draw, (p.GOAL, p.STREAM, 0, p.GRID), *given), editor.step)
+
+
+def editor_for(problem: PuzzleRules, shape: tuple[int, ...], guidance: Guidance | None) -> Editor:
+    """Returns the kernels of one attempt at a time. An attempt that fails leaves bare floor."""
+    book, game, blank = problem.rulebook(), problem.puzzlescript, plan_of(problem, {}, shape)
+    guide = guide_for(problem, blank, guidance and guidance._replace(trace=None), 0)
+    code = code_for(book.template, shape[0], shape[1], book.lines[0])
     board, notes = workspace_for(book.template, code)
     scratch = search_scratch(2 * MOST_STATES, _MOST_WORDS)
     for unwritten in (notes, *scratch, *guide.pool[:3]):
@@ -67,30 +70,45 @@ def maker_for(problem: PuzzleRules, request: p.MakerRequest) -> p.Maker:
     layers = np.zeros(MOST_OBJECTS, np.int64)
     for name, number in numbers_of(problem.style).items():
         layers[number] = game.source.names.objects[name].layer
-    own = np.array(problem.own_views(shape), np.uint8).reshape(-1, free.size)
+    own = np.array(problem.own_views(shape), np.uint8).reshape(-1, blank["cells"])
     go_on = Bound(advance, (blank, solver), guide, np.zeros((2, *shape), np.uint8), _SLICE)
-    return p.Maker(
-        Bound(
-            _begin, (p.GOAL, p.STREAM, 0, p.GRID), bench, book, layers, request.start or 0,
-            not game.why_never_won,
-        ),
+    given = bench, book, layers, len(problem.metrics), not game.why_never_won
+    return Editor(
+        Bound(_begin, (p.GOAL, p.STREAM, p.GRID, p.LOCKS, p.LOCKS, 0), *given),
         Bound(_step, (p.GOAL, p.STREAM, p.GRID), plans, solver, bench.asked, go_on, own),
-    )  # fmt: skip
+    )
+
+
+@kernel
+def _draw(
+    goal: Floats,
+    stream: Streams,
+    attempt: int,
+    grid: Bytes,
+    start: Any,
+    pins: Flags,
+    locks: Flags,
+    begin: Any,
+) -> int:
+    call(start, goal, stream, grid, pins)
+    return p.FAILED if call(begin, goal, stream, grid, locks, locks, 1) == IMPOSSIBLE else p.WORKING
 
 
 @kernel
 def _begin(
     goal: Floats,
     stream: Streams,
-    attempt: int,
     grid: Bytes,
+    locks: Flags,
+    fixed: Flags,
+    starts: int,
     bench: _Bench,
     book: Rulebook,
     layers: Ints,
-    start: Any,
+    metrics: int,
     can_win: bool,
 ) -> int:
-    plan, solver, ranges = bench.plans[0], bench.solver, np.empty((len(goal), 2))
+    plan, solver, ranges = bench.plans[0], bench.solver, np.empty((metrics, 2))
     _copy(bench.blank_plan, bench.plan_words)
     _copy(bench.blank_board, solver.board)
     for index in range(book.template.constants[at.MATCHES]):
@@ -98,20 +116,16 @@ def _begin(
     for index in range(IS_ON + 1, len(bench.marks)):
         bench.marks[index] = 0
     solver.notes[at.SLICE] = _SLICE
-    for row in range(len(goal)):
+    for row in range(metrics):
         ranges[row, 0] = goal[row, p.LOW] if goal[row, p.HOW] else -np.inf
         ranges[row, 1] = goal[row, p.HIGH] if goal[row, p.HOW] else np.inf
     take_goal(plan, ranges)
-    if not can_win or _is_impossible(plan, ranges, book, layers):
-        return p.FAILED
+    take_level(plan, grid, locks, fixed)
     _choose_tables(grid, ranges, bench, book)
-    if start:
-        call(start, goal, stream, grid, np.zeros(grid.shape, np.bool_))
-        for cell in range(grid.size):
-            plan.start[cell] = grid.flat[cell] if plan.free[cell] else plan.start[cell]
     seed_streams(bench.guide_stream, np.uint64(below(stream, 0, 2**53)), 1)
-    plan.stream[0] = stream[0]
-    return p.WORKING
+    seed_streams(plan.stream[:], np.uint64(below(stream, 0, 2**53)), 0)
+    plan.only_clears = not starts
+    return IMPOSSIBLE if not can_win or _is_impossible(plan, ranges, book, layers) else HOPEFUL
 
 
 @kernel
@@ -179,12 +193,13 @@ def _step(
     )
     if plan.phase != DONE:
         return p.WORKING
-    for cell in range(grid.size):
-        grid.flat[cell] = plan.best.grid[cell]
+    is_good = not (plan.best.misses or plan.best.idle_count)
     for level in range(len(own)):
         changes = 0
         for cell in range(grid.size):
             changes += own[level, cell] != plan.best.grid[cell]
-        if not changes:
-            return p.FAILED
-    return p.FAILED if plan.best.misses or plan.best.idle_count else p.FOUND
+        is_good &= changes > 0
+    for cell in range(grid.size):
+        is_kept = is_good or not plan.free[cell]
+        grid.flat[cell] = plan.best.grid[cell] if is_kept else plan.style.floor
+    return p.FOUND if is_good else p.FAILED

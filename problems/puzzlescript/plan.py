@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.core.arrays import Cells, Floats
+from pcgrl.core.arrays import Bytes, Cells, Flags, Floats
 from pcgrl.core.size import MAX_CELLS
 from pcgrl.kernels.references import called_kernel
 from pcgrl.kernels.streams import below, uniform
@@ -33,7 +33,7 @@ def _record(*groups: tuple[str, Any, Any]) -> np.dtype[Any]:
 
 STYLE = _record(
     # `wall` is what rooms are carved from, or NONE. `padding` surrounds a small level of the game.
-    ("floor wall padding placeable aims restart_key_matters unpaired_row", np.int64, ()),
+    ("floor wall border padding placeable aims restart_key_matters unpaired_row", np.int64, ()),
     ("players counted", np.int64, ()),  # sets of objects
     # By tile: its objects, and how often it is laid as terrain or added as a piece.
     # Each of the game's levels has its fittings: inert objects, such as those of a menu.
@@ -111,6 +111,18 @@ def take_goal(plan: Plan, goal: Floats) -> None:
             plan.first[number] = first_count(goal[row, 0], goal[row, 1], style.usual[number])
         if row != NONE and not style.follows[number]:
             plan.least[number], plan.most[number] = goal[row, 0], goal[row, 1]
+
+
+@called_kernel
+def take_level(plan: Plan, grid: Bytes, locks: Flags, fixed: Flags) -> None:
+    """Starts from a level, as a `SearchRequest` gives it. Its border stays."""
+    height, width = grid.shape
+    for cell in range(plan.cells):
+        y, x = divmod(cell, width)
+        is_edge = min(height, width) > 2 and not (0 < y < height - 1 and 0 < x < width - 1)
+        plan.free[cell] = not (locks[y, x] or (is_edge and grid[y, x] == plan.style.border))
+        plan.start[cell], plan.fixed[cell] = grid[y, x], plan.free[cell] & fixed[y, x]
+    plan.parts = count_parts(plan, plan.start)
 
 
 @called_kernel

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pcgrl.core.arrays import PLANE_ON, Flags
+from pcgrl.core.arrays import PLANE_ON
 from pcgrl.core.metric import ANY, Range
 from pcgrl.problems.guiding import inputs as seen
 from pcgrl.problems.guiding.guide import IS_ON, PATIENCE, Guidance, Guide, new_guide
@@ -28,15 +28,15 @@ from pcgrl.problems.puzzlescript.trials import MOST_STATES, Solver
 _MOST_LANDMARKS = 2
 
 
-def plan_of(problem: PuzzleRules, goal: Mapping[str, Range], free: Flags) -> Plan:
-    """Returns the plan for a level whose `free` cells may be edited. It has no start or stream."""
+def plan_of(problem: PuzzleRules, goal: Mapping[str, Range], shape: tuple[int, ...]) -> Plan:
+    """Returns the plan for a level of `shape`. It has no start or stream."""
     plan, style = np.zeros(1, PLAN)[0], problem.style
     plan["style"] = _style_record(problem)
-    plan["height"], plan["width"], plan["cells"] = *free.shape, free.size
-    plan["free"][: free.size], plan["original"][: free.size] = free.flat, NONE
+    plan["height"], plan["width"], plan["cells"] = *shape, shape[0] * shape[1]
+    plan["original"][: plan["cells"]] = NONE
     take_goal(plan, np.array([goal.get(name, ANY) for name in problem.metric_names], float))
     for number, level in enumerate(style.levels[: plan["style"]["levels"]]):
-        fits = len(level) <= len(free) and level.shape[1] <= free.shape[1]
+        fits = level.shape[0] <= shape[0] and level.shape[1] <= shape[1]
         plan["may_vary"][number] = fits and level.max() < len(style.placeable)
     return plan
 
@@ -121,6 +121,7 @@ def _style_record(problem: PuzzleRules) -> Any:
         record[field][: len(values)] = values
     record["floor"], record["placeable"] = style.floor, len(style.placeable)
     record["wall"] = style.room_walls[0] if style.has_walled_rooms else NONE
+    record["border"] = NONE if problem.border is None else problem.border
     record["padding"] = [*style.walls, style.floor][0] if problem.border is None else problem.border
     record["players"], record["counted"] = bits(style.players), bits(style.objects)
     record["restart_key_matters"], record["partner"] = game.restart_key_matters, NONE

@@ -211,6 +211,15 @@ class PuzzleRules(Problem):
         return found
 
     @cached_property
+    def designed_tiles(self) -> dict[str, tuple[str, ...]]:
+        """The tiles that hold each counted object, which its designer places in a user's rooms."""
+        holds = self.style.holds[self.style.placeable]
+        return {
+            _count_name(name): tuple(self.tiles[n].name for n in np.flatnonzero(holds[:, number]))
+            for number, name in enumerate(self.style.objects)
+        }
+
+    @cached_property
     def tile_planes(self) -> Ints:
         """The `planes` of `lay_level`."""
         game, source = self.puzzlescript, self.puzzlescript.source

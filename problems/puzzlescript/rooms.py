@@ -45,11 +45,12 @@ def draw_starts(
 def draw_room(plan: Plan, grid: Cells) -> None:
     """Redraws the free cells of `grid`, to hold `plan.first` of each object.
 
-    In the user's rooms it only adds objects, all in one part of the floor.
+    In the user's rooms it keeps the terrain, and puts the objects in one part of the floor.
     """
     style, room, size = plan.style, plan.room, 0
     for cell in range(plan.cells):
-        room[cell] = plan.free[cell] and not (plan.parts and grid[cell] != style.floor)
+        is_terrain = grid[cell] != style.floor and not style.contents[grid[cell]] & style.counted
+        room[cell] = plan.free[cell] and not (plan.parts and is_terrain)
         if room[cell]:
             grid[cell] = style.floor
     if not _place_formation(plan, grid) and (style.wall != NONE or plan.parts):
