@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Assembler(Designer):
     def __init__(self, rooms: RoomSet, ours: Sequence[str], is_fair: bool) -> None:
         self.rooms, self._ours, self._is_fair = rooms, ours, is_fair
         own, self._plans = rooms.problem.designer, dict[Size, t.Plan]()
-        self._designer = own if isinstance(own, GraphDesigner) else None
+        self._designer: Any = own if isinstance(own, GraphDesigner) or rooms.designed else None
 
     def search(self, brief: SearchRequest) -> Iterator[str | None]:
         if brief.shortfall is not None:  # no edit that a room allows leads far from another level

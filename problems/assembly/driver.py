@@ -151,6 +151,8 @@ def _take_layout(at: Attempt) -> int:
     for row in range(len(at.ask.shape)):
         if is_missed(at, ours + row):
             return NEW
+    if at.plan.facts[t.HAS_DESIGNER] > 1:  # no puzzle is won as it is first furnished
+        return _hand_over(at)
     for tile in at.grid.flat:
         harms += kit.tiles[tile, t.HARMS]
     is_harsh = 0 < _MOST_HARM * at.plan.facts[t.HEALTH] < harms

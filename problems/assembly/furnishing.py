@@ -155,7 +155,7 @@ def _move(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes, route: Flags, origin
 @large_lean_kernel
 def _add_one(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes, route: Flags, tiles: int) -> bool:
     """Adds one of some tiles, if no other count forbids it."""
-    tile, choices = NONE, 0
+    tile, choices, player = NONE, 0, ask.settings[t.PLAYER]
     for each in range(len(kit.tiles)):
         is_allowed = tiles >> each & 1 and kit.tiles[each, t.IS_COUNTED]
         for group in range(len(ask.counts)):
@@ -163,9 +163,9 @@ def _add_one(kit: Kit, ask: Wishes, lay: Layout, cells: Bytes, route: Flags, til
             is_allowed = is_allowed and not (
                 others >> each & 1 and t.count_in(lay.have, others) >= limit
             )
-        if is_allowed:
+        if is_allowed and (tile == NONE or tile != player):  # a player comes bare
             choices += 1
-            tile = tile if below(lay.stream, 0, choices) else each
+            tile = tile if below(lay.stream, 0, choices) and each != player else each
     cell = NONE if tile == NONE else _place_for(kit, ask, lay, cells, route, tile)
     if cell != NONE:
         cells[cell] = tile

@@ -58,6 +58,8 @@ class RoomSet:
         rules = compiled_rules(problem)
         self.rules = rules if isinstance(rules, TileRules) else None
         self.player, self.exit = self._ends()
+        own = getattr(problem, "base", problem)  # a puzzle's counted tiles are its designer's work
+        self.designed: dict[str, tuple[str, ...]] = getattr(own, "designed_tiles", {})
         listed = (effects_of(problem, each) for each in problem.metrics if each.kind == "needs")
         self.needs = [*dict.fromkeys(need for each in listed for need in each)][:_MOST_NEEDS]
         edges = np.concatenate([room.grid[edge_cells(*room.grid.shape)] for room in rooms])
@@ -214,6 +216,7 @@ class RoomSet:
         problem, side = self.problem, self.side_view
         aimed = (each for each in problem.metrics if each.target != ANY or each.name in asked)
         counted = {name for metric in aimed for name in counted_by(problem, metric)}
+        counted = counted.union(*self.designed.values())
         table = np.zeros((t.FREE + 1, t.GRANTS + 1), np.int64)
         does = self.rules.traits if self.rules else np.zeros((len(table), traits.COLUMNS), np.int64)
         powers = [*map(self._power, self.needs)]

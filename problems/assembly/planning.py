@@ -25,7 +25,7 @@ def plan_for(rooms: RoomSet, size: Size, is_fair: bool, has_designer: bool) -> t
     numbers, twins = {m.name: n for n, m in enumerate(metrics)}, problem.tuning.published.same_range
     facts = (
         numbers.get(problem.win_metric, t.NONE), len(metrics), getattr(rooms.rules, "health", 0),
-        is_fair, rooms.offered, has_designer, t.START in rooms.roles,
+        is_fair, rooms.offered, has_designer + bool(rooms.designed), t.START in rooms.roles,
         bool({t.GOAL, t.BOSS} & {*rooms.roles}),
     )  # fmt: skip
     rows = []
@@ -41,7 +41,7 @@ def plan_for(rooms: RoomSet, size: Size, is_fair: bool, has_designer: bool) -> t
     groups = [(1 << n, t.NONE, t.NONE, False, False) for n, tile in tiles if tile.unique]
     solids = sum(tile.solid << n for n, tile in tiles)
     for metric in sorted(metrics, key=lambda each: len(each.counts)):
-        bits = tile_bits(problem, counted_by(problem, metric))
+        bits = tile_bits(problem, rooms.designed.get(metric.name) or counted_by(problem, metric))
         if bits and not bits & (1 << problem.floor | 1 << rooms.wall):
             twin = numbers.get(twins.get(metric.name, ""), t.NONE)  # a target for each crate
             is_lock = any(bits == 1 << lock for lock in rooms.locks)

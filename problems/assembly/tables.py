@@ -61,7 +61,8 @@ ROCK, EDGE, DOORWAY, INSIDE, JOINED, CORRIDOR = range(6)  # the KIND of a cell
 LOCKED, BARE, OPEN = range(3)  # `Layout.uses`: nothing may go there, a counted tile, or any tile
 
 # The entries of `Plan.facts`. WIN is a metric or NONE, and those of the shape begin at OURS. A
-# designer of the game's own may move the player and the exit, unless they are PINNED.
+# designer of the game's own may move the player and the exit, unless they are PINNED. HAS_DESIGNER
+# is 2 for a puzzle's, which takes each layout as soon as it is furnished.
 WIN, OURS, HEALTH, IS_ALWAYS_FAIR, OFFERED, HAS_DESIGNER, PINS_PLAYER, PINS_EXIT = range(8)
 # The columns of `Plan.metrics`: the needs that it LISTS, and the tiles that it BLAMES for a miss.
 LISTS, BLAMES, COUNTS_TRAPS, COUNTS_JUMPS = range(4)

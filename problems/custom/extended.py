@@ -41,6 +41,12 @@ class _DesignerWithExtras(Designer):
     def clear(self, brief: SearchRequest) -> Iterator[None]:
         return self._designer.clear(self._widened(brief))
 
+    def __getattr__(self, name: str) -> Any:
+        """An export's `maker` and `editor` are the designer's, which sees the whole goal."""
+        if name not in ("maker", "editor"):
+            raise AttributeError(name)
+        return getattr(self._designer, name)
+
     def _widened(self, brief: SearchRequest) -> SearchRequest:
         aimed = [extra for extra in self._extras if extra.metric.name in brief.goal]
 

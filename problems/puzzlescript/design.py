@@ -62,7 +62,7 @@ class PuzzleDesigner(Designer):
         """As `GraphDesigner.editor`. A `shortfall` is left to whoever measures the result."""
         from pcgrl.problems.puzzlescript.making import editor_for
 
-        return editor_for(self._problem, shape, None)
+        return editor_for(self._problem, shape, None, 0)
 
     def _run(self, brief: SearchRequest, only_clears: bool) -> Generator[None, None, Plan]:
         """Leaves the best level in `brief.grid`, which until then shows the current one."""

@@ -44,14 +44,22 @@ class _Bench(NamedTuple):
 
 def maker_for(problem: PuzzleRules, request: p.MakerRequest) -> p.Maker:
     """Returns the maker of `problem`."""
-    editor, shape = editor_for(problem, request.kept.shape, request.guidance), request.kept.shape
+    shape = request.kept.shape
+    editor = editor_for(problem, shape, request.guidance, request.referee.measure)
     given = request.start, np.zeros(shape, bool), np.array(request.locks), editor.begin
     return p.Maker(Bound(_draw, (p.GOAL, p.STREAM, 0, p.GRID), *given), editor.step)
 
 
-def editor_for(problem: PuzzleRules, shape: tuple[int, ...], guidance: Guidance | None) -> Editor:
-    """Returns the kernels of one attempt at a time. An attempt that fails leaves bare floor."""
-    book, game, blank = problem.rulebook(), problem.puzzlescript, plan_of(problem, {}, shape)
+def editor_for(
+    problem: PuzzleRules, shape: tuple[int, ...], guidance: Guidance | None, measure: Bound | int
+) -> Editor:
+    """Returns the kernels of one attempt at a time. An attempt that fails leaves bare floor.
+
+    `measure` is a referee's, by which it aims at a goal's added metrics too; or 0.
+    """
+    book = problem.rulebook(problem.uses.values(), problem.needs)
+    game, blank, metrics = problem.puzzlescript, plan_of(problem, {}, shape), len(problem.metrics)
+    blank["asks"] = isinstance(measure, Bound)
     guide = guide_for(problem, blank, guidance and guidance._replace(trace=None), 0)
     code = code_for(book.template, shape[0], shape[1], book.lines[0])
     board, notes = workspace_for(book.template, code)
@@ -72,10 +80,11 @@ def editor_for(problem: PuzzleRules, shape: tuple[int, ...], guidance: Guidance 
         layers[number] = game.source.names.objects[name].layer
     own = np.array(problem.own_views(shape), np.uint8).reshape(-1, blank["cells"])
     go_on = Bound(advance, (blank, solver), guide, np.zeros((2, *shape), np.uint8), _SLICE)
-    given = bench, book, layers, len(problem.metrics), not game.why_never_won
+    given = bench, book, layers, metrics, not game.why_never_won
+    stepping = plans, solver, bench.asked, go_on, own, measure, metrics
     return Editor(
         Bound(_begin, (p.GOAL, p.STREAM, p.GRID, p.LOCKS, p.LOCKS, 0), *given),
-        Bound(_step, (p.GOAL, p.STREAM, p.GRID), plans, solver, bench.asked, go_on, own),
+        Bound(_step, (p.GOAL, p.STREAM, p.GRID), *stepping),
     )
 
 
@@ -124,7 +133,10 @@ def _begin(
     _choose_tables(grid, ranges, bench, book)
     seed_streams(bench.guide_stream, np.uint64(below(stream, 0, 2**53)), 1)
     seed_streams(plan.stream[:], np.uint64(below(stream, 0, 2**53)), 0)
-    plan.only_clears = not starts
+    added = 0
+    for row in range(metrics, len(goal)):
+        added += goal[row, p.HOW] != p.SHAPES
+    plan.only_clears, plan.asks = not starts, plan.asks * (added > 0)
     return IMPOSSIBLE if not can_win or _is_impossible(plan, ranges, book, layers) else HOPEFUL
 
 
@@ -181,6 +193,8 @@ def _step(
     asked: Ints,
     go_on: Any,
     own: Bytes,
+    measure: Any,
+    metrics: int,
 ) -> int:
     """A level with no misses is surely won, so `why_unplayable` has nothing against it."""
     plan, codes, uses = plans[0], solver.codes[: asked[_TABLES]], solver.uses[: asked[_USES]]
@@ -191,6 +205,16 @@ def _step(
             codes, uses, solver.planes, solver.board, solver.notes, solver.scratch, solver.spare
         ),
     )
+    if plan.is_asking:
+        trial, values = plan.trial, np.zeros(len(goal))
+        for cell in range(grid.size):
+            grid.flat[cell] = trial.grid[cell]
+        call(measure, grid, values, 0)
+        for row in range(metrics, len(goal)):
+            if goal[row, p.HOW]:
+                miss = max(0.0, goal[row, p.LOW] - values[row], values[row] - goal[row, p.HIGH])
+                trial.shortfall += miss
+                trial.misses, trial.cost = trial.misses + miss, trial.cost + miss
     if plan.phase != DONE:
         return p.WORKING
     is_good = not (plan.best.misses or plan.best.idle_count)

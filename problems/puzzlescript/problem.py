@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pcgrl.core import InputError
+from pcgrl.core import InputError, Metric
 from pcgrl.core.arrays import Bytes, Cells
 from pcgrl.core.design import Designer
 from pcgrl.problems.puzzlescript.design import PuzzleDesigner, Rooms
@@ -18,6 +18,7 @@ from pcgrl.problems.puzzlescript.visits import visits
 from pcgrl.problems.solving.explorer import CapReachedError
 
 if TYPE_CHECKING:
+    from pcgrl.kernels.binding import Bound
     from pcgrl.problems.portable import Referee
 
 _MOST_SWITCHES = 6  # each is one more search after every edit
@@ -37,6 +38,14 @@ class PuzzleProblem(PuzzleRules):
         from pcgrl.problems.puzzlescript.refereeing import referee_for
 
         return referee_for(self)
+
+    def measurer_of(self, metric: Metric) -> "Bound | None":
+        """Returns (GRID, cap) -> the value of an added metric, if that is about rules alone."""
+        from pcgrl.problems.puzzlescript.refereeing import measurer_for
+
+        lines = tuple(self.mechanics[each] for each in metric.mechanics)
+        is_ours = lines and not metric.tiles
+        return measurer_for(self, metric.kind == "uses", lines) if is_ours else None
 
     @cached_property
     def mechanics(self) -> dict[str, int]:  # type: ignore[override]

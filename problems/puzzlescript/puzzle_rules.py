@@ -1,6 +1,7 @@
 """A PuzzleScript game's tiles, metrics and solver."""
 
 import functools
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -136,6 +137,15 @@ class PuzzleRules(Problem):
         uses = zip(self.uses, self._wanted_uses.values(), strict=True)
         return *metrics, *(Metric(name, wanted, 3, may_be_unknown=True) for name, wanted in uses)
 
+    def metrics_at(self, size: Size) -> tuple[Metric, ...]:
+        """Each object multiplies the positions, so no size demands more than the game's levels."""
+        seen = {_count_name(name): most for name, most in self.style.most_seen.items()}
+        found = []
+        for own, scaled in zip(self.metrics, super().metrics_at(size), strict=True):
+            low = min(scaled.target.low, max(own.target.low, seen.get(own.name, math.inf)))
+            found.append(replace(scaled, target=Range(low, scaled.target.high)))
+        return tuple(found)
+
     def _usual_length(self) -> int:
         """Returns the median of the fewest moves, in the game's first levels that are easy."""
         levels = self.style.own_levels[:_LEVELS_FOR_USUAL_LENGTH]
@@ -233,14 +243,14 @@ class PuzzleRules(Problem):
             row[3 : 3 + len(held)] = [game.objects.index(name) for name in held]
         return planes
 
-    def rulebook(self) -> Rulebook:
-        """Returns what its kernels need for a level of any size."""
-        game, tables = self.puzzlescript, [(), *self.uses.values(), *((n,) for n in self.needs)]
+    def rulebook(self, uses: Collection[Lines], needs: Lines) -> Rulebook:
+        """Returns what its kernels need for a level of any size, to measure those of the rules."""
+        game, tables = self.puzzlescript, [(), *uses, *((line,) for line in needs)]
         lines = np.zeros((len(tables), max(map(len, tables))), np.int64)
         for row, each in zip(lines, tables, strict=True):
             row[: len(each)] = each
         return Rulebook(
-            game.template, self.tile_planes, lines, len(self.uses), self.style.holds,
+            game.template, self.tile_planes, lines, len(uses), self.style.holds,
             np.array(self._counted, np.int64), np.array(self._tied, np.int64).reshape(-1, 2),
             game.restart_key_matters, _SEARCH,
         )  # fmt: skip
@@ -336,7 +346,7 @@ class PuzzleRules(Problem):
 
 @functools.lru_cache(maxsize=8)
 def _measurer(problem: PuzzleRules) -> Bound:
-    return Bound(fill_metrics, (), problem.rulebook())
+    return Bound(fill_metrics, (), problem.rulebook(problem.uses.values(), problem.needs))
 
 
 def _count_name(name: str) -> str:

@@ -7,11 +7,20 @@ import numpy as np
 import pcgrl.problems.portable as p
 import pcgrl.problems.puzzlescript.layout as at
 from pcgrl.core.arrays import Bytes, Cells, Floats, Ints
+from pcgrl.core.metric import UNKNOWN
 from pcgrl.kernels.addresses import call
 from pcgrl.kernels.binding import Bound
 from pcgrl.kernels.compiler import kernel
+from pcgrl.problems.puzzlescript.game import Lines
 from pcgrl.problems.puzzlescript.matching import Words, bit_of
-from pcgrl.problems.puzzlescript.measuring import Rulebook, fill_metrics, laid, searched
+from pcgrl.problems.puzzlescript.measuring import (
+    LENGTH,
+    UNNEEDED,
+    Rulebook,
+    fill_metrics,
+    laid,
+    searched,
+)
 from pcgrl.problems.puzzlescript.puzzle_rules import PuzzleRules
 from pcgrl.problems.puzzlescript.searching import EXHAUSTED, WON, WON_IN_DOUBT
 from pcgrl.problems.puzzlescript.tiles import look_of
@@ -22,7 +31,8 @@ _MOST_CAP = 2_000_000  # the arrays of a larger search might not fit in a page's
 
 def referee_for(problem: PuzzleRules) -> p.Referee:
     """Returns the referee of `problem`."""
-    game, book, cap = problem.puzzlescript, problem.rulebook(), problem.state_cap
+    game, cap = problem.puzzlescript, problem.state_cap
+    book = problem.rulebook(problem.uses.values(), problem.needs)
     can_win, objects = not game.why_never_won, len(game.objects)
     move = Bound(_move, (p.GRID, p.STATE, 0), book)
     return p.Referee(
@@ -35,6 +45,23 @@ def referee_for(problem: PuzzleRules) -> p.Referee:
         p.OWN + 2 * objects * -(-p.MOST_CELLS // 64),
         (*problem.tiles, *(look_of(game.source, name) for name in game.objects)),
     )
+
+
+def measurer_for(problem: PuzzleRules, is_use: bool, lines: Lines) -> Bound:
+    """Returns (GRID, cap) -> the metric of the kind `uses`, or else `needs`, of some rules."""
+    book = problem.rulebook([lines] * is_use, () if is_use else lines)
+    measure = Bound(_measure, (p.GRID, p.VALUES, 0), book, problem.state_cap)
+    return Bound(
+        _of_rules, (p.GRID, 0), measure, len(problem.metrics) + 1, len(lines) * (not is_use)
+    )
+
+
+@kernel
+def _of_rules(grid: Bytes, cap: int, measure: Any, count: int, needs: int) -> int:
+    values = np.zeros(count)
+    if call(measure, grid, values, cap):
+        return UNKNOWN
+    return int(needs - values[UNNEEDED] if needs else values[-1] * (values[LENGTH] > 0))
 
 
 @kernel
@@ -90,11 +117,13 @@ def _show(grid: Bytes, state: Ints, picture: Cells, objects: int, tiles: int) ->
 
 
 @kernel
-def _measure(grid: Bytes, values: Floats, cap: int, book: Rulebook, usual_cap: int) -> None:
+def _measure(grid: Bytes, values: Floats, cap: int, book: Rulebook, usual_cap: int) -> int:
+    """Returns whether any search gave up."""
     (code, board, notes), cap = laid(book, grid, 0), min(cap or usual_cap, _MOST_CAP)
     ending = searched(book, code, code[:0], board, notes, cap, START)[0]
     is_exact = ending in (WON, EXHAUSTED)
-    fill_metrics(grid, values, notes[at.LENGTH], notes[at.UNMET], is_exact, cap, book)
+    gave_up = fill_metrics(grid, values, notes[at.LENGTH], notes[at.UNMET], is_exact, cap, book)
+    return int(gave_up or ending > EXHAUSTED)
 
 
 @kernel

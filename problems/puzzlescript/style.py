@@ -37,6 +37,7 @@ class Style:
         terrain: The tiles that may be laid anywhere, in any number, with how common each is.
         patchy: The terrain that is neither floor nor wall. It is laid in patches.
         counts: How many of each other object a level of `size` should have.
+        most_seen: The most of each in any of the game's levels, if it has levels.
         changing: The objects that a rule may move, make or take.
         inert: The others, but for the players and those `in_wins`, which a win condition names.
         ties: Each object whose count always equals that of another, with that other.
@@ -101,6 +102,7 @@ class Style:
         self.counts = {
             name: self._sensible_count(name, seen.get(name, [])) for name in self.objects
         }
+        self.most_seen = {name: max(counts) for name, counts in seen.items()}
         self.ties = self._ties(source.win_conditions, seen)
         self.aims = dict(self.ties)
         for quantifier, *sides in source.win_conditions:

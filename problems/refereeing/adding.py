@@ -23,10 +23,12 @@ def with_metrics(
     base: Problem, added: Sequence[tuple[Metric, Callable[[Bytes], Any] | None]]
 ) -> p.Referee:
     """Returns that of `base`, which also measures each metric: by its function, or by its kind."""
-    of_kinds, functions = {}, {}
+    of_kinds, functions, of_base = {}, {}, {}
     for column, (metric, function) in enumerate(added, len(base.metrics)):
         if not function and metric.kind and is_compiled(base, metric):
             of_kinds[column] = metric
+        elif hasattr(base, "measurer_of") and (measurer := base.measurer_of(metric)):
+            of_base[column] = measurer
         elif is_jitted(function):
             functions[column] = UserFunctions(function)  # type: ignore[arg-type]
         elif function or not metric.kind:
@@ -37,10 +39,18 @@ def with_metrics(
             raise p.not_exportable(why, "leave it out, or write the game as a file with a route")
     referee = p.referee_of(base)
     measure = measure_of(Reader(base, of_kinds), referee.measure) if of_kinds else referee.measure
+    for column, measurer in of_base.items():
+        measure = Bound(_add, (p.GRID, p.VALUES, 0), measure, measurer, column)
     for column, each in functions.items():
         own = kernel(renamed(_measure, each.digest, {"user_metric": each.compiled[0]}))
         measure = Bound(own, (p.GRID, p.VALUES, 0), measure, column)
     return referee._replace(measure=measure)
+
+
+@kernel
+def _add(grid: Bytes, values: Floats, cap: int, first: int, measurer: int, column: int) -> None:
+    call(first, grid, values, cap)
+    values[column] = call(measurer, grid, cap)
 
 
 def _measure(grid: Bytes, values: Floats, cap: int, first: int, column: int) -> None:

@@ -6,6 +6,8 @@ from PIL import Image
 
 import pcgrl
 from pcgrl import Level
+from pcgrl.api import stream_levels
+from pcgrl.core.metric import UNKNOWN
 from pcgrl.core.problem import variant
 from pcgrl.drawing.art import tile_art
 from pcgrl.engine import Task
@@ -15,10 +17,13 @@ from pcgrl.models.guide_network import guidance_of, weight_shapes
 from pcgrl.problems import portable as p
 from pcgrl.problems.puzzlescript.problem import PuzzleProblem
 from tests.exporting import driving
+from tests.exporting.test_rooms import made
+from tests.plain_rooms import assert_whole, rooms_in_text
 from tests.problems.puzzlescript.sources import (
     MAGNETS,
     PULL_LINE,
     PUSH_LINE,
+    YARD,
     fewest_magnet_moves,
     game,
 )
@@ -109,3 +114,28 @@ def test_the_games_own_levels_are_not_handed_out():
         problem = PuzzleProblem(game(PUSH, own, win="all T on A"))
         found = driving.make(generator_for(Task.create(problem, size="5x3")), 0, targets, 300)
         assert isinstance(found, Level) if is_made else found == loop.GAVE_UP
+
+
+def test_added_metrics_are_measured_and_aimed_at():
+    tables = {
+        "pulls": {"kind": "uses", "mechanics": [PULL_LINE], "target": "2.."},
+        "needed": {"kind": "needs", "mechanics": [PUSH_LINE, PULL_LINE], "in_goal": False},
+    }
+    problem = pcgrl.extend(MAGNETS, "yard", tables)
+    generator = generator_for(Task.create(problem, size="6x5", targets={"ingot": 1}))
+    for rows in ("P.O.I", "PI.O#", "PO#I.", "P...."):
+        driving.assert_judges_as_python(generator, Level.from_rows(problem, rows).grid)
+    wide = Level.from_rows(problem, "P....O...I").grid
+    assert driving.check(generator, wide, cap=3)[2]["pulls"] == UNKNOWN
+    for level in driving.assert_makes_good_levels(generator, 2, {"needed": 2}):
+        assert fewest_magnet_moves(level.rows, pulls=False) is None
+
+
+def test_the_users_rooms_are_given_their_pieces():
+    options = {"size": "14x10", "targets": {"ingot": 2, "solution_length": "12.."}}
+    generator = generator_for(stream_levels(MAGNETS, rooms=YARD, **options).task)
+    records = [made(generator, seed) for seed in range(2)]
+    for record in records:
+        assert_whole(record, rooms_in_text(YARD), "PIO@")
+        assert fewest_magnet_moves(record["rows"]) >= 12
+    assert made(generator, 0) == records[0] != records[1]

@@ -7,6 +7,20 @@ from tests.conftest import EXAMPLES
 
 MAGNETS = EXAMPLES / "magnets.txt"
 PUSH_LINE, PULL_LINE = 80, 81
+YARD = """gate: start
+###.###
+#.....#
+#..#...
+#.....#
+###.###
+
+store: mirror turn
+##.####
+#.....#
+..~~~.#
+#.~~~..
+#######
+"""
 _OBJECTS = ["Background .", "Player P", "Wall #", "A", "B", "T", "Mist M"]
 _LEGEND = "Box = A or B\nThing = A or T\nOther = Box\n@ = A and T\nArrived = Player and T"
 
