@@ -188,8 +188,9 @@ class PuzzleRules(Problem):
             if goal.get(name, ANY).low > goal.get(self.win_metric, ANY).high:
                 yield f"{name} cannot be more than the {self.win_metric}"
         counts = {
-            name: first_count(*map(float, goal.get(metric, ANY)), usual)
+            name: first_count(float(low), float(high), usual)
             for name, (metric, usual) in self.start_counts.items()
+            for low, high in [goal.get(metric, ANY)]
         }
         layers = self.puzzlescript.source.names.layers
         needed = max(sum(counts.get(name, 0) for name in layer) for layer in layers)
