@@ -132,7 +132,7 @@ class RoomSet:
 
     def missing_needs(self, goal: Mapping[str, Range]) -> Iterator[str]:
         """Yields each tile that must be needed, and that no level of these rooms would have."""
-        has = self.kit.holds.any(0) | (self.kit.tiles[:, t.IS_COUNTED] > 0)
+        has = self.kit.holds.any(0) | self.kit.tiles[:, [t.IS_COUNTED, t.OPENERS]].any(1)
         if any(t.FREE in pose.grid for pose in self.poses):  # a designer paints any tile there
             has |= (self.kit.tiles[:, t.RUNS] > 0) | bool(self.problem.designer)
         for metric in (each for each in self.problem.metrics if each.kind == "needs"):
@@ -154,11 +154,13 @@ class RoomSet:
     @property
     def _drawn_needs(self) -> int:
         """A bit for each need that turns on how rooms are drawn, and not on where a tile is put."""
-        return sum(
-            bool(isinstance(need, str) or self._power(need) or not self.tiles[need, t.IS_COUNTED])
-            << at
-            for at, need in enumerate(self.needs)
+        is_drawn = (
+            self.side_view
+            if isinstance(need, str) or self._power(need)
+            else not self.tiles[need, t.IS_COUNTED]
+            for need in self.needs
         )
+        return sum(each << at for at, each in enumerate(is_drawn))
 
     def why_not_needed(self, lacked: int) -> str | None:
         """Returns what the rooms lack, where an attempt has missed the needs with these bits."""

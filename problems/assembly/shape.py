@@ -120,10 +120,10 @@ def _reach(tiles: Ints, player: int, grid: Bytes, opened: int) -> tuple[int, int
             queue[0], is_seen[cell], tail = cell, True, 1
     while head < tail:
         (row, column), head = divmod(queue[head], width), head + 1
-        seen |= 1 << np.int64(grid[row, column])
+        seen |= 1 << int(np.int64(grid[row, column]))
         for y, x in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
             if 0 <= y < height and 0 <= x < width:
-                tile = np.int64(grid[y, x])
+                tile = int(np.int64(grid[y, x]))
                 touched |= 1 << tile
                 is_open = opened >> tile & 1 or not tiles[tile, t.IS_SOLID] | tiles[tile, t.OPENERS]
                 if is_open and not is_seen[y * width + x]:
