@@ -132,7 +132,7 @@ class RoomSet:
 
     def missing_needs(self, goal: Mapping[str, Range]) -> Iterator[str]:
         """Yields each tile that must be needed, and that no level of these rooms would have."""
-        has = self.kit.holds.any(0) | self.kit.tiles[:, [t.IS_COUNTED, t.OPENERS]].any(1)
+        has = self.kit.holds.sum(0) + self.kit.tiles[:, [t.IS_COUNTED, t.OPENERS]].sum(1) > 0
         if any(t.FREE in pose.grid for pose in self.poses):  # a designer paints any tile there
             has |= (self.kit.tiles[:, t.RUNS] > 0) | bool(self.problem.designer)
         for metric in (each for each in self.problem.metrics if each.kind == "needs"):
