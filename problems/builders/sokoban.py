@@ -97,7 +97,7 @@ def _build(
                     elif cell == place_of(house.table, state):
                         grid[y, x] = PLAYER
     progress[0] = 0
-    return _WORK + searches
+    return int(_WORK + searches)
 
 
 @kernel

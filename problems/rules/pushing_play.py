@@ -35,7 +35,7 @@ def find_crates(grid: Bytes, crates: Ints) -> tuple[int, bool]:
     """Lists the crates at the start. Returns their number, and whether that is already a win."""
     count = 0
     for cell in range(grid.size):
-        if is_crate(np.int64(grid.flat[cell])):
+        if is_crate(int(np.int64(grid.flat[cell]))):
             crates[count], count = cell, count + 1
     return count, has_won(grid, crates[:count])
 
@@ -83,5 +83,5 @@ def has_won(grid: Bytes, crates: Ints) -> bool:
             return False
     targets = 0
     for cell in range(grid.size):
-        targets += grid.flat[cell] >= TARGET
+        targets += int(grid.flat[cell] >= TARGET)
     return bool(0 < targets == len(crates))
