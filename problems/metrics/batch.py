@@ -1,6 +1,6 @@
 """One kernel that measures a batch of a game file's levels, and draws their planes.
 
-It stands in for the functions of some kinds, to which a test holds it equal.
+For some kinds it stands in for `reader.py`, to which a test holds it equal.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The table of the kinds of metric, by which any game's level is measured and explained."""
+"""The table of the kinds of metric, and how one metric is measured and explained."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence

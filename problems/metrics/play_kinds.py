@@ -42,7 +42,8 @@ def read_plays(row: Ints, stops: Ints, grid: Bytes, plays: Plays, faults: Flags)
         return _of_ways(kind, row[CHOSEN], grid, plays, faults) if is_known else CAPPED
     seen = doubled = 0
     for cell in range(grid.size):
-        seen, doubled = seen | 1 << grid.flat[cell], doubled | seen & 1 << grid.flat[cell]
+        bit = int(1 << grid.flat[cell])
+        seen, doubled = seen | bit, doubled | seen & bit
     if row[OTHERS] & (doubled | ~seen):
         return 0
     if not plays.notes[p.HAS_GRAPH]:

@@ -29,8 +29,8 @@ def with_metrics(
             of_kinds[column] = metric
         elif hasattr(base, "measurer_of") and (measurer := base.measurer_of(metric)):
             of_base[column] = measurer
-        elif is_jitted(function):
-            functions[column] = UserFunctions(function)  # type: ignore[arg-type]
+        elif function and is_jitted(function):
+            functions[column] = UserFunctions(function)
         elif function or not metric.kind:
             why = f"the metric {metric.name} is in plain Python"
             raise p.not_exportable(why, "give it a kind, as in a game file, or use `numba.njit`")

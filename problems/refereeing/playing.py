@@ -36,14 +36,15 @@ class Play(NamedTuple):
 
     def referee(self, measure: Bound, solve: Bound, more_letters: str = "") -> p.Referee:
         """Returns the whole referee."""
-        return p.Referee(*self[:3], measure, solve, *self[3:], more_letters)  # type: ignore[call-arg]
+        return p.Referee(*self[:3], measure, solve, *self[3:], more_letters)
 
 
 def play_of(problem: Problem, rules: TileRules | OwnRules) -> Play:
     """Returns how a game with these `tile_rules` is played and drawn, with the player on top."""
     does, is_walk = getattr(rules, "traits", None), rules.is_general_walk
     drawn, looks = showing.table_for(problem, does, rules.explorer.table, draws=True)
-    table, follow = getattr(rules, "shown", rules).table(), 0
+    table = getattr(rules, "shown", rules).table()
+    follow: Bound | int = 0
     if isinstance(rules, OwnRules):
         show, follow = own_looks.looks_of(problem, rules, drawn)
     else:

@@ -157,7 +157,7 @@ def no_start(space: Space) -> None:
 
 def most_contacts(grid: Bytes) -> int:
     """Returns the most contacts that any rules may note in one move."""
-    return 8 * (grid.shape[0] + grid.shape[1]) + 16
+    return int(8 * (grid.shape[0] + grid.shape[1]) + 16)
 
 
 @intrinsic

@@ -33,7 +33,8 @@ X, Y, OUTCOME, FIRST_WORD, HEALTH_LEFT, USED_COUNT, USED = range(7)  # of a posi
 ALL, GRAPH, NEAR, WIN = range(4)
 _FIRST_ROOM, _GROWTH, _FIRST_WIDTH = 2000, 4, 8
 
-new_space, most_contacts, _graph_in = map(kernel, (e.new_space, e.most_contacts, e.graph_in))
+new_space, most_contacts = kernel(e.new_space), kernel(e.most_contacts)
+_graph_in = kernel(e.graph_in)
 
 
 @kernel

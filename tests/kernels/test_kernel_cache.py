@@ -1,9 +1,11 @@
 import shutil
+from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
 
+from pcgrl.kernels import compiler
 from pcgrl.kernels.compiler import kernel
 from tests.conftest import ROOT, run_python
 
@@ -56,6 +58,22 @@ def test_kernels_compile_once_and_are_never_stale_or_damaged(kernels):
         index.write_bytes(b"")
     assert probe(kernels) == (2, 1)
     assert probe(kernels) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("line", "has_others"),
+    [
+        ("import streams", False),
+        ("import streams as s, guards", False),
+        ("import (\n    guards,\n    streams,\n)", False),
+        ("import guards, no_module", True),
+        ("import *", True),
+    ],
+)
+def test_a_kernel_depends_on_the_modules_that_it_takes_from_a_folder(tmp_path, line, has_others):
+    (file := tmp_path / "a.py").write_text(f"from pcgrl.kernels {line}\nmatmul = 1\n")
+    names = {Path(each).stem for each in compiler._read(str(file))[1]}
+    assert ("streams" in names, "matmul" in names) == (True, has_others)
 
 
 def test_a_stored_helper_serves_a_new_caller(monkeypatch, tmp_path, capsys):
