@@ -49,7 +49,8 @@ def maker_of(
     """
     problem, tuning, engine = task.problem, task.problem.tuning, Engine(briefly(task))
     start, plain = start_of(task), own_measurers(engine, problem, engine.no_planes)
-    tries_per_look = tuning.tries_per_look if plain and not tuning.has_slow_rules else 1
+    is_slow = not plain or tuning.has_slow_rules or problem.explorer_planes  # it has many states
+    tries_per_look = 1 if is_slow else tuning.tries_per_look
     tries = max(1, _CELLS_IN_A_STEP * tries_per_look // task.size.cells)
     if policy is None:
         row, first = row_of(engine, referee, plain), []

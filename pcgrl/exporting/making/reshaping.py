@@ -13,7 +13,7 @@ from pcgrl.kernels.binding import Bound
 from pcgrl.kernels.compiler import kernel
 from pcgrl.problems.style.portable import CONFORM, EDIT, styler
 
-_STEPS = 500  # times the row's PATIENCE, after which a fresh attempt is the better bet
+_STEPS = 40  # times the row's PATIENCE, after which a fresh attempt is the better bet
 _WORK_OF_A_STEP = 5
 
 
