@@ -1,4 +1,4 @@
-"""`python -m pcgrl.bench.exported N SOURCE...` exports each source, and makes N levels under Node."""
+"""`python -m pcgrl.bench.exported N SOURCE...` exports each, and makes N levels under Node."""
 
 import json
 import statistics
@@ -19,7 +19,10 @@ for (let seed = 1e6; seed < 1e6 + 20; seed++) generator.generate(seed); // Node 
 for (let seed = 0; seed < Number(process.argv[1]); seed++) {
   const began = now(), job = generator.start(seed);
   let level;
-  for (let last = began; !level; last += steps.at(-1)) (level = job.work(1)), steps.push(now() - last);
+  for (let last = began; !level; last += steps.at(-1)) {
+    level = job.work(1);
+    steps.push(now() - last);
+  }
   times.push(now() - began), levels.push(level.rows);
 }
 console.log(JSON.stringify({ levels, times, steps, bytes: generator.memoryBytes }));

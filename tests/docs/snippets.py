@@ -48,9 +48,10 @@ def run_page(page, folder):
             run_shell(block)
         elif block.language == "python":
             run_python(block, names)
-        elif block.language == "js":  # it needs a browser, so only its syntax can be checked
+        elif block.language == "js":  # it may need a browser, so only its syntax is checked
             if shutil.which("node"):
-                subprocess.run(["node", "--check"], input=block.code.encode(), check=True)
+                kind = ["--input-type=module"] * (block.file or "").endswith(".mjs")
+                subprocess.run(["node", "--check", *kind], input=block.code.encode(), check=True)
         elif block.language in PARSERS:
             PARSERS[block.language](block.code)
         else:

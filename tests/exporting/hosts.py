@@ -30,8 +30,8 @@ def under_node(wasm, body):
     script = f"""
         import {{ load }} from {json.dumps(wasm.with_suffix(".mjs").as_uri())};
         const generator = await load();
-        const failure = (action) => {{ try {{ action(); }} catch (e) {{ return e.code ?? `${{e}}`; }} }};
-        const times = (count, action) => Array.from({{ length: count }}, (_, index) => action(index));
+        const failure = (act) => {{ try {{ act(); }} catch (e) {{ return e.code ?? `${{e}}`; }} }};
+        const times = (length, act) => Array.from({{ length }}, (_, index) => act(index));
         console.log(JSON.stringify(await (async () => {{ {body} }})()));
     """
     return json.loads(run(program("node"), "--input-type=module", input=script))
@@ -88,7 +88,8 @@ class Browser:
         self._process.stdin.flush()
         while True:
             while b"\0" not in self._unread:
-                assert (more := self._process.stdout.read1()), "the browser has ended"
+                more = self._process.stdout.read1()
+                assert more, "the browser has ended"
                 self._unread += more
             text, self._unread = self._unread.split(b"\0", 1)
             if (answer := json.loads(text)).get("id") == self._count:

@@ -76,7 +76,7 @@ def test_a_level_depends_only_on_its_seed_and_its_targets(zelda):
         zelda,
         """
         const whole = times(20, (seed) => generator.generate(seed)), other = await load();
-        const asked = times(5, (seed) => other.generate(seed, { enemies: 4, path_length: [24, null] }));
+        const asked = times(5, (s) => other.generate(s, { enemies: 4, path_length: [24, null] }));
         const sliced = times(20, (index) => {
             const job = other.start(BigInt(19 - index));
             for (let level; ; other.check(whole[0].rows)) if ((level = job.work(1))) return level;
@@ -97,7 +97,7 @@ def test_bad_input_is_an_error_and_spoils_nothing(zelda):
         "bad_seed": ["generate(-1)", "generate(0.5)", "generate('7')", "generate(2n ** 64n)"],
         "bad_metric": ["generate(1, {none: 1})", "generate(1, {constructor: 1})"],
         "bad_target": [
-            *(f"generate(1, {{enemies: {each}}})" for each in ("NaN", "2.5", "'5..2'", "''", "1e300")),
+            *(f"generate(1, {{enemies: {each}}})" for each in ("NaN", 2.5, "'5..2'", "''", 1e300)),
             "generate(1, 'hard')",
         ],
         "bad_count": ["start(1).work(-1)", "check(['@kD'], {cap: NaN})"],
