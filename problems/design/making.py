@@ -18,6 +18,7 @@ from pcgrl.problems.design.attempt import Attempt
 from pcgrl.problems.design.briefing import (
     HOPEFUL,
     IMPOSSIBLE,
+    IS_PATROL,
     MOST_STATES,
     brief_guide,
     plan_attempt,
@@ -60,12 +61,12 @@ def editor_for(
     reader = planner.reader._replace(numbers=planner.reader.numbers.copy())
     reader.numbers[MOST_STATES] = _ROOMY_STATES
     plan, attempt = planner.blank(*np.zeros((2, *shape), bool), np.zeros(shape, np.uint8))
-    room = max(_ROOMY_STATES, planner.first_room) * ROOM_FOR_PATROLS
-    space = planner.new_space(planner.usual_start, room)
+    space = _space_for(planner)
     chain = c.new_chain(plan, shape, space, 0)
     guide, ties = guide_for(planner, guidance and guidance._replace(trace=None), 0)
     for scratch in (*space[:-1], *chain, attempt.kept, *guide.pool):
         scratch.fill(0)
+    attempt.is_open[a.PROOF] = True  # so that each ends a step
     answerers, entry = np.zeros_like(attempt.answerers), planner.entry
     for asked, (answerer, _) in planner.answerers.items():
         answerers[asked] = answerer_at(answerer)
@@ -90,6 +91,15 @@ def editor_for(
         chain.marks, attempt,
     )  # fmt: skip
     return Editor(begin, step)
+
+
+def _space_for(planner: Planner) -> Space:
+    """It cannot grow, so it is as large as any goal needs. Only what is used needs edges."""
+    has_patrols = planner.reader.roles[:, IS_PATROL].any()
+    room = max(_ROOMY_STATES, planner.first_room)
+    space = planner.new_space(planner.usual_start, room * (ROOM_FOR_PATROLS if has_patrols else 1))
+    edges = planner.new_space(planner.usual_start, room * ROOM_FOR_PATROLS * planner.has_uses)
+    return space._replace(edges=edges.edges, contacts=edges.contacts, changed=edges.changed)
 
 
 def maker_for(planner: Planner, request: p.MakerRequest, drafts: int, starts: int) -> p.Maker:

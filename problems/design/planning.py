@@ -65,6 +65,7 @@ class Planner:
         self._listed: list[int] = []
         metrics = np.array([self._row(metric) for metric in problem.metrics], np.int64)
         self.switches += [[SURVIVAL]] * bool(health and heals.keys() & self._needs.keys())
+        self.has_uses = len(self.switches) > 1 + len(self._needs)
         self.is_held = metrics[:, b.IS_HELD] > 0
         self.explorers = list(map(self._explorer, range(len(self.switches) if rules else 0)))
         tables = [each.table for each in self.explorers] or np.arange(len(self.switches))[:, None]
