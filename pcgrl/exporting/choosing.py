@@ -30,6 +30,9 @@ def generator_for(
     referee, makers = p.referee_of(problem), []
     designer = designer_for(task, guidance) if searches else None
     kept, locks = kept_tiles(task), users_locks(task).copy()
+    if designer and not hasattr(designer, "maker"):
+        why = f"{problem.name} has a designer of its own, or one that aims at added metrics in Python"
+        raise p.not_exportable(why, "export the game without what was added")
     if designer:
         start = None if getattr(designer, "draws_its_starts", False) else start_of(task)
         request = p.MakerRequest(
