@@ -31,14 +31,14 @@ def generator_for(
     designer = designer_for(task, guidance) if searches else None
     kept, locks = kept_tiles(task), users_locks(task).copy()
     if designer and not hasattr(designer, "maker"):
-        why = f"{problem.name} has a designer of its own, or one that aims at added metrics in Python"
+        why = f"{problem.name} has a designer in plain Python, or one with added metrics"
         raise p.not_exportable(why, "export the game without what was added")
     if designer:
         start = None if getattr(designer, "draws_its_starts", False) else start_of(task)
         request = p.MakerRequest(
             p.goal_table(metrics, asked), kept, locks, start, referee, guidance
         )
-        makers.append(designer.maker(request))
+        makers.append(designer.maker(request))  # type: ignore[attr-defined]
     if policy and searches and not gains_by(policy, task):
         policy = None
     if policy or not designer:

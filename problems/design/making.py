@@ -60,7 +60,8 @@ def editor_for(
         raise p.not_exportable(why, "drop --method, or write the game as compiled rules")
     reader = planner.reader._replace(numbers=planner.reader.numbers.copy())
     reader.numbers[MOST_STATES] = _ROOMY_STATES
-    plan, attempt = planner.blank(*np.zeros((2, *shape), bool), np.zeros(shape, np.uint8))
+    unlocked = np.zeros(shape, bool)
+    plan, attempt = planner.blank(unlocked, unlocked, np.zeros(shape, np.uint8))
     space = _space_for(planner)
     chain = c.new_chain(plan, shape, space, 0)
     guide, ties = guide_for(planner, guidance and guidance._replace(trace=None), 0)

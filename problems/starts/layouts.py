@@ -5,7 +5,7 @@ import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -185,7 +185,7 @@ def _note_rules(plan: Plan, rules: TileRules) -> None:
     plan["dash"], plan["full_health"] = jump.dash, rules.health
 
 
-def _metrics(plan: Plan, problem: Problem, size: Size) -> Ints:
+def _metrics(plan: Plan, problem: Problem, size: Size) -> Any:
     """Returns the game's metrics, as `aiming.Reader` has them."""
     metrics = problem.metrics_at(size)
     table = np.zeros(len(metrics), aiming.METRIC)
