@@ -123,7 +123,9 @@ def _optimised(code: Code, platform: Platform) -> Any:
             each.linkage = "internal"
     for level in (0, 3):  # as for this machine, in `kernels/compiler.py`
         tuning = llvm.create_pipeline_tuning_options(level)
-        tuning.loop_vectorization, tuning.slp_vectorization = level > 0, False
+        # For WebAssembly, loops that LLVM turns into vector code are larger, and up to 30% slower.
+        tuning.loop_vectorization = level > 0 and platform is not WASM
+        tuning.slp_vectorization = False
         tuning.loop_interleaving = tuning.loop_unrolling = False
         builder = llvm.create_pass_builder(_machine(platform), tuning)
         passes = builder.getModulePassManager()
