@@ -5,7 +5,7 @@ from pcgrl.engine.policy import AnyPolicy
 from pcgrl.engine.starts import users_locks
 from pcgrl.exporting.generator import Generator
 from pcgrl.exporting.making.mender import mender
-from pcgrl.exporting.making.planning import gains_by, maker_of
+from pcgrl.exporting.making.planning import maker_of
 from pcgrl.exporting.making.starts import kept_tiles, start_of
 from pcgrl.generation.improve.designing import designer_for
 from pcgrl.problems import portable as p
@@ -39,8 +39,6 @@ def generator_for(
             p.goal_table(metrics, asked), kept, locks, start, referee, guidance
         )
         makers.append(designer.maker(request))  # type: ignore[attr-defined]
-    if policy and searches and not gains_by(policy, task):
-        policy = None
     if policy or not designer:
         makers.insert(0, maker_of(task, referee, policy, searches=searches and not designer))
     mend = mender(problem, locks) if fair else None

@@ -16,8 +16,11 @@ from pcgrl.exporting import loop
 from pcgrl.exporting.choosing import generator_for
 from pcgrl.exporting.generator import MOST_STEPS, Generator
 from pcgrl.exporting.linking import Linker, Progress, class_name, host_file, require_linker
+from pcgrl.exporting.making.planning import gains_by
 from pcgrl.exporting.page import module_text, page_text
 from pcgrl.exporting.retargeting import PLATFORMS, WASM, own_platform
+from pcgrl.generation.stream import LevelStream
+from pcgrl.kernels.ahead import expect
 from pcgrl.levels.tile_options import refuse_unused_tile_options
 from pcgrl.models.sources import SourceLike
 from pcgrl.problems.assembly.game import rooms_of
@@ -69,13 +72,9 @@ def export(
         stream = stream_levels(source, **options)
     for claim in claims:
         claim.check_inputs(inputs)
-    task, runner = stream.task, stream.runner
+    task = stream.task
     refuse_unused_tile_options(task.problem, options, "png" if kind == "web" else "txt")
-    if stream.method == "guided" and runner.policy and not runner.guidance:
-        raise InputError("a policy's guided retries run only in Python: drop --method")
-    generator = generator_for(
-        task, runner.policy, searches=runner.searches, guidance=runner.guidance, fair=stream.fair
-    )
+    generator = _generator_like(stream)
     prefix = _prefix(task.problem.name) if kind == "c" else "game"
     linker = Linker(generator, _about(generator), prefix)
     _try_out(generator)
@@ -92,6 +91,21 @@ def export(
         library = linker.link(PLATFORMS[name], _share(report, index, len(names), name))
         files[f"{name}/{PLATFORMS[name].library.format(f'{prefix}_levels')}"] = library
     return _write_folder(claims[0], files)
+
+
+def _generator_like(stream: LevelStream) -> Generator:
+    runner, policy = stream.runner, stream.runner.policy
+    if stream.method == "guided" and policy and not runner.guidance:
+        raise InputError("a policy's guided retries run only in Python: drop --method")
+    expect([f"exported {sign}" for sign in runner.signs])
+    if policy and runner.searches and not gains_by(policy, stream.task):
+        policy = None
+        if not stream.is_shipped:
+            said = "search is quicker here, so the policy is left out; --method policy keeps it"
+            warnings.warn(said, stacklevel=4)
+    return generator_for(
+        stream.task, policy, searches=runner.searches, guidance=runner.guidance, fair=stream.fair
+    )
 
 
 def _format_of(path: Path, format: str | None) -> str:

@@ -48,8 +48,8 @@ def assert_good(problem, made, targets=None):
 @pytest.mark.parametrize(
     ("name", "targets"),
     [
-        ("spire.toml", {"jumps": "6.."}),
-        ("tomb.py", {"solution_length": "45..60"}),
+        ("spire.toml", {"leaps": "12.."}),
+        ("tomb.py", {"moves": "45..60"}),
         ("magnets.txt", {"solution_length": "14.."}),
     ],
 )

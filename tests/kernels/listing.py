@@ -20,16 +20,21 @@ def recorded(source, method):
 
 def _record(source, method):
     import pcgrl
+    from pcgrl.exporting import formats
     from pcgrl.generation import stream
     from pcgrl.kernels import compiler
     from pcgrl.kernels.signatures import described
     from pcgrl.kernels.sources import sources_of
 
     signs, used, compile_kernel = [], {}, compiler._Kernel.compile
-    stream.expect = signs.extend
+    stream.expect = formats.expect = signs.append
+    formats.Linker.link = lambda *_: b""
     compiler._Kernel.compile = lambda *call: (used.setdefault(call), compile_kernel(*call))[1]
     with tempfile.TemporaryDirectory() as folder:
-        pcgrl.generate(source, 12, method=method, seed=0, out=f"{folder}/levels.png")
+        if method == "export":
+            pcgrl.export(source, f"{folder}/gen.wasm")
+        else:
+            pcgrl.generate(source, 12, method=method, seed=0, out=f"{folder}/levels.png")
     kernels = [
         {
             "size": 1 + sum(map(len, sources_of(kernel.overloads[kinds].library).values())) // 4000,
@@ -38,7 +43,7 @@ def _record(source, method):
         for kernel, kinds in used
         if isinstance(kernel.__reduce__(), str) and kernel.__module__.startswith("pcgrl.")
     ]
-    return {"signs": sorted(set(signs)), "kernels": kernels}
+    return {"signs": signs[-1], "kernels": kernels}
 
 
 def _write():
@@ -47,6 +52,7 @@ def _write():
     from pcgrl.problems import PROBLEMS
 
     sources = [(name, "search") for name in (*PROBLEMS, *(str(EXAMPLES / f) for f in _FILES))]
+    sources += [(name, "export") for name, _ in sources]
     sources += [(name, "auto") for name in PROBLEMS if shipped_folder(name)]
     with ThreadPoolExecutor(2) as threads:
         jobs = list(threads.map(lambda each: recorded(*each), sources))

@@ -9,6 +9,7 @@ const sheet = Object.assign(new Image(), { src: `data:image/png;base64,${data.sh
 await sheet.decode();
 
 const SLICE_MILLISECONDS = 10;
+const LEAST_CELL_PIXELS = 16; // a larger level scrolls with the player
 const KEY_NAMES = { arrowleft: "left", arrowright: "right", arrowup: "up", arrowdown: "down", " ": "space" };
 const ARROWS = { left: "←", up: "↑", down: "↓", right: "→" };
 const AROUND = [[0, -1], [1, -1], [1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1]];
@@ -86,6 +87,8 @@ function draw() {
       if (picture) stamp(picture, x, y);
     }
   }));
+  const [view, side] = [element("view"), element("level").clientWidth / width];
+  view.scrollTo((play.x + 0.5) * side - view.clientWidth / 2, (play.y + 0.5) * side - view.clientHeight / 2);
   const count = `${play.moves.length} ${play.moves.length === 1 ? "move" : "moves"}`;
   const best = play.best ? `; the best is ${play.best}` : "";
   say({ playing: count + best, won: `Won in ${count}${best}!`, lost: "You died. Undo, or restart." }[play.outcome]);
@@ -196,7 +199,7 @@ for (const { name, target } of metrics) {
   fields.set(name, { input, value: added(row, "td") });
 }
 Object.assign(element("level"), { width: width * data.pixels, height: height * data.pixels, onpointerdown: onSwipe });
-element("level").style.width = `min(100%, ${(60 * width) / height}vh)`;
+element("level").style.width = `max(${LEAST_CELL_PIXELS * width}px, min(100%, ${(55 * width) / height}vh))`;
 element("request").onsubmit = (event) => (event.preventDefault(), make());
 element("another").onclick = makeAnother;
 element("share").onclick = () => {
