@@ -107,7 +107,6 @@ def lode_runner_levels(judge, source):
 
 def mario_levels(judge, source):
     """Takes the first that pass. The controls count a slow player's deeds, and steer nothing."""
-    del judge.controls[20:]
     options = {"size": "150x15", "targets": {"enemies": "5.."}, "method": "search", "time": "1h"}
     levels = enumerate(stream_levels(source, TRIES, seed=0, **options), 1)
     passed = ((number, level) for number, level in levels if judge.is_good(level))
