@@ -5,6 +5,7 @@ from pcgrl.engine.policy import AnyPolicy
 from pcgrl.engine.starts import users_locks
 from pcgrl.exporting.generator import Generator
 from pcgrl.exporting.making.mender import mender
+from pcgrl.exporting.making.pieces import laying_pieces
 from pcgrl.exporting.making.planning import maker_of
 from pcgrl.exporting.making.starts import kept_tiles, start_of
 from pcgrl.generation.improve.designing import designer_for
@@ -24,9 +25,6 @@ def generator_for(
 ) -> Generator:
     """Returns the generator of `task`. Raises InputError if any part of it needs Python."""
     problem, metrics, asked = task.problem, task.metrics(), list(task.targets)
-    if pieces_of(problem):
-        why = "set pieces are laid over a finished level in Python"
-        raise p.not_exportable(why, "give rooms that are joined, or make a pack with `generate`")
     referee, makers = p.referee_of(problem), []
     designer = designer_for(task, guidance) if searches else None
     kept, locks = kept_tiles(task), users_locks(task).copy()
@@ -44,4 +42,7 @@ def generator_for(
     mend = mender(problem, locks) if fair else None
     if isinstance(problem, Styled):
         mend = problem.refusing_copies(mend)
+    if pieces := pieces_of(problem):
+        mend, places = laying_pieces(pieces.rooms, referee, locks, mend)
+        makers = [each._replace(rooms=places) for each in makers]
     return Generator(problem, task.size, metrics, asked, referee, makers, mend)

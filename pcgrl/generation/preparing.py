@@ -90,6 +90,8 @@ def _assembling(options: Mapping[str, Any]) -> Callable[[Source], Source] | None
             if name in options:
                 raise InputError(f"--rooms cannot go with {others[name]}, so drop {others[name]}")
         if game.rooms.are_pieces:
+            if not problem.has_win:
+                raise InputError(f"set pieces lie on the way to a win, and {problem.name} has none")
             return source.playing(variant(problem, set_pieces=game))
         if str(options.get("method")).lower() not in ("auto", "search"):
             raise InputError("rooms are joined and furnished by search, so drop --method")

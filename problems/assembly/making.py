@@ -56,7 +56,7 @@ def maker_of(
         editor = designer.editor(at.grid.shape, referee, shortfall)
     if problem.has_win:
         play = referee.solve, referee.begin, referee.move, referee.words, len(problem.moves)
-        route = Bound(_route, (), *play, at.trial, at.route)
+        route = Bound(mark_route, (), *play, at.trial, at.route)
     if len(blaming := np.flatnonzero(at.plan.metrics[:, t.BLAMES])):
         table = Reader(problem, {n: problem.metrics[n] for n in blaming.tolist()}).table
         examples = p.GRID[None], FIRST, FIRST[None], p.GRID[None, None], table, NO_FAULTS, 0
@@ -147,7 +147,7 @@ def _step(
 
 
 @kernel
-def _route(
+def mark_route(
     solve: int, begin: int, move: int, words: int, letters: int, grid: Bytes, route: Flags
 ) -> None:
     """Marks the cells of a win, unless it needs exact timing."""

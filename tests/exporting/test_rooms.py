@@ -5,31 +5,41 @@ from itertools import takewhile
 import numpy as np
 import pytest
 
+import pcgrl
 from pcgrl.api import stream_levels
-from pcgrl.core import InputError, Level
+from pcgrl.core import Level
 from pcgrl.exporting import loop
 from pcgrl.exporting.choosing import generator_for
 from pcgrl.levels.jsonl import level_record
 from pcgrl.problems.assembly.room import Placement
 from tests.conftest import EXAMPLES
 from tests.exporting import driving
+from tests.exporting.hosts import under_node
 from tests.plain_rooms import assert_whole, reach, rooms_in_text, shape_of
 
 pytestmark = pytest.mark.slow
 
 DUNGEON = (EXAMPLES / "rooms/dungeon.txt").read_text()
+PIECES = (EXAMPLES / "rooms/pieces.txt").read_text()
 
 
 def generator_of(game, rooms, **options):
     return generator_for(stream_levels(EXAMPLES / game, rooms=rooms, **options).task)
 
 
+def places_of(generator):
+    return list(takewhile(lambda row: row[0] >= 0, generator.desk.rooms.tolist()))
+
+
+def records_of(places):
+    return [Placement(*place, how >= 4, how % 4).as_record() for *place, how in places]
+
+
 def made(generator, seed, targets=None):
     """Returns the record of a level, once `Level` has found it good and as it was measured."""
     found = driving.make(generator, seed, targets)
     assert isinstance(found, Level), found
-    rows = takewhile(lambda row: row[0] >= 0, generator.desk.rooms.tolist())
-    places = [Placement(*place, how >= 4, how % 4).as_record() for *place, how in rows]
+    places = records_of(places_of(generator))
     level = Level(found.problem, found.grid, found.targets, {"rooms": places})
     assert level.goal_met, level.faults
     assert [*level.metrics.values()] == generator.desk.level_values.tolist()
@@ -79,6 +89,27 @@ def test_the_games_designer_moves_what_rooms_allow():
         assert_whole(made(generator, seed), rooms_in_text(bare), "@EBpGT>b")
 
 
-def test_set_pieces_are_refused():
-    with pytest.raises(InputError, match="set pieces"):
-        generator_of("spire.toml", EXAMPLES / "rooms/pieces.txt")
+def assert_has_pieces(level, places):
+    """They stand whole, the win goes through each, and the goal is met."""
+    rooms, record = rooms_in_text(PIECES), {"rows": level.rows, "rooms": records_of(places)}
+    assert level.goal_met, level.faults
+    assert 0 < assert_whole(record, rooms, "") < 0.3
+    for _, left, top, _ in places:
+        assert any(0 < x - left < 8 and 0 <= y - top < 5 for x, y in level.verdict.solution.cells)
+
+
+def test_set_pieces_lie_on_the_route_within_their_limits():
+    text = PIECES.replace("arch: piece", "arch: piece limit=1..2")
+    generator = generator_of("spire.toml", text, mirror=True)
+    driving.assert_makes_good_levels(generator, 2)
+    for seed, targets in enumerate([None, None, {"coin": 7}]):
+        assert_has_pieces(driving.make(generator, seed, targets), places := places_of(generator))
+        assert sorted(room for room, *_ in places) in ([0], [0, 0], [0, 1], [0, 0, 1])
+
+
+def test_set_pieces_are_laid_under_node(tmp_path):
+    wasm = pcgrl.export(EXAMPLES / "spire.toml", tmp_path / "g.wasm", rooms=PIECES, fair=True)
+    problem = pcgrl.get_problem(EXAMPLES / "spire.toml")
+    for each in under_node(wasm, "return times(4, (seed) => generator.generate(seed))"):
+        places = [[*room.values()] for room in each["rooms"]]
+        assert_has_pieces(Level.from_rows(problem, each["rows"]), places)
