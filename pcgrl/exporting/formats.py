@@ -15,7 +15,14 @@ from pcgrl.core.request import GenerateOptions
 from pcgrl.exporting import loop
 from pcgrl.exporting.choosing import generator_for
 from pcgrl.exporting.generator import MOST_STEPS, Generator
-from pcgrl.exporting.linking import Linker, Progress, class_name, host_file, require_linker
+from pcgrl.exporting.linking import (
+    Linker,
+    Progress,
+    class_name,
+    files_of,
+    host_file,
+    require_linker,
+)
 from pcgrl.exporting.making.planning import gains_by
 from pcgrl.exporting.page import module_text, page_text
 from pcgrl.exporting.retargeting import PLATFORMS, WASM, own_platform
@@ -30,7 +37,6 @@ from pcgrl.system.storage import PathLike, errors_naming, files_read, write_atom
 FORMAT_VERSION = 1  # of `about`, and of what the hosts' code expects of a library
 _FORMATS = ("wasm", "c", "web", "onnx")
 _BESIDE_WASM = (".mjs", ".d.mts")
-_OUR_FILES = {"web": ["index.html"], "c": ["*_levels.h", "*Levels.cs", "*/*_levels.*"]}
 _LONGEST_PREFIX = 40
 
 
@@ -66,30 +72,26 @@ def export(
     if kind == "onnx":
         return _onnx(source, path, force, options)
     names = _platforms(platforms) if kind == "c" else []
-    claims = _claims(path, kind, force)
     require_linker()
     with files_read() as inputs:
         stream = stream_levels(source, **options)
-    for claim in claims:
-        claim.check_inputs(inputs)
     task = stream.task
+    prefix = _prefix(task.problem.name) if kind == "c" else "game"
+    for claim in (claims := _claims(path, kind, prefix, force)):
+        claim.check_inputs(inputs)
     refuse_unused_tile_options(task.problem, options, "png" if kind == "web" else "txt")
     generator = _generator_like(stream)
-    prefix = _prefix(task.problem.name) if kind == "c" else "game"
     linker = Linker(generator, _about(generator), prefix)
     _try_out(generator)
-    if kind == "wasm":
-        return _write_wasm(claims, linker.link(WASM, report))
-    if kind == "web":
-        page = page_text(generator, linker.link(WASM, report))
-        return _write_folder(claims[0], {"index.html": page.encode()})
-    files = {
-        f"{prefix}_levels.h": host_file("levels.h", prefix).encode(),
-        f"{class_name(prefix)}.cs": host_file("Levels.cs", prefix).encode(),
-    }
+    if kind != "c":
+        (wasm,) = linker.link(WASM, report).values()
+        if kind == "wasm":
+            return _write_wasm(claims, wasm)
+        return _write_folder(claims[0], {"index.html": page_text(generator, wasm).encode()})
+    files = {name: host_file(own, prefix).encode() for name, own in _sources(prefix).items()}
     for index, name in enumerate(names):
         library = linker.link(PLATFORMS[name], _share(report, index, len(names), name))
-        files[f"{name}/{PLATFORMS[name].library.format(f'{prefix}_levels')}"] = library
+        files |= {f"{name}/{file}": data for file, data in library.items()}
     return _write_folder(claims[0], files)
 
 
@@ -139,21 +141,21 @@ def _onnx(source: Any, path: Path, force: bool, options: Mapping[str, Any]) -> P
     return export_onnx(source, path, game=game, force=force, parts=parts)
 
 
-def _claims(path: Path, kind: str, force: bool) -> list[Claim]:
+def _claims(path: Path, kind: str, prefix: str, force: bool) -> list[Claim]:
     if kind == "wasm":
         first = Claim(path, force=force, suffix=".wasm")
         return [first, *(Claim(path.with_suffix(each), force=force) for each in _BESIDE_WASM)]
+    # An older library of another platform goes too, or one seed would have two levels.
+    libraries = (
+        f"{name}/{file}" for name, each in PLATFORMS.items() for file in files_of(each, prefix)
+    )
+    names = ["index.html"] if kind == "web" else [*_sources(prefix), *libraries]
+    return [Claim(path, force=force, files=lambda folder: map(folder.joinpath, names))]
 
-    def ours(folder: Path) -> list[Path]:
-        found = (each for pattern in _OUR_FILES[kind] for each in folder.glob(pattern))
-        return [each for each in found if each.parent == folder or _is_library(each)]
 
-    return [Claim(path, force=force, files=ours)]
-
-
-def _is_library(path: Path) -> bool:
-    platform = PLATFORMS.get(path.parent.name)
-    return bool(platform and path.match(platform.library.format("*")))
+def _sources(prefix: str) -> dict[str, str]:
+    """Returns the file in `hosts` for each source file of the format c."""
+    return {f"{prefix}_levels.h": "levels.h", f"{class_name(prefix)}.cs": "Levels.cs"}
 
 
 def _prefix(name: str) -> str:

@@ -54,7 +54,7 @@ class Generator:
             (m.name == problem.win_metric, m.zero_is_none, m.may_be_unknown, m.name in fractional)
             for m in metrics
         ]
-        begin, move, show, measure, solve, hint = (int(each) for each in referee[:6])  # type: ignore[call-overload]
+        begin, move, show, measure, solve, hint = (int(each) for each in referee[:6])
         game = loop.Game(
             begin, move, show, measure, solve, hint, int(mend or 0),
             np.array([[int(each or 0) for each in m[:3]] for m in makers], np.int64).reshape(-1, 3),

@@ -50,6 +50,12 @@ def class_name(prefix: str) -> str:
     return f"{prefix.title().replace('_', '')}Levels"
 
 
+def files_of(platform: Platform, prefix: str) -> list[str]:
+    """Returns the name of a library, and on Windows that of its import library too."""
+    name = platform.library.format(f"{prefix}_levels")
+    return [*dict.fromkeys([name, name.replace(".dll", ".lib")])]
+
+
 class Linker:
     """Makes the files of `generator`, whose C functions have `prefix`, and that hold `about`."""
 
@@ -57,14 +63,14 @@ class Linker:
         self._frozen = Frozen(generator.entries, generator.desk._asdict())
         self._prefix, self._header = prefix, _header(generator, self._frozen, about)
 
-    def link(self, platform: Platform, progress: Progress = lambda *_: None) -> bytes:
-        """Returns the library for `platform`."""
+    def link(self, platform: Platform, progress: Progress = lambda *_: None) -> dict[str, bytes]:
+        """Returns the files of the library for `platform`, by name."""
         objects, kernels = [], self._frozen.kernels
         for done, code in enumerate(kernels):
             progress(done / (len(kernels) + 1), f"kernel {done + 1} of {len(kernels)}")
             objects.append(str(object_of(code, platform)))
         progress(len(kernels) / (len(kernels) + 1), "linking")
-        name = platform.library.format(f"{self._prefix}_levels")
+        name = (names := files_of(platform, self._prefix))[0]
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             for each in ("runtime.c", "levels.c", "levels.h"):
@@ -78,7 +84,7 @@ class Linker:
             ran = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
             if ran.returncode or "signature mismatch" in ran.stderr:
                 raise RuntimeError(f"the linker failed:\n{ran.stderr}")
-            return (folder / name).read_bytes()
+            return {each: (folder / each).read_bytes() for each in names}
 
 
 def _flags(platform: Platform, name: str) -> list[str]:

@@ -9,7 +9,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from queue import SimpleQueue
@@ -20,17 +20,17 @@ from numba.core import config
 from pcgrl.kernels import compiler
 from pcgrl.kernels.signatures import resolved
 
-Watcher = Callable[[Iterator[float]], None]  # it is given the share that is done, again and again
+Watcher = Callable[[Iterator[float]], object]  # it is given the share that is done, again and again
 
 LIST = Path(__file__).with_name("usual.json")
 _LEAST_KERNELS = 4  # fewer do not repay the start of other processes
 _MOST_WORKERS = 8  # each takes 300 MB, and the largest kernel sets the time from here on
-_watchers: list[Watcher] = []
+_watchers: list[Watcher] = [list]
 
 
 def watch(watcher: Watcher | None) -> None:
     """Has `watcher` show the progress of compiling, from now on."""
-    _watchers[:] = [watcher] if watcher else []
+    _watchers[:] = [watcher or list]
 
 
 def expect(signs: Collection[str]) -> None:
@@ -49,10 +49,10 @@ def usual(signs: Collection[str] | None = None) -> list[dict[str, Any]]:
     return [listed["kernels"][index] for index in sorted(needed)]
 
 
-def compile_all(kernels: list[dict[str, Any]], **variables: str) -> Iterator[float]:
-    """Compiles `kernels` in other processes, with more environment `variables`."""
+def compile_all(kernels: list[dict[str, Any]]) -> Generator[float, None, None]:
+    """Compiles `kernels` in other processes, and yields the share that is done."""
     count = min(config.NUMBA_DEFAULT_NUM_THREADS, _MOST_WORKERS, len(kernels))
-    workers, idle = [_worker(variables) for _ in range(count)], SimpleQueue[Any]()
+    workers, idle = [_worker() for _ in range(count)], SimpleQueue[Any]()
 
     def compile_one(kernel: dict[str, Any]) -> int:
         worker = idle.get()
@@ -78,21 +78,21 @@ def compile_all(kernels: list[dict[str, Any]], **variables: str) -> Iterator[flo
                 worker.communicate()
 
 
-def _worker(variables: dict[str, str]) -> "subprocess.Popen[bytes]":
+def _worker() -> "subprocess.Popen[bytes]":
     """It imports this very pcgrl, and nothing from the user's folder."""
     path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__], bufsize=0, stdin=subprocess.PIPE,
         stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(path), **variables},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(path)},
     )  # fmt: skip
 
 
 def _compile_missing(signs: Collection[str]) -> None:
     missing = [each for each in usual(signs) if _is_missing(each["call"])]
     if len(missing) >= _LEAST_KERNELS:
-        with contextlib.closing(compile_all(missing)) as shares:  # type: ignore[type-var]
-            (_watchers or [list])[0](shares)
+        with contextlib.closing(compile_all(missing)) as shares:
+            _watchers[0](shares)
 
 
 def _is_missing(call: list[Any]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import types
+from numba.core.types.containers import BaseNamedTuple, BaseTuple
 
 
 def described(kernel: Any, kinds: tuple[Any, ...]) -> list[Any]:
@@ -24,8 +25,8 @@ def _name_of(named: Any) -> str:
 
 
 def _described(kind: Any) -> Any:
-    if isinstance(kind, types.BaseTuple):
-        is_named = isinstance(kind, types.BaseNamedTuple)
+    if isinstance(kind, BaseTuple):
+        is_named = isinstance(kind, BaseNamedTuple)
         return [_name_of(kind.instance_class) if is_named else "", *map(_described, kind)]
     if isinstance(kind, types.Array):
         return f"{_described(kind.dtype)} {kind.ndim} {kind.layout}{' fixed' * (not kind.mutable)}"
@@ -43,7 +44,7 @@ def _described(kind: Any) -> Any:
 def _resolved(description: Any) -> Any:
     if isinstance(description, list):
         name, *parts = description
-        return types.BaseTuple.from_types(
+        return BaseTuple.from_types(
             list(map(_resolved, parts)), resolve_name(name) if name else None
         )
     name, *shape = description.split()

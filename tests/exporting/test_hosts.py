@@ -206,6 +206,13 @@ def test_an_export_replaces_only_its_own_files(tmp_path, cli):
     first = files_under(tmp_path)
     assert sorted(path.name for path in first) == ["gen.d.mts", "gen.mjs", "gen.wasm"]
     assert (cli(*command, "gen.wasm", "--force").code, files_under(tmp_path)) == (0, first)
+    (tmp_path / "lib/windows").mkdir(parents=True)
+    own = ["lib/my_levels.h", "lib/MazeLevels.cs", "lib/windows/maze_levels.dll"]
+    for name in (*own, "lib/windows/zelda_levels.dll"):
+        (tmp_path / name).write_text("mine")
+    assert cli(*command, "lib", "--format", "c", "--force").code == 0
+    kept = [path for path, data in files_under(tmp_path).items() if data == b"mine"]
+    assert sorted(kept) == sorted(map(tmp_path.joinpath, own))
     (tmp_path / "site").mkdir()
     for name in ("index.html", "notes.txt"):
         (tmp_path / "site" / name).write_text("mine")

@@ -28,7 +28,7 @@ def _record(source, method):
 
     signs, used, compile_kernel = [], {}, compiler._Kernel.compile
     stream.expect = formats.expect = signs.append
-    formats.Linker.link = lambda *_: b""
+    formats.Linker.link = lambda *_: {"": b""}
     compiler._Kernel.compile = lambda *call: (used.setdefault(call), compile_kernel(*call))[1]
     with tempfile.TemporaryDirectory() as folder:
         if method == "export":
