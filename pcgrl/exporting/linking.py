@@ -93,7 +93,8 @@ def _flags(platform: Platform, name: str) -> list[str]:
         return flags + _WASM_FLAGS.split()
     flags += ["-shared", "-fPIC", f"-mcpu={platform.cpu.replace('-', '_')}"]
     if name.endswith(".dll"):  # to build Windows' own runtime would take minutes
-        return [*flags, "-nostdlib", "-lkernel32", "-rtlib=compiler-rt"]
+        imports = f"-Wl,--out-implib,{Path(name).stem}.lib"
+        return [*flags, "-nostdlib", "-lkernel32", "-rtlib=compiler-rt", imports]
     if name.endswith(".dylib"):
         return [*flags, f"-Wl,-install_name,@rpath/{name}"]
     return [*flags, f"-Wl,-soname,{name}"]

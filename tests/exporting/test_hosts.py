@@ -146,6 +146,13 @@ def test_a_native_library_gives_the_same_levels(zelda, tmp_path, host):
     assert host(folder, "zelda", tmp_path, 40, "path_length", 20).split() == lines
 
 
+def test_a_library_is_built_for_windows(tmp_path):
+    """It is the platform that differs most. To build all five would take minutes."""
+    folder = pcgrl.export("maze", tmp_path, format="c", platforms="windows", method="search")
+    starts = {path.name: path.read_bytes()[:2] for path in folder.glob("windows/*")}
+    assert starts == {"maze_levels.dll": b"MZ", "maze_levels.lib": b"!<"}
+
+
 def test_the_module_runs_in_a_browser(zelda, browser):
     handler = partial(SimpleHTTPRequestHandler, directory=zelda.parent)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
