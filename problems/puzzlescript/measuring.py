@@ -62,12 +62,10 @@ def searched(
 
 
 @kernel
-def fill_metrics(
-    grid: Bytes, values: Floats, length: int, unmet: int, is_exact: bool, cap: int, book: Rulebook
-) -> bool:
-    """Fills `values`, given what the search for a win found. Returns whether another gave up."""
+def fill_metrics(grid: Bytes, values: Floats, length: int, unmet: int, book: Rulebook) -> None:
+    """Fills the `values` that take no other search than that for a win, which found these."""
     values[LENGTH], values[UNMET], values[UNNEEDED] = length, min(unmet, grid.size), 0
-    counts, gave_up = np.zeros(book.holds.shape[1], np.int64), False
+    counts = np.zeros(book.holds.shape[1], np.int64)
     for tile in grid.flat:
         for number in range(len(counts)):
             counts[number] += book.holds[tile, number]
@@ -77,10 +75,16 @@ def fill_metrics(
     for pair in range(len(book.tied)):
         unpaired += abs(counts[book.tied[pair, 0]] - counts[book.tied[pair, 1]])
         values[COUNTS + len(book.counted)] = unpaired
+
+
+@kernel
+def add_searches(grid: Bytes, values: Floats, is_exact: bool, cap: int, book: Rulebook) -> bool:
+    """Fills the rest of `values`, for the needs and uses. Returns whether a search gave up."""
+    gave_up = False
     for table in range(1, len(book.lines)):
         is_use, uses = table <= book.uses, 0 if is_exact else UNKNOWN
         ending = WON
-        if length:
+        if values[LENGTH]:
             code, board, notes = laid(book, grid, 0 if is_use else table)
             other = code_for(book.template, grid.shape[0], grid.shape[1], book.lines[table])
             other = other[: len(other) * is_use]

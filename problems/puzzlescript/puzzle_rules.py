@@ -30,7 +30,13 @@ from pcgrl.problems.puzzlescript.game import (
     PuzzleScript,
     SearchResult,
 )
-from pcgrl.problems.puzzlescript.measuring import LENGTH, UNNEEDED, Rulebook, fill_metrics
+from pcgrl.problems.puzzlescript.measuring import (
+    LENGTH,
+    UNNEEDED,
+    Rulebook,
+    add_searches,
+    fill_metrics,
+)
 from pcgrl.problems.puzzlescript.plan import first_count
 from pcgrl.problems.puzzlescript.searching import search, search_scratch
 from pcgrl.problems.puzzlescript.style import Style
@@ -269,8 +275,10 @@ class PuzzleRules(Problem):
     def _values(self, grid: Bytes, states: int = 0) -> tuple[list[int], bool]:
         """Returns the metrics, and whether a search up to the usual cap could change them."""
         result, values = self.search(grid, states), np.zeros(len(self.metrics))
-        found = len(result.moves), result.unmet, result.is_exact, states or self.state_cap
-        gave_up = _measurer(self)(np.array(grid, np.uint8, order="C"), values, *found)
+        tiles, (fill, add) = np.array(grid, np.uint8, order="C"), _measurers(self)
+        fill(tiles, values, len(result.moves), result.unmet)
+        has_more = self.needs or self.uses
+        gave_up = has_more and add(tiles, values, result.is_exact, states or self.state_cap)
         if is_open := bool(states and (gave_up or result.status == "unknown")):
             values[LENGTH] = values[UNNEEDED] = values[len(values) - len(self.uses) :] = 0
         return values.astype(int).tolist(), is_open
@@ -346,8 +354,9 @@ class PuzzleRules(Problem):
 
 
 @functools.lru_cache(maxsize=8)
-def _measurer(problem: PuzzleRules) -> Bound:
-    return Bound(fill_metrics, (), problem.rulebook(problem.uses.values(), problem.needs))
+def _measurers(problem: PuzzleRules) -> tuple[Bound, Bound]:
+    book = problem.rulebook(problem.uses.values(), problem.needs)
+    return Bound(fill_metrics, (), book), Bound(add_searches, (), book)
 
 
 def _count_name(name: str) -> str:

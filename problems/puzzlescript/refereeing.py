@@ -17,6 +17,7 @@ from pcgrl.problems.puzzlescript.measuring import (
     LENGTH,
     UNNEEDED,
     Rulebook,
+    add_searches,
     fill_metrics,
     laid,
     searched,
@@ -122,7 +123,8 @@ def _measure(grid: Bytes, values: Floats, cap: int, book: Rulebook, usual_cap: i
     (code, board, notes), cap = laid(book, grid, 0), min(cap or usual_cap, _MOST_CAP)
     ending = searched(book, code, code[:0], board, notes, cap, START)[0]
     is_exact = ending in (WON, EXHAUSTED)
-    gave_up = fill_metrics(grid, values, notes[at.LENGTH], notes[at.UNMET], is_exact, cap, book)
+    fill_metrics(grid, values, notes[at.LENGTH], notes[at.UNMET], book)
+    gave_up = add_searches(grid, values, is_exact, cap, book)
     return int(gave_up or ending > EXHAUSTED)
 
 

@@ -90,7 +90,7 @@ def search(
         restarts = True
 
 
-@lean_kernel
+@large_lean_kernel
 def _breadth_first(
     code: Ints,
     other_code: Ints,
