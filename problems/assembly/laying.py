@@ -53,7 +53,7 @@ def lay(grid: Bytes, route: Flags, judge: Any, pieces: Pieces, placed: Ints) -> 
 def _stream_of(grid: Bytes) -> Streams:
     stream, seed = np.zeros(1, np.uint64), 0
     for tile in grid.flat:
-        seed = (seed * 257 + np.int64(tile)) % (2**53 - 111)
+        seed = (seed * 257 + int(tile)) % (2**53 - 111)
     seed_streams(stream, np.uint64(seed), 0)
     return stream
 

@@ -193,6 +193,8 @@ def test_a_tile_that_code_counts_is_placed():
     (level,) = pcgrl.generate(Gems(), 1, rooms=OPEN, seed=3)
     assert_whole(level_record(level), rooms_in_text(OPEN), "o")
     assert 20 <= "".join(level.rows).count("o") <= 22
+    with pytest.raises(pcgrl.InputError, match="way to a win, and gems has none"):
+        pcgrl.generate(Gems(), 1, rooms=OPEN.replace("hall", "hall: piece"))
 
 
 def test_sokoban_gets_a_target_for_each_crate():
