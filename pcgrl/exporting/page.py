@@ -35,6 +35,7 @@ def page_text(generator: Generator, wasm: bytes) -> str:
         "wasm": base64.b64encode(wasm).decode(),
         "keys": keys_of(problem.moves, problem.move_keys),
         "runsOn": runs_on(problem),
+        "holdsJump": not problem.mechanics,  # with abilities, each jump in the air spends one
         "moveSeconds": MOVE_SECONDS,
         **_art(problem.changed(tiles=tuple(generator.referee.looks))),
     }

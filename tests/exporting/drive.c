@@ -21,6 +21,11 @@ int main(int count, char **given) {
         assert(game_check(game_rows(), 0) == GAME_PLAYABLE);
         assert(!strcmp(game_checked_solution(), game_solution()));
     }
+    char untidy[20000] = "\xef\xbb\xbf", *to = untidy + 3;
+    for (const char *at = game_rows(); *at; at++) to += sprintf(to, *at == '\n' ? " \t\r%c" : "%c", *at);
+    assert(game_check(untidy, 0) == GAME_PLAYABLE);
+    untidy[4] = ' ';
+    assert(game_check(untidy, 0) == GAME_BAD_TILE);
     size_t moves = 0;
     for (int outcome = game_play(game_rows()); outcome != GAME_WON; moves++)
         assert((outcome = game_move(game_hint(0))) >= 0);

@@ -28,6 +28,21 @@ def zelda(tmp_path_factory):
     return pcgrl.export("zelda", tmp_path_factory.mktemp("wasm") / "a gen#1.wasm", method="policy")
 
 
+@pytest.fixture(scope="module")
+def double_jump_page(tmp_path_factory):
+    tiles = {"air": {"char": "."}, "rock": {"char": "#", "blocks": True}}
+    tiles |= {"hero": {"char": "@", "count": 1}, "flag": {"char": "F", "count": 1}}
+    game = pcgrl.define(
+        name="hops", size="12x6", movement="platformer", tiles=tiles,
+        physics={"jump_height": 2, "jump_gap": 3, "air_jumps": 1},
+        metrics={"route": {"kind": "route", "through": ["hero", "flag"]}},
+    )  # fmt: skip
+    folder = tmp_path_factory.mktemp("hops")
+    (folder / "keep.txt").write_text("......~~~~~~\n" * 4 + "@.....~~~~~~\n######~~~~~~\n")
+    site = pcgrl.export(game, folder / "site", format="web", keep=folder / "keep.txt")
+    return site / "index.html"
+
+
 @pytest.fixture
 def browser(tmp_path):
     opened = hosts.Browser(tmp_path)
@@ -114,7 +129,8 @@ def test_bad_input_is_an_error_and_spoils_nothing(zelda):
     first, codes, again, verdicts = under_node(
         zelda,
         f"""return [generator.generate(1), [{calls}], generator.generate(1),
-            ["@KD\\r\\n\\r\\n", ["@#kD"], ["#"]].map((rows) => generator.check(rows).verdict)]""",
+            ["\\ufeff@KD \\r\\n\\r\\n", ["@#kD"], ["#"]]
+                .map((rows) => generator.check(rows).verdict)]""",
     )
     assert codes == [code for code, each in cases.items() for _ in each]
     assert (again, verdicts) == (first, ["playable", "unplayable", "unplayable"])
@@ -191,6 +207,15 @@ def test_the_page_makes_plays_and_shares_a_level(zelda, tmp_path, browser):
     assert not browser.seen("Runtime.exceptionThrown")
     asked = {each["request"]["url"][:5] for each in browser.seen("Network.requestWillBeSent")}
     assert asked <= {"file:", "data:"}
+
+
+@pytest.mark.parametrize("keys", [[" ", "ArrowRight"], ["k"]])
+def test_a_jump_key_that_is_held_spends_no_air_jump(double_jump_page, browser, keys):
+    browser.open(f"{double_jump_page.as_uri()}#seed=0")
+    browser.wait_for(f"{LEVEL}?.rows")
+    pressing = "level.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    browser.value(f"{json.dumps(keys)}.forEach((key) => {pressing})")
+    assert browser.wait_for(f"{LEVEL}.moves.length > 2 && {LEVEL}.moves")[:3] == "frr"
 
 
 def test_a_games_names_stay_text(tmp_path, browser):

@@ -162,7 +162,8 @@ class Generator {
       throw new GeneratorError("bad_size", "a level is a list of rows, or a text with one on each line");
     }
     const known = new Set(this.about.tiles.map((tile) => tile.char));
-    const lines = given.filter((row) => row);
+    const bare = (row) => (known.has(" ") ? row : row.trimEnd()).replace(/^\ufeff/, "");
+    const lines = given.map(bare).filter((row) => row);
     if (lines.reduce((sum, row) => sum + row.length, 0) > 2 ** 15) throw this.#library.error(-10);
     lines.forEach((row, y) => {
       [...row].forEach((char, x) => {

@@ -73,13 +73,18 @@ static int read_tile(const char **text) {
     return GAME_BAD_TILE;
 }
 
+static int ends_row(char c) { return !c || c == '\n' || c == '\r'; }
+
 static int read_rows(const char *text, int *width, int *height) {
     int cells = *width = *height = 0;
     wake();
+    if (text) text += begins(text, "\xef\xbb\xbf"); /* a byte order mark */
     while (text && *text) {
         int before = cells;
-        while (*text && *text != '\n' && *text != '\r') {
+        while (!ends_row(*text)) {
             int tile = read_tile(&text);
+            while (tile < 0 && (*text == ' ' || *text == '\t')) text++;
+            if (tile < 0 && ends_row(*text)) break;
             if (tile < 0 || cells == MOST_CELLS) return tile < 0 ? tile : GAME_BAD_SIZE;
             DESK(uint8_t, given)[cells++] = tile;
         }

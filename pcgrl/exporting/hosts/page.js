@@ -18,7 +18,8 @@ const buttons = new Map();
 const fields = new Map();
 const held = new Set(); // the names of moves
 const say = (text) => (element("status").textContent = text);
-let job, play, pressed, rests, isRunning, isSolving, isResting;
+const pressed = []; // since the last tick
+let job, play, rests, isRunning, isSolving, isResting;
 
 // Making a level
 
@@ -113,7 +114,7 @@ function takeBack(count) {
   rests = (rests ?? []).filter((at) => at < play?.moves.length);
   isRunning = isSolving = false; // time waits for the next key
   isResting = true;
-  pressed = null;
+  pressed.length = 0;
   if (play) draw();
 }
 
@@ -125,7 +126,8 @@ function press(name) {
   isSolving = false;
   held.add(name);
   if (!data.runsOn || buttons.get(name).classList.contains("hinted")) return step(name), held.clear();
-  [pressed, isRunning] = [name, true];
+  pressed.push(name);
+  isRunning = true;
 }
 
 function tick() {
@@ -133,11 +135,13 @@ function tick() {
   isSolving = Boolean(next);
   if (next) step(next);
   if (!isRunning) return;
-  const down = [...held, ...(pressed ? [pressed] : [])];
-  const way = down.findLast((name) => name === "left" || name === "right");
+  const steering = (name) => (data.holdsJump || !letters.has("jump right") ? name : name.replace(/^jump\b ?/, ""));
+  const down = [...[...held].map(steering), ...pressed].filter(Boolean);
+  const isWay = (name) => name === "left" || name === "right";
+  const way = down.findLast(isWay);
   const leap = down.includes("jump") && letters.has("jump right") && (way ? `jump ${way}` : "jump");
-  step(leap || pressed || way || down.at(-1) || "wait");
-  pressed = null;
+  step(leap || pressed.findLast((name) => !isWay(name)) || way || down.at(-1) || "wait");
+  pressed.length = 0;
 }
 
 function hint() {
