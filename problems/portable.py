@@ -49,6 +49,7 @@ class Referee(NamedTuple):
     looks: Sequence[Tile]  # the game's tiles, and then any others that a play shows
     # Those of the numbers after the game's moves. `solve` must itself replay a win that has any.
     more_letters: str = ""
+    health: int = 0  # the word of a state that has the player's, in a game with health
 
 
 class Maker(NamedTuple):

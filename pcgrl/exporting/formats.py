@@ -14,7 +14,7 @@ from pcgrl.core.options import declared, takes_options
 from pcgrl.core.request import GenerateOptions
 from pcgrl.exporting import loop
 from pcgrl.exporting.choosing import generator_for
-from pcgrl.exporting.generator import MOST_STEPS, Generator
+from pcgrl.exporting.generator import Generator
 from pcgrl.exporting.linking import (
     Linker,
     Progress,
@@ -168,7 +168,7 @@ def _about(generator: Generator) -> dict[str, Any]:
     problem, (width, height) = generator.problem, generator.size
     return {
         "version": FORMAT_VERSION, "game": problem.name, "width": width, "height": height,
-        "hasWin": problem.has_win,
+        "hasWin": problem.has_win, "mostSteps": generator.most_steps,
         "tiles": [{"name": tile.name, "char": tile.char} for tile in problem.tiles],
         "looks": [tile.name for tile in generator.referee.looks],
         "moves": [{"name": name, "letter": letter} for letter, name in problem.moves.items()],
@@ -182,13 +182,13 @@ def _about(generator: Generator) -> dict[str, Any]:
 
 def _try_out(generator: Generator) -> None:
     """Makes a level here, once the generator is frozen, so that a hopeless request shows now."""
-    code = generator.entries["start"](0, MOST_STEPS)
+    code = generator.entries["start"](0, generator.most_steps)
     while code == loop.WORKING:
         code = generator.entries["work"]()
     if code == loop.IMPOSSIBLE:
         raise InputError(f"no {generator.problem.name} level can meet this request")
     if code != loop.DONE:
-        said = f"the seed 0 gave no level in {MOST_STEPS:,} steps: try wider targets"
+        said = f"the seed 0 gave no level in {generator.most_steps:,} steps: try wider targets"
         warnings.warn(said, stacklevel=4)
 
 

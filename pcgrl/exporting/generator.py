@@ -12,6 +12,7 @@ from pcgrl.problems import portable as p
 
 MOST_MOVES = 1 << 16  # of a solution
 MOST_STEPS = 20_000  # for a level, unless a host says otherwise
+_WITH_PHYSICS = 5  # times as long a step takes, since an exact proof cannot be split
 
 
 class Generator:
@@ -58,15 +59,21 @@ class Generator:
         game = loop.Game(
             begin, move, show, measure, solve, hint, int(mend or 0),
             np.array([[int(each or 0) for each in m[:3]] for m in makers], np.int64).reshape(-1, 3),
-            len(problem.tiles), len(problem.moves), problem.has_win, np.array(kinds, bool), goal,
-            np.zeros_like(goal), np.zeros_like(goal), np.zeros(1, np.uint64),
-            np.zeros(p.MOST_CELLS, np.uint8), np.zeros(referee.words, np.int64),
+            len(problem.tiles), len(problem.moves), problem.has_win, referee.health,
+            np.array(kinds, bool), goal, np.zeros_like(goal), np.zeros_like(goal),
+            np.zeros(1, np.uint64), np.zeros(p.MOST_CELLS, np.uint8),
+            np.zeros(referee.words, np.int64),
         )  # fmt: skip
         numbers = {"start": 2, "work": 0, "check": 3, "play": 2, "move": 1, "hint": 1}
         self.entries = {
             name: Bound(getattr(loop, name), (0,) * count, desk, game, keeps=(makers, mend))
             for name, count in numbers.items()
         }
+
+    @property
+    def most_steps(self) -> int:
+        """After how many steps it gives up on a level, unless a host says otherwise."""
+        return MOST_STEPS // (_WITH_PHYSICS if self.referee.more_letters else 1)
 
     @property
     def letters(self) -> str:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pcgrl.core import InputError
 from pcgrl.exporting import loop
 from pcgrl.exporting.freezing import Frozen
-from pcgrl.exporting.generator import MOST_MOVES, MOST_STEPS, Generator
+from pcgrl.exporting.generator import MOST_MOVES, Generator
 from pcgrl.exporting.retargeting import WASM, Platform, object_from, object_of
 from pcgrl.problems.portable import LAYERS, MOST_CELLS
 
@@ -28,7 +28,7 @@ _WASM_FLAGS = (
     "-mcpu=mvp+simd128+bulk_memory+nontrapping_fptoint+sign_ext -Wl,--no-entry -rdynamic "
     "-Wl,-z,stack-size=1048576 -Wl,--max-memory=2147418112"
 )
-_NOTES = ("LEVEL_MOVES", "CHECKED_MOVES", "PLAYER_X", "PLAYER_Y", "STEPS", "CHANGED")
+_NOTES = ("LEVEL_MOVES", "CHECKED_MOVES", "PLAYER_X", "PLAYER_Y", "HEALTH", "STEPS", "CHANGED")
 _LEAST_GAP = 3  # fewer zeros take no more room than their count does
 
 
@@ -106,7 +106,7 @@ def _header(generator: Generator, frozen: Frozen, about: Mapping[str, Any]) -> s
         **{f"AT_{name}": place for name, place in frozen.places.items()},
         **{name: getattr(loop, name) for name in _NOTES},
         "MEMORY_SIZE": len(frozen.memory), "WIDTH": width, "HEIGHT": height, "LAYERS": LAYERS,
-        "MOVES": len(problem.moves), "MOST_MOVES": MOST_MOVES, "MOST_STEPS": MOST_STEPS,
+        "MOVES": len(problem.moves), "MOST_MOVES": MOST_MOVES, "MOST_STEPS": generator.most_steps,
         "MOST_CELLS": MOST_CELLS, "MOST_ROOMS": len(generator.desk.rooms),
     }  # fmt: skip
     lists = {

@@ -21,9 +21,9 @@ NO_WIN, CAPPED = p.NO_WIN, p.CAPPED  # of `hint`. `play` and `move` return PLAYI
 BAD_SIZE, BAD_TILE, BAD_MOVE, BAD_TARGET, BAD_COUNT = range(-10, -15, -1)
 IMPOSSIBLE, NOT_STARTED, NO_START, HAS_ENDED, RULES_FAILED = range(-15, -20, -1)
 # The entries of `Desk.notes` that a host reads: the lengths of the two solutions, the player's
-# cell, the steps that the level has taken, and whether the last move has CHANGED anything.
-LEVEL_MOVES, CHECKED_MOVES, PLAYER_X, PLAYER_Y, STEPS, CHANGED = range(6)
-_PHASE, _SEED, _MOST_STEPS, _ATTEMPT, _WIDTH, _HEIGHT, _OUTCOME, NOTES = range(6, 14)
+# cell and health, the steps that the level has taken, and whether a move has CHANGED anything.
+LEVEL_MOVES, CHECKED_MOVES, PLAYER_X, PLAYER_Y, HEALTH, STEPS, CHANGED = range(7)
+_PHASE, _SEED, _MOST_STEPS, _ATTEMPT, _WIDTH, _HEIGHT, _OUTCOME, NOTES = range(7, 15)
 _IDLE, _BEGINNING, _MAKING, _MENDING, _PROVING, _DONE, _GAVE_UP, _IMPOSSIBLE = range(8)
 NEEDS_A_WAY, ZERO_IS_NONE, MAY_BE_UNKNOWN, IS_FRACTIONAL = range(4)  # the columns of `Game.kinds`
 MOST_SIDE, MOST_TARGET = 1024, 1e9
@@ -58,6 +58,7 @@ class Game(NamedTuple):
     tiles: int
     moves: int
     has_win: bool
+    health: int  # as in `Referee`
     kinds: Flags
     usual_goal: Floats
     goal: Floats
@@ -272,5 +273,6 @@ def _shown(outcome: int, desk: Desk, game: Game) -> int:
         notes[_WIDTH] = 0
         return NO_START if outcome == p.NO_START else RULES_FAILED
     notes[_OUTCOME], notes[PLAYER_X], notes[PLAYER_Y] = outcome, game.state[p.X], game.state[p.Y]
+    notes[HEALTH] = game.state[game.health] if game.health else -1
     call_or(0, game.show, grid, game.state, picture.reshape(p.LAYERS, grid.shape[0], grid.shape[1]))
     return outcome

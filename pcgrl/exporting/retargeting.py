@@ -136,8 +136,8 @@ def _optimised(code: Code, platform: Platform) -> Any:
     for each in whole.functions:
         if each.is_declaration and not _IN_RUNTIME.match(each.name):
             raise InputError(
-                f"the rules call on Python ({each.name}), which cannot be exported: take out any "
-                "print, text or list"
+                "the game's functions call on Python, which cannot be exported: take out any "
+                f"`print`, text or list (the call is {each.name})"
             )
     if platform is WASM and _WIDE_MASK.search(text := str(whole)):
         return llvm.parse_assembly(_WIDE_MASK.sub(_in_sixteens, text))

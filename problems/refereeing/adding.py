@@ -23,6 +23,7 @@ def with_metrics(
     base: Problem, added: Sequence[tuple[Metric, Callable[[Bytes], Any] | None]]
 ) -> p.Referee:
     """Returns that of `base`, which also measures each metric: by its function, or by its kind."""
+    referee = p.referee_of(base)
     of_kinds, functions, of_base = {}, {}, {}
     for column, (metric, function) in enumerate(added, len(base.metrics)):
         if not function and metric.kind and is_compiled(base, metric):
@@ -37,7 +38,6 @@ def with_metrics(
         else:
             why = f"the metric {metric.name} plays {base.name} in plain Python"
             raise p.not_exportable(why, "leave it out, or write the game as a file with a route")
-    referee = p.referee_of(base)
     measure = measure_of(Reader(base, of_kinds), referee.measure) if of_kinds else referee.measure
     for column, measurer in of_base.items():
         measure = Bound(_add, (p.GRID, p.VALUES, 0), measure, measurer, column)

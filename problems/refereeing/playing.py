@@ -33,10 +33,11 @@ class Play(NamedTuple):
     hint: Bound
     words: int
     looks: Sequence[Tile]
+    health: int
 
     def referee(self, measure: Bound, solve: Bound, more_letters: str = "") -> p.Referee:
         """Returns the whole referee."""
-        return p.Referee(*self[:3], measure, solve, *self[3:], more_letters)
+        return p.Referee(*self[:3], measure, solve, *self[3:6], more_letters, self.health)
 
 
 def play_of(problem: Problem, rules: TileRules | OwnRules) -> Play:
@@ -53,7 +54,8 @@ def play_of(problem: Problem, rules: TileRules | OwnRules) -> Play:
     move = Bound(_move, (p.GRID, p.STATE, 0), move_address(), table, follow)
     hint = Bound(_hint, (p.GRID, p.STATE, 0), search_address(), rules.table())
     words = (1 + is_walk + bool(rules.health)) * p.MOST_CELLS + _MORE_WORDS
-    return Play(Bound(_begin, (p.GRID, p.STATE), move), move, show, hint, words, looks)
+    health = (POSITION + searching.HEALTH_LEFT) * bool(rules.health)
+    return Play(Bound(_begin, (p.GRID, p.STATE), move), move, show, hint, words, looks, health)
 
 
 @kernel

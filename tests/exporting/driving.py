@@ -66,6 +66,9 @@ def assert_judges_as_python(generator, grid, seed=0):
         assert OUTCOMES[outcome] == state.outcome, level.rows
         if state.outcome != "lost":
             assert tuple(generator.desk.notes[[loop.PLAYER_X, loop.PLAYER_Y]]) == state[:2]
+            notes = problem.play_notes(level.grid, [state])
+            health = next((int(each.split()[1]) for each in notes if each[:7] == "health "), -1)
+            assert generator.desk.notes[loop.HEALTH] == health, level.rows
         assert generator.desk.picture.max() < len(generator.referee.looks)
     if problem.has_win and outcome == p.PLAYING and entries["hint"](0) >= 0:
         assert hints_to_the_end(generator) is not None, level.rows

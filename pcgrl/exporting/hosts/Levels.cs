@@ -79,7 +79,7 @@ namespace Pcgrl
                 }
             }
 
-            /// <summary>Takes so many steps, of about a millisecond or less. Returns null until it is done.</summary>
+            /// <summary>Takes so many steps, of about a millisecond, or with physics several. Returns null until it is done.</summary>
             public Level Work(int steps)
             {
                 lock (gate)
@@ -103,6 +103,8 @@ namespace Pcgrl
             public Outcome Outcome { get; private set; }
             public int X { get; private set; }
             public int Y { get; private set; }
+            /// <summary>It is -1 in a game without health.</summary>
+            public int Health { get; private set; }
 
             public Play(string[] rows)
             {
@@ -173,6 +175,7 @@ namespace Pcgrl
                 Outcome = (Outcome)outcome;
                 X = game_player_x();
                 Y = game_player_y();
+                Health = game_player_health();
             }
         }
 
@@ -231,6 +234,7 @@ namespace Pcgrl
         [DllImport(Library)] static extern int game_hint(int cap);
         [DllImport(Library)] static extern int game_player_x();
         [DllImport(Library)] static extern int game_player_y();
+        [DllImport(Library)] static extern int game_player_health();
         [DllImport(Library)] static extern int game_has_changed();
         [DllImport(Library)] static extern int game_shown(int x, int y, int layer);
     }

@@ -30,7 +30,7 @@ export interface Check {
 }
 
 export interface Job {
-  /** Takes so many steps, of about a millisecond or less each. Returns null until it is done. */
+  /** Takes so many steps, of about a millisecond, or with physics several. Returns null until it is done. */
   work(steps?: number): Level | null;
 }
 
@@ -38,6 +38,8 @@ export interface Play {
   readonly outcome: Outcome;
   readonly x: number;
   readonly y: number;
+  /** It is null in a game without health. */
+  readonly health: number | null;
   /** The letters of the moves that have changed anything. */
   readonly moves: string;
   /** Whether the last move did. */
@@ -56,6 +58,7 @@ export interface About {
   width: number;
   height: number;
   hasWin: boolean;
+  mostSteps: number;
   tiles: { name: string; char: string }[];
   /** The names of the tiles, and then of what else a play can show. */
   looks: string[];
@@ -68,7 +71,7 @@ export interface About {
 export interface Generator {
   readonly about: About;
   readonly memoryBytes: number;
-  /** Returns the level of a seed. It throws "gave_up" after `mostSteps`, which is 20,000. */
+  /** Returns the level of a seed. It throws "gave_up" after `mostSteps`, or `about.mostSteps`. */
   generate(seed: number | bigint, targets?: Targets, options?: { mostSteps?: number }): Level;
   /** Begins the same level, to be made in slices. That ends any earlier job. */
   start(seed: number | bigint, targets?: Targets, options?: { mostSteps?: number }): Job;

@@ -240,6 +240,8 @@ class Play {
     this.outcome = OUTCOMES[outcome];
     this.x = this.#library.call("player_x");
     this.y = this.#library.call("player_y");
+    const health = this.#library.call("player_health");
+    this.health = health < 0 ? null : health;
   }
 }
 

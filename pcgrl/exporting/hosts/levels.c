@@ -208,6 +208,7 @@ int game_move(int move) { return KERNEL(move, move); }
 int game_hint(int cap) { return KERNEL(hint, cap); }
 int game_player_x(void) { return NOTE(PLAYER_X); }
 int game_player_y(void) { return NOTE(PLAYER_Y); }
+int game_player_health(void) { return NOTE(HEALTH); }
 int game_has_changed(void) { return NOTE(CHANGED); }
 
 int game_shown(int x, int y, int layer) {

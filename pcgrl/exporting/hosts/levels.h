@@ -42,7 +42,7 @@ GAME_API int game_set_target(const char *metric, double low, double high);
 GAME_API void game_clear_targets(void);
 
 /* Makes the level of a seed, and returns DONE. It gives up after `most_steps`, or with 0 after
- * 20,000. A step is counted work, of about a millisecond or less. */
+ * "mostSteps" in `about`. A step is counted work: about a millisecond, or with physics several. */
 GAME_API int game_generate(uint64_t seed, int most_steps);
 /* Do the same in slices, which change nothing in the level. Both return WORKING until it is DONE. */
 GAME_API int game_start(uint64_t seed, int most_steps);
@@ -69,6 +69,7 @@ GAME_API int game_move(int move);
 GAME_API int game_hint(int cap);
 GAME_API int game_player_x(void);
 GAME_API int game_player_y(void);
+GAME_API int game_player_health(void); /* -1 in a game without health */
 /* Returns whether the last move has changed anything. */
 GAME_API int game_has_changed(void);
 /* Returns what is on a cell now, from layer 0 upward, as an index of "looks" in `about`; or -1. */

@@ -92,7 +92,8 @@ function draw() {
   view.scrollTo((play.x + 0.5) * side - view.clientWidth / 2, (play.y + 0.5) * side - view.clientHeight / 2);
   const count = `${play.moves.length} ${play.moves.length === 1 ? "move" : "moves"}`;
   const best = play.best ? `; the best is ${play.best}` : "";
-  say({ playing: count + best, won: `Won in ${count}${best}!`, lost: "You died. Undo, or restart." }[play.outcome]);
+  const health = play.health === null ? "" : `Health ${play.health}; `;
+  say({ playing: health + count + best, won: `Won in ${count}${best}!`, lost: "You died. Undo, or restart." }[play.outcome]);
   Object.assign(element("level").dataset, { outcome: play.outcome, moves: play.moves });
   for (const button of buttons.values()) button.classList.remove("hinted");
 }
