@@ -1,6 +1,7 @@
 """Guided search against search: `python -m pcgrl.bench.guided SECONDS SOURCE[,KEY=VALUE]...`.
 
-A KEY is `size` or a metric. Each of three seeds gives each method so many CPU-seconds.
+A KEY is `size`, a metric, or the `game` of a run whose rules are in Python. Each of three seeds
+gives each method so many CPU-seconds.
 """
 
 import sys
@@ -16,8 +17,8 @@ _SEEDS, _ENDLESS = 3, 10**6
 
 def compared(source: str, asked: dict[str, str], seconds: float) -> str:
     """Returns a line of medians: each figure by guided search, and then by search."""
-    options: dict[str, Any] = {"size": asked.pop("size", None), "targets": asked}
-    found, task = source_and_task(source, options, "generate")
+    options: dict[str, Any] = {key: asked.pop(key, None) for key in ("size", "game")}
+    found, task = source_and_task(source, options | {"targets": asked}, "generate")
     guidance = (found.guide or general_guide()).guidance
     runs = [
         guided_against_search(

@@ -53,8 +53,8 @@ class _Compiled(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *given: Tensor) -> tuple[Tensor | None, ...]:
         (network, names, passes), found = ctx.done, []
-        by_cells = given[0].split([len(rows) for _, rows in passes])
-        by_means = given[1].split([len(done.means) for done, _ in passes])
+        by_cells = torch.split(given[0], [len(rows) for _, rows in passes])
+        by_means = torch.split(given[1], [len(done.means) for done, _ in passes])
         for (done, rows), cells, means in zip(passes, by_cells, by_means, strict=True):
             torch.from_numpy(done.scores).flatten(0, 2).zero_().index_add_(0, rows, cells)
             found.append(network.gradients(done, done.scores, means.numpy()))
