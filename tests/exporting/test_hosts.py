@@ -80,10 +80,17 @@ def test_each_kind_of_game_makes_and_judges_levels_as_python_does(tmp_path, name
         grid.flat[chance.integers(grid.size, size=8)] = chance.choice(grid.ravel(), 8)
         spoilt.append(Level(problem, grid[: len(grid) - chance.integers(2)]))
     rows = json.dumps([level.rows for level in spoilt])
-    checks = under_node(wasm, f"return {rows}.map((rows) => generator.check(rows))")
-    assert [(each["verdict"], each["metrics"]) for each in checks] == [
-        (level.verdict.status, level.metrics) for level in spoilt
-    ]
+    check = "failure(() => generator.check(rows)) ?? generator.check(rows)"
+    checks = under_node(wasm, f"return {rows}.map((rows) => {check})")
+    found = [c if isinstance(c, str) else (c["verdict"], c["metrics"]) for c in checks]
+    assert found == list(map(judged, spoilt))
+
+
+def judged(level):
+    try:
+        return level.verdict.status, level.metrics
+    except IndexError:  # tomb.py counts on its border
+        return "rules_failed"
 
 
 def test_a_level_depends_only_on_its_seed_and_its_targets(zelda):
