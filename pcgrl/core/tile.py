@@ -25,7 +25,7 @@ class Tile:
     role: str = ""  # what its sprite must show, such as player, exit, key, door, spike or ladder
     stacks: tuple[int, ...] = ()  # two tiles on one cell, lower first. Such tiles are listed last.
     colour: str = ""  # as #rrggbb. It tints the sprite, so that a key matches its door.
-    picture: str = ""  # its own square picture, in place of a sprite: each pixel as rrggbb
+    picture: str = ""  # a square picture in place of a sprite: each pixel as rrggbb or rrggbbaa
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,12 @@ import numpy as np
 
 from pcgrl.core.arrays import PLANE_ON, Bytes, Cells
 from pcgrl.kernels.compiler import kernel, lean_kernel
-from pcgrl.problems.measures.floods import SOLID, Board, flood
+from pcgrl.problems.measures.floods import Board, flood
 
 LETTERS = "lrud"
 MOVES = dict(zip(LETTERS, ("left", "right", "up", "down"), strict=True))
 STEPS = dict(zip(LETTERS, ((-1, 0), (1, 0), (0, -1), (0, 1)), strict=True))
 FAR = 2**24  # the distance to a cell that cannot be reached
-
-
-def tile_at(grid: Bytes, x: int, y: int) -> int:
-    """Returns the tile of a cell. All outside the level is solid."""
-    height, width = grid.shape
-    return grid.item(y, x) if 0 <= y < height and 0 <= x < width else SOLID
 
 
 def spelt(moves: Bytes) -> str:
