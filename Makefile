@@ -39,7 +39,7 @@ kernels: setup
 	$(BIN)/python -m tests.kernels.listing
 
 wheel: setup
-	$(BIN)/python -m pcgrl.kernels.wheel
+	$(BIN)/python -m pcgrl.system.wheel
 	rm -rf build/lib
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
 	rm -rf pcgrl/kernels/compiled

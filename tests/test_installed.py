@@ -78,7 +78,7 @@ def test_the_wheel_has_every_file_that_the_commands_need(tmp_path, install):
     source = repository(tmp_path / "source")
     if has_kernels := _suits_wheels():
         signs = ["Platformer1", "wide policy"]
-        run_python("-m", "pcgrl.kernels.wheel", *signs, cwd=source, env={"PYTHONPATH": str(source)})
+        run_python("-m", "pcgrl.system.wheel", *signs, cwd=source, env={"PYTHONPATH": str(source)})
     run_python("-m", "pip", "wheel", "--no-deps", "-q", "-w", tmp_path, source, cwd=tmp_path)
     shutil.rmtree(source)
     installed = install(next(tmp_path.glob("*.whl")), ["onnx"])

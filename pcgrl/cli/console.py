@@ -93,7 +93,8 @@ def print_table(rows: Sequence[Sequence[str]], *, numbers: bool = True) -> None:
 
 def announce_compiling() -> None:
     """Arranges for a message that explains the pause, if kernels have to be compiled."""
-    from pcgrl.kernels import ahead, compiler
+    from pcgrl.kernels import compiler
+    from pcgrl.system import ahead
 
     compiler.on_first_compile(lambda: say("Compiling kernels; they are cached for next time."))
     ahead.watch(_show_compiling)

@@ -170,8 +170,8 @@ def _front(terminal: bool, last_resort: str) -> Iterator[str]:
 
 
 def _show(app: "App", front: str) -> None:
-    from pcgrl.kernels.ahead import watch as watch_compiling
     from pcgrl.kernels.compiler import on_first_compile
+    from pcgrl.system.ahead import watch as watch_compiling
     from pcgrl.viewer import fronts
 
     app.scene()  # any compiling that the first picture needs is announced now

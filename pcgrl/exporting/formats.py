@@ -27,10 +27,10 @@ from pcgrl.exporting.making.planning import gains_by
 from pcgrl.exporting.page import module_text, page_text
 from pcgrl.exporting.retargeting import PLATFORMS, WASM, own_platform
 from pcgrl.generation.stream import LevelStream
-from pcgrl.kernels.ahead import expect
 from pcgrl.levels.tile_options import refuse_unused_tile_options
 from pcgrl.models.sources import SourceLike
 from pcgrl.problems.assembly.game import rooms_of
+from pcgrl.system.ahead import expect
 from pcgrl.system.claims import Claim
 from pcgrl.system.storage import PathLike, errors_naming, files_read, write_atomically
 

@@ -18,9 +18,9 @@ from pcgrl.generation.accept.spacing import Apart, Spacing
 from pcgrl.generation.attempts import Attempts, Result
 from pcgrl.generation.propose.sketches import is_repair
 from pcgrl.generation.repair.search import RepairSearch
-from pcgrl.kernels.ahead import expect
 from pcgrl.models.guide import general_guide
 from pcgrl.problems.guiding.guide import NO_GUIDE, Guidance, Trace
+from pcgrl.system.ahead import expect
 from pcgrl.system.time_limit import TimeLimit
 
 Step = TypeVar("Step")

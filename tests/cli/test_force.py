@@ -361,7 +361,7 @@ WRITERS = {
     "pcgrl/training/sb3/policy.py": "Stable-Baselines3's `save`, which replaces by contract",
     "pcgrl/training/shipping.py": "the package's own models",
     "pcgrl/training/guiding/__main__.py": "so too",
-    "pcgrl/kernels/wheel.py": "the package's own compiled kernels",
+    "pcgrl/system/wheel.py": "the package's own compiled kernels",
     "pcgrl/exporting/formats.py": "inside a claimed folder",
     "pcgrl/exporting/linking.py": "temporary files",
     "pcgrl/exporting/retargeting.py": "a cache",

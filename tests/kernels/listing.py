@@ -47,9 +47,9 @@ def _record(source, method):
 
 
 def _write():
-    from pcgrl.kernels.ahead import LIST
     from pcgrl.models.shipped import shipped_folder
     from pcgrl.problems import PROBLEMS
+    from pcgrl.system.ahead import LIST
 
     sources = [(name, "search") for name in (*PROBLEMS, *(str(EXAMPLES / f) for f in _FILES))]
     sources += [(name, "export") for name, _ in sources]

@@ -4,18 +4,19 @@ import numba
 import numpy as np
 import pytest
 
-from pcgrl.kernels import ahead
 from pcgrl.kernels.signatures import described, resolved
 from pcgrl.kernels.streams import choose
 from pcgrl.problems.solving.explorer import new_space
 from pcgrl.problems.starts.plan import PLAN
+from pcgrl.system import ahead
 from tests.conftest import run_python
 from tests.kernels.listing import recorded
 
 AHEAD = """
 import json, sys
 from pathlib import Path
-from pcgrl.kernels import ahead, streams
+from pcgrl.kernels import streams
+from pcgrl.system import ahead
 ahead.LIST, ahead._LEAST_KERNELS, shares = Path(sys.argv[1]), 1, []
 ahead.watch(shares.extend)
 ahead.expect(["dice", "unheard of"])

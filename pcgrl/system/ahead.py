@@ -15,10 +15,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from numba.core import config
-
 from pcgrl.kernels import compiler
 from pcgrl.kernels.signatures import resolved
+from pcgrl.system.processes import child_environment, cores
 
 Watcher = Callable[[Iterator[float]], object]  # it is given the share that is done, again and again
 
@@ -51,7 +50,7 @@ def usual(signs: Collection[str] | None = None) -> list[dict[str, Any]]:
 
 def compile_all(kernels: list[dict[str, Any]]) -> Generator[float, None, None]:
     """Compiles `kernels` in other processes, and yields the share that is done."""
-    count = min(config.NUMBA_DEFAULT_NUM_THREADS, _MOST_WORKERS, len(kernels))
+    count = min(cores(), _MOST_WORKERS, len(kernels))
     workers, idle = [_worker() for _ in range(count)], SimpleQueue[Any]()
 
     def compile_one(kernel: dict[str, Any]) -> int:
@@ -80,11 +79,9 @@ def compile_all(kernels: list[dict[str, Any]]) -> Generator[float, None, None]:
 
 def _worker() -> "subprocess.Popen[bytes]":
     """It imports this very pcgrl, and nothing from the user's folder."""
-    path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__], bufsize=0, stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(path)},
+        stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=child_environment(),
     )  # fmt: skip
 
 

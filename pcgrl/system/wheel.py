@@ -1,4 +1,4 @@
-"""`python -m pcgrl.kernels.wheel [SIGN...]` compiles the usual kernels for a wheel to carry."""
+"""`python -m pcgrl.system.wheel [SIGN...]` compiles the usual kernels for a wheel to carry."""
 
 import os
 import pickle
@@ -7,8 +7,9 @@ import subprocess
 import sys
 import tempfile
 
-from pcgrl.kernels import ahead, carried
+from pcgrl.kernels import carried
 from pcgrl.kernels.signatures import resolved
+from pcgrl.system import ahead
 
 
 def main(signs: list[str]) -> None:
