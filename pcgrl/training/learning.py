@@ -18,7 +18,7 @@ from pcgrl.models import runs
 from pcgrl.models.networks import Network
 from pcgrl.training import hardware
 from pcgrl.training.callbacks.checkpoints import CheckpointCallback
-from pcgrl.training.callbacks.distributed import SyncCallback, average_gradients
+from pcgrl.training.callbacks.distributed import SyncCallback, averaged_gradients
 from pcgrl.training.callbacks.live import LiveCallback
 from pcgrl.training.callbacks.reporting import Progress, ReportCallback
 from pcgrl.training.clock import RunClock
@@ -106,6 +106,8 @@ class Learner:
         # Learn, until the clock or the number of steps ends the phase.
         with ExitStack() as cleanup:
             cleanup.callback(monitor.close)
+            if team.size > 1:
+                cleanup.enter_context(averaged_gradients(cast(NetworkHolder, ppo.policy)))
             ppo.set_logger(Logger(None, []))
             if team.is_main:
                 ppo.set_logger(logger := RunLogger(plan.folder, start.steps))
@@ -156,8 +158,6 @@ class Learner:
             policy.network.load_state_dict(weights.network.state_dict())
         if start.trainer:
             restore_optimizer(policy.optimizer, start.trainer.optimizer)
-        if plan.team.size > 1:
-            average_gradients(policy)
         return ppo
 
 

@@ -1,5 +1,6 @@
 """The processes that `torchrun` started for one training. A lone trainer is a group of one."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -65,6 +66,10 @@ class ProcessGroup:
             torch.cuda.set_device(device)
         # Workers meet over gloo, and so wait without a GPU. Windows has no NCCL at all.
         backend = "cpu:gloo,cuda:nccl" if is_gpu and distributed.is_nccl_available() else "gloo"
+        # Gloo's threads live while anything holds the group, and may abort the process at its exit.
+        # This module's default arguments would, if it were left for an optimiser to import.
+        from torch.distributed.nn import functional  # noqa: F401
+
         try:
             distributed.init_process_group(backend, timeout=TIMEOUT)
             yield
@@ -79,6 +84,7 @@ class ProcessGroup:
             ) from error
         finally:
             if distributed.is_initialized():
+                gc.collect()  # a DistributedDataParallel is in a cycle
                 distributed.destroy_process_group()
 
     def gather(self, value: Value) -> list[Value]:

@@ -18,13 +18,15 @@ from tests.training.test_damaged_runs import assert_score_reproduces
 
 # The command, and then a hash of this worker's own weights.
 WORKER = """
-import hashlib, sys
+import hashlib, pathlib, sys
 from pcgrl.cli import main
 from pcgrl.training import learning
 from pcgrl.training.callbacks import checkpoints
 checkpoints.SAVE_SECONDS, made, make = 0.5, [], learning.Learner._make_ppo
 learning.Learner._make_ppo = lambda *arguments: made.append(make(*arguments)) or made[-1]
 code = main(["train", *sys.argv[1:]])
+threads = [each.read_text() for each in pathlib.Path("/proc/self/task").glob("*/comm")]
+assert code or not any("gloo" in name for name in threads), "they may abort the exit"
 weights = made[-1].policy.parameters_to_vector() if made else b""
 print(hashlib.sha256(weights).hexdigest())
 sys.exit(code)

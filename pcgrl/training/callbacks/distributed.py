@@ -1,5 +1,7 @@
 """Keeps several workers in step, with one clock, one set of weights and one set of logs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from stable_baselines3.common.callbacks import BaseCallback
@@ -30,12 +32,18 @@ def sync_clock(team: ProcessGroup, clock: RunClock) -> None:
         clock.agree(states[0][0], any(interrupted for _, interrupted in states))
 
 
-def average_gradients(policy: NetworkHolder) -> None:
-    """Gives every worker the first one's weights, and averages their gradients from now on."""
+@contextmanager
+def averaged_gradients(policy: NetworkHolder) -> Iterator[None]:
+    """Gives every worker the first one's weights, and averages their gradients in the block."""
     network = policy.network
     may_skip_some = network.aim is not None or is_reference(network.config.middleware)
-    shared = DistributedDataParallel(policy.module, find_unused_parameters=may_skip_some)
-    policy.learn_through(shared)
+    policy.learn_through(
+        DistributedDataParallel(policy.module, find_unused_parameters=may_skip_some)
+    )
+    try:
+        yield
+    finally:
+        policy.learn_through(policy.module)  # the wrapper holds on to the group
 
 
 class SyncCallback(BaseCallback):
