@@ -13,7 +13,7 @@ from pydantic import Field
 from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.models.description import weights_do_not_fit
-from pcgrl.models.guide_network import WIDTHS, Arrays, guidance_of, weight_shapes
+from pcgrl.models.guide_network import Arrays, guidance_of, weight_shapes
 from pcgrl.models.model_files import Bookmark, Sha256, read_arrays, write_folder
 from pcgrl.models.runs import MODEL
 from pcgrl.models.shipped import FOLDER
@@ -27,7 +27,7 @@ from pcgrl.version import __version__
 
 FORMAT_VERSION, _FIRST_TRAITS = 2, 14  # the first format had so many traits
 GENERAL = FOLDER / "general"  # the guide that comes with pcgrl
-_WEIGHT_BYTES = 4 * sum(map(math.prod, weight_shapes(max(WIDTHS)).values()))
+_WEIGHT_BYTES = 4 * sum(map(math.prod, weight_shapes().values()))
 
 
 class StoredGuide(Settings):
@@ -97,8 +97,7 @@ def load_guide(folder: Path) -> GuideModel:
         weights = read_arrays(folder, "weights", stored.weights_sha256, _WEIGHT_BYTES)
     weights = _with_all_traits(weights)
     shapes = {name: each.shape for name, each in weights.items()}
-    fits = shapes in map(weight_shapes, WIDTHS)
-    if not fits or any(each.dtype != np.float32 for each in weights.values()):
+    if shapes != weight_shapes() or any(each.dtype != np.float32 for each in weights.values()):
         raise weights_do_not_fit(folder)
     try:
         task = stored.task.task() if stored.task else None

@@ -1,6 +1,6 @@
 """A guide's network: the usual trunk, and the layers that score an edit from its cells."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from pcgrl.problems.guiding.inputs import NUMBERS, PLANES, TRAITS
 
 Arrays = Mapping[str, Singles]
 
-WIDTHS, _DILATIONS = (32, 16), (1, 2, 4)  # a new guide has the first width
+WIDTH, _DILATIONS = 16, (1, 2, 4)  # at twice the width, a look costs more than most calls
+TRUNK = NetworkConfig(width=WIDTH, depth=len(_DILATIONS), dilations=list(_DILATIONS))
 # What it foretells of a try: the logits of its gain and of its being kept, and the log of its cost
 GAIN, KEPT, COST = range(3)
 _PROMISE = 1.0, 0.0, -0.5  # by those three: an edit is chosen by its gain for its cost
@@ -35,23 +36,17 @@ _HABITS = {
 _IN_A_NEW_GAME = {g.SIFTED: 0, g.TEMPERATURE: 0.7, g.PATIENCE: 1, g.TRUST: 0, g.DRIFT: 1}
 
 
-def trunk_of(weights: Mapping[str, Sized]) -> NetworkConfig:
-    """Returns the settings of the trunk that has these weights."""
-    width = len(weights["policy.bias"])
-    return NetworkConfig(width=width, depth=len(_DILATIONS), dilations=list(_DILATIONS))
-
-
-def weight_shapes(width: int) -> dict[str, tuple[int, ...]]:
+def weight_shapes() -> dict[str, tuple[int, ...]]:
     """Returns the shape of each weight, by its name."""
     layers: dict[str, tuple[int, ...]] = {
-        "trunks.0.embedders.map": (width, PLANES + TRAITS, 3, 3),
-        "trunks.0.middleware.context": (width, width + NUMBERS),
-        **{f"trunks.0.middleware.layers.{k}": (width, width, 3, 3) for k in range(len(_DILATIONS))},
-        "policy": (width, width),
-        "tiles": (width, 2 * TRAITS),
-        "hidden": (UNITS, 2 * width),
+        "trunks.0.embedders.map": (WIDTH, PLANES + TRAITS, 3, 3),
+        "trunks.0.middleware.context": (WIDTH, WIDTH + NUMBERS),
+        **{f"trunks.0.middleware.layers.{k}": (WIDTH, WIDTH, 3, 3) for k in range(len(_DILATIONS))},
+        "policy": (WIDTH, WIDTH),
+        "tiles": (WIDTH, 2 * TRAITS),
+        "hidden": (UNITS, 2 * WIDTH),
         "outcome": (COST + 1, UNITS),
-        "hope": (1, width),
+        "hope": (1, WIDTH),
     }
     shapes = {f"{name}.weight": shape for name, shape in layers.items()}
     return shapes | {f"{name}.bias": shape[:1] for name, shape in layers.items()}
@@ -69,4 +64,4 @@ def guidance_of(weights: Arrays, *, knows_game: bool = True) -> Guidance:
     score = np.array(_PROMISE, np.float32) @ weights["outcome.weight"]
     head = Head(layer("tiles"), layer("hidden"), score, layer("hope")[:, 0].copy())
     habits = np.array([chosen[k] for k in range(g.HABITS)])
-    return Guidance(CompiledNetwork(trunk_of(weights), weights).weights, _DILATIONS, head, habits)
+    return Guidance(CompiledNetwork(TRUNK, weights).weights, _DILATIONS, head, habits)

@@ -99,7 +99,7 @@ def test_any_target_may_change_at_each_call():
 
 def test_a_guide_chooses_the_edits_and_slices_change_nothing(monkeypatch):
     chance, task = np.random.default_rng(0), Task.create(magnets(needs=[PULL_LINE]), size="7x6")
-    weights = {k: np.float32(chance.normal(0, 0.02, v)) for k, v in weight_shapes(16).items()}
+    weights = {k: np.float32(chance.normal(0, 0.02, v)) for k, v in weight_shapes().items()}
     guided = generator_for(task, guidance=guidance_of(weights))
     levels = driving.assert_makes_good_levels(guided, 2)
     assert driving.make(generator_for(task), 0) != levels[0]

@@ -149,8 +149,8 @@ def test_the_general_guide_foretells_gains_in_a_game_that_it_never_saw(monkeypat
 @pytest.mark.slow
 def test_a_new_guide_learns_to_foretell_gains_and_its_kernels_agree(monkeypatch):
     task = Task.create(TOMB, starts="generate", size="14x10")
-    learner, random = GuideLearner(first_weights(0, 16)), np.random.default_rng(0)
-    untrained = guidance_of(first_weights(0, 16), knows_game=False)
+    learner, random = GuideLearner(first_weights(0)), np.random.default_rng(0)
+    untrained = guidance_of(first_weights(0), knows_game=False)
     *lessons, held_out = (practise(task, untrained, seed, lambda _: False)[0] for seed in range(11))
     for step in range(300):
         learner.backward([lessons[step % 10].some(random, 64)])

@@ -1,6 +1,6 @@
 """Games drawn at random from the mechanics of game files, on which the general guide trains.
 
-Teleporters and wall jumps are left out, so that it can be tested on mechanics that it never saw.
+Some mechanics are left out, so that it can be tested on ones that it never saw.
 """
 
 from collections.abc import Callable
@@ -13,8 +13,8 @@ from pcgrl.problems.custom.defined import define
 
 _FROM_ABOVE = "10x8", "12x10", "14x12", "16x12", "18x14", "20x14", "22x16", "26x16"
 _FROM_THE_SIDE = "12x14", "14x10", "16x10", "16x16", "20x12", "24x14", "32x18"
-_SIDE_SHARE, _NO_PHYSICS = 0.25, 0.3
-HELD_OUT = "teleporters, wall jumps, moving platforms, and every game in examples/"
+_SIDE_SHARE, _NO_PHYSICS = 0.1, 0.6  # starts with physics are dear, and seldom need an edit
+HELD_OUT = "wall jumps, moving platforms, and every game in examples/"
 
 
 @dataclass
@@ -62,6 +62,10 @@ def _keys(game: _Draft) -> None:
     game.ask("key")
 
 
+def _teleporters(game: _Draft) -> None:
+    game.ask(game.add("teleporter", 2, teleport=True), needed=0.9, most_uses=2)
+
+
 def _crates(game: _Draft) -> None:
     game.ask(game.add("crate", pushable=True), needed=0.5, most_uses=6)
 
@@ -90,7 +94,7 @@ def _springs(game: _Draft) -> None:
     game.ask(game.add("spring", "1..3", blocks=True, bounce=height))
 
 
-_WALKING = _plates, _plates, _levers, _levers, _keys, _crates, _ice, _crumbling
+_WALKING = _plates, _plates, _levers, _levers, _keys, _teleporters, _crates, _ice, _crumbling
 _ABILITIES = (
     _ability("dash", lambda chance: chance.randint(3, 5)),
     _ability("air_jumps", lambda chance: 1),

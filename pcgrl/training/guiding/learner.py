@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pcgrl.core.arrays import PLANE_ON, Ints, Singles
-from pcgrl.models.guide_network import COST, GAIN, KEPT, WIDTHS, Arrays, weight_shapes
+from pcgrl.models.guide_network import COST, GAIN, KEPT, Arrays, weight_shapes
 from pcgrl.models.tensors import as_tensors
 from pcgrl.problems.guiding.choosing import SUM_SCALE
 from pcgrl.problems.guiding.guide import CELL, NEW, OLD
@@ -23,10 +23,10 @@ _MUON_RATE, _MUON_DECAY, _MOST_NORM = 1.0, 0.02, 2.0
 _SHARES = {"gain": 8.0, "kept": 0.3, "cost": 0.2, "hope": 0.3}  # of the loss
 
 
-def first_weights(seed: int, width: int = WIDTHS[0]) -> dict[str, Singles]:
+def first_weights(seed: int) -> dict[str, Singles]:
     """Returns an untrained guide, which has no liking for any edit."""
     random, weights = np.random.default_rng(seed), {}
-    for name, shape in weight_shapes(width).items():
+    for name, shape in weight_shapes().items():
         is_zero = len(shape) == 1 or name.startswith(("outcome", "hope"))
         spread = 0 if is_zero else math.prod(shape[1:]) ** -0.5
         weights[name] = random.normal(0, spread, shape).astype(np.float32)
@@ -50,7 +50,7 @@ class GuideLearner:
     def __init__(
         self, weights: Arrays, optimizer: Arrays | None = None, device: str = "cpu"
     ) -> None:
-        names, self._device = weight_shapes(len(weights["policy.bias"])), device
+        names, self._device = weight_shapes(), device
         self.tensors = {
             k: torch.tensor(weights[k], device=device, requires_grad=True) for k in names
         }

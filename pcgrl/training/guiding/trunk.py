@@ -14,9 +14,9 @@ from torch.nn import functional
 
 from pcgrl.core.arrays import PLANE_ON, Bytes, Ints, Singles
 from pcgrl.models.compiled_network import CompiledNetwork
-from pcgrl.models.guide_network import trunk_of
+from pcgrl.models.guide_network import TRUNK
 
-_TRUNK = "trunks.", "policy."
+_ITS_LAYERS = "trunks.", "policy."
 
 
 class Looks(NamedTuple):
@@ -30,7 +30,7 @@ class Looks(NamedTuple):
 
 def by_own_kernels(weights: Mapping[str, Tensor], batch: Sequence[Looks]) -> tuple[Tensor, Tensor]:
     """Runs the trunk on the CPU."""
-    own = {name: each for name, each in weights.items() if name.startswith(_TRUNK)}
+    own = {name: each for name, each in weights.items() if name.startswith(_ITS_LAYERS)}
     found: tuple[Tensor, Tensor] = _Compiled.apply(batch, list(own), *own.values())  # type: ignore[no-untyped-call]
     return found
 
@@ -41,7 +41,7 @@ class _Compiled(torch.autograd.Function):
         ctx: Any, batch: Sequence[Looks], names: list[str], *weights: Tensor
     ) -> tuple[Tensor, Tensor]:
         arrays = {name: each.detach().numpy() for name, each in zip(names, weights, strict=True)}
-        network, passes, cells = CompiledNetwork(trunk_of(arrays), arrays), [], []
+        network, passes, cells = CompiledNetwork(TRUNK, arrays), [], []
         for looks in batch:
             done = network.forward({"map": looks.maps, "metrics": looks.numbers}, learns=True)
             rows = looks.owners * looks.maps[0, ..., 0].size + looks.cells
@@ -89,7 +89,7 @@ def by_torch(weights: Mapping[str, Tensor], batch: Sequence[Looks]) -> tuple[Ten
     summary = torch.cat([cells.sum(dim=(2, 3)) / area, numbers], dim=1)
     told = functional.linear(summary, *part("trunks.0.middleware.context"))
     cells = cells + told[:, :, None, None] * inside
-    for k, step in enumerate(trunk_of(weights).layer_dilations):
+    for k, step in enumerate(TRUNK.layer_dilations):
         cells = cells + convolved(f"middleware.layers.{k}", cells, step)
     chosen = cells.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, wanted)
     return functional.linear(chosen, *part("policy")), cells.sum(dim=(2, 3)) / area

@@ -34,7 +34,7 @@ def test_slices_do_not_change_the_level(monkeypatch):
 def test_a_guide_chooses_the_edits_and_its_tries_are_recorded():
     problem = pcgrl.get_problem(MAGNETS).asked_for(needs=[PULL_LINE])
     chance, trace = np.random.default_rng(0), g.new_trace((6, 7), len(problem.tiles), 500)
-    weights = {k: np.float32(chance.normal(0, 0.02, v)) for k, v in weight_shapes(16).items()}
+    weights = {k: np.float32(chance.normal(0, 0.02, v)) for k, v in weight_shapes().items()}
     level = designed(problem, GOAL, guidance=guidance_of(weights)._replace(trace=trace))
     assert fewest_magnet_moves(level.rows) >= 12
     assert fewest_magnet_moves(level.rows, pulls=False) is None
