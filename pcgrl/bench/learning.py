@@ -25,6 +25,7 @@ _RESULT = "result.json"
 RECIPES: dict[str, dict[str, Any]] = {
     "ppo": {"network.sees": "tiles", "algorithm": "ppo", "network.masks": False},
     "masks": {"network.sees": "tiles", "algorithm": "ppo"},
+    "teacher": {"network.sees": "tiles", "symmetric": False},
     "tiles": {"network.sees": "tiles"},
     "analysis": {"network.sees": "analysis"},
 }

@@ -92,7 +92,7 @@ def bench(
     generation: bool = flag("--generation", "Instead, time the methods of generate.", False),
     learning: bool = flag("--learning", "Instead, train and score the published tasks.", False),
     ablation: bool = flag(
-        "--ablation", "With --learning: what masks, the teacher and analysis each add.", False
+        "--ablation", "With --learning: what masks, the teacher, symmetry and analysis add.", False
     ),
     threads: int | None = flag("--threads N", "How many CPU threads --trainer and --learning use."),
     out: Path | None = flag(

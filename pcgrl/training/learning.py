@@ -32,6 +32,7 @@ from pcgrl.training.sb3.logs import RunLogger
 from pcgrl.training.sb3.policy import NetworkHolder
 from pcgrl.training.sb3.vec_env import FeatureVecEnv
 from pcgrl.training.sb3.vec_wrappers import LearnerRewards, VecRankMonitor
+from pcgrl.training.symmetry import tie_weights
 
 _UNBOUNDED_STEPS = 2**62
 
@@ -158,6 +159,8 @@ class Learner:
             policy.network.load_state_dict(weights.network.state_dict())
         if start.trainer:
             restore_optimizer(policy.optimizer, start.trainer.optimizer)
+        if config.symmetric and config.can_be_symmetric:
+            tie_weights(cast(Network, policy.network), policy.optimizer, is_new=not start.model)
         return ppo
 
 

@@ -30,6 +30,8 @@ class Binary(MazeRules):
         mends="never",
         tries_per_look=100,  # a flood is all that a try takes
         training={
+            "imitation": {"symmetric": True},
+            "from_tiles": {"envs": 256, "imitation.batch_size": 32, "ppo.batch_size": 128},
             "narrow": {
                 "edit_cost": 0.25, "steps_per_cell": 50, "network.view": 7, "ppo.gamma": 0.95,
                 "ppo.idle_gamma": 0.996, "ppo.gae_lambda": 0.4, "ppo.ent_decay": 0.3,

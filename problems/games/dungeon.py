@@ -129,6 +129,7 @@ class Dungeon(CappedProblem, PlayedByTiles):
         training={
             "any": {"starts": "mixed"},  # `evaluate` uses the one kind, and `generate` the other
             "wide": {"network.width": 32, "ppo.gamma": 0.98, "ppo.ent_coef": 0.04},
+            "imitation": {"symmetric": True},
         },
         published=Published(
             {

@@ -108,6 +108,7 @@ class Maze(MazeRules):
             },
             "narrow": _CURSOR | {"edit_cost": 0.3, "network.view": 7},
             "turtle": _CURSOR,
+            "imitation": {"symmetric": True},
         },
     )
 

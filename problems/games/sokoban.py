@@ -137,14 +137,15 @@ class Sokoban(CappedProblem):
             },
             "cursor": {"edit_cost": 0, "ppo.gamma": 0.97, "ppo.gae_lambda": 0.5, "network.view": 7},
             "imitation": {  # one edit ahead says little of a puzzle's length
-                "imitation.share": 0.03, "imitation.temperature": 1.5, "network.depth": 3,
-                "ppo.ent_coef": 0.04, "ppo.ent_decay": 0.08, "ppo.gae_lambda": 0.6,
-                "ppo.vf_coef": 0.35,
+                "imitation.share": 0.03, "imitation.temperature": 1.5, "network.depth": 4,
+                "ppo.ent_coef": 0.05, "ppo.ent_decay": 0.15, "ppo.gae_lambda": 0.6,
+                "ppo.vf_coef": 0.35, "temperature": 1.5,
+                "symmetric": True, "envs": 128, "ppo.batch_size": 256,
                 "goal_reward": 30,  # a puzzle that is a move too short would earn nearly as much
             },
-            "from_tiles": {"ppo.ent_coef": 0.1, "ppo.ent_decay": 0.5},
+            "from_tiles": {"envs": 512, "ppo.ent_coef": 0.1, "ppo.ent_decay": 0.5},
             "muon": {
-                "optimizer.learning_rate": 4e-3, "optimizer.muon_rate": 12,
+                "optimizer.learning_rate": 4e-3, "optimizer.muon_rate": 8,
                 "optimizer.muon_decay": 0.03,
             },
         },

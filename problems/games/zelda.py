@@ -110,6 +110,7 @@ class Zelda(PlayedByTiles):
         mends="never",
         training={
             "any": {"starts": "mixed"},  # `evaluate` uses the one kind, and `generate` the other
+            "imitation": {"symmetric": True},
             # It soon learns a favourite cell for the player. Entropy and labels spread it out.
             "from_tiles": {
                 "imitation.share": 0.85, "ppo.ent_coef": 0.03, "ppo.ent_decay": 0.5,

@@ -54,8 +54,10 @@ def test_each_step_of_the_ablation_adds_one_thing(cli, monkeypatch):
         (False, "ppo", "tiles"),
         (True, "ppo", "tiles"),
         (True, "imitation", "tiles"),
+        (True, "imitation", "tiles"),
         (True, "imitation", "analysis"),
     ]
+    assert [run["symmetric"] for run in runs] == [False, False, False, True, True]
     assert {run["clock"] for run in runs} == {"cpu"}
 
 

@@ -56,6 +56,8 @@ def _cases(config: TrainConfig) -> Iterator[tuple[list[str], str]]:
         yield of_ppo, "is for PPO, which imitation.share=1 leaves no time for"
     if editing in ("patch", "swap") or not any(tile.unique for tile in task.problem.tiles):
         yield ["imitation.moves"], "moves a player, key or exit, in a game that has one, by wide"
+    if not config.can_be_symmetric:
+        yield ["symmetric"], "is for a new network of the usual kind, with wide, narrow or turtle"
     if not config.ppo.ent_coef:
         yield ["ppo.ent_decay"], "lowers ppo.ent_coef, which is 0"
     can_vary = any(each.spread and each.name not in task.targets for each in task.metrics())

@@ -27,7 +27,11 @@ from pcgrl.training.config.schema import TrainConfig
 DEFAULT_SECONDS = 300.0
 # What a run did if it is older than these settings, whatever today's presets say
 _BEFORE_THE_CHOICE = {"algorithm": "ppo", "goal_reward": 0.0, "optimizer": {"muon_decay": 0.0}}
-_BEFORE_THE_CHOICE |= {"network": {"explorer_planes": False}, "temperature": 1.0}
+_BEFORE_THE_CHOICE |= {
+    "network": {"explorer_planes": False},
+    "temperature": 1.0,
+    "symmetric": False,
+}
 
 
 def gathered(

@@ -182,6 +182,8 @@ def _for_imitation(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
         muon = _MUON_FROM_TILES
     if given.get("optimizer.kind", "muon") == "muon":
         settings |= muon | _games_own(task, "muon")
+    if task.problem.record() or task.representation.name != "wide":
+        settings.pop("symmetric", None)  # a user's changes to the game may have a direction
     if task.problem.tuning.has_slow_rules:
         settings["imitation.tries"] = _TRIES_WITH_SLOW_RULES
     return settings

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from pcgrl.core import InputError, Size
 from pcgrl.core.duration import parse_duration
 from pcgrl.core.errors import MAX_SEED
+from pcgrl.models.compiled_network import can_compile
 from pcgrl.models.network_config import NetworkConfig
 from pcgrl.models.task_config import MAX_STEPS, TaskConfig
 from pcgrl.system.settings import Settings, listed
@@ -105,6 +106,7 @@ class TrainConfig(TaskConfig):
     goal_reward: float = Field(0.0, ge=0)  # added to that reward when the goal is met
     # Divides the logits in training, so that the saved policy is surer than the one that explored
     temperature: float = Field(1.0, ge=1, le=10)
+    symmetric: bool = False  # whether it must edit a turned or mirrored level in the same way
     steps_per_cell: float = Field(4.0, gt=0, le=1e6)  # training cuts an episode after this many
     wide_share: float = Field(0.0, ge=0, lt=1)  # of the run, in which a cursor trains as wide
     eval_episodes: int = Field(256, ge=1, le=100_000)
@@ -126,6 +128,12 @@ class TrainConfig(TaskConfig):
     def parts(self) -> list[str]:
         """The `FILE.py:Class` of the user's own representation and middleware, if any."""
         return list(filter(is_reference, (self.representation, self.network.middleware)))
+
+    @property
+    def can_be_symmetric(self) -> bool:
+        """Whether the network begins afresh, is the usual one, and scores edits of single cells."""
+        is_plain = not self.init_from and self.representation in ("wide", "narrow", "turtle")
+        return is_plain and can_compile(self.task(), self.network)
 
     @staticmethod
     def hook_names(given: object) -> list[str]:
