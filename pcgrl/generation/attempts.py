@@ -59,14 +59,10 @@ class Attempts:
     ) -> None:
         self.task, self.policy = briefly(task), policy
         self.searches, self.seed, self.source = searches, seed, source
-        self.guidance = guidance
         self._playing = partial(Guided if retries else Playing, look_cost=look_cost)
         self.are_repairs, self.aims = is_repair(task), Aims(task)
         self.designer = designer_for(self.task, guidance) if searches else None
-        designing = Designing(self.designer, guidance=guidance) if self.designer else None
-        self._search = (
-            search_plan(self.task, designing, is_aimed=bool(self.aims)) if searches else []
-        )
+        self.search_with(guidance)
         self.are_designed = bool(self.designer) and not self.are_repairs
         trained_at = policy.task.size.cells if isinstance(policy, NetworkPolicy) else 0
         if searches and builder_of(task) and is_large(task, trained_at):
@@ -76,6 +72,13 @@ class Attempts:
         self.block_size = max(1, round(tuning.attempts_at_once * share))
         self._engine: Engine | None = None  # of the last block
         self._last_block = 0, 0.0  # its good levels, and its work
+
+    def search_with(self, guidance: Guidance | None) -> None:
+        """Gives the designer this guide for the attempts to come."""
+        self.guidance = guidance
+        designing = Designing(self.designer, guidance=guidance) if self.designer else None
+        is_aimed = bool(self.aims)
+        self._search = search_plan(self.task, designing, is_aimed=is_aimed) if self.searches else []
 
     @property
     def plan(self) -> list[Improver]:

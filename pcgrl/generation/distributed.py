@@ -13,6 +13,7 @@ from pcgrl.core.errors import WorkerLostError
 from pcgrl.generation.attempts import GRACE_SECONDS, Result
 from pcgrl.generation.propose.target_bins import Aims
 from pcgrl.generation.stream import Block, LevelStream
+from pcgrl.models.guide import general_guide
 from pcgrl.system.cluster import check_version, connected
 from pcgrl.system.time_limit import TimeLimit
 from pcgrl.version import __version__
@@ -37,9 +38,11 @@ def spread(stream: LevelStream, remake: Callable[[], LevelStream], scheduler: st
         InputError: There is no scheduler at that address.
     """
 
-    def blocks(first: int, size: int, by_search: bool) -> Iterator[Block]:
+    def blocks(first: int, size: int) -> Iterator[Block]:
         job, limit, aims = uuid.uuid4().hex, stream.limit, stream.runner.aims
-        work = job, __version__, remake, by_search
+        guidance = stream.runner.guidance
+        is_guided = bool(guidance and guidance.is_on)
+        work = job, __version__, remake, stream.runner.policy is None, is_guided
         firsts, pending, ahead, counted = count(first, size), deque[Any](), 0, 0.0
         with connected(scheduler) as client:
             while not limit.has_passed():
@@ -87,6 +90,7 @@ def _make_block(
     version: str,
     remake: Callable[[], LevelStream],
     by_search: bool,
+    is_guided: bool,
     aims: Aims,
 ) -> list[Any]:
     check_version(version)
@@ -99,6 +103,8 @@ def _make_block(
     runner.aims = aims
     if by_search:
         runner.policy = None
+    if is_guided and not runner.guidance:
+        runner.search_with(general_guide().guidance)
     blocks = runner.block(first, runner.block_size, limit)
     return [_packed(result) for results in blocks for result in results]
 

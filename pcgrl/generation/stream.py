@@ -16,6 +16,7 @@ from pcgrl.generation.accept.pool import Pool
 from pcgrl.generation.accept.ramp import Ramp
 from pcgrl.generation.accept.spacing import Apart, Spacing
 from pcgrl.generation.attempts import Attempts, Result
+from pcgrl.generation.guide_trial import GuideTrial
 from pcgrl.generation.propose.sketches import is_repair
 from pcgrl.generation.repair.search import RepairSearch
 from pcgrl.models.guide import general_guide
@@ -43,7 +44,8 @@ class LevelStream:
         method: One of `METHODS`.
         seed: The same seed gives the same levels.
         seconds: The time limit, as a number or as text such as "5m".
-        guidance: The source's own guide. Without one, `guided` takes the general one.
+        guidance: The source's own guide. Without one, `guided` takes the general one, and `auto`
+            tries it.
         trace: Is given the count of the designer's work, with a guide or without.
         is_shipped: Whether the policy came with pcgrl.
         ramp: One metric and its range. The levels come in order, with it rising evenly.
@@ -93,7 +95,9 @@ class LevelStream:
             )
         designer = task.problem.designer
         has_designer = bool(designer and designer.takes_guidance) and not is_repair(task)
-        if policy is None and self.method == "auto":  # the general guide costs more than it saves
+        self._may_try_guide, self._trace = False, trace
+        if policy is None and self.method == "auto":
+            self._may_try_guide = has_designer and not guidance
             self.method = "guided" if guidance and has_designer else "search"
         if self.method == "guided" and (has_designer or policy is None):
             guidance = guidance or general_guide().guidance
@@ -126,8 +130,8 @@ class LevelStream:
         # The attempt at which auto gave the policy up
         self.search_from = 0 if self.method == "auto" and self.runner.policy is None else None
         # A cluster sets these. The first makes the blocks after the first whole one, given their
-        # first attempt, their size, and whether search alone makes them.
-        self.later_blocks: Callable[[int, int, bool], Iterator[Block | None]] | None = None
+        # first attempt and their size, in the way that `runner` has by then.
+        self.later_blocks: Callable[[int, int], Iterator[Block | None]] | None = None
         self.lacks_workers = False
         self._gave_up = ""  # why it stopped before the time limit
 
@@ -263,11 +267,17 @@ class LevelStream:
             if runner.search_is_quicker(first, limit):
                 runner.policy, self.search_from = None, first
         levels: list[Level] = []
-        for results in runner.block(first, size, limit):
+        trial = GuideTrial(runner, self._trace) if self._may_try_guide else None
+        for results in (trial or runner).block(first, size, limit):
             levels += [each for each in results if isinstance(each, Level)]
             yield results
         runner.aims.cut_to_reach(levels)
+        first += size
+        if trial and not limit.has_passed():
+            yield from trial.block(first, trial.end - first, limit)
+            first = trial.end
         if self.later_blocks and not limit.has_passed():
-            yield from self.later_blocks(first + size, size, runner.policy is None)
+            yield from self.later_blocks(first, size)
         while not limit.has_passed():
-            yield from runner.block(first := first + size, size, limit)
+            yield from runner.block(first, size, limit)
+            first += size

@@ -61,7 +61,7 @@ class GuideModel:
     @property
     def guidance(self) -> Guidance:
         """The weights, as a search uses them."""
-        return guidance_of(self.weights, knows_game=bool(self.task and self.steps))
+        return guidance_of(self.weights)
 
     @property
     def score(self) -> float | None:

@@ -9,31 +9,29 @@ from pcgrl.kernels.matmul import aligned
 from pcgrl.models.compiled_network import CompiledNetwork
 from pcgrl.models.network_config import NetworkConfig
 from pcgrl.problems.guiding import guide as g
-from pcgrl.problems.guiding.choosing import UNITS
 from pcgrl.problems.guiding.guide import Guidance, Head
 from pcgrl.problems.guiding.inputs import NUMBERS, PLANES, TRAITS
 
 Arrays = Mapping[str, Singles]
 
 WIDTH, _DILATIONS = 16, (1, 2, 4)  # at twice the width, a look costs more than most calls
+_UNITS = 32  # in the hidden layer of its head
 TRUNK = NetworkConfig(width=WIDTH, depth=len(_DILATIONS), dilations=list(_DILATIONS))
 # What it foretells of a try: the logits of its gain and of its being kept, and the log of its cost
 GAIN, KEPT, COST = range(3)
-_PROMISE = 1.0, 0.0, -0.5  # by those three: an edit is chosen by its gain for its cost
+_PROMISE = 1.0, 0.0, -1.0  # by those three: an edit is chosen by its gain for its cost
 _HABITS = {
-    g.TEMPERATURE: 0.3,  # of the choice among candidates
-    g.CHOICE: 3.0,  # candidates for a try, per (its work) / (cells + 200)
+    g.TEMPERATURE: 0.4,  # of the choice among candidates
+    g.CHOICE: 6.0,  # candidates for a try, per (its work) / (cells + 200)
     g.REFILL: 0.3,  # the share of those that are added for a further try at the same level
-    g.LOOK_COST: 6.0,  # work for each cell, after which a level that has changed is looked at again
-    g.PATIENCE: 0.5,  # as a share of search's, with a start that is worth as much as a fresh one
+    g.LOOK_COST: 8.0,  # work for each cell, after which a level that has changed is looked at again
+    g.PATIENCE: 0.08,  # as a share of search's, with a first start of the usual worth
     g.TRUST: 3.0,  # and how steeply that follows its worth
-    g.DRIFT: 0.5,  # the chance of keeping an edit that gains nothing
-    g.SIFTED: 16,  # random moves, of which the best is one candidate
-    g.UNGUIDED: 0.15,  # the share of tries that are drawn as by plain search
+    g.DRIFT: 1.0,  # the chance of keeping an edit that gains nothing
+    g.SIFTED: 3,  # random moves, of which the best is a candidate. With more, all are alike
+    g.UNGUIDED: 0.1,  # the share of tries that are drawn as by plain search
     g.IS_PRACTICE: 0,  # 1: it starts afresh where it would finish a level
 }
-# In a game that it was not trained on, sifting finds its errors more often than good moves.
-_IN_A_NEW_GAME = {g.SIFTED: 0, g.TEMPERATURE: 0.7, g.PATIENCE: 1, g.TRUST: 0, g.DRIFT: 1}
 
 
 def weight_shapes() -> dict[str, tuple[int, ...]]:
@@ -44,15 +42,15 @@ def weight_shapes() -> dict[str, tuple[int, ...]]:
         **{f"trunks.0.middleware.layers.{k}": (WIDTH, WIDTH, 3, 3) for k in range(len(_DILATIONS))},
         "policy": (WIDTH, WIDTH),
         "tiles": (WIDTH, 2 * TRAITS),
-        "hidden": (UNITS, 2 * WIDTH),
-        "outcome": (COST + 1, UNITS),
+        "hidden": (_UNITS, 2 * WIDTH),
+        "outcome": (COST + 1, _UNITS),
         "hope": (1, WIDTH),
     }
     shapes = {f"{name}.weight": shape for name, shape in layers.items()}
     return shapes | {f"{name}.bias": shape[:1] for name, shape in layers.items()}
 
 
-def guidance_of(weights: Arrays, *, knows_game: bool = True) -> Guidance:
+def guidance_of(weights: Arrays) -> Guidance:
     """Returns `weights` in the form in which a search uses them."""
 
     def layer(name: str) -> Singles:
@@ -60,8 +58,7 @@ def guidance_of(weights: Arrays, *, knows_game: bool = True) -> Guidance:
         (table := aligned(joined.shape))[:] = joined
         return table
 
-    chosen = _HABITS | ({} if knows_game else _IN_A_NEW_GAME)
     score = np.array(_PROMISE, np.float32) @ weights["outcome.weight"]
     head = Head(layer("tiles"), layer("hidden"), score, layer("hope")[:, 0].copy())
-    habits = np.array([chosen[k] for k in range(g.HABITS)])
+    habits = np.array([_HABITS[k] for k in range(g.HABITS)])
     return Guidance(CompiledNetwork(TRUNK, weights).weights, _DILATIONS, head, habits)

@@ -21,6 +21,7 @@ from pcgrl.problems.guiding.guide import (
     CHOICE,
     COST,
     GAIN,
+    GOOD,
     IDLE,
     IS_DUE,
     IS_NEW,
@@ -35,6 +36,7 @@ from pcgrl.problems.guiding.guide import (
     PATIENCE,
     POOLED,
     REFILL,
+    STARTS,
     TEMPERATURE,
     TRIES,
     TRIES_KEPT,
@@ -48,8 +50,8 @@ from pcgrl.problems.guiding.guide import (
 )
 from pcgrl.problems.guiding.inputs import PLANES, TRAITS
 
-UNITS = 32  # in the hidden layer of a guide's head
 SUM_SCALE = 0.25  # keeps the sum over an edit's cells near the size of their most
+_STARTS_TO_DOUBLE = 4
 _LEAST_POOLED, _HASH = 4, 0x2545F4914F6CDD1D
 
 
@@ -60,6 +62,7 @@ def note_level(guide: Guide, gain: float, is_start: bool) -> None:
     marks[POOLED], marks[IS_STALE] = 0, 1
     marks[IS_DUE] |= gain > WORTH_A_LOOK or is_start
     marks[IS_NEW] |= is_start
+    marks[STARTS] += is_start
     for slot in range(len(tried) if marks[IS_DUE] else 0):
         tried[slot] = 0
 
@@ -77,9 +80,12 @@ def wanted(guide: Guide, grid: Bytes) -> int:
 
 @large_lean_kernel
 def patience_of(guide: Guide) -> float:
-    """Returns what share of its usual patience a search should have, by the last look."""
-    share = math.exp(guide.habits[TRUST] * _hope(guide))
-    return float(guide.habits[PATIENCE] * min(max(share, 0.05), 2))
+    """Returns what share of its usual patience a search should have, by the last look.
+
+    A good guide gains soon or not at all, so it begins with little. Each lost start adds to that.
+    """
+    share = min(1.0, guide.habits[PATIENCE] * (1 + guide.marks[STARTS] / _STARTS_TO_DOUBLE))
+    return float(share * min(max(math.exp(guide.habits[TRUST] * _hope(guide)), 0.05), 2))
 
 
 @lean_kernel
@@ -111,13 +117,15 @@ def _add_change(pool: Pool, cell: int, old: int, new: int, is_first: bool) -> No
 def _promise(head: Head, pool: Pool) -> float:
     """Returns the score of the changes that have been added."""
     seen, hidden, score = pool.spare[0], pool.spare[1], np.float32(0)
-    for unit in range(UNITS):
-        hidden[unit] = head.hidden[-1, unit]
-    for k in range(len(head.hidden) - 1):
-        weights, value = head.hidden[k], seen[k]
-        for unit in range(UNITS):
-            hidden[unit] += value * weights[unit]
-    for unit in range(UNITS):
+    units, rows = len(head.score), head.hidden  # a constant count would not be vectorised
+    for unit in range(units):
+        hidden[unit] = rows[-1, unit]
+    for k in range(0, len(rows) - 1, 4):
+        a, b, c, d = seen[k], seen[k + 1], seen[k + 2], seen[k + 3]
+        of_a, of_b, of_c, of_d = rows[k], rows[k + 1], rows[k + 2], rows[k + 3]
+        for unit in range(units):
+            hidden[unit] += a * of_a[unit] + b * of_b[unit] + c * of_c[unit] + d * of_d[unit]
+    for unit in range(units):
         score += max(np.float32(0), hidden[unit]) * head.score[unit]
     return float(score)
 
@@ -192,6 +200,7 @@ def note_try(
         marks[WORK] + work,
         marks[TRIES] + 1,
     )
+    marks[STARTS] *= outcome != GOOD
     if not counts[LOOKS_KEPT] or is_full(trace):
         return
     first, row = counts[CHANGES_KEPT], trace.tries[counts[TRIES_KEPT]]

@@ -11,8 +11,9 @@ from pcgrl.kernels.streams import seeded_streams
 from pcgrl.problems.guiding.inputs import NUMBERS, PLANES, TRAITS
 
 # The entries of `Guide.marks`. The view IS_STALE once the level has changed, and IS_DUE if the
-# network must look again before the next try. IDLE is the work since its last look.
-IS_ON, IS_STALE, IS_DUE, IS_NEW, IDLE, POOLED, TRIES, WORK = range(8)
+# network must look again before the next try. IDLE is the work since its last look, and
+# STARTS are those since its last good level.
+IS_ON, IS_STALE, IS_DUE, IS_NEW, IDLE, POOLED, TRIES, STARTS, WORK = range(9)
 # The entries of `Guide.habits`, which `models/guide_network.py` explains
 TEMPERATURE, CHOICE, REFILL, LOOK_COST, PATIENCE, TRUST, DRIFT, SIFTED, UNGUIDED = range(9)
 IS_PRACTICE, HABITS = 9, 10
@@ -99,6 +100,11 @@ class Guidance(NamedTuple):
     habits: Floats
     trace: Trace | None = None
 
+    @property
+    def is_on(self) -> bool:
+        """Whether it chooses any edit."""
+        return bool(self.habits[CHOICE] > 0)
+
 
 def new_guide(guidance: Guidance | None, shape: tuple[int, ...], tiles: int, seed: int) -> Guide:
     """Returns a guide for one attempt. With no `guidance` it is off, and a search passes it by."""
@@ -120,7 +126,7 @@ def new_guide(guidance: Guidance | None, shape: tuple[int, ...], tiles: int, see
         seeded_streams(seed, 1, 1),
     )  # fmt: skip
     marks = np.zeros(WORK + 1, np.int64)
-    marks[IS_ON] = guidance.habits[CHOICE] > 0
+    marks[IS_ON] = guidance.is_on
     return Guide(
         np.zeros((cells, PLANES), np.uint8), np.zeros((tiles, TRAITS), np.uint8), eye.numbers[0],
         np.zeros((1, tiles), np.uint8), marks, guidance.habits, eye, guidance.head, pool,

@@ -42,6 +42,7 @@ from pcgrl.problems.puzzlescript.trials import (
 OPENING, _DRAWING, EDITING, _DOUBTING, _CHOOSING, _VARYING, DONE = range(7)
 
 _PATIENCE = 30_000_000  # work without a gain, beside as much as the gains so far took
+_WITH_A_GUIDE = 0.4  # a share of that, since it finds a gain sooner or not at all
 _QUICK_STATE = 400  # work for a position. A large level of a slower game needs more patience.
 _TEMPERATURE = 0.3  # in moves of the solution
 _CLEARING_MAY_SAVE = 1.0
@@ -82,7 +83,8 @@ def advance(plan: Plan, solver: Solver, guide: Guide, grids: Bytes, work: int) -
 @called_kernel
 def _edit(plan: Plan, solver: Solver, guide: Guide, grids: Bytes) -> bool:
     """Makes the trial an edit of the current level, and returns whether it is to be searched."""
-    patience = plan.patience + 2 * (plan.gained_at - plan.began)
+    share = _WITH_A_GUIDE if plan.is_guided else 1.0
+    patience = share * plan.patience + 2 * (plan.gained_at - plan.began)
     if plan.work - plan.began > patience or not count_set(plan, plan.area):
         _conclude(plan)
         return False

@@ -147,7 +147,7 @@ def test_evaluate_uses_the_published_starts_unless_asked(tmp_path):
 def test_a_workers_threads_make_the_same_blocks_as_one_process(monkeypatch):
     monkeypatch.setattr(distributed, "_last_job", {})
     remake = partial(stream_levels, "maze", seed=0, method="search")
-    job = "job", pcgrl.__version__, remake, True, remake().runner.aims
+    job = "job", pcgrl.__version__, remake, True, False, remake().runner.aims
 
     def grids(first):
         return [each["grid"].tobytes() for each in distributed._make_block(first, *job)]

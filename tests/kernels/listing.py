@@ -54,6 +54,7 @@ def _write():
     sources = [(name, "search") for name in (*PROBLEMS, *(str(EXAMPLES / f) for f in _FILES))]
     sources += [(name, "export") for name, _ in sources]
     sources += [(name, "auto") for name in PROBLEMS if shipped_folder(name)]
+    sources += [(str(EXAMPLES / file), "guided") for file in ("tomb.toml", "tomb.py")]
     with ThreadPoolExecutor(2) as threads:
         jobs = list(threads.map(lambda each: recorded(*each), sources))
     sizes = {json.dumps(each["call"]): each["size"] for job in jobs for each in job["kernels"]}

@@ -53,10 +53,10 @@ def test_a_lesson_prices_each_look_by_what_its_start_went_on_to_cost():
 
 
 def test_drawn_games_differ_and_have_no_held_out_mechanic():
-    texts = [json.dumps(drawn_game(seed).record()) for seed in range(30)]
-    assert not any(word in text for text in texts for word in ("teleport", "wall_jump"))
-    for word in ("held_by", "toggled_by", "slippery", "spends_key", "dash", "air_jumps"):
-        assert 0 < sum(word in text for text in texts) < 20
+    texts = [json.dumps(drawn_game(seed).record()) for seed in range(90)]
+    assert not any("wall_jump" in text for text in texts)
+    for word in ("held_by", "toggled_by", "slippery", "teleport", "dash", "air_jumps"):
+        assert 0 < sum(word in text for text in texts) < 60
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def ranked_well(learner, lesson, monkeypatch):
 @pytest.mark.slow
 def test_the_general_guide_foretells_gains_in_a_game_that_it_never_saw(monkeypatch):
     task, untrained = Task.create(TOMB, starts="generate"), first_weights(0)
-    lesson, _ = practise(task, guidance_of(untrained, knows_game=False), 0, lambda _: False, 2)
+    lesson, _ = practise(task, guidance_of(untrained), 0, lambda _: False, 2)
     ranked_well(GuideLearner(general_guide().weights), lesson, monkeypatch)
 
 
@@ -150,7 +150,7 @@ def test_the_general_guide_foretells_gains_in_a_game_that_it_never_saw(monkeypat
 def test_a_new_guide_learns_to_foretell_gains_and_its_kernels_agree(monkeypatch):
     task = Task.create(TOMB, starts="generate", size="14x10")
     learner, random = GuideLearner(first_weights(0)), np.random.default_rng(0)
-    untrained = guidance_of(first_weights(0), knows_game=False)
+    untrained = guidance_of(first_weights(0))
     *lessons, held_out = (practise(task, untrained, seed, lambda _: False)[0] for seed in range(11))
     for step in range(300):
         learner.backward([lessons[step % 10].some(random, 64)])
@@ -167,7 +167,7 @@ def test_a_new_guide_learns_to_foretell_gains_and_its_kernels_agree(monkeypatch)
     trial = grid.copy()
     grid.flat[cells], trial.flat[cells] = olds, news
     score = offer(guide.head, guide.pool, guide.marks, guide.habits, grid, trial)
-    expected = (foretold[0] - learner.weights["outcome.bias"]) @ [1, 0, -0.5]
+    expected = (foretold[0] - learner.weights["outcome.bias"]) @ [1, 0, -1]
     assert score == pytest.approx(expected, abs=1e-3)
 
 

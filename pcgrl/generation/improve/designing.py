@@ -29,7 +29,7 @@ class Designing(Improver):
     @property
     def name(self) -> str:  # type: ignore[override]
         """What a level's record calls this stage."""
-        return "designer" if self.guidance is None else "guided"
+        return "guided" if self.guidance and self.guidance.is_on else "designer"
 
     def improve(self, batch: Batch) -> Iterator[float]:
         for row in batch.missing.tolist():

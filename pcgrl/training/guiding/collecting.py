@@ -12,7 +12,7 @@ from pcgrl.core import InputError
 from pcgrl.engine import Task
 from pcgrl.engine.feasibility import check_feasible
 from pcgrl.models.guide_network import Arrays, guidance_of
-from pcgrl.problems.guiding.guide import SIFTED
+from pcgrl.problems.guiding import guide as g
 from pcgrl.training.guiding.climbers import drawn_climb
 from pcgrl.training.guiding.family import drawn_game
 from pcgrl.training.guiding.lessons import Lesson
@@ -21,7 +21,7 @@ from pcgrl.training.guiding.puzzles import drawn_puzzle
 
 TRAINING_GAMES = 2**32  # the seeds past these are held out
 _KINDS = 6  # of so many games in a row, one is a puzzle, one a climb, and the rest are game files
-_SIFTED = 8
+_HABITS = {g.SIFTED: 8, g.CHOICE: 3, g.PATIENCE: 1, g.TRUST: 0}
 _ROUNDS_AHEAD = 4  # so that a slow lesson keeps no other process waiting
 
 Practised = tuple[Lesson | None, int]
@@ -42,8 +42,8 @@ def drawn_task(seed: int) -> Task:
 
 def practise_drawn(weights: Arrays, seed: int) -> Practised:
     """Practises in the game of a seed. It trusts no hope, or it could not learn where that errs."""
-    guidance = guidance_of(weights, knows_game=False)
-    guidance.habits[SIFTED] = _SIFTED
+    guidance = guidance_of(weights)
+    guidance.habits[list(_HABITS)] = list(_HABITS.values())
     return practise(drawn_task(seed), guidance, seed, lambda _: False)
 
 

@@ -27,7 +27,7 @@ _MAY_CHANGE = ("time", "steps", "threads", "device")
 class GuideSettings(Settings):
     """The `guide.` settings."""
 
-    learning_rate: float = Field(0.015, gt=0, le=1)  # it falls to zero at the run's end
+    learning_rate: float = Field(0.005, gt=0, le=1)  # it falls to zero at the run's end
     replay: float = Field(2.5, gt=0, le=1000)  # how often each look is learnt from
     batch_size: int = Field(64, ge=1, le=4096)  # looks in a step
     imitation_share: float = Field(0.25, ge=0, le=1)  # of the run, before gains are priced
