@@ -192,6 +192,16 @@ def test_a_side_view_game_gets_levels_that_need_its_moves():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("name", "least", "needs"), [("hook.py", 30, 2), ("twin.py", 45, 1)])
+def test_a_guide_makes_good_levels_of_mechanics_that_it_never_saw(name, least, needs):
+    rules = runpy.run_path(str(EXAMPLES / name))
+    for level in pcgrl.generate(rules["problem"], 6, method="guided", seed=0):
+        assert fewest(rules, level.grid, (True,) * needs) == len(level.solution) >= least
+        for off in range(needs):
+            assert fewest(rules, level.grid, [each != off for each in range(needs)]) is None
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the shared games")
 @pytest.mark.parametrize("name", ["tomb.py", "dash.py"])
 def test_games_in_plain_python_get_a_level(name):
