@@ -91,7 +91,9 @@ def test_a_builders_step_draws_as_any_starts_do():
 
 def test_a_game_that_has_only_the_name_of_a_built_in_one_gets_nothing_of_it():
     game = subclass("maze", name="sokoban")
-    assert preset(Task.create(game, "wide")) == preset(Task.create("maze", "wide"))
+    of_maze = preset(Task.create("maze", "wide"))
+    del of_maze["symmetric"]  # which no subclass takes, since its goal may have a direction
+    assert preset(Task.create(game, "wide")) == of_maze
 
 
 def test_an_extension_has_every_member_of_its_base_that_its_metrics_do_not_change():
