@@ -81,6 +81,11 @@ class Attempts:
         self._search = search_plan(self.task, designing, is_aimed=is_aimed) if self.searches else []
 
     @property
+    def is_guided(self) -> bool:
+        """Whether a guide chooses the designer's edits."""
+        return bool(self.guidance and self.guidance.is_on)
+
+    @property
     def plan(self) -> list[Improver]:
         """The stages that edit each attempt, in turn."""
         return self._search if self.policy is None else [self._playing(self.policy), *self._search]

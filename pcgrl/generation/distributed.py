@@ -40,9 +40,7 @@ def spread(stream: LevelStream, remake: Callable[[], LevelStream], scheduler: st
 
     def blocks(first: int, size: int) -> Iterator[Block]:
         job, limit, aims = uuid.uuid4().hex, stream.limit, stream.runner.aims
-        guidance = stream.runner.guidance
-        is_guided = bool(guidance and guidance.is_on)
-        work = job, __version__, remake, stream.runner.policy is None, is_guided
+        work = job, __version__, remake, stream.runner.policy is None, stream.runner.is_guided
         firsts, pending, ahead, counted = count(first, size), deque[Any](), 0, 0.0
         with connected(scheduler) as client:
             while not limit.has_passed():
@@ -103,7 +101,7 @@ def _make_block(
     runner.aims = aims
     if by_search:
         runner.policy = None
-    if is_guided and not runner.guidance:
+    if is_guided and not runner.is_guided:
         runner.search_with(general_guide().guidance)
     blocks = runner.block(first, runner.block_size, limit)
     return [_packed(result) for results in blocks for result in results]

@@ -28,8 +28,6 @@ class GuideTrial:
     def __init__(self, runner: Attempts, trace: Trace | None) -> None:
         self._runner, task = runner, runner.task
         self._trace = trace or new_trace(task.size[::-1], len(task.problem.tiles), 0)
-        self._made = 0  # since the last change of way, like the trace's counts from `_began`
-        self._began = self._trace.counts.copy()
         self._usual_work: float | None = None  # of search for a level, once the guide has begun
         self.end = max(runner.block_size, _LEAST_ATTEMPTS)  # the first attempt after it
         self._take(is_guided=False)
@@ -54,12 +52,14 @@ class GuideTrial:
             if has_begun and calls >= _LEAST_CALLS * self._made and not is_last:
                 self._usual_work = work / self._made
                 self._take(is_guided=True)
-        elif self._is_guided:
+        elif runner.is_guided:
             work += _GUIDES_SHARE * work + _GUIDES_WORK_OF_A_CELL * cells * calls
             if work > (self._made + _MAY_LOSE * (not is_last)) * self._usual_work:
                 self._take(is_guided=False)
 
     def _take(self, *, is_guided: bool) -> None:
+        """Changes the way, and counts its levels and its work from now."""
         guidance = general_guide().guidance if is_guided else NO_GUIDE
         self._runner.search_with(guidance._replace(trace=self._trace))
-        self._is_guided, self._made, self._began = is_guided, 0, self._trace.counts.copy()
+        self._made: int = 0
+        self._began = self._trace.counts.copy()
